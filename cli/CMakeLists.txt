@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(klens ${sources})
+target_link_libraries(klens PRIVATE klens_engine CLI11::CLI11)
+target_compile_definitions(klens PRIVATE KLENS_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(klens PRIVATE commands.hpp)
+# Argument parsing needs no speed, and CLI11 takes long to optimise.
+target_compile_options(klens PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+set_target_properties(klens PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include "analysis/benchmark.hpp"
+#include "commands.hpp"
+#include "image/decode.hpp"
+#include "image/pixels.hpp"
+
+namespace klens {
+namespace {
+
+struct BenchArguments {
+    std::string input;
+    std::vector<std::string> specs;
+    DeviceFlags device;
+    int runs = 0;
+    bool json = false;
+};
+
+Json benchmark_json(const Benchmark& result, const Device& device, const Image& image) {
+    Json passes = Json::array();
+    for (const Benchmark::PassTimes& pass : result.passes) {
+        passes.push_back({{"name", pass.name},
+                          {"median_ms", pass.median.count()},
+                          {"min_ms", pass.min.count()},
+                          {"p95_ms", pass.p95.count()}});
+    }
+    return {{"device", device.name},
+            {"width", image.size().width},
+            {"height", image.size().height},
+            {"runs", result.runs},
+            {"kernel_ms", result.kernels.count()},
+            {"host_ms", result.host.count()},
+            {"upload_ms", result.upload.count()},
+            {"download_ms", result.download.count()},
+            {"times_suspect", result.times_suspect},
+            {"passes", passes}};
+}
+
+void print_benchmark(const Benchmark& result, const Device& device, const Image& image) {
+    const auto rate = [&](Milliseconds time) {
+        return static_cast<double>(image.size().area()) / time.count() / 1000;
+    };
+    fmt::print("{}x{} {} on {}, {} runs\n\n", image.size().width, image.size().height,
+               depth_name(image.depth()), device.name, result.runs);
+    fmt::print("{:<22} {:>10} {:>10} {:>10} {:>10}\n", "pass", "median ms", "min ms", "p95 ms", "Mpixel/s");
+    for (const Benchmark::PassTimes& pass : result.passes) {
+        fmt::print("{:<22} {:10.3f} {:10.3f} {:10.3f} {:10.0f}\n", pass.name, pass.median.count(),
+                   pass.min.count(), pass.p95.count(), rate(pass.median));
+    }
+    fmt::print("{:<22} {:10.3f} {:32.0f}\n\n", "all kernels", result.kernels.count(), rate(result.kernels));
+    fmt::print("By the host's clock: kernels {:.3f} ms, upload {:.3f} ms, download {:.3f} ms\n",
+               result.host.count(), result.upload.count(), result.download.count());
+    if (result.times_suspect)
+        fmt::print("The driver's times disagree with that clock; do not rely on the table.\n");
+}
+
+void bench(const BenchArguments& arguments) {
+    const Chain chain = parse_chain(arguments.specs);
+    const Image image = load_image(arguments.input);
+    const Context context = arguments.device.open();
+    BenchmarkOptions options;
+    if (arguments.runs != 0) options.runs = arguments.runs;
+    const Benchmark result = run_benchmark(context, image, chain, options);
+    if (arguments.json) {
+        print_json(benchmark_json(result, context.device, image));
+    } else {
+        print_benchmark(result, context.device, image);
+    }
+}
+
+}  // namespace
+
+void add_bench_command(CLI::App& app) {
+    const auto arguments = std::make_shared<BenchArguments>();
+    CLI::App& command =
+        *app.add_subcommand("bench", "Time each pass of a chain; with no filter, a plain copy");
+    command.add_option("IMAGE", arguments->input, "A picture, sample:portrait or sample:chart")
+        ->required()
+        ->type_name("");
+    add_filter_option(command, arguments->specs);
+    command.add_option("--runs", arguments->runs, "How many runs to time; by default about a second's worth")
+        ->check(CLI::Range(1, 1'000'000));
+    arguments->device.add_to(command);
+    add_json_flag(command, arguments->json);
+    command.callback([arguments] { bench(*arguments); });
+}
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+# Everything comes from the system. scripts/lib/packages.sh names the Debian and Ubuntu packages.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PNG REQUIRED)
+find_package(Fontconfig REQUIRED)
+find_package(glfw3 3.3 REQUIRED)
+pkg_check_modules(imgui REQUIRED IMPORTED_TARGET imgui)
+pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+if(WIN32 OR APPLE)
+    find_package(OpenGL REQUIRED)
+    set(KLENS_GL_LIBRARIES OpenGL::GL)
+else()
+    # Mesa's and AMD's OpenCL drivers look GL symbols up globally, so libGL and libEGL are linked directly.
+    set(OpenGL_GL_PREFERENCE LEGACY)
+    find_package(OpenGL REQUIRED COMPONENTS EGL)
+    set(KLENS_GL_LIBRARIES OpenGL::GL OpenGL::EGL)
+endif()
+
+find_program(GLAD_PROGRAM glad REQUIRED)
+set(glad_dir "${PROJECT_BINARY_DIR}/generated/glad")
+if(NOT EXISTS "${glad_dir}/src/gl.c")
+    execute_process(
+        COMMAND "${GLAD_PROGRAM}" --quiet --reproducible --api gl:core=3.3 --extensions GL_KHR_debug
+                --out-path "${glad_dir}" c
+        COMMAND_ERROR_IS_FATAL ANY)
+endif()
+add_library(klens_glad STATIC "${glad_dir}/src/gl.c")
+target_include_directories(klens_glad SYSTEM PUBLIC "${glad_dir}/include")

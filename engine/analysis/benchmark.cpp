@@ -1,0 +1,45 @@
+#include "analysis/benchmark.hpp"
+
+namespace klens {
+namespace {
+
+bool wants_another_run(const BenchmarkOptions& options, int done, Milliseconds elapsed) {
+    if (options.runs) return done < *options.runs;
+    return done < 5 || (done < 200 && elapsed < std::chrono::seconds(1));
+}
+
+}  // namespace
+
+Benchmark run_benchmark(const Context& context, const Image& image, const Chain& chain,
+                        BenchmarkOptions options) {
+    constexpr int transfer_runs = 3;
+    Benchmark result;
+    Runner runner(context);
+    std::vector<Milliseconds> samples(transfer_runs);
+    for (Milliseconds& sample : samples) sample = host_time([&] { runner.load(image); });
+    result.upload = median(samples);
+
+    RunReport report = runner.run(chain);
+    std::vector<std::vector<Milliseconds>> by_pass(report.passes.size());
+    std::vector<Milliseconds> sums;
+    std::vector<Milliseconds> host;
+    for (const auto start = Clock::now(); wants_another_run(options, result.runs, Clock::now() - start);
+         ++result.runs) {
+        host.push_back(host_time([&] { report = runner.run(chain, {.recompute = true}); }));
+        sums.push_back(report.kernel_time());
+        for (std::size_t i = 0; i < by_pass.size(); ++i) by_pass[i].push_back(report.passes[i].duration());
+        result.times_suspect = result.times_suspect || report.times_suspect;
+    }
+    result.kernels = median(sums);
+    result.host = median(host);
+    for (std::size_t i = 0; i < by_pass.size(); ++i) {
+        result.passes.push_back(
+            {report.passes[i].name, median(by_pass[i]), quantile(by_pass[i], 0), quantile(by_pass[i], 0.95)});
+    }
+
+    for (Milliseconds& sample : samples) sample = host_time([&] { runner.result(); });
+    result.download = median(samples);
+    return result;
+}
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "pipeline/runner.hpp"
+
+namespace klens {
+
+struct BenchmarkOptions {
+    /// Unset: as many as fit in about a second, from 5 to 200.
+    std::optional<int> runs;
+};
+
+/// Medians, except where a name says otherwise.
+struct Benchmark {
+    struct PassTimes {
+        std::string name;
+        Milliseconds median{};
+        Milliseconds min{};
+        Milliseconds p95{};
+    };
+    std::vector<PassTimes> passes;
+    int runs = 0;
+    Milliseconds kernels{};   ///< The passes' sum, by their events.
+    Milliseconds host{};      ///< The same runs by the host's clock, from enqueue to finish.
+    Milliseconds upload{};    ///< Host clock, allocation included.
+    Milliseconds download{};  ///< Likewise.
+    bool times_suspect = false;
+
+    [[nodiscard]] Milliseconds with_transfers() const { return upload + host + download; }
+};
+
+/// Times `chain` with its specialised kernels, after one run that is not counted.
+Benchmark run_benchmark(const Context& context, const Image& image, const Chain& chain,
+                        BenchmarkOptions options = {});
+
+}  // namespace klens

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "device/context.hpp"
+#include "support/time.hpp"
+
+namespace klens {
+
+/// The time that a typical job takes on the device, transfers included.
+Milliseconds measure_device(const Device& device, const ContextOptions& options);
+
+using DeviceMeasure = std::function<Milliseconds(const Device&, const ContextOptions&)>;
+
+/// The fastest of `candidates`, which must not be empty. A lone candidate is not measured, and results are
+/// remembered for each device and driver. A device whose measurement fails is passed over.
+Device fastest_device(std::span<const Device> candidates, const ContextOptions& options,
+                      const DeviceMeasure& measure = measure_device);
+
+}  // namespace klens

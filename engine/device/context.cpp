@@ -1,0 +1,22 @@
+#include "device/context.hpp"
+
+namespace klens {
+
+std::vector<cl_context_properties> context_properties(const cl::Platform& platform,
+                                                      std::span<const cl_context_properties> gl_properties) {
+    std::vector<cl_context_properties> properties(gl_properties.begin(), gl_properties.end());
+    properties.push_back(CL_CONTEXT_PLATFORM);
+    properties.push_back(reinterpret_cast<cl_context_properties>(platform()));
+    properties.push_back(0);
+    return properties;
+}
+
+Context::Context(Device chosen, const ContextOptions& options,
+                 std::span<const cl_context_properties> gl_properties)
+    : device(std::move(chosen)),
+      handle(device.handle, context_properties(device.platform, gl_properties).data()),
+      queue(handle, device.handle, CL_QUEUE_PROFILING_ENABLE),
+      form(options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu)),
+      cache_directory(options.cache_directory) {}
+
+}  // namespace klens

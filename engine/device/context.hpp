@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "device/device.hpp"
+
+namespace klens {
+
+/// How kernels written against klens.h are compiled, and so how pictures are stored for them.
+enum class Form : std::uint8_t {
+    Gpu,  ///< One pixel a lane, over image2d_t.
+    Cpu,  ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
+};
+
+struct ContextOptions {
+    /// Unset: Cpu on a CPU and on a device without images, otherwise Gpu.
+    std::optional<Form> form;
+    /// Where builds and measurements are kept between runs. Empty: nowhere.
+    std::filesystem::path cache_directory;
+};
+
+/// One device, ready for work. Copies refer to the same OpenCL context and queue.
+struct Context {
+    /// `gl_properties` are the pairs that tie the context to a GL context, without the closing zero.
+    Context(Device chosen, const ContextOptions& options,
+            std::span<const cl_context_properties> gl_properties = {});
+
+    Device device;
+    cl::Context handle;
+    cl::CommandQueue queue;  ///< In order, with profiling.
+    Form form;
+    std::filesystem::path cache_directory;
+};
+
+/// The zero-terminated property list for a context on `platform`.
+std::vector<cl_context_properties> context_properties(const cl::Platform& platform,
+                                                      std::span<const cl_context_properties> gl_properties);
+
+}  // namespace klens

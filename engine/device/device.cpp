@@ -1,0 +1,92 @@
+#include "device/device.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "klens/error.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+Device inspect_device(const cl::Platform& platform, const cl::Device& handle, int index) {
+    Device device{.platform = platform, .handle = handle, .index = index};
+    device.name = trim(handle.getInfo<CL_DEVICE_NAME>());
+    device.platform_name = trim(platform.getInfo<CL_PLATFORM_NAME>());
+    device.identity = fmt::format("{} | {} | {} | {}", device.name, platform.getInfo<CL_PLATFORM_VERSION>(),
+                                  handle.getInfo<CL_DEVICE_VERSION>(), handle.getInfo<CL_DRIVER_VERSION>());
+    device.type = handle.getInfo<CL_DEVICE_TYPE>();
+    device.has_images = handle.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE;
+    return device;
+}
+
+bool is_named_by(const Device& device, std::string_view wanted) {
+    const std::string word = lowercase(wanted);
+    if (word.empty()) return true;
+    if (word == "gpu" || word == "cpu") return lowercase(device.kind()) == word;
+    // Longer numbers are model names, as in "4090".
+    if (word.size() <= 2 && parse_number(word)) return word == std::to_string(device.index);
+    return contains_ignoring_case(device.name, word) || contains_ignoring_case(device.platform_name, word);
+}
+
+}  // namespace
+
+std::string_view Device::kind() const {
+    if ((type & CL_DEVICE_TYPE_GPU) != 0) return "GPU";
+    return is_cpu() ? "CPU" : "accelerator";
+}
+
+bool Device::lists_extension(std::string_view extension) const {
+    const std::string listed = handle.getInfo<CL_DEVICE_EXTENSIONS>();
+    return std::ranges::count(split(listed, ' '), extension) != 0;
+}
+
+std::vector<cl::Platform> list_platforms() {
+    std::vector<cl::Platform> platforms;
+    try {
+        cl::Platform::get(&platforms);
+    } catch (const cl::Error& error) {
+        if (error.err() != CL_PLATFORM_NOT_FOUND_KHR) throw;
+    }
+    return platforms;
+}
+
+std::vector<Device> list_devices() {
+    std::vector<Device> devices;
+    std::string faults;
+    for (const cl::Platform& platform : list_platforms()) {
+        try {
+            std::vector<cl::Device> handles;
+            platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
+            for (const cl::Device& handle : handles) {
+                devices.push_back(inspect_device(platform, handle, static_cast<int>(devices.size())));
+            }
+        } catch (const cl::Error& error) {
+            // One broken driver must not hide the others.
+            faults += fmt::format(" ({})", describe(error));
+        }
+    }
+    if (devices.empty()) {
+        throw Error(fmt::format(
+            "no OpenCL device found{}. Install a driver. On Debian and Ubuntu: pocl-opencl-icd for any CPU, "
+            "intel-opencl-icd for Intel graphics, mesa-opencl-icd for AMD, or NVIDIA's driver "
+            "(nvidia-opencl-icd on Debian)",
+            faults));
+    }
+    return devices;
+}
+
+std::vector<Device> match_devices(std::span<const Device> devices, std::string_view wanted) {
+    std::vector<Device> matches;
+    std::string choices;
+    for (const Device& device : devices) {
+        if (is_named_by(device, wanted)) matches.push_back(device);
+        choices += fmt::format("\n  {}  {} ({})", device.index, device.name, device.kind());
+    }
+    if (matches.empty())
+        throw UsageError(fmt::format("no device matches '{}'. Choose from:{}", wanted, choices));
+    return matches;
+}
+
+}  // namespace klens

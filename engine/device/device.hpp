@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/opencl.hpp"
+
+namespace klens {
+
+/// An OpenCL device and what klens needs to know of it.
+struct Device {
+    cl::Platform platform;
+    cl::Device handle;
+    int index = 0;  ///< Counted across all platforms; what `--device` takes.
+    std::string name;
+    std::string platform_name;
+    std::string identity;  ///< Changes with the device or its driver; the key for caches.
+    cl_device_type type = 0;
+    bool has_images = false;
+
+    [[nodiscard]] bool is_cpu() const {
+        return (type & CL_DEVICE_TYPE_GPU) == 0 && (type & CL_DEVICE_TYPE_CPU) != 0;
+    }
+    [[nodiscard]] std::string_view kind() const;  ///< "GPU", "CPU" or "accelerator".
+    [[nodiscard]] bool lists_extension(std::string_view extension) const;
+};
+
+/// Every platform, also those without a device. Empty if no driver is installed.
+std::vector<cl::Platform> list_platforms();
+
+/// Every device. Throws Error, saying what to install, if there is none.
+std::vector<Device> list_devices();
+
+/// The devices that `wanted` names: an index, `gpu`, `cpu`, or part of a device's or platform's name.
+/// Empty text names all. Throws UsageError, listing the choices, if none matches.
+std::vector<Device> match_devices(std::span<const Device> devices, std::string_view wanted);
+
+}  // namespace klens

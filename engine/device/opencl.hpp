@@ -1,0 +1,20 @@
+#pragma once
+
+// The one place that includes OpenCL, so that every file sees the 1.2 API with exceptions.
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+
+#include <exception>
+#include <string>
+
+namespace klens {
+
+/// For example "CL_OUT_OF_RESOURCES (-5)".
+std::string status_name(cl_int status);
+
+/// A sentence for the user. OpenCL's exceptions carry only a function's name; this adds the status.
+std::string describe(const std::exception& error);
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "device/context.hpp"
+
+namespace klens {
+
+/// A built program, from the disk cache where that has it. Safe to use from any thread.
+class Program {
+public:
+    /// Throws Error with the compiler's log. `source` must have its includes resolved, or the cache
+    /// would miss edits to them. `name` is for messages.
+    Program(const Context& context, const std::string& source, const std::string& options,
+            std::string_view name);
+
+    [[nodiscard]] const cl::Program& handle() const { return handle_; }
+    /// What the compiler said when this was built from source.
+    [[nodiscard]] const std::string& log() const { return log_; }
+    [[nodiscard]] bool came_from_cache() const { return came_from_cache_; }
+
+    /// Adds the build to the disk cache; a cache that cannot be written is no error. This is apart from
+    /// building because some drivers compile once more to hand out a binary.
+    void store() const;
+
+private:
+    bool load_cached(const Context& context, const std::string& options);
+
+    std::filesystem::path cache_file_;
+    cl::Program handle_;
+    std::string log_;
+    bool came_from_cache_ = false;
+};
+
+}  // namespace klens

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "filter/filter.hpp"
+
+namespace klens {
+
+/// A filter with its settings.
+struct Stage {
+    /// Starts at the defaults.
+    explicit Stage(std::shared_ptr<const Filter> chosen);
+
+    std::shared_ptr<const Filter> filter;
+    std::vector<Value> values;  ///< One for each of the filter's parameters.
+
+    /// Throws UsageError for an unknown name or a value that the parameter does not accept.
+    void set(std::string_view name, std::string_view text);
+
+    /// Equal stages compute the same thing, even if their filters were loaded separately.
+    bool operator==(const Stage& other) const;
+};
+
+/// Stages in the order in which they apply.
+using Chain = std::vector<Stage>;
+
+/// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
+Stage parse_spec(std::string_view spec);
+Chain parse_chain(const std::vector<std::string>& specs);
+
+/// The shortest SPEC for the stage: settings at their defaults are left out.
+std::string format_spec(const Stage& stage);
+
+}  // namespace klens

@@ -1,0 +1,106 @@
+#include "filter/includes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "filter/lexer.hpp"
+#include "klens/error.hpp"
+#include "support/embedded.hpp"
+#include "support/os.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+constexpr int max_includes = 1000;
+
+/// Without a byte-order mark or carriage returns, and ending in a newline.
+std::string normalized_text(std::string_view text, const std::filesystem::path& path) {
+    if (text.find('\0') != std::string_view::npos) {
+        throw Error(fmt::format("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string()));
+    }
+    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+    std::string result;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text.substr(i).starts_with("\r\n")) continue;
+        result += text[i] == '\r' ? '\n' : text[i];
+    }
+    return result + '\n';
+}
+
+/// `text` as a string literal that cannot end early, whatever the user's path holds.
+std::string harmless_literal(std::string text) {
+    std::ranges::replace(text, '\\', '/');
+    std::ranges::replace_if(
+        text, [](char c) { return c == '"' || c == '\n' || c == '\r'; }, '_');
+    return '"' + text + '"';
+}
+
+std::optional<std::string> included_name(std::string_view directive) {
+    if (!directive.starts_with("include")) return std::nullopt;
+    const std::string_view rest = trim(directive.substr(7));
+    if (!rest.starts_with('"') && !rest.starts_with('<')) return std::nullopt;
+    return std::string(rest.substr(1, rest.find_first_of("\">", 1) - 1));
+}
+
+class IncludeResolver {
+public:
+    std::string expand(std::string_view raw, const std::filesystem::path& path) {
+        const std::string text = normalized_text(raw, path);
+        const auto line_directive = [&](std::ptrdiff_t line) {
+            return fmt::format("#line {} {}", line, harmless_literal(path.string()));
+        };
+        std::string result = line_directive(1) + '\n';
+        std::size_t copied = 0;
+        bool once = false;
+        open_.insert(path);
+        for (const Token& token : tokenize(text)) {
+            if (token.kind != TokenKind::Directive) continue;
+            const std::optional<std::string> name = included_name(token.text);
+            if (!name && token.text != "pragma once") continue;
+            result.append(text, copied, token.begin - copied);
+            copied = token.end;
+            once = once || !name;
+            if (!name) continue;
+            const auto lines_before = std::ranges::count(std::string_view(text).substr(0, copied), '\n');
+            result += include(*name, path) + '\n' + line_directive(lines_before + 2);
+        }
+        open_.erase(path);
+        result.append(text, copied);
+        // The preprocessor decides, since an earlier inclusion may have been in a branch not taken.
+        if (once)
+            return fmt::format("#ifndef KLENS_{0}\n#define KLENS_{0}\n{1}#endif\n", digest(path.string()),
+                               result);
+        return result;
+    }
+
+private:
+    std::string include(const std::string& name, const std::filesystem::path& from) {
+        if (++count_ > max_includes)
+            throw Error(fmt::format("{}: over {} includes", from.string(), max_includes));
+        const std::filesystem::path beside = (from.parent_path() / name).lexically_normal();
+        if (open_.contains(beside)) return "";
+        std::error_code ignored;
+        if (from.has_parent_path() && std::filesystem::is_regular_file(beside, ignored)) {
+            return expand(read_file(beside), beside);
+        }
+        if (const auto built_in = find_embedded(embedded_kernels(), "include/" + name))
+            return expand(*built_in, name);
+        // Only a fault if the preprocessor gets here.
+        return "#error cannot find the included file " + harmless_literal(name);
+    }
+
+    std::set<std::filesystem::path> open_;
+    int count_ = 0;
+};
+
+}  // namespace
+
+std::string resolve_includes(std::string_view text, const std::filesystem::path& path) {
+    return IncludeResolver().expand(text, path);
+}
+
+}  // namespace klens

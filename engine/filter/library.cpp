@@ -1,0 +1,51 @@
+#include "filter/library.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "klens/error.hpp"
+#include "support/embedded.hpp"
+#include "support/os.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name) {
+    const std::string file = fmt::format("{}.cl", name);
+    const std::string_view text = find_embedded(embedded_kernels(), std::string(folder) + file).value();
+    return std::make_shared<Filter>(parse_filter(text, file));
+}
+
+}  // namespace
+
+std::vector<std::string> built_in_filter_names() {
+    std::vector<std::string> names;
+    for (const EmbeddedFile& file : embedded_kernels()) {
+        const std::filesystem::path path(file.name);
+        if (!path.has_parent_path()) names.push_back(path.stem().string());
+    }
+    return names;
+}
+
+bool is_filter_path(std::string_view name) {
+    return lowercase(name).ends_with(".cl");
+}
+
+std::shared_ptr<const Filter> load_filter(std::string_view name) {
+    if (is_filter_path(name)) {
+        const std::string text = read_file(name);
+        return std::make_shared<Filter>(parse_filter(text, std::filesystem::absolute(name)));
+    }
+    const std::vector<std::string> names = built_in_filter_names();
+    if (std::ranges::count(names, name) != 0) return load_embedded_filter("", name);
+    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
+                                 join(names)));
+}
+
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name) {
+    return load_embedded_filter("internal/", name);
+}
+
+}  // namespace klens

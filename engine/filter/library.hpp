@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "filter/filter.hpp"
+
+namespace klens {
+
+/// The names of the files directly in kernels/, sorted.
+std::vector<std::string> built_in_filter_names();
+
+/// Whether `name` is the path of a filter file, rather than a built-in's name or a picture.
+bool is_filter_path(std::string_view name);
+
+/// A built-in by name, or a .cl file by path. Throws UsageError for an unknown name, Error for a bad file.
+std::shared_ptr<const Filter> load_filter(std::string_view name);
+
+/// One of the engine's own kernels, from kernels/internal/.
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name);
+
+}  // namespace klens

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filter/filter.hpp"
+#include "filter/lexer.hpp"
+
+namespace klens {
+
+struct ArgumentOutline {
+    std::vector<Token> code;  ///< Never empty; the name comes last.
+    std::string annotation;   ///< Its `//:` comments, joined.
+};
+
+struct KernelOutline {
+    Token name;
+    std::vector<Token> annotations;  ///< The `//:` lines above it.
+    std::string description;         ///< The `///` lines above it.
+    std::vector<ArgumentOutline> arguments;
+    TextSpan text;
+    std::size_t body = 0;
+};
+
+/// The kernel definitions among `tokens`, with their comments still unread.
+std::vector<KernelOutline> outline_kernels(std::span<const Token> tokens);
+
+}  // namespace klens

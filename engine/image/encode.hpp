@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "klens/image.hpp"
+
+namespace klens {
+
+/// Throws UsageError unless the extension of `path` names a format that klens writes.
+void check_output_format(const std::filesystem::path& path);
+
+/// Writes the format that the extension names, at the nearest depth that it has. The write is atomic.
+void save_image(const Image& image, const std::filesystem::path& path);
+
+}  // namespace klens

@@ -1,0 +1,85 @@
+#include "image/pixels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "klens/error.hpp"
+
+namespace klens {
+namespace {
+
+template <typename T>
+constexpr T full_scale = std::is_integral_v<T> ? std::numeric_limits<T>::max() : T{1};
+
+template <typename T>
+double to_unit(T channel) {
+    return static_cast<double>(channel) / full_scale<T>;
+}
+
+template <typename T>
+T from_unit(double value) {
+    if constexpr (std::is_integral_v<T>) {
+        return value > 0 ? static_cast<T>(std::lround(std::min(value, 1.0) * full_scale<T>)) : T{0};
+    } else {
+        return static_cast<T>(value);
+    }
+}
+
+std::size_t first_channel(const Image& image, int x, int y) {
+    return (static_cast<std::size_t>(y) * image.size().width + x) * 4;
+}
+
+}  // namespace
+
+Image::Image(Size size, Depth depth) : size_(size), depth_(depth) {
+    if (size.width <= 0 || size.height <= 0) {
+        throw Error(fmt::format("a picture cannot be {}x{} pixels", size.width, size.height));
+    }
+    bytes_.resize(size.area() * pixel_bytes(depth));
+}
+
+Rgba get_pixel(const Image& image, int x, int y) {
+    return with_channel_type(image.depth(), [&]<typename T>(T) {
+        const T* p = &channels<T>(image)[first_channel(image, x, y)];
+        return Rgba{to_unit(p[0]), to_unit(p[1]), to_unit(p[2]), to_unit(p[3])};
+    });
+}
+
+void set_pixel(Image& image, int x, int y, const Rgba& pixel) {
+    with_channel_type(image.depth(), [&]<typename T>(T) {
+        std::ranges::transform(pixel, &channels<T>(image)[first_channel(image, x, y)], from_unit<T>);
+    });
+}
+
+Image convert_depth(const Image& image, Depth depth) {
+    if (image.depth() == depth) return image;
+    Image result(image.size(), depth);
+    with_channel_type(image.depth(), [&]<typename From>(From) {
+        with_channel_type(depth, [&]<typename To>(To) {
+            std::ranges::transform(channels<From>(image), channels<To>(result).begin(),
+                                   [](From channel) { return from_unit<To>(to_unit(channel)); });
+        });
+    });
+    return result;
+}
+
+bool is_opaque(const Image& image) {
+    return with_channel_type(image.depth(), [&]<typename T>(T) {
+        const std::span<const T> all = channels<T>(image);
+        for (std::size_t i = 3; i < all.size(); i += 4) {
+            if (all[i] != full_scale<T>) return false;
+        }
+        return true;
+    });
+}
+
+std::string_view depth_name(Depth depth) {
+    if (depth == Depth::U8) return "8-bit";
+    return depth == Depth::U16 ? "16-bit" : "float";
+}
+
+}  // namespace klens

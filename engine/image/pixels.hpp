@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "klens/image.hpp"
+
+namespace klens {
+
+/// R, G, B and A on the 0 to 1 scale.
+using Rgba = std::array<double, 4>;
+
+Rgba get_pixel(const Image& image, int x, int y);
+/// Integer depths clamp and round to nearest; NaN becomes 0 there.
+void set_pixel(Image& image, int x, int y, const Rgba& pixel);
+
+/// The same values at another depth, with no change of encoding.
+Image convert_depth(const Image& image, Depth depth);
+
+bool is_opaque(const Image& image);
+
+/// "8-bit", "16-bit" or "float".
+std::string_view depth_name(Depth depth);
+
+/// Calls `function` with a zero of the depth's channel type.
+template <typename Function>
+decltype(auto) with_channel_type(Depth depth, Function&& function) {
+    if (depth == Depth::U8) return function(std::uint8_t{});
+    if (depth == Depth::U16) return function(std::uint16_t{});
+    return function(float{});
+}
+
+template <typename T>
+std::span<T> channels(Image& image) {
+    return {reinterpret_cast<T*>(image.bytes().data()), image.size().area() * 4};
+}
+
+template <typename T>
+std::span<const T> channels(const Image& image) {
+    return {reinterpret_cast<const T*>(image.bytes().data()), image.size().area() * 4};
+}
+
+}  // namespace klens

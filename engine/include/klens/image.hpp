@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace klens {
+
+/// A width and a height in pixels.
+struct Size {
+    int width = 0;
+    int height = 0;
+
+    [[nodiscard]] std::size_t area() const {
+        return static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
+    }
+    bool operator==(const Size&) const = default;
+};
+
+/// The type of one channel, in the host's byte order. Integers span 0 to 1; floats may lie outside that.
+enum class Depth : std::uint8_t { U8, U16, F32 };
+
+/// The size of one RGBA pixel.
+constexpr std::size_t pixel_bytes(Depth depth) {
+    if (depth == Depth::U8) return 4;
+    return depth == Depth::U16 ? 8 : 16;
+}
+
+/// A picture in host memory: RGBA with straight alpha, top row first, no padding between rows.
+class Image {
+public:
+    Image() = default;
+    /// Transparent black. Throws Error unless both sides are positive.
+    Image(Size size, Depth depth);
+
+    [[nodiscard]] Size size() const { return size_; }
+    [[nodiscard]] Depth depth() const { return depth_; }
+    [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
+    [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+
+    bool operator==(const Image&) const = default;
+
+private:
+    Size size_;
+    Depth depth_ = Depth::U8;
+    std::vector<std::byte> bytes_;
+};
+
+}  // namespace klens

@@ -1,0 +1,167 @@
+#include "pipeline/kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "klens/error.hpp"
+
+namespace klens {
+namespace {
+
+/// OpenCL promises 64 KiB of constant memory, for all of a kernel's tables together.
+constexpr int max_table_length = 4096;
+
+std::size_t divide_up(std::size_t count, std::size_t unit) {
+    return (count + unit - 1) / unit;
+}
+
+void set_number(cl::Kernel& kernel, cl_uint index, NumberType type, const Value& value) {
+    std::array<cl_uint, 4> words{};
+    std::ranges::transform(value, words.begin(), [&](double number) {
+        if (type.scalar == Scalar::Float) return std::bit_cast<cl_uint>(static_cast<float>(number));
+        return static_cast<cl_uint>(std::llround(number));
+    });
+    // A three-component vector takes the room of four.
+    kernel.setArg(index, sizeof(cl_uint) * (type.components == 3 ? 4 : type.components), words.data());
+}
+
+std::string shown_name(const Filter& filter) {
+    return filter.path.empty() ? filter.name : filter.path.string();
+}
+
+}  // namespace
+
+Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables) {
+    const auto side = [&](const Formula& formula) {
+        const double value = formula(variables);
+        if (value < 1 || value > 4096) {
+            throw Error(
+                fmt::format("@item and @group take 1 to 4096, but '{}' gives {}", formula.text(), value));
+        }
+        return static_cast<int>(value);
+    };
+    return {side(shape.x), side(shape.y)};
+}
+
+Kernel::Kernel(const Context& context, Variant variant)
+    : context_(context),
+      variant_(std::move(variant)),
+      program_(context, variant_.source(), variant_.build_options(), shown_name(*variant_.filter)),
+      handle_(program_.handle(), variant_.pass().name.c_str()) {
+    const cl::Device& device = context.device.handle;
+    info_ = std::make_shared<KernelInfo>(KernelInfo{
+        .work_group_limit = handle_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device),
+        .preferred_multiple = handle_.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device),
+        .local_bytes = handle_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device),
+        .private_bytes = handle_.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device),
+        .build_log = program_.log()});
+    group_limit_ = std::max<std::size_t>(info_->work_group_limit, 1);
+    side_limits_ = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    const auto required = handle_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+    if (required[0] != 0)
+        required_group_ = Size{static_cast<int>(required[0]), static_cast<int>(required[1])};
+    if (std::ranges::count(variant_.pass().arguments, Role::Sampler, &Argument::role) != 0) {
+        sampler_ = cl::Sampler(context.handle, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
+    }
+}
+
+/// Unset for a kernel that may have no bounds check: the driver then picks a shape that divides the picture.
+std::optional<Size> Kernel::group_shape(const Formula::Variables& variables) const {
+    if (required_group_) return required_group_;
+    const Pass& pass = variant_.pass();
+    if (!pass.group && !pass.output().adapts) return std::nullopt;
+    Size group = variant_.form == Form::Cpu ? Size{16, 4} : Size{32, 4};
+    if (pass.group) group = evaluate_shape(*pass.group, variables);
+    group.width = std::min(group.width, static_cast<int>(std::min<std::size_t>(side_limits_.at(0), 4096)));
+    group.height = std::min(group.height, static_cast<int>(std::min<std::size_t>(side_limits_.at(1), 4096)));
+    while (group.area() > group_limit_) (group.height > 1 ? group.height : group.width) /= 2;
+    return group;
+}
+
+cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings) {
+    set_arguments(bindings);
+    const std::size_t lanes = variant_.form_of(variant_.pass().output()) == Form::Cpu ? cpu_lanes : 1;
+    const std::size_t across = divide_up(bindings.size.width, lanes * variant_.item.width);
+    const std::size_t down = divide_up(bindings.size.height, variant_.item.height);
+    for (;;) {
+        const std::optional<Size> group = group_shape(bindings.variables);
+        const Size unit = group.value_or(Size{1, 1});
+        const cl::NDRange global(divide_up(across, unit.width) * unit.width,
+                                 divide_up(down, unit.height) * unit.height);
+        try {
+            cl::Event event;
+            queue.enqueueNDRangeKernel(handle_, cl::NullRange, global,
+                                       group ? cl::NDRange(unit.width, unit.height) : cl::NullRange, nullptr,
+                                       &event);
+            return event;
+        } catch (const cl::Error& error) {
+            // Some drivers refuse a size that their own limit allows.
+            if (error.err() != CL_INVALID_WORK_GROUP_SIZE || required_group_ || unit.area() == 1) throw;
+            group_limit_ = unit.area() / 2;
+        }
+    }
+}
+
+void Kernel::warm_up(Bindings bindings) {
+    const std::optional<Size> group = group_shape(bindings.variables);
+    if (!group) return;  // The driver's choice of shape, and so its compiled code, depends on the size.
+    // Exactly one work-group, so that even a kernel without a bounds check stays inside.
+    bindings.size = {group->width * variant_.item.width, group->height * variant_.item.height};
+    for (const Argument& argument : variant_.pass().arguments) {
+        if (!argument.is_image()) continue;
+        const Layout layout{bindings.size, variant_.image_depths.at(argument.name),
+                            variant_.form_of(argument)};
+        bindings.images[argument.name] = make_surface(context_, layout);
+    }
+    const cl::CommandQueue queue(context_.handle, context_.device.handle);
+    launch(queue, bindings).wait();
+}
+
+void Kernel::set_arguments(const Bindings& bindings) {
+    cl_uint index = 0;
+    for (const Argument& argument : variant_.pass().arguments) {
+        const auto set = [&](double number) { set_number(handle_, index, argument.type, {number}); };
+        switch (argument.role) {
+            case Role::Input:
+            case Role::Output:
+                handle_.setArg(index, bindings.images.at(argument.name).memory);
+                if (variant_.form_of(argument) == Form::Cpu) {
+                    handle_.setArg(++index, cl_int2{{bindings.size.width, bindings.size.height}});
+                }
+                break;
+            case Role::Sampler: handle_.setArg(index, sampler_); break;
+            case Role::Width: set(bindings.size.width); break;
+            case Role::Height: set(bindings.size.height); break;
+            case Role::Parameter:
+                set_number(handle_, index, argument.type, bindings.parameters[argument.parameter]);
+                break;
+            case Role::Derived: set(bindings.variables.at(argument.name)); break;
+            case Role::Table: handle_.setArg(index, table(argument, bindings.variables)); break;
+        }
+        ++index;
+    }
+}
+
+const cl::Buffer& Kernel::table(const Argument& argument, const Formula::Variables& variables) {
+    Table& cached = tables_[argument.name];
+    if (cached.variables == variables) return cached.buffer;
+    const double length = argument.length.value()(variables);
+    if (length < 1 || length > max_table_length) {
+        throw Error(fmt::format("the table '{}' must have 1 to {} entries, not {}", argument.name,
+                                max_table_length, length));
+    }
+    std::vector<float> entries(static_cast<std::size_t>(length));
+    Formula::Variables with_index = variables;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        with_index["i"] = static_cast<double>(i);
+        entries[i] = static_cast<float>(argument.formula.value()(with_index));
+    }
+    cached = {variables, cl::Buffer(context_.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                    entries.size() * sizeof(float), entries.data())};
+    return cached.buffer;
+}
+
+}  // namespace klens

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "device/program.hpp"
+#include "filter/parameter.hpp"
+#include "pipeline/surface.hpp"
+#include "pipeline/variant.hpp"
+
+namespace klens {
+
+/// What the driver says of a built kernel.
+struct KernelInfo {
+    std::size_t work_group_limit = 0;
+    std::size_t preferred_multiple = 0;
+    std::size_t local_bytes = 0;
+    std::size_t private_bytes = 0;
+    std::string build_log;
+};
+
+/// The values for one launch.
+struct Bindings {
+    Size size;
+    std::vector<Value> parameters;
+    Formula::Variables variables;           ///< What formulas see, the derived values among them.
+    std::map<std::string, Surface> images;  ///< By argument name, each in the form that its argument needs.
+};
+
+/// A built variant. One thread at a time may launch it.
+class Kernel {
+public:
+    Kernel(const Context& context, Variant variant);
+
+    /// Enqueues the kernel over the whole picture and returns its event.
+    cl::Event launch(const cl::CommandQueue& queue, const Bindings& bindings);
+
+    /// Runs once on a scrap of a picture. PoCL compiles at the first launch, which would stall a real one.
+    void warm_up(Bindings bindings);
+
+    [[nodiscard]] const Program& program() const { return program_; }
+    [[nodiscard]] const std::shared_ptr<const KernelInfo>& info() const { return info_; }
+
+private:
+    struct Table {
+        Formula::Variables variables;
+        cl::Buffer buffer;
+    };
+
+    void set_arguments(const Bindings& bindings);
+    const cl::Buffer& table(const Argument& argument, const Formula::Variables& variables);
+    [[nodiscard]] std::optional<Size> group_shape(const Formula::Variables& variables) const;
+
+    Context context_;
+    Variant variant_;
+    Program program_;
+    cl::Kernel handle_;
+    std::shared_ptr<const KernelInfo> info_;
+    std::optional<Size> required_group_;
+    std::size_t group_limit_ = 1;
+    std::vector<std::size_t> side_limits_;
+    cl::Sampler sampler_;
+    std::map<std::string, Table> tables_;
+};
+
+/// Evaluates @item or @group. Throws Error unless both sides are from 1 to 4096.
+Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables);
+
+}  // namespace klens

@@ -1,0 +1,110 @@
+#include "pipeline/kernel_cache.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace klens {
+namespace {
+
+constexpr std::size_t max_kept_kernels = 128;
+constexpr std::chrono::milliseconds pause_before_building{200};
+
+}  // namespace
+
+KernelCache::KernelCache(Context context, std::function<void()> on_built)
+    : context_(std::move(context)), on_built_(std::move(on_built)), thread_([this] { serve(); }) {}
+
+KernelCache::~KernelCache() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    changed_.notify_one();
+    thread_.join();
+    for (const Program& program : unstored_) program.store();
+}
+
+std::shared_ptr<Kernel> KernelCache::find(const Variant& variant) {
+    const std::string key = variant.key();
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) return nullptr;
+    found->second.used = Clock::now();
+    return found->second.kernel;
+}
+
+std::shared_ptr<Kernel> KernelCache::get(const Variant& variant) {
+    std::shared_ptr<Kernel> kernel = find(variant);
+    if (!kernel) {
+        kernel = std::make_shared<Kernel>(context_, variant);
+        insert(variant, kernel);
+    }
+    return kernel;
+}
+
+void KernelCache::insert(const Variant& variant, std::shared_ptr<Kernel> kernel) {
+    const std::lock_guard lock(mutex_);
+    unstored_.push_back(kernel->program());
+    entries_[variant.key()] = {std::move(kernel), Clock::now()};
+    if (entries_.size() > max_kept_kernels) {
+        entries_.erase(
+            std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.used; }));
+    }
+}
+
+void KernelCache::wish_for(std::vector<BuildWish> wishes) {
+    std::vector<std::string> keys;
+    keys.reserve(wishes.size());
+    for (const BuildWish& wish : wishes) keys.push_back(wish.variant.key());
+
+    const std::lock_guard lock(mutex_);
+    if (keys != wished_keys_) start_after_ = Clock::now() + pause_before_building;
+    wished_keys_ = std::move(keys);
+    wishes_.assign(std::make_move_iterator(wishes.begin()), std::make_move_iterator(wishes.end()));
+    if (!wishes_.empty() || !unstored_.empty()) changed_.notify_one();
+}
+
+bool KernelCache::build_wish(const BuildWish& wish) {
+    if (find(wish.variant)) return true;
+    if (failed_.contains(wish.variant.key())) return false;
+    try {
+        auto kernel = std::make_shared<Kernel>(context_, wish.variant);
+        kernel->warm_up(wish.bindings);
+        insert(wish.variant, std::move(kernel));
+        return true;
+    } catch (const std::exception&) {
+        // The general kernel goes on serving. A caller that waits for this one gets the error from get().
+        failed_.insert(wish.variant.key());
+        return false;
+    }
+}
+
+void KernelCache::serve() {
+    std::unique_lock lock(mutex_);
+    bool have_news = false;
+    while (!stopping_) {
+        if (wishes_.empty() && std::exchange(have_news, false)) {
+            lock.unlock();
+            on_built_();
+            lock.lock();
+        } else if (wishes_.empty() && unstored_.empty()) {
+            changed_.wait(lock);
+        } else if (Clock::now() < start_after_) {
+            changed_.wait_until(lock, start_after_);
+        } else if (!wishes_.empty()) {
+            const BuildWish wish = std::move(wishes_.front());
+            wishes_.pop_front();
+            lock.unlock();
+            have_news = build_wish(wish) || have_news;
+            lock.lock();
+        } else {
+            const Program program = std::move(unstored_.front());
+            unstored_.pop_front();
+            lock.unlock();
+            program.store();
+            lock.lock();
+        }
+    }
+}
+
+}  // namespace klens

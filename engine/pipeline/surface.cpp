@@ -1,0 +1,41 @@
+#include "pipeline/surface.hpp"
+
+#include <fmt/format.h>
+
+#include "klens/error.hpp"
+
+namespace klens {
+
+void check_fits(const Device& device, const Layout& layout) {
+    const auto refusal = [&](const std::string& why) {
+        return Error(
+            fmt::format("a {}x{} picture does not fit {}: {}. Use a smaller picture or another device",
+                        layout.size.width, layout.size.height, device.name, why));
+    };
+    if (layout.form == Form::Gpu) {
+        if (!device.has_images) throw Error(fmt::format("{} does not support image2d_t", device.name));
+        const std::size_t width = device.handle.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>();
+        const std::size_t height = device.handle.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>();
+        if (static_cast<std::size_t>(layout.size.width) > width ||
+            static_cast<std::size_t>(layout.size.height) > height) {
+            throw refusal(fmt::format("its images end at {}x{}", width, height));
+        }
+    }
+    const cl_ulong most = device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+    if (layout.bytes() > most) {
+        throw refusal(
+            fmt::format("it takes {} MiB, and the limit is {} MiB", layout.bytes() >> 20U, most >> 20U));
+    }
+}
+
+Surface make_surface(const Context& context, const Layout& layout) {
+    check_fits(context.device, layout);
+    if (layout.form == Form::Cpu)
+        return {layout, cl::Buffer(context.handle, CL_MEM_READ_WRITE, layout.bytes())};
+    constexpr std::array<cl_channel_type, 3> types{CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT};
+    const cl::ImageFormat format(CL_RGBA, types.at(static_cast<std::size_t>(layout.depth)));
+    return {layout,
+            cl::Image2D(context.handle, CL_MEM_READ_WRITE, format, layout.size.width, layout.size.height)};
+}
+
+}  // namespace klens

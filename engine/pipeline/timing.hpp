@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/kernel.hpp"
+#include "support/time.hpp"
+
+namespace klens {
+
+/// One launch, timed by its event.
+struct PassTiming {
+    std::string name;
+    std::size_t task = 0;
+    std::size_t stage = 0;
+    bool cached = false;       ///< Not run this time; the figures are from when it was.
+    bool provisional = false;  ///< The general kernel ran while its specialised build was pending.
+    std::size_t bytes = 0;     ///< The pictures that it reads and writes, each counted once.
+    std::shared_ptr<const KernelInfo> kernel;
+
+    // The device's clock, whose zero is arbitrary.
+    std::chrono::nanoseconds queued{};
+    std::chrono::nanoseconds submitted{};
+    std::chrono::nanoseconds started{};
+    std::chrono::nanoseconds ended{};
+
+    void read_times(const cl::Event& completed);
+    [[nodiscard]] Milliseconds duration() const {
+        return std::max(ended - started, std::chrono::nanoseconds{});
+    }
+};
+
+/// What one run of the pipeline did.
+struct RunReport {
+    std::vector<PassTiming> passes;
+    Milliseconds building{};  ///< Spent waiting for builds.
+    /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
+    bool times_suspect = false;
+
+    /// The sum over the passes that ran.
+    [[nodiscard]] Milliseconds kernel_time() const;
+};
+
+/// Checks a driver's event times against the host's clock.
+class ClockCheck {
+public:
+    /// A reading of the device's clock that must have been taken between two moments on the host.
+    struct Reading {
+        std::chrono::nanoseconds device{};
+        Clock::time_point not_before;
+        Clock::time_point not_after;
+    };
+
+    /// Compares the rate of the two clocks since an earlier reading.
+    void observe(const Reading& reading);
+    /// False if the device's clock has run at a wrong rate, or the pass ends before it starts.
+    [[nodiscard]] bool trusts(const PassTiming& pass) const;
+
+private:
+    std::optional<Reading> anchor_;
+    bool wrong_rate_ = false;
+};
+
+}  // namespace klens

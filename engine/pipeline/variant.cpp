@@ -1,0 +1,94 @@
+#include "pipeline/variant.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace klens {
+namespace {
+
+std::size_t channel_bits(Depth depth) {
+    return pixel_bytes(depth) * 2;
+}
+
+/// A file that uses nothing of ours is compiled as it is, and once for all pictures.
+bool reads_definitions(const Filter& filter) {
+    return filter.source.find("KLENS_") != std::string::npos;
+}
+
+std::string definitions(const Variant& variant) {
+    if (!reads_definitions(*variant.filter)) return "";
+    std::string text = fmt::format(
+        "#define KLENS_CPU {:d}\n#define KLENS_DEPTH {}\n#define KLENS_OPAQUE {:d}\n"
+        "#define KLENS_ITEM_X {}\n#define KLENS_ITEM_Y {}\n",
+        variant.form == Form::Cpu, channel_bits(variant.picture_depth), variant.opaque, variant.item.width,
+        variant.item.height);
+    for (const auto& [name, value] : variant.constants)
+        text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
+    return text;
+}
+
+/// An argument that the kernel receives in another shape, and the local variable that takes its name.
+struct Substitution {
+    TextSpan declaration;
+    std::string received;
+    std::string local;
+};
+
+std::vector<Substitution> substitutions(const Variant& variant) {
+    std::vector<Substitution> list;
+    for (const Argument& argument : variant.pass().arguments) {
+        const std::string& name = argument.name;
+        if (argument.is_image() && variant.form_of(argument) == Form::Cpu) {
+            const bool input = argument.role == Role::Input;
+            list.push_back(
+                {argument.text,
+                 fmt::format("global {0}uchar* restrict klens_{1}, int2 klens_size_{1}",
+                             input ? "const " : "", name),
+                 fmt::format("const {0} {1} = {{klens_{1}, klens_size_{1}, {2}}};",
+                             input ? "Input" : "Output", name, channel_bits(variant.image_depths.at(name)))});
+        } else if (const auto constant = variant.constants.find(name); constant != variant.constants.end()) {
+            const std::string type = argument.type.name();
+            list.push_back({argument.text, fmt::format("{} klens_unused_{}", type, name),
+                            fmt::format("{} {} = {};", type, name, constant->second)});
+        }
+    }
+    return list;
+}
+
+/// Keeps the line breaks of what it replaces.
+void replace_span(std::string& source, TextSpan span, const std::string& text) {
+    const std::string_view old = std::string_view(source).substr(span.begin, span.end - span.begin);
+    source.replace(span.begin, old.size(), text + std::string(std::ranges::count(old, '\n'), '\n'));
+}
+
+}  // namespace
+
+std::string Variant::key() const {
+    std::string text = fmt::format("{} {} {}", filter->source_digest, pass_index, definitions(*this));
+    for (const Substitution& substitution : substitutions(*this)) text += substitution.local;
+    return text;
+}
+
+std::string Variant::source() const {
+    std::string text = filter->source;
+    // From the end, so that the spans still to come stay valid.
+    for (std::size_t i = filter->passes.size(); i-- > 0;) {
+        if (i != pass_index) {
+            // The other passes get programs of their own.
+            replace_span(text, filter->passes[i].text, "");
+            continue;
+        }
+        const std::vector<Substitution> list = substitutions(*this);
+        for (const Substitution& substitution : list) text.insert(pass().body, substitution.local);
+        for (auto s = list.rbegin(); s != list.rend(); ++s) replace_span(text, s->declaration, s->received);
+    }
+    return definitions(*this) + text;
+}
+
+std::string Variant::build_options() const {
+    // Otherwise NVIDIA wraps each exponential and division in code that rescales denormals.
+    return pass().output().adapts ? "-cl-denorms-are-zero" : "";
+}
+
+}  // namespace klens

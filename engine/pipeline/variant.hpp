@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "device/context.hpp"
+#include "filter/filter.hpp"
+#include "klens/image.hpp"
+
+namespace klens {
+
+/// One pass of a filter, with everything that is fixed when it is compiled.
+struct Variant {
+    std::shared_ptr<const Filter> filter;
+    std::size_t pass_index = 0;
+    Form form = Form::Gpu;
+    Depth picture_depth = Depth::U8;
+    bool opaque = false;
+    Size item{1, 1};
+    std::map<std::string, Depth> image_depths;  ///< By argument name.
+    std::map<std::string, std::int64_t>
+        constants;  ///< The specialised arguments; empty in the general kernel.
+
+    [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
+    /// The form that an image argument must be given in.
+    [[nodiscard]] Form form_of(const Argument& image) const { return image.adapts ? form : Form::Gpu; }
+
+    /// Equal keys mean equal source(); a key is much cheaper to make.
+    [[nodiscard]] std::string key() const;
+    /// The text to compile. Its line numbers are those of the user's files.
+    [[nodiscard]] std::string source() const;
+    [[nodiscard]] std::string build_options() const;
+};
+
+}  // namespace klens

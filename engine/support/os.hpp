@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// What the standard library lacks. os_posix.cpp is the one implementation.
+namespace klens {
+
+/// The whole file. Throws Error with the path and the system's reason.
+std::string read_file(const std::filesystem::path& path);
+
+/// Replaces the file in one step, so that a kill or a full disk leaves the old content or the new.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Where klens keeps what it can rebuild; empty if the user has no home. The folder may not exist yet.
+std::filesystem::path cache_directory();
+
+/// Lets other threads go first. Threads started from this one, such as a CPU driver's, inherit that.
+void lower_thread_priority();
+
+}  // namespace klens

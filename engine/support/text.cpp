@@ -1,0 +1,77 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <xxhash.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace klens {
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks(" \t\r\n\0", 5);
+    const auto first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lowercase(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) {
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return result;
+}
+
+bool contains_ignoring_case(std::string_view text, std::string_view part) {
+    return lowercase(text).find(lowercase(part)) != std::string::npos;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> pieces;
+    std::size_t start = 0;
+    int depth = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text[i] == '(') ++depth;
+        if (text[i] == ')') --depth;
+        if (text[i] == separator && depth <= 0) {
+            pieces.push_back(trim(text.substr(start, i - start)));
+            start = i + 1;
+        }
+    }
+    pieces.push_back(trim(text.substr(start)));
+    return pieces;
+}
+
+std::optional<double> parse_number(std::string_view text) {
+    text = trim(text);
+    if (text.starts_with('+')) text.remove_prefix(1);
+    double value = 0;
+    const char* end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, value);
+    if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+    return value;
+}
+
+std::string join(const std::vector<std::string>& items, std::string_view separator) {
+    return fmt::format("{}", fmt::join(items, separator));
+}
+
+std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
+    std::string lines;
+    for (text = trim(text); !text.empty();) {
+        std::size_t length = text.size() <= width - indent ? text.size() : text.rfind(' ', width - indent);
+        if (length == std::string_view::npos) length = std::min(text.find(' '), text.size());
+        lines += fmt::format("{:{}}{}\n", "", indent, text.substr(0, length));
+        text = trim(text.substr(length));
+    }
+    return lines;
+}
+
+std::string digest(std::string_view data) {
+    const XXH128_hash_t hash = XXH3_128bits(data.data(), data.size());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace klens

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace klens {
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+bool contains_ignoring_case(std::string_view text, std::string_view part);
+
+/// The trimmed pieces of `text` between the separators that stand outside parentheses.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The whole of `text` as a finite number with a decimal point, whatever the locale.
+std::optional<double> parse_number(std::string_view text);
+
+std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
+
+/// `text` broken between words into indented lines of at most `width` columns, each with its newline.
+std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
+
+/// 32 hexadecimal digits that identify `data`. Not for security.
+std::string digest(std::string_view data);
+
+}  // namespace klens
