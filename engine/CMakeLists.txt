@@ -12,7 +12,7 @@ target_include_directories(klens_engine PUBLIC include .)
 target_link_libraries(klens_engine
     PUBLIC OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json klens_glad Threads::Threads
     PRIVATE PNG::PNG PkgConfig::stb PkgConfig::muparser PkgConfig::xxhash ${KLENS_GL_LIBRARIES})
-target_precompile_headers(klens_engine PRIVATE device/opencl.hpp <fmt/format.h> <filesystem> <map>)
+target_precompile_headers(klens_engine PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
 klens_embed(klens_engine kernels *.cl *.h)
 klens_embed(klens_engine assets *.png)
 

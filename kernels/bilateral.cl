@@ -5,12 +5,20 @@ enum { JOINT, CHANNEL };
 // A work-item filters a column of ROWS lanes, which share most of their taps.
 #define ROWS KLENS_ITEM_Y
 
-// With a small fixed radius the window unrolls whole, and its shape and spatial terms fold away.
-#if defined(KLENS_FIXED_radius) && KLENS_FIXED_radius <= 7 && !KLENS_CPU
-#define UNROLL_WINDOW _Pragma("unroll")
+// On a GPU a small fixed window unrolls, and its shape and spatial terms fold away. A CPU is quicker
+// with the short loop.
+#if defined(KLENS_FIXED_radius) && KLENS_FIXED_radius <= 8 && !KLENS_CPU
+#define UNROLLED 1
+#define UNROLL _Pragma("unroll")
 #else
-#define UNROLL_WINDOW
+#define UNROLLED 0
+#define UNROLL
 #endif
+
+typedef struct {
+    int radius, mode;
+    float space_scale, range_scale;
+} Window;
 
 // Weighted differences from the centre, not weighted colours: a flat area then stays exactly flat.
 typedef struct {
@@ -19,9 +27,10 @@ typedef struct {
     lane weight_r, weight_g, weight_b;  // The joint mode uses only the first.
 } Sums;
 
-KLENS_INLINE void add_tap(Sums* s, Pixels p, float space, float range_scale, int mode) {
+KLENS_INLINE void add_tap(Sums* s, Pixels p, int squared_distance, Window window) {
+    const float space = squared_distance * window.space_scale, range_scale = window.range_scale;
     const lane r = p.r - s->centre.r, g = p.g - s->centre.g, b = p.b - s->centre.b;
-    if (mode == JOINT) {
+    if (window.mode == JOINT) {
         const lane distance = lane_abs(r) + lane_abs(g) + lane_abs(b);
         const lane w = falloff(distance * range_scale * distance + space) * coverage(p);
         s->r += w * r, s->g += w * g, s->b += w * b;
@@ -32,6 +41,42 @@ KLENS_INLINE void add_tap(Sums* s, Pixels p, float space, float range_scale, int
         const lane wb = falloff(b * range_scale * b + space) * coverage(p);
         s->r += wr * r, s->g += wg * g, s->b += wb * b;
         s->weight_r += wr, s->weight_g += wg, s->weight_b += wb;
+    }
+}
+
+// Adds the pixels of column x, which lies `dx` from the centres, up to `reach` above and below each.
+KLENS_INLINE void add_column(Sums* sums, Input src, int x, int y, int dx, int reach, Window window) {
+    UNROLL
+    for (int down = -reach; down < reach + ROWS; ++down) {
+        const Pixels p = load(src, x, y + down);
+#pragma unroll
+        for (int row = 0; row < ROWS; ++row) {
+            const int dy = down - row, squared = dx * dx + dy * dy;
+            const int rim = window.mode == JOINT ? squared : dy * dy;
+            if (rim <= window.radius * window.radius && squared != 0) add_tap(&sums[row], p, squared, window);
+        }
+    }
+}
+
+// Only what differs in shape is unrolled: a GPU runs at the pace of its instruction cache otherwise.
+KLENS_INLINE void add_window(Sums* sums, Input src, int x, int y, Window window) {
+    const int radius = window.radius;
+    if (window.mode == CHANNEL) {
+#pragma unroll 1
+        for (int dx = -radius; dx <= radius; ++dx) add_column(sums, src, x + dx, y, dx, radius, window);
+        return;
+    }
+    add_column(sums, src, x, y, 0, radius, window);
+#pragma unroll 1
+    for (int side = -1; side <= 1; side += 2) {
+        int reach = radius;
+        UNROLL
+        for (int dx = 1; dx <= radius; ++dx) {
+#if !UNROLLED
+            while (reach * reach + dx * dx > radius * radius) --reach;
+#endif
+            add_column(sums, src, x + side * dx, y, dx, reach, window);
+        }
     }
 }
 
@@ -46,7 +91,7 @@ KLENS_INLINE Pixels weighted_mean(Sums s, int mode) {
 }
 
 /// Smooths within areas of similar colour and keeps the edges between them.
-//: @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 16 : 32, 4)
+//: @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 16 : 32, cpu ? 4 : 8)
 kernel void bilateral(Input src, Output dst,
                       int radius,         //: 5 [0, 32] @specialize  How far the window reaches, in pixels
                       float sigma_space,  //: 3 [0.1, 50] @log  How slowly weight falls with distance, in pixels
@@ -57,27 +102,14 @@ kernel void bilateral(Input src, Output dst,
                       float space_scale,  //: = -0.5 / log(2) / sigma_space^2
                       float range_scale)  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
 {
-    const int2 at = item_position(0, 0);
+    const int x = item_x(), y = item_y();
     Sums sums[ROWS];
     for (int row = 0; row < ROWS; ++row) {
-        const Pixels centre = load(src, at + (int2)(0, row));
+        const Pixels centre = load(src, x, y + row);
         const Sums start = {centre, 0.0f, 0.0f, 0.0f, coverage(centre), coverage(centre), coverage(centre)};
         sums[row] = start;
     }
-    if (sigma_range > 0.0f) {
-        UNROLL_WINDOW
-        for (int y = -radius; y < radius + ROWS; ++y) {
-            UNROLL_WINDOW
-            for (int dx = -radius; dx <= radius; ++dx) {
-                const Pixels p = load(src, at + (int2)(dx, y));
-#pragma unroll
-                for (int row = 0; row < ROWS; ++row) {
-                    const int dy = y - row, squared = dx * dx + dy * dy;
-                    const bool inside = (mode == JOINT ? squared : dy * dy) <= radius * radius;
-                    if (inside && squared != 0) add_tap(&sums[row], p, squared * space_scale, range_scale, mode);
-                }
-            }
-        }
-    }
-    for (int row = 0; row < ROWS; ++row) store(dst, item_position(0, row), weighted_mean(sums[row], mode));
+    const Window window = {radius, mode, space_scale, range_scale};
+    if (sigma_range > 0.0f) add_window(sums, src, x, y, window);
+    for (int row = 0; row < ROWS; ++row) store(dst, x, y + row, weighted_mean(sums[row], mode));
 }

@@ -20,10 +20,10 @@ kernel void gray(Input src, Output dst,
 {
     // All the loads come first, so that a GPU has them in flight together.
     Pixels p[KLENS_ITEM_Y];
-    for (int row = 0; row < KLENS_ITEM_Y; ++row) p[row] = load(src, item_position(0, row));
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) p[row] = load(src, item_x(), item_y() + row);
     for (int row = 0; row < KLENS_ITEM_Y; ++row) {
         const lane y = luma(p[row], weights);
         const Pixels result = {y, y, y, coverage(p[row])};
-        store(dst, item_position(0, row), result);
+        store(dst, item_x(), item_y() + row, result);
     }
 }

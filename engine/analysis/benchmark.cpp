@@ -1,11 +1,35 @@
 #include "analysis/benchmark.hpp"
 
+#include "device/measurements.hpp"
+#include "filter/library.hpp"
+
 namespace klens {
 namespace {
 
 bool wants_another_run(const BenchmarkOptions& options, int done, Milliseconds elapsed) {
     if (options.runs) return done < *options.runs;
     return done < 5 || (done < 200 && elapsed < std::chrono::seconds(1));
+}
+
+double measure_copy_rate(const Context& context) {
+    // Larger than any cache, where the device has the room.
+    const std::size_t bytes = std::min<cl_ulong>(128U << 20U, context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 2) & ~std::size_t{0xffff};
+    Bindings bindings{.size = {static_cast<int>(bytes / sizeof(cl_uint4)), 1}};
+    for (const char* name : {"from", "to"}) {
+        bindings.buffers[name] = cl::Buffer(context.handle, CL_MEM_READ_WRITE, bytes);
+        context.queue.enqueueFillBuffer(bindings.buffers[name], cl_uint4{{1, 2, 3, 4}}, 0, bytes);
+    }
+    Kernel kernel(context, {.filter = load_internal_filter("copy_buffer")});
+    Milliseconds best = Milliseconds::max();
+    for (int run = 0; run < 6; ++run) {
+        cl::Event event;
+        const Milliseconds on_host = host_time([&] { (event = kernel.launch(context.queue, bindings)).wait(); });
+        PassTiming timing;
+        timing.read_times(event);
+        const bool plausible = timing.duration() <= on_host && timing.duration() > on_host / 4;
+        best = std::min(best, plausible ? timing.duration() : on_host);
+    }
+    return 2.0 * static_cast<double>(bytes) / std::chrono::duration<double>(best).count();
 }
 
 }  // namespace
@@ -40,6 +64,24 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     for (Milliseconds& sample : samples) sample = host_time([&] { runner.result(); });
     result.download = median(samples);
     return result;
+}
+
+std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options, const Image& image, const Chain& chain, BenchmarkOptions benchmark) {
+    std::vector<DeviceBenchmark> ranking;
+    for (const Device& device : devices) {
+        DeviceBenchmark& entry = ranking.emplace_back(DeviceBenchmark{.device = device});
+        try {
+            entry.result = run_benchmark(Context(device, options), image, chain, benchmark);
+        } catch (const std::exception& error) {
+            entry.error = describe(error);
+        }
+    }
+    std::ranges::stable_sort(ranking, {}, [](const DeviceBenchmark& entry) { return entry.result ? entry.result->with_transfers() : Milliseconds::max(); });
+    return ranking;
+}
+
+double copy_rate(const Context& context) {
+    return remembered_measurement(context.cache_directory, context.device, "copy_bytes_per_second", [&] { return measure_copy_rate(context); });
 }
 
 }  // namespace klens

@@ -32,4 +32,17 @@ struct Benchmark {
 Benchmark run_benchmark(const Context& context, const Image& image, const Chain& chain,
                         BenchmarkOptions options = {});
 
+/// One device's benchmark, or why it has none.
+struct DeviceBenchmark {
+    Device device;
+    std::optional<Benchmark> result;
+    std::string error;
+};
+
+/// Times the chain on each device. The fastest, transfers included, comes first.
+std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options, const Image& image, const Chain& chain, BenchmarkOptions benchmark = {});
+
+/// Bytes read plus bytes written a second by a plain copy kernel; remembered between runs.
+double copy_rate(const Context& context);
+
 }  // namespace klens

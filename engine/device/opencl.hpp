@@ -1,6 +1,8 @@
 #pragma once
 
 // The one place that includes OpenCL, so that every file sees the 1.2 API with exceptions.
+// The C headers' newer version only names the properties that the inspector shows.
+#define CL_TARGET_OPENCL_VERSION 300
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120

@@ -79,6 +79,8 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
     if (!annotation.bounds.empty()) parameter.range = read_range(annotation.bounds);
     parameter.logarithmic = take_attribute(annotation, "log");
     if (parameter.logarithmic && !parameter.range) throw Error("@log needs a range, as in: 1 [0.1, 10] @log");
+    parameter.point = take_attribute(annotation, "point");
+    if (parameter.point && parameter.type != NumberType{Scalar::Float, 2}) throw Error("a @point must be a float2");
     if (!annotation.value.empty()) {
         parameter.default_value = parameter.parse(annotation.value);
     } else if (parameter.range || !parameter.choices.empty()) {
@@ -132,7 +134,8 @@ void bind_input(Argument& argument, const Filter& filter) {
     }
 }
 
-Role role_of_type(const std::string& type) {
+Role role_of_type(const std::string& type, Dialect dialect) {
+    if (dialect == Dialect::Engine && type.starts_with("global ")) return Role::Buffer;
     if (type == "Input" || type == "image2d_t" || type == "read_only image2d_t") return Role::Input;
     if (type == "Output" || type == "write_only image2d_t") return Role::Output;
     if (type == "sampler_t") return Role::Sampler;
@@ -146,10 +149,10 @@ Role role_of_type(const std::string& type) {
 
 }  // namespace
 
-Argument bind_argument(const ArgumentOutline& outline, Filter& filter) {
+Argument bind_argument(const ArgumentOutline& outline, Filter& filter, Dialect dialect) {
     const std::string type = join(type_words(outline), " ");
     Argument argument{.name = std::string(outline.code.back().text),
-                      .role = role_of_type(type),
+                      .role = role_of_type(type, dialect),
                       .type = number_type(type).value_or(NumberType{}),
                       .text = {outline.code.front().begin, outline.code.back().end},
                       .adapts = type == "Input" || type == "Output"};

@@ -7,6 +7,6 @@ namespace klens {
 
 /// Works out where an argument's value comes from, given the passes already in `filter`. A parameter
 /// that is new is added to `filter`. Throws Error.
-Argument bind_argument(const ArgumentOutline& outline, Filter& filter);
+Argument bind_argument(const ArgumentOutline& outline, Filter& filter, Dialect dialect);
 
 }  // namespace klens

@@ -52,7 +52,12 @@ void Stage::set(std::string_view name, std::string_view text) {
 }
 
 bool Stage::operator==(const Stage& other) const {
-    return filter->source_digest == other.filter->source_digest && values == other.values;
+    return filter->source_digest == other.filter->source_digest && values == other.values && bypassed == other.bypassed;
+}
+
+Chain applied_stages(Chain chain) {
+    std::erase_if(chain, [](const Stage& stage) { return stage.bypassed; });
+    return chain;
 }
 
 Stage parse_spec(std::string_view spec) {

@@ -15,6 +15,7 @@ struct Stage {
 
     std::shared_ptr<const Filter> filter;
     std::vector<Value> values;  ///< One for each of the filter's parameters.
+    bool bypassed = false;
 
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
     void set(std::string_view name, std::string_view text);
@@ -25,6 +26,9 @@ struct Stage {
 
 /// Stages in the order in which they apply.
 using Chain = std::vector<Stage>;
+
+/// The stages that are not bypassed.
+Chain applied_stages(Chain chain);
 
 /// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
 Stage parse_spec(std::string_view spec);

@@ -74,12 +74,12 @@ void apply_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
     }
 }
 
-void read_pass(const KernelOutline& kernel, Filter& filter) {
+void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
     Pass pass{.name = std::string(kernel.name.text), .text = kernel.text, .body = kernel.body};
     for (const ArgumentOutline& outline : kernel.arguments) {
         const Token& name = outline.code.back();
         reporting_at(fmt::format("{}: argument '{}'", name.place(), name.text), [&] {
-            pass.arguments.push_back(bind_argument(outline, filter));
+            pass.arguments.push_back(bind_argument(outline, filter, dialect));
             if (pass.arguments.back().adapts && filter.source.find("#define KLENS_H") == std::string::npos) {
                 throw Error("Input and Output need '#include \"klens.h\"'");
             }
@@ -88,7 +88,7 @@ void read_pass(const KernelOutline& kernel, Filter& filter) {
     const std::vector<Attribute> attributes = kernel_attributes(kernel);
     reporting_at(kernel.name.place(), [&] {
         for (const Attribute& attribute : attributes) apply_attribute(attribute, pass, filter);
-        if (std::ranges::count(pass.arguments, Role::Output, &Argument::role) != 1) {
+        if (dialect == Dialect::Filter && std::ranges::count(pass.arguments, Role::Output, &Argument::role) != 1) {
             throw Error(
                 fmt::format("{} needs exactly one output: a write_only image2d_t, or an Output", pass.name));
         }
@@ -132,20 +132,25 @@ const Argument& Pass::output() const {
     return *std::ranges::find(arguments, Role::Output, &Argument::role);
 }
 
+bool Pass::adapts() const {
+    if (std::ranges::count(arguments, Role::Output, &Argument::role) != 0) return output().adapts;
+    return std::ranges::any_of(arguments, &Argument::adapts);
+}
+
 std::optional<std::size_t> Filter::find_parameter(std::string_view parameter_name) const {
     const auto found = std::ranges::find(parameters, parameter_name, &Parameter::name);
     if (found == parameters.end()) return std::nullopt;
     return found - parameters.begin();
 }
 
-Filter parse_filter(std::string_view text, const std::filesystem::path& path) {
+Filter parse_filter(std::string_view text, const std::filesystem::path& path, Dialect dialect) {
     Filter filter{.name = path.stem().string(), .source = resolve_includes(text, path)};
     if (path.has_parent_path()) filter.path = path;
     filter.source_digest = digest(filter.source);
 
     const std::vector<KernelOutline> kernels = select_passes(outline_kernels(tokenize(filter.source)), path);
     filter.description = kernels.front().description;
-    for (const KernelOutline& kernel : kernels) read_pass(kernel, filter);
+    for (const KernelOutline& kernel : kernels) read_pass(kernel, filter, dialect);
 
     std::set<std::string> known{"cpu", "width", "height"};
     for (const Parameter& parameter : filter.parameters) {

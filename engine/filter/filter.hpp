@@ -18,7 +18,7 @@ struct TextSpan {
 };
 
 /// Where a kernel argument's value comes from.
-enum class Role : std::uint8_t { Input, Output, Sampler, Width, Height, Parameter, Derived, Table };
+enum class Role : std::uint8_t { Input, Output, Sampler, Width, Height, Parameter, Derived, Table, Buffer };
 
 struct Argument {
     std::string name;
@@ -54,7 +54,10 @@ struct Pass {
     TextSpan text;                     ///< The whole kernel.
     std::size_t body = 0;              ///< Just after its opening brace.
 
+    /// Only a Dialect::Engine pass may lack one.
     [[nodiscard]] const Argument& output() const;
+    /// Whether its work-items cover lanes in the context's form and check their bounds, as klens.h does.
+    [[nodiscard]] bool adapts() const;
 };
 
 struct Filter {
@@ -70,8 +73,13 @@ struct Filter {
     [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view parameter_name) const;
 };
 
+enum class Dialect : std::uint8_t {
+    Filter,
+    Engine,  ///< The engine's measuring kernels: they take global buffers, and need write no picture.
+};
+
 /// Reads a filter from the text of its file, which `path` names. A built-in's path is its bare file name.
 /// Throws Error, starting with the file and line.
-Filter parse_filter(std::string_view text, const std::filesystem::path& path);
+Filter parse_filter(std::string_view text, const std::filesystem::path& path, Dialect dialect = Dialect::Filter);
 
 }  // namespace klens

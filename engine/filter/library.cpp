@@ -12,10 +12,10 @@
 namespace klens {
 namespace {
 
-std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name) {
+std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name, Dialect dialect) {
     const std::string file = fmt::format("{}.cl", name);
     const std::string_view text = find_embedded(embedded_kernels(), std::string(folder) + file).value();
-    return std::make_shared<Filter>(parse_filter(text, file));
+    return std::make_shared<Filter>(parse_filter(text, file, dialect));
 }
 
 }  // namespace
@@ -39,13 +39,13 @@ std::shared_ptr<const Filter> load_filter(std::string_view name) {
         return std::make_shared<Filter>(parse_filter(text, std::filesystem::absolute(name)));
     }
     const std::vector<std::string> names = built_in_filter_names();
-    if (std::ranges::count(names, name) != 0) return load_embedded_filter("", name);
+    if (std::ranges::count(names, name) != 0) return load_embedded_filter("", name, Dialect::Filter);
     throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
                                  join(names)));
 }
 
 std::shared_ptr<const Filter> load_internal_filter(std::string_view name) {
-    return load_embedded_filter("internal/", name);
+    return load_embedded_filter("internal/", name, Dialect::Engine);
 }
 
 }  // namespace klens

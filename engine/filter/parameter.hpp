@@ -40,6 +40,7 @@ struct Parameter {
     std::optional<Range> range;  ///< Applies to each component.
     std::vector<std::string> choices;
     bool logarithmic = false;
+    bool point = false;  ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
 
     /// "bool", "enum", "color", or the OpenCL C type.
     [[nodiscard]] std::string type_name() const;

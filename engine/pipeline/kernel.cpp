@@ -32,8 +32,6 @@ std::string shown_name(const Filter& filter) {
     return filter.path.empty() ? filter.name : filter.path.string();
 }
 
-}  // namespace
-
 Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables) {
     const auto side = [&](const Formula& formula) {
         const double value = formula(variables);
@@ -44,6 +42,28 @@ Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variable
         return static_cast<int>(value);
     };
     return {side(shape.x), side(shape.y)};
+}
+
+}  // namespace
+
+Bindings initial_bindings(const Stage& stage, Size size, Form form) {
+    Bindings bindings{.size = size, .parameters = stage.values};
+    bindings.variables = {{"cpu", form == Form::Cpu}, {"width", size.width}, {"height", size.height}};
+    for (std::size_t i = 0; i < stage.values.size(); ++i) {
+        bindings.variables[stage.filter->parameters[i].name] = stage.values[i][0];
+    }
+    return bindings;
+}
+
+void derive_values(Variant& variant, Formula::Variables& variables) {
+    for (const Argument& argument : variant.pass().arguments) {
+        if (argument.role == Role::Derived) {
+            const double value = argument.formula.value()(variables);
+            variables[argument.name] = argument.type.scalar == Scalar::Float ? value : std::trunc(value);
+        }
+        if (argument.specialize) variant.constants[argument.name] = std::llround(variables.at(argument.name));
+    }
+    if (const auto& item = variant.pass().item) variant.item = evaluate_shape(*item, variables);
 }
 
 Kernel::Kernel(const Context& context, Variant variant)
@@ -72,7 +92,7 @@ Kernel::Kernel(const Context& context, Variant variant)
 std::optional<Size> Kernel::group_shape(const Formula::Variables& variables) const {
     if (required_group_) return required_group_;
     const Pass& pass = variant_.pass();
-    if (!pass.group && !pass.output().adapts) return std::nullopt;
+    if (!pass.group && !pass.adapts()) return std::nullopt;
     Size group = variant_.form == Form::Cpu ? Size{16, 4} : Size{32, 4};
     if (pass.group) group = evaluate_shape(*pass.group, variables);
     group.width = std::min(group.width, static_cast<int>(std::min<std::size_t>(side_limits_.at(0), 4096)));
@@ -81,11 +101,15 @@ std::optional<Size> Kernel::group_shape(const Formula::Variables& variables) con
     return group;
 }
 
+Size Kernel::items_for(Size picture) const {
+    const std::size_t lanes = variant_.pass().adapts() && variant_.form == Form::Cpu ? cpu_lanes : 1;
+    return {static_cast<int>(divide_up(picture.width, lanes * variant_.item.width)),
+            static_cast<int>(divide_up(picture.height, variant_.item.height))};
+}
+
 cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings) {
     set_arguments(bindings);
-    const std::size_t lanes = variant_.form_of(variant_.pass().output()) == Form::Cpu ? cpu_lanes : 1;
-    const std::size_t across = divide_up(bindings.size.width, lanes * variant_.item.width);
-    const std::size_t down = divide_up(bindings.size.height, variant_.item.height);
+    const auto [across, down] = items_for(bindings.size);
     for (;;) {
         const std::optional<Size> group = group_shape(bindings.variables);
         const Size unit = group.value_or(Size{1, 1});
@@ -132,6 +156,7 @@ void Kernel::set_arguments(const Bindings& bindings) {
                     handle_.setArg(++index, cl_int2{{bindings.size.width, bindings.size.height}});
                 }
                 break;
+            case Role::Buffer: handle_.setArg(index, bindings.buffers.at(argument.name)); break;
             case Role::Sampler: handle_.setArg(index, sampler_); break;
             case Role::Width: set(bindings.size.width); break;
             case Role::Height: set(bindings.size.height); break;

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "device/program.hpp"
-#include "filter/parameter.hpp"
+#include "filter/chain.hpp"
 #include "pipeline/surface.hpp"
 #include "pipeline/variant.hpp"
 
@@ -26,12 +26,22 @@ struct Bindings {
     std::vector<Value> parameters;
     Formula::Variables variables;           ///< What formulas see, the derived values among them.
     std::map<std::string, Surface> images;  ///< By argument name, each in the form that its argument needs.
+    std::map<std::string, cl::Buffer> buffers;
 };
+
+/// The stage's settings and the variables that every formula may use; no pictures yet.
+Bindings initial_bindings(const Stage& stage, Size size, Form form);
+
+/// Evaluates the pass's formulas into `variables`, and fixes in `variant` what follows from them.
+void derive_values(Variant& variant, Formula::Variables& variables);
 
 /// A built variant. One thread at a time may launch it.
 class Kernel {
 public:
     Kernel(const Context& context, Variant variant);
+
+    /// The work-items that cover the picture, before rounding up to whole groups.
+    [[nodiscard]] Size items_for(Size picture) const;
 
     /// Enqueues the kernel over the whole picture and returns its event.
     cl::Event launch(const cl::CommandQueue& queue, const Bindings& bindings);
@@ -63,8 +73,5 @@ private:
     cl::Sampler sampler_;
     std::map<std::string, Table> tables_;
 };
-
-/// Evaluates @item or @group. Throws Error unless both sides are from 1 to 4096.
-Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables);
 
 }  // namespace klens

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <cmath>
 
 #include "filter/library.hpp"
 #include "klens/error.hpp"
@@ -26,27 +25,6 @@ std::vector<std::string> result_keys(const Task& task) {
 /// Between stages: more precision than the picture has.
 Depth stage_depth(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
-}
-
-Bindings initial_bindings(const Stage& stage, Size size, Form form) {
-    Bindings bindings{.size = size, .parameters = stage.values};
-    bindings.variables = {{"cpu", form == Form::Cpu}, {"width", size.width}, {"height", size.height}};
-    for (std::size_t i = 0; i < stage.values.size(); ++i) {
-        bindings.variables[stage.filter->parameters[i].name] = stage.values[i][0];
-    }
-    return bindings;
-}
-
-/// Evaluates the pass's formulas, and fixes in `variant` what follows from them.
-void derive_values(Variant& variant, Formula::Variables& variables) {
-    for (const Argument& argument : variant.pass().arguments) {
-        if (argument.role == Role::Derived) {
-            const double value = argument.formula.value()(variables);
-            variables[argument.name] = argument.type.scalar == Scalar::Float ? value : std::trunc(value);
-        }
-        if (argument.specialize) variant.constants[argument.name] = std::llround(variables.at(argument.name));
-    }
-    if (const auto& item = variant.pass().item) variant.item = evaluate_shape(*item, variables);
 }
 
 std::uint64_t new_identity() {
@@ -84,7 +62,7 @@ void Pipeline::enqueue(std::span<const Task> tasks, RunOptions options) {
     std::vector<std::vector<std::string>> keys;
     for (const Task& task : tasks) keys.push_back(result_keys(task));
     drop_stale_results(keys);
-    for (std::size_t i = 0; i < tasks.size(); ++i) enqueue_task(tasks[i], i, keys[i]);
+    for (std::size_t i = 0; i < tasks.size(); ++i) { if (tasks[i].target) enqueue_task(tasks[i], i, keys[i]); }
     pool_.end_run();
 }
 
@@ -108,7 +86,7 @@ void Pipeline::drop_stale_results(const std::vector<std::vector<std::string>>& k
 
 void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys) {
     SurfaceRef current = std::make_shared<Surface>(task.source.surface);
-    const SurfaceRef target = std::make_shared<Surface>(task.target);
+    const SurfaceRef target = std::make_shared<Surface>(task.target.value());
     Step step{.task = index, .picture_depth = current->layout.depth, .opaque = task.source.opaque};
     if (task.chain.empty()) enqueue_stage(copy_, step, current, target);
 

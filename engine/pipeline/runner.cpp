@@ -11,13 +11,13 @@ void Runner::load(const Image& image) {
 }
 
 RunReport Runner::run(const Chain& chain, RunOptions options) {
-    task_.value().chain = chain;
+    task_.value().chain = applied_stages(chain);
     pipeline_.enqueue({&*task_, 1}, options);
     return pipeline_.finish();
 }
 
 Image Runner::result() {
-    return transfers_.download(task_.value().target);
+    return transfers_.download(task_.value().target.value());
 }
 
 Image Runner::apply(const Image& image, const Chain& chain) {

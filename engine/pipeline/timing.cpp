@@ -14,7 +14,7 @@ void PassTiming::read_times(const cl::Event& completed) {
     ended = time(CL_PROFILING_COMMAND_END);
 }
 
-Milliseconds RunReport::kernel_time() const {
+Milliseconds time_of_fresh(std::span<const PassTiming> passes) {
     Milliseconds sum{};
     for (const PassTiming& pass : passes) {
         if (!pass.cached) sum += pass.duration();

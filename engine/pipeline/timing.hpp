@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,9 @@ struct PassTiming {
     }
 };
 
+/// The sum over the passes that are not cached.
+Milliseconds time_of_fresh(std::span<const PassTiming> passes);
+
 /// What one run of the pipeline did.
 struct RunReport {
     std::vector<PassTiming> passes;
@@ -39,8 +43,7 @@ struct RunReport {
     /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
     bool times_suspect = false;
 
-    /// The sum over the passes that ran.
-    [[nodiscard]] Milliseconds kernel_time() const;
+    [[nodiscard]] Milliseconds kernel_time() const { return time_of_fresh(passes); }
 };
 
 /// Checks a driver's event times against the host's clock.

@@ -88,7 +88,7 @@ std::string Variant::source() const {
 
 std::string Variant::build_options() const {
     // Otherwise NVIDIA wraps each exponential and division in code that rescales denormals.
-    return pass().output().adapts ? "-cl-denorms-are-zero" : "";
+    return pass().adapts() ? "-cl-denorms-are-zero" : "";
 }
 
 }  // namespace klens

@@ -16,6 +16,9 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// Where klens keeps what it can rebuild; empty if the user has no home. The folder may not exist yet.
 std::filesystem::path cache_directory();
 
+/// Where the user's settings live, likewise.
+std::filesystem::path config_directory();
+
 /// Lets other threads go first. Threads started from this one, such as a CPU driver's, inherit that.
 void lower_thread_priority();
 

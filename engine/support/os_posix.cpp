@@ -102,6 +102,10 @@ fs::path cache_directory() {
     return xdg_directory("XDG_CACHE_HOME", ".cache");
 }
 
+fs::path config_directory() {
+    return xdg_directory("XDG_CONFIG_HOME", ".config");
+}
+
 void lower_thread_priority() {
 #ifdef __linux__
     // Linux keeps the nice value per thread. Elsewhere this call would slow the whole process.

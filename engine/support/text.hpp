@@ -14,6 +14,9 @@ bool contains_ignoring_case(std::string_view text, std::string_view part);
 /// The trimmed pieces of `text` between the separators that stand outside parentheses.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The pieces between newlines; always at least one.
+std::vector<std::string_view> lines_of(std::string_view text);
+
 /// The whole of `text` as a finite number with a decimal point, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 

@@ -5,8 +5,10 @@
 //
 //   Input, Output             the types of a kernel's pictures
 //   int2 size_of(picture)
-//   Pixels load(Input, at)    the pixels from `at` rightwards; outside the picture, the edge repeats
-//   store(Output, at, Pixels) `at` must come from item_position(); pixels outside are dropped
+//   Pixels load_raw(Input, x, y)  like load(), but each channel may be off by a constant factor,
+//   Pixels from_raw(Input, p)     which this removes: a weighted sum then scales once, not for each tap
+//   store(Output, x, y, p)    x must be a multiple of LANES; pixels past the right or bottom are dropped
+//   float lane_element(x, i)  one pixel's value, for i below LANES
 //   lane lane_abs(x), lane_round(x), lane_floor(x)
 //   lane falloff(x)           2 to the power x, for x <= 0, precise enough for a weight at this depth
 #ifndef KLENS_H
@@ -24,10 +26,12 @@
 #include "klens_gpu.h"
 #endif
 
-// Where lane (x, y) of this work-item's @item block lies in the picture.
-KLENS_INLINE int2 item_position(int x, int y) {
-    return (int2)(((int)get_global_id(0) * KLENS_ITEM_X + x) * LANES, (int)get_global_id(1) * KLENS_ITEM_Y + y);
-}
+// The pixels from (x, y) rightwards, on the 0 to 1 scale. Outside the picture, the edge repeats.
+KLENS_INLINE Pixels load(Input src, int x, int y) { return from_raw(src, load_raw(src, x, y)); }
+
+// The top left pixel of this work-item's @item block.
+KLENS_INLINE int item_x(void) { return (int)get_global_id(0) * KLENS_ITEM_X * LANES; }
+KLENS_INLINE int item_y(void) { return (int)get_global_id(1) * KLENS_ITEM_Y; }
 
 // Alpha, as a constant where the picture is known to be opaque, so that weighting by it costs nothing.
 KLENS_INLINE lane coverage(Pixels p) {

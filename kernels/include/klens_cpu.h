@@ -24,6 +24,7 @@ typedef struct { global uchar* data; int2 size; int bits; } Output;
 #define KLENS_LOAD(type, p) vload16(0, p)
 #endif
 
+KLENS_INLINE float lane_element(lane x, int i) { return ((const float*)&x)[i]; }
 KLENS_INLINE lane lane_abs(lane x) { return as_float16(as_int16(x) & 0x7fffffff); }
 KLENS_INLINE lane lane_round(lane x) { return rint(x); }
 KLENS_INLINE lane lane_floor(lane x) { return floor(x); }
@@ -46,30 +47,39 @@ KLENS_INLINE lane falloff(lane x) {
 
 KLENS_INLINE long klens_padded_width(int2 size) { return (size.x + 3 * LANES - 1) & -LANES; }
 
-KLENS_INLINE Pixels load(Input src, int2 at) {
+KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
     const long padded = klens_padded_width(src.size);
-    const int x = LANES + (at.x < -LANES ? -LANES : at.x > src.size.x ? src.size.x : at.x);
-    const int y = at.y < 0 ? 0 : at.y >= src.size.y ? src.size.y - 1 : at.y;
+    x = LANES + (x < -LANES ? -LANES : x > src.size.x ? src.size.x : x);
+    y = y < 0 ? 0 : y >= src.size.y ? src.size.y - 1 : y;
     Pixels p;
     if (src.bits == 8) {
-        // Masked in place: the scale factor does the shifting.
+        // Masked in place: from_raw() does the shifting.
         const uint16 v = KLENS_LOAD(uint, (global const uint*)src.data + y * padded + x);
-        p.r = KLENS_CONVERT(float16, as_int16(v & 0xffu)) * (1.0f / 0xff);
-        p.g = KLENS_CONVERT(float16, as_int16(v & 0xff00u)) * (1.0f / 0xff00);
-        p.b = KLENS_CONVERT(float16, as_int16(v & 0xff0000u)) * (1.0f / 0xff0000);
-        p.a = KLENS_CONVERT(float16, as_int16(v >> 24)) * (1.0f / 0xff);
+        p.r = KLENS_CONVERT(float16, as_int16(v & 0xffu));
+        p.g = KLENS_CONVERT(float16, as_int16(v & 0xff00u));
+        p.b = KLENS_CONVERT(float16, as_int16(v & 0xff0000u));
+        p.a = KLENS_CONVERT(float16, as_int16(v >> 24));
     } else if (src.bits == 16) {
         global const ushort* run = (global const ushort*)src.data + 4 * padded * y + x;
-        p.r = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run)) * (1.0f / 0xffff);
-        p.g = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + padded)) * (1.0f / 0xffff);
-        p.b = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 2 * padded)) * (1.0f / 0xffff);
-        p.a = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 3 * padded)) * (1.0f / 0xffff);
+        p.r = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run));
+        p.g = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + padded));
+        p.b = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 2 * padded));
+        p.a = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 3 * padded));
     } else {
         global const float* run = (global const float*)src.data + 4 * padded * y + x;
         p.r = KLENS_LOAD(float, run);
         p.g = KLENS_LOAD(float, run + padded);
         p.b = KLENS_LOAD(float, run + 2 * padded);
         p.a = KLENS_LOAD(float, run + 3 * padded);
+    }
+    return p;
+}
+
+KLENS_INLINE Pixels from_raw(Input src, Pixels p) {
+    if (src.bits == 8) {
+        p.r *= 1.0f / 0xff, p.g *= 1.0f / 0xff00, p.b *= 1.0f / 0xff0000, p.a *= 1.0f / 0xff;
+    } else if (src.bits == 16) {
+        p.r *= 1.0f / 0xffff, p.g *= 1.0f / 0xffff, p.b *= 1.0f / 0xffff, p.a *= 1.0f / 0xffff;
     }
     return p;
 }
@@ -92,25 +102,25 @@ KLENS_DEFINE_STORE(uint)
 KLENS_DEFINE_STORE(ushort)
 KLENS_DEFINE_STORE(float)
 
-KLENS_INLINE void store(Output dst, int2 at, Pixels p) {
+KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
     const int width = dst.size.x;
-    if (at.x >= width || at.y >= dst.size.y) return;
+    if (x >= width || y >= dst.size.y) return;
     const long padded = klens_padded_width(dst.size);
     if (dst.bits == 8) {
         const uint16 rgba = klens_quantize(p.r, 0xff) | klens_quantize(p.g, 0xff) << 8 |
                             klens_quantize(p.b, 0xff) << 16 | klens_quantize(p.a, 0xff) << 24;
-        klens_store_uint((global uint*)dst.data + at.y * padded, at.x, width, rgba);
+        klens_store_uint((global uint*)dst.data + y * padded, x, width, rgba);
     } else if (dst.bits == 16) {
-        global ushort* run = (global ushort*)dst.data + 4 * padded * at.y;
-        klens_store_ushort(run, at.x, width, KLENS_CONVERT(ushort16, klens_quantize(p.r, 0xffff)));
-        klens_store_ushort(run + padded, at.x, width, KLENS_CONVERT(ushort16, klens_quantize(p.g, 0xffff)));
-        klens_store_ushort(run + 2 * padded, at.x, width, KLENS_CONVERT(ushort16, klens_quantize(p.b, 0xffff)));
-        klens_store_ushort(run + 3 * padded, at.x, width, KLENS_CONVERT(ushort16, klens_quantize(p.a, 0xffff)));
+        global ushort* run = (global ushort*)dst.data + 4 * padded * y;
+        klens_store_ushort(run, x, width, KLENS_CONVERT(ushort16, klens_quantize(p.r, 0xffff)));
+        klens_store_ushort(run + padded, x, width, KLENS_CONVERT(ushort16, klens_quantize(p.g, 0xffff)));
+        klens_store_ushort(run + 2 * padded, x, width, KLENS_CONVERT(ushort16, klens_quantize(p.b, 0xffff)));
+        klens_store_ushort(run + 3 * padded, x, width, KLENS_CONVERT(ushort16, klens_quantize(p.a, 0xffff)));
     } else {
-        global float* run = (global float*)dst.data + 4 * padded * at.y;
-        klens_store_float(run, at.x, width, p.r);
-        klens_store_float(run + padded, at.x, width, p.g);
-        klens_store_float(run + 2 * padded, at.x, width, p.b);
-        klens_store_float(run + 3 * padded, at.x, width, p.a);
+        global float* run = (global float*)dst.data + 4 * padded * y;
+        klens_store_float(run, x, width, p.r);
+        klens_store_float(run + padded, x, width, p.g);
+        klens_store_float(run + 2 * padded, x, width, p.b);
+        klens_store_float(run + 3 * padded, x, width, p.a);
     }
 }

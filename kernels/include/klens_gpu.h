@@ -9,18 +9,21 @@ typedef struct { lane r, g, b, a; } Pixels;
 
 constant sampler_t klens_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
-KLENS_INLINE Pixels load(Input src, int2 at) {
-    const float4 v = read_imagef(src, klens_sampler, at);
+KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
+    const float4 v = read_imagef(src, klens_sampler, (int2)(x, y));
     const Pixels p = {v.x, v.y, v.z, v.w};
     return p;
 }
 
-KLENS_INLINE void store(Output dst, int2 at, Pixels p) {
-    if (at.x < get_image_width(dst) && at.y < get_image_height(dst)) {
-        write_imagef(dst, at, (float4)(p.r, p.g, p.b, p.a));
+KLENS_INLINE Pixels from_raw(Input src, Pixels p) { return p; }
+
+KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
+    if (x < get_image_width(dst) && y < get_image_height(dst)) {
+        write_imagef(dst, (int2)(x, y), (float4)(p.r, p.g, p.b, p.a));
     }
 }
 
+KLENS_INLINE float lane_element(lane x, int i) { return x; }
 KLENS_INLINE lane lane_abs(lane x) { return fabs(x); }
 KLENS_INLINE lane lane_round(lane x) { return rint(x); }
 KLENS_INLINE lane lane_floor(lane x) { return floor(x); }

@@ -6,10 +6,9 @@ kernel void buffer_to_image(Input src, write_only image2d_t dst) {
     const int2 at = (int2)(get_global_id(0) * LANES, get_global_id(1));
     const int2 size = size_of(src);
     if (at.y >= size.y) return;
-    const Pixels p = load(src, at);
-    float r[LANES], g[LANES], b[LANES], a[LANES];
-    vstore16(p.r, 0, r), vstore16(p.g, 0, g), vstore16(p.b, 0, b), vstore16(p.a, 0, a);
+    const Pixels p = load(src, at.x, at.y);
     for (int i = 0; i < LANES && at.x + i < size.x; ++i) {
-        write_imagef(dst, at + (int2)(i, 0), (float4)(r[i], g[i], b[i], a[i]));
+        write_imagef(dst, at + (int2)(i, 0),
+                     (float4)(lane_element(p.r, i), lane_element(p.g, i), lane_element(p.b, i), lane_element(p.a, i)));
     }
 }

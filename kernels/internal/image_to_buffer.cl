@@ -3,12 +3,12 @@
 /// Hands an image2d_t to a kernel in the CPU form.
 kernel void image_to_buffer(read_only image2d_t src, Output dst) {
     const sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-    const int2 at = item_position(0, 0);
+    const int x = item_x(), y = item_y();
     float r[LANES], g[LANES], b[LANES], a[LANES];
     for (int i = 0; i < LANES; ++i) {
-        const float4 v = read_imagef(src, edge, at + (int2)(i, 0));
+        const float4 v = read_imagef(src, edge, (int2)(x + i, y));
         r[i] = v.x, g[i] = v.y, b[i] = v.z, a[i] = v.w;
     }
     const Pixels p = {vload16(0, r), vload16(0, g), vload16(0, b), vload16(0, a)};
-    store(dst, at, p);
+    store(dst, x, y, p);
 }

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/json.hpp"
+
+// What the inspector found, as plain data, and the ways to show it.
+namespace klens {
+
+struct Property {
+    std::string name;  ///< As in the OpenCL headers.
+    std::string text;  ///< For people: sizes in units, and a line for each item of a list.
+    Json value;        ///< For programs: sizes in bytes, bit fields as arrays of names.
+};
+using Properties = std::vector<Property>;
+
+struct DeviceReport {
+    int index = 0;
+    std::string name;
+    Properties properties;
+    Properties image_formats;  ///< The 2D formats, by access: read_only, write_only and read_write.
+};
+
+struct PlatformReport {
+    Properties properties;
+    std::vector<DeviceReport> devices;
+};
+
+Json to_json(const Properties& properties);
+Json to_json(const DeviceReport& device);
+Json to_json(const std::vector<PlatformReport>& platforms);
+
+/// Two columns, each line indented by `indent`.
+std::string to_text(const Properties& properties, int indent);
+std::string to_text(const std::vector<PlatformReport>& platforms);
+
+/// The property with only the lines that contain `search`; whole if its name does. Unset if nothing matches.
+std::optional<Property> matching_part(const Property& property, std::string_view search);
+
+/// One line of a comparison of two lists of properties. A side that lacks the property is empty.
+struct PropertyPair {
+    std::string name;
+    std::string left;
+    std::string right;
+
+    [[nodiscard]] bool differs() const { return left != right; }
+};
+std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right);
+
+/// For example "1.5 GiB".
+std::string format_bytes(std::uint64_t bytes);
+
+}  // namespace klens

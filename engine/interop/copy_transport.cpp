@@ -1,0 +1,49 @@
+#include "interop/transport.hpp"
+#include "pipeline/transfer.hpp"
+
+namespace klens {
+namespace {
+
+class CopyTransport final : public Transport {
+public:
+    explicit CopyTransport(const Context& context) : context_(context), transfers_(context) {}
+
+    Canvas make_source(const Image& image) override { return {nullptr, transfers_.upload(image)}; }
+
+    Canvas make_target(Size size, Depth depth) override {
+        return {std::make_shared<const Texture>(size, depth), make_surface(context_, {size, depth, context_.form})};
+    }
+
+    CopyTimes run(std::span<const Canvas> /*sources*/, std::span<const Canvas> targets, const std::function<void()>& work) override {
+        work();
+        context_.queue.finish();
+        CopyTimes times;
+        const Milliseconds total = host_time([&] {
+            for (const Canvas& target : targets) {
+                transfers_.read(target.surface, [&](PixelRows rows) {
+                    times.texture_upload += host_time([&] {
+                        texture_bytes_ += target.texture->write(rows.first, rows.pitch);
+                        glFinish();
+                    });
+                });
+            }
+        });
+        times.read_back = total - times.texture_upload;
+        return times;
+    }
+
+    [[nodiscard]] std::size_t bytes_moved() const override { return transfers_.bytes_moved() + texture_bytes_; }
+
+private:
+    Context context_;
+    Transfers transfers_;
+    std::size_t texture_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> make_copy_transport(const Context& context) {
+    return std::make_unique<CopyTransport>(context);
+}
+
+}  // namespace klens

@@ -1,0 +1,43 @@
+#include "interop/gl.hpp"
+
+#include "klens/error.hpp"
+
+namespace klens {
+
+NativeGl current_gl() {
+#if defined(_WIN32)
+    std::optional<NativeGl> gl = current_wgl();
+#elif defined(__APPLE__)
+    std::optional<NativeGl> gl = current_cgl();
+#else
+    std::optional<NativeGl> gl = current_glx();
+    if (!gl) gl = current_egl();
+#endif
+    if (!gl) throw Error("no OpenGL context is current on this thread");
+    return *gl;
+}
+
+void load_gl() {
+    if (gladLoadGL(current_gl().find_function) < GLAD_MAKE_VERSION(3, 3)) {
+        throw Error("the display driver offers no OpenGL 3.3");
+    }
+}
+
+std::string gl_string(GLenum name) {
+    const GLubyte* text = glGetString(name);
+    return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+Properties gl_properties() {
+    GLint longest_side = 0;
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
+    const auto text = [](const char* name, const std::string& value) { return Property{name, value, value}; };
+    return {text("GL_RENDERER", gl_string(GL_RENDERER)),
+            text("GL_VENDOR", gl_string(GL_VENDOR)),
+            text("GL_VERSION", gl_string(GL_VERSION)),
+            text("GL_SHADING_LANGUAGE_VERSION", gl_string(GL_SHADING_LANGUAGE_VERSION)),
+            {"GL_MAX_TEXTURE_SIZE", std::to_string(longest_side) + " pixels", longest_side},
+            text("window_system", std::string(current_gl().api))};
+}
+
+}  // namespace klens

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <glad/gl.h>
+
+#include <string>
+
+#include "device/report.hpp"
+#include "interop/native.hpp"
+
+namespace klens {
+
+/// Throws Error if no GL context is current on this thread.
+NativeGl current_gl();
+
+/// Finds the GL 3.3 functions. Call it once, with a context current, before any other GL call.
+void load_gl();
+
+/// For example "llvmpipe (LLVM 15.0.6, 256 bits)".
+std::string gl_string(GLenum name);
+
+/// The current context's vendor, renderer, versions and limits.
+Properties gl_properties();
+
+}  // namespace klens

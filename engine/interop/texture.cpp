@@ -1,0 +1,64 @@
+#include "interop/texture.hpp"
+
+#include <fmt/format.h>
+
+#include "klens/error.hpp"
+
+namespace klens {
+namespace {
+
+GLenum channel_type(Depth depth) {
+    if (depth == Depth::U8) return GL_UNSIGNED_BYTE;
+    return depth == Depth::U16 ? GL_UNSIGNED_SHORT : GL_FLOAT;
+}
+
+/// Leaves nothing bound afterwards, so that a texture can go straight to OpenCL.
+class BoundTexture {
+public:
+    explicit BoundTexture(GLuint name) { glBindTexture(GL_TEXTURE_2D, name); }
+    BoundTexture(const BoundTexture&) = delete;
+    BoundTexture& operator=(const BoundTexture&) = delete;
+    ~BoundTexture() { glBindTexture(GL_TEXTURE_2D, 0); }
+};
+
+}  // namespace
+
+Texture::Texture(Size size, const TextureFormat& format) : size_(size), depth_(format.depth) {
+    GLint longest_side = 0;
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
+    if (size.width > longest_side || size.height > longest_side) {
+        throw Error(fmt::format("a {}x{} picture cannot be shown: this display's textures end at {} pixels a side",
+                                size.width, size.height, longest_side));
+    }
+    glGenTextures(1, &name_);
+    const BoundTexture bound(name_);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 0);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA, channel_type(depth_), nullptr);
+    if (glGetError() == GL_OUT_OF_MEMORY) {
+        glDeleteTextures(1, &name_);
+        throw Error(fmt::format("the display has no memory for a {}x{} picture", size.width, size.height));
+    }
+}
+
+Texture::~Texture() {
+    glDeleteTextures(1, &name_);
+}
+
+std::size_t Texture::write(const std::byte* first_row, std::size_t pitch) const {
+    const BoundTexture bound(name_);
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, static_cast<GLint>(pitch / pixel_bytes(depth_)));
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_.width, size_.height, GL_RGBA, channel_type(depth_), first_row);
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, 0);
+    return size_.area() * pixel_bytes(depth_);
+}
+
+Image Texture::read() const {
+    Image image(size_, depth_);
+    const BoundTexture bound(name_);
+    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, channel_type(depth_), image.bytes().data());
+    return image;
+}
+
+}  // namespace klens

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+
+#include "interop/gl.hpp"
+#include "klens/image.hpp"
+
+namespace klens {
+
+struct TextureFormat {
+    std::string_view name;
+    GLint internal;
+    Depth depth;  ///< Of the pixels that write() takes and read() gives.
+};
+
+/// The first three hold pictures, in the order of Depth. Only the sharing check uses the others.
+inline constexpr std::array texture_formats{
+    TextureFormat{"RGBA8", GL_RGBA8, Depth::U8},
+    TextureFormat{"RGBA16", GL_RGBA16, Depth::U16},
+    TextureFormat{"RGBA32F", GL_RGBA32F, Depth::F32},
+    TextureFormat{"RGBA16F", GL_RGBA16F, Depth::F32},
+    TextureFormat{"SRGB8_ALPHA8", GL_SRGB8_ALPHA8, Depth::U8},
+};
+
+/// A complete RGBA texture with a single level, as sharing needs, and with row 0 at the top.
+/// It may be used and destroyed in any context of the share group that made it.
+class Texture {
+public:
+    /// Its content is undefined. Throws Error if GL cannot hold it.
+    Texture(Size size, const TextureFormat& format);
+    Texture(Size size, Depth depth) : Texture(size, texture_formats.at(static_cast<std::size_t>(depth))) {}
+    Texture(const Texture&) = delete;
+    Texture& operator=(const Texture&) = delete;
+    ~Texture();
+
+    [[nodiscard]] GLuint name() const { return name_; }
+    [[nodiscard]] Size size() const { return size_; }
+    [[nodiscard]] Depth depth() const { return depth_; }
+
+    /// Replaces all pixels, from rows that lie `pitch` bytes apart (0: tight). Returns the bytes copied.
+    std::size_t write(const std::byte* first_row, std::size_t pitch = 0) const;
+    [[nodiscard]] Image read() const;
+
+private:
+    GLuint name_ = 0;
+    Size size_;
+    Depth depth_;
+};
+
+}  // namespace klens

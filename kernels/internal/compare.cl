@@ -1,0 +1,81 @@
+#include "klens.h"
+#include "klens_difference.h"
+#include "klens_partial.h"
+
+#define REACH 5
+#define TAPS (2 * REACH + 1)
+
+// Local means of a, b, a^2 + b^2 and ab: all that SSIM needs of one channel.
+typedef struct { lane a, b, squares, product; } Moments;
+
+KLENS_INLINE lane finite_or_zero(lane v) { return lane_abs(v) < INFINITY ? v : 0.0f; }
+
+KLENS_INLINE void add_moments(Moments* m, lane a, lane b, float w) {
+    if (KLENS_DEPTH == 32) a = finite_or_zero(a), b = finite_or_zero(b);
+    const lane wa = w * a, wb = w * b;
+    m->a += wa, m->b += wb, m->squares += wa * a + wb * b, m->product += wa * b;
+}
+
+KLENS_INLINE Moments add_scaled(Moments sum, Moments m, float w) {
+    sum.a += w * m.a, sum.b += w * m.b, sum.squares += w * m.squares, sum.product += w * m.product;
+    return sum;
+}
+
+KLENS_INLINE lane ssim(Moments m) {
+    const float c1 = 0.01f * 0.01f, c2 = 0.03f * 0.03f;
+    const lane ab = m.a * m.b, squares = m.a * m.a + m.b * m.b;
+    return (2.0f * ab + c1) * (2.0f * (m.product - ab) + c2) / ((squares + c1) * (m.squares - squares + c2));
+}
+
+/// Each work-item walks down a strip of the two pictures, and leaves its share of the figures.
+//: @item(1, cpu ? 64 : 32) @group(cpu ? 4 : 64, 1)
+kernel void compare(Input a, Input b, global Partial* partials, float steps,
+                    constant float* weight)  //: [11] = exp(-(i - 5)^2 / 4.5) / 3.759232795169263
+{
+    const int2 size = size_of(a);
+    const int x = item_x(), top = item_y();
+    if (x >= size.x || top >= size.y) return;
+    const int bottom = min(top + KLENS_ITEM_Y, size.y);
+
+    // pending[c][k] is the window that is complete k rows from now.
+    const Moments none = {0.0f, 0.0f, 0.0f, 0.0f};
+    Moments pending[3][TAPS];
+#pragma unroll
+    for (int k = 0; k < TAPS; ++k) pending[0][k] = pending[1][k] = pending[2][k] = none;
+    lane squared = 0.0f, similarity = 0.0f, worst = 0.0f, worst_row = 0.0f;
+
+    for (int y = top - REACH; y < bottom + REACH; ++y) {
+        Moments row[3] = {none, none, none};
+#pragma unroll
+        for (int k = 0; k < TAPS; ++k) {
+            const Pixels p = load(a, x + k - REACH, y), q = load(b, x + k - REACH, y);
+            add_moments(&row[0], p.r, q.r, weight[k]);
+            add_moments(&row[1], p.g, q.g, weight[k]);
+            add_moments(&row[2], p.b, q.b, weight[k]);
+        }
+#pragma unroll
+        for (int c = 0; c < 3; ++c) {
+#pragma unroll
+            for (int k = 0; k < TAPS; ++k) pending[c][k] = add_scaled(k + 1 < TAPS ? pending[c][k + 1] : none, row[c], weight[k]);
+        }
+        const int centre = y - REACH;
+        if (centre >= max(top, REACH) && centre < size.y - REACH) {
+            similarity += ssim(pending[0][0]) + ssim(pending[1][0]) + ssim(pending[2][0]);
+        }
+        if (y < top || y >= bottom) continue;
+        const Pixels d = differences(load(a, x, y), load(b, x, y), steps);
+        const lane most = largest_channel(d);
+        squared += d.r * d.r + d.g * d.g + d.b * d.b;
+        worst_row = most > worst ? (float)(y - top) : worst_row;
+        worst = larger(worst, most);
+    }
+
+    Partial result = {0};
+    for (int i = 0; i < LANES && x + i < size.x; ++i) {
+        const bool window_fits = x + i >= REACH && x + i < size.x - REACH;
+        const Partial column = {lane_element(squared, i), window_fits ? lane_element(similarity, i) : 0.0f,
+                                lane_element(worst, i), (top + (int)lane_element(worst_row, i)) * size.x + x + i};
+        result = merged(result, column);
+    }
+    partials[get_global_id(1) * ((size.x + LANES - 1) / LANES) + get_global_id(0)] = result;
+}
