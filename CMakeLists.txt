@@ -20,6 +20,7 @@ if(NOT MSVC)
 endif()
 
 add_subdirectory(engine)
+add_subdirectory(viewer)
 add_subdirectory(cli)
 if(KLENS_TESTS)
     enable_testing()

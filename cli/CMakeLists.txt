@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(klens ${sources})
-target_link_libraries(klens PRIVATE klens_engine CLI11::CLI11)
+target_link_libraries(klens PRIVATE klens_viewer CLI11::CLI11)
 target_compile_definitions(klens PRIVATE KLENS_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(klens PRIVATE commands.hpp)
 # Argument parsing needs no speed, and CLI11 takes long to optimise.

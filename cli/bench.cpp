@@ -4,15 +4,17 @@
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
+#include "klens/error.hpp"
 
 namespace klens {
 namespace {
 
 struct BenchArguments {
     std::string input;
-    std::vector<std::string> specs;
+    ChainFlags chain;
     DeviceFlags device;
     int runs = 0;
+    bool all_devices = false;
     bool json = false;
 };
 
@@ -54,12 +56,40 @@ void print_benchmark(const Benchmark& result, const Device& device, const Image&
         fmt::print("The driver's times disagree with that clock; do not rely on the table.\n");
 }
 
+void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& image, bool json) {
+    Json devices = Json::array();
+    if (!json)
+        fmt::print("{:>12} {:>12} {:>12}  device (medians by the host's clock; fastest first)\n",
+                   "kernels ms", "transfers ms", "together ms");
+    for (const DeviceBenchmark& entry : ranking) {
+        devices.push_back(entry.result ? benchmark_json(*entry.result, entry.device, image)
+                                       : Json{{"device", entry.device.name}, {"error", entry.error}});
+        devices.back()["index"] = entry.device.index;
+        if (json) continue;
+        if (const auto& result = entry.result) {
+            fmt::print("{:12.3f} {:12.3f} {:12.3f}  {}  {}\n", result->host.count(),
+                       (result->upload + result->download).count(), result->with_transfers().count(),
+                       entry.device.index, entry.device.name);
+        } else {
+            fmt::print("{:>38}  {}  {}: {}\n", "failed", entry.device.index, entry.device.name, entry.error);
+        }
+    }
+    if (json) print_json({{"devices", devices}});
+    if (!ranking.front().result) throw Error("the chain runs on no device");
+}
+
 void bench(const BenchArguments& arguments) {
-    const Chain chain = parse_chain(arguments.specs);
+    const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
-    const Context context = arguments.device.open();
     BenchmarkOptions options;
     if (arguments.runs != 0) options.runs = arguments.runs;
+    if (arguments.all_devices) {
+        const std::vector<Device> devices = match_devices(list_devices(), arguments.device.device);
+        print_ranking(rank_devices(devices, arguments.device.context_options(), image, chain, options), image,
+                      arguments.json);
+        return;
+    }
+    const Context context = arguments.device.open();
     const Benchmark result = run_benchmark(context, image, chain, options);
     if (arguments.json) {
         print_json(benchmark_json(result, context.device, image));
@@ -77,9 +107,11 @@ void add_bench_command(CLI::App& app) {
     command.add_option("IMAGE", arguments->input, "A picture, sample:portrait or sample:chart")
         ->required()
         ->type_name("");
-    add_filter_option(command, arguments->specs);
+    arguments->chain.add_to(command);
     command.add_option("--runs", arguments->runs, "How many runs to time; by default about a second's worth")
         ->check(CLI::Range(1, 1'000'000));
+    command.add_flag("--all-devices", arguments->all_devices,
+                     "Find the fastest device for this chain, with and without transfers");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     command.callback([arguments] { bench(*arguments); });

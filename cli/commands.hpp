@@ -1,9 +1,10 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <nlohmann/json.hpp>
 
 #include "device/context.hpp"
+#include "filter/chain.hpp"
+#include "support/json.hpp"
 
 namespace klens {
 
@@ -13,6 +14,7 @@ void add_run_command(CLI::App& app);
 void add_filters_command(CLI::App& app);
 void add_devices_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
+void add_compare_command(CLI::App& app);
 
 /// `--device` and `--form`.
 struct DeviceFlags {
@@ -25,11 +27,24 @@ struct DeviceFlags {
     [[nodiscard]] Context open() const;
 };
 
-/// `-f`, which may be repeated.
-CLI::Option* add_filter_option(CLI::App& command, std::vector<std::string>& specs);
+/// `--preset` and `-f`.
+struct ChainFlags {
+    std::string preset;
+    std::vector<std::string> specs;
+
+    void add_to(CLI::App& command);
+    [[nodiscard]] bool given() const { return !preset.empty() || !specs.empty(); }
+    /// The preset's stages, then those of `-f`.
+    [[nodiscard]] Chain read() const;
+};
+
+/// Finds what would stop a picture's write before any time goes into making it. `remedy` is what to
+/// tell a user whose output is one of the inputs.
+void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
+                  std::string_view remedy = "choose another name");
+
 void add_json_flag(CLI::App& command, bool& json);
 
-using Json = nlohmann::ordered_json;
 void print_json(const Json& json);
 
 }  // namespace klens

@@ -2,6 +2,9 @@
 
 #include "analysis/device_choice.hpp"
 #include "commands.hpp"
+#include "filter/preset.hpp"
+#include "image/encode.hpp"
+#include "klens/error.hpp"
 #include "support/os.hpp"
 
 namespace klens {
@@ -26,12 +29,33 @@ Context DeviceFlags::open() const {
     return {fastest_device(match_devices(list_devices(), device), options), options};
 }
 
-CLI::Option* add_filter_option(CLI::App& command, std::vector<std::string>& specs) {
-    return command
+void ChainFlags::add_to(CLI::App& command) {
+    command
         .add_option("-f,--filter", specs,
                     "NAME or FILE.cl, then optionally :name=value,... Repeat it for a chain")
         ->type_name("SPEC")
         ->allow_extra_args(false);
+    command.add_option("--preset", preset, "A chain saved by the viewer; -f adds to it")->type_name("FILE");
+}
+
+Chain ChainFlags::read() const {
+    Chain chain = preset.empty() ? Chain{} : load_preset(preset);
+    for (const std::string& spec : specs) chain.push_back(parse_spec(spec));
+    return chain;
+}
+
+void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
+                  std::string_view remedy) {
+    check_output_format(output);
+    std::error_code ignored;
+    for (const std::string& input : inputs) {
+        if (std::filesystem::equivalent(input, output, ignored))
+            throw UsageError(fmt::format("{} is an input; {}", output.string(), remedy));
+    }
+    if (output.has_parent_path() && !std::filesystem::is_directory(output.parent_path(), ignored)) {
+        throw Error(fmt::format("cannot write {}: there is no folder {}", output.string(),
+                                output.parent_path().string()));
+    }
 }
 
 void add_json_flag(CLI::App& command, bool& json) {
@@ -39,8 +63,7 @@ void add_json_flag(CLI::App& command, bool& json) {
 }
 
 void print_json(const Json& json) {
-    // Paths and drivers' strings need not be UTF-8.
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+    fmt::print("{}", json_text(json));
 }
 
 }  // namespace klens

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "filter/library.hpp"
+#include "filter/preset.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -17,23 +18,13 @@ Json number_json(const Parameter& parameter, double number) {
     return parameter.type.scalar == Scalar::Float ? Json(number) : Json(static_cast<std::int64_t>(number));
 }
 
-Json default_json(const Parameter& parameter) {
-    const Value& value = parameter.default_value;
-    if (parameter.kind == ParameterKind::Switch) return value[0] != 0;
-    if (parameter.kind != ParameterKind::Number) return parameter.format(value);
-    Json numbers = Json::array();
-    for (int i = 0; i < parameter.type.components; ++i)
-        numbers.push_back(number_json(parameter, value.at(i)));
-    return numbers.size() == 1 ? numbers[0] : numbers;
-}
-
 Json filter_json(const Filter& filter) {
     Json parameters = Json::array();
     for (const Parameter& parameter : filter.parameters) {
         const std::optional<Range>& range = parameter.range;
         Json entry{{"name", parameter.name},
                    {"type", parameter.type_name()},
-                   {"default", default_json(parameter)},
+                   {"default", value_to_json(parameter, parameter.default_value)},
                    {"min", range ? number_json(parameter, range->min) : Json()},
                    {"max", range ? number_json(parameter, range->max) : Json()},
                    {"help", parameter.help}};

@@ -22,8 +22,9 @@ int dispatch(int argc, char** argv) {
     klens::add_run_command(app);
     klens::add_bench_command(app);
     klens::add_filters_command(app);
-    //    klens::add_devices_command(app);
-    // klens::add_viewer_command(app);
+    klens::add_compare_command(app);
+    klens::add_devices_command(app);
+    klens::add_viewer_command(app);
     app.footer(examples);
     try {
         app.parse(argc, argv);

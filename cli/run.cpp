@@ -3,7 +3,6 @@
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
-#include "klens/error.hpp"
 #include "pipeline/runner.hpp"
 
 namespace klens {
@@ -12,26 +11,12 @@ namespace {
 struct RunArguments {
     std::string input;
     std::string output;
-    std::vector<std::string> specs;
+    ChainFlags chain;
     DeviceFlags device;
     bool force = false;
     bool timings = false;
     bool json = false;
 };
-
-/// Finds what would stop the write before any time goes into filtering.
-void check_output(const RunArguments& arguments) {
-    const std::filesystem::path output(arguments.output);
-    check_output_format(output);
-    std::error_code ignored;
-    if (!arguments.force && std::filesystem::equivalent(arguments.input, output, ignored)) {
-        throw UsageError(fmt::format("{} is the input; add --force to overwrite it", arguments.output));
-    }
-    if (output.has_parent_path() && !std::filesystem::is_directory(output.parent_path(), ignored)) {
-        throw Error(fmt::format("cannot write {}: there is no folder {}", arguments.output,
-                                output.parent_path().string()));
-    }
-}
 
 void report_run(const RunArguments& arguments, const Image& image, const std::optional<std::string>& device,
                 const RunReport& report) {
@@ -53,8 +38,10 @@ void report_run(const RunArguments& arguments, const Image& image, const std::op
 }
 
 void run_filters(const RunArguments& arguments) {
-    check_output(arguments);
-    const Chain chain = parse_chain(arguments.specs);
+    check_output(arguments.output,
+                 arguments.force ? std::vector<std::string>{} : std::vector{arguments.input},
+                 "add --force to overwrite it");
+    const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
     if (chain.empty()) {
         save_image(image, arguments.output);
@@ -77,7 +64,7 @@ void add_run_command(CLI::App& app) {
     command.add_option("INPUT", arguments->input, "A picture, sample:portrait or sample:chart")
         ->required()
         ->type_name("");
-    add_filter_option(command, arguments->specs);
+    arguments->chain.add_to(command);
     command.add_option("-o,--output", arguments->output, "A .png, .jpg, .bmp or .hdr file")
         ->required()
         ->type_name("FILE");

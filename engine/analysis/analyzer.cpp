@@ -30,14 +30,18 @@ Metrics summarize(std::span<const Partial> partials, Size size, int steps) {
     for (const Partial& partial : partials) {
         squared += partial.squared;
         similarity += partial.similarity;
-        if (partial.worst > worst.worst || (partial.worst == worst.worst && partial.worst_index < worst.worst_index)) worst = partial;
+        if (partial.worst > worst.worst ||
+            (partial.worst == worst.worst && partial.worst_index < worst.worst_index))
+            worst = partial;
     }
-    Metrics metrics{.max_diff = steps == 0 ? worst.worst : std::round(static_cast<double>(worst.worst) * steps) / steps,
-                    .worst_x = static_cast<int>(worst.worst_index % size.width),
-                    .worst_y = static_cast<int>(worst.worst_index / size.width),
-                    .steps = steps};
+    Metrics metrics{
+        .max_diff = steps == 0 ? worst.worst : std::round(static_cast<double>(worst.worst) * steps) / steps,
+        .worst_x = static_cast<int>(worst.worst_index % size.width),
+        .worst_y = static_cast<int>(worst.worst_index / size.width),
+        .steps = steps};
     if (squared != 0) {
-        const double mean = std::min<double>(squared, std::numeric_limits<float>::max()) / (3.0 * static_cast<double>(size.area()));
+        const double mean = std::min<double>(squared, std::numeric_limits<float>::max()) /
+                            (3.0 * static_cast<double>(size.area()));
         metrics.psnr = -10 * std::log10(mean);
     }
     const Size windows{size.width - 10, size.height - 10};
@@ -74,7 +78,8 @@ std::shared_ptr<Kernel> Analyzer::kernel_for(const Stage& stage, Bindings& bindi
 Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) const {
     const Size size = a.layout.size;
     if (size != b.layout.size) {
-        throw Error(fmt::format("the pictures differ in size: {}x{} and {}x{}", size.width, size.height, b.layout.size.width, b.layout.size.height));
+        throw Error(fmt::format("the pictures differ in size: {}x{} and {}x{}", size.width, size.height,
+                                b.layout.size.width, b.layout.size.height));
     }
     stage.set("steps", std::to_string(steps_between(a, b)));
     Bindings bindings = initial_bindings(stage, size, context_.form);
@@ -84,7 +89,8 @@ Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) c
 
 const cl::Buffer& Analyzer::scratch(std::size_t slot, std::size_t bytes) {
     cl::Buffer& buffer = scratch_.at(slot);
-    if (buffer() == nullptr || buffer.getInfo<CL_MEM_SIZE>() < bytes) buffer = cl::Buffer(context_.handle, CL_MEM_READ_WRITE, bytes);
+    if (buffer() == nullptr || buffer.getInfo<CL_MEM_SIZE>() < bytes)
+        buffer = cl::Buffer(context_.handle, CL_MEM_READ_WRITE, bytes);
     return buffer;
 }
 
@@ -114,7 +120,8 @@ Metrics Analyzer::compare(const Surface& a, const Surface& b) {
 
 Histogram Analyzer::histogram(const Surface& surface) {
     Histogram result;
-    static_assert(sizeof result == (3 * 256 + 1) * sizeof(cl_uint), "the kernel's bins are read straight into it");
+    static_assert(sizeof result == (3 * 256 + 1) * sizeof(cl_uint),
+                  "the kernel's bins are read straight into it");
     Bindings bindings = initial_bindings(histogram_, surface.layout.size, context_.form);
     bindings.images["src"] = surface;
     const cl::Buffer& counts = bindings.buffers["counts"] = scratch(0, sizeof result);
@@ -128,7 +135,8 @@ Histogram Analyzer::histogram(const Surface& surface) {
 Surface Analyzer::heat_map(const Surface& a, const Surface& b, double gain) {
     heat_map_.set("gain", fmt::format("{}", std::min(gain, 1e30)));
     Bindings bindings = bind_pair(heat_map_, a, b);
-    Surface result = bindings.images["dst"] = make_surface(context_, {bindings.size, Depth::U8, context_.form});
+    Surface result = bindings.images["dst"] =
+        make_surface(context_, {bindings.size, Depth::U8, context_.form});
     kernel_for(heat_map_, bindings)->launch(context_.queue, bindings);
     return result;
 }

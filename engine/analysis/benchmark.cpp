@@ -13,7 +13,9 @@ bool wants_another_run(const BenchmarkOptions& options, int done, Milliseconds e
 
 double measure_copy_rate(const Context& context) {
     // Larger than any cache, where the device has the room.
-    const std::size_t bytes = std::min<cl_ulong>(128U << 20U, context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 2) & ~std::size_t{0xffff};
+    const std::size_t bytes =
+        std::min<cl_ulong>(128U << 20U, context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 2) &
+        ~std::size_t{0xffff};
     Bindings bindings{.size = {static_cast<int>(bytes / sizeof(cl_uint4)), 1}};
     for (const char* name : {"from", "to"}) {
         bindings.buffers[name] = cl::Buffer(context.handle, CL_MEM_READ_WRITE, bytes);
@@ -23,7 +25,8 @@ double measure_copy_rate(const Context& context) {
     Milliseconds best = Milliseconds::max();
     for (int run = 0; run < 6; ++run) {
         cl::Event event;
-        const Milliseconds on_host = host_time([&] { (event = kernel.launch(context.queue, bindings)).wait(); });
+        const Milliseconds on_host =
+            host_time([&] { (event = kernel.launch(context.queue, bindings)).wait(); });
         PassTiming timing;
         timing.read_times(event);
         const bool plausible = timing.duration() <= on_host && timing.duration() > on_host / 4;
@@ -66,7 +69,9 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     return result;
 }
 
-std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options, const Image& image, const Chain& chain, BenchmarkOptions benchmark) {
+std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options,
+                                          const Image& image, const Chain& chain,
+                                          BenchmarkOptions benchmark) {
     std::vector<DeviceBenchmark> ranking;
     for (const Device& device : devices) {
         DeviceBenchmark& entry = ranking.emplace_back(DeviceBenchmark{.device = device});
@@ -76,12 +81,15 @@ std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const
             entry.error = describe(error);
         }
     }
-    std::ranges::stable_sort(ranking, {}, [](const DeviceBenchmark& entry) { return entry.result ? entry.result->with_transfers() : Milliseconds::max(); });
+    std::ranges::stable_sort(ranking, {}, [](const DeviceBenchmark& entry) {
+        return entry.result ? entry.result->with_transfers() : Milliseconds::max();
+    });
     return ranking;
 }
 
 double copy_rate(const Context& context) {
-    return remembered_measurement(context.cache_directory, context.device, "copy_bytes_per_second", [&] { return measure_copy_rate(context); });
+    return remembered_measurement(context.cache_directory, context.device, "copy_bytes_per_second",
+                                  [&] { return measure_copy_rate(context); });
 }
 
 }  // namespace klens

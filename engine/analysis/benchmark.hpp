@@ -40,7 +40,9 @@ struct DeviceBenchmark {
 };
 
 /// Times the chain on each device. The fastest, transfers included, comes first.
-std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options, const Image& image, const Chain& chain, BenchmarkOptions benchmark = {});
+std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options,
+                                          const Image& image, const Chain& chain,
+                                          BenchmarkOptions benchmark = {});
 
 /// Bytes read plus bytes written a second by a plain copy kernel; remembered between runs.
 double copy_rate(const Context& context);

@@ -24,7 +24,8 @@ Device fastest_device(std::span<const Device> candidates, const ContextOptions& 
     std::string faults;
     for (const Device& device : candidates) {
         try {
-            const double time = remembered_measurement(options.cache_directory, device, "trial_ms", [&] { return measure(device, options).count(); });
+            const double time = remembered_measurement(options.cache_directory, device, "trial_ms",
+                                                       [&] { return measure(device, options).count(); });
             if (fastest != nullptr && time >= best) continue;
             fastest = &device;
             best = time;

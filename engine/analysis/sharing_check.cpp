@@ -13,7 +13,8 @@ namespace {
 Milliseconds time_updates(Link link, const View& view) {
     Presenter presenter(std::move(link), true);
     std::vector<Milliseconds> times(21);
-    for (Milliseconds& time : times) time = host_time([&] { presenter.present({&view, 1}, {.recompute = true}); });
+    for (Milliseconds& time : times)
+        time = host_time([&] { presenter.present({&view, 1}, {.recompute = true}); });
     return median(times);
 }
 
@@ -32,7 +33,8 @@ SharingCheck check_sharing(const Device& device, const ContextOptions& options) 
         }
     }
     try {
-        const View view{std::make_shared<Image>(test_chart({1920, 1080})), {Stage(load_internal_filter("copy"))}};
+        const View view{std::make_shared<Image>(test_chart({1920, 1080})),
+                        {Stage(load_internal_filter("copy"))}};
         check.copied = time_updates({Context(device, options), false}, view);
         if (probe.context) check.shared = time_updates({*probe.context, true}, view);
     } catch (const std::exception& error) {
@@ -43,7 +45,8 @@ SharingCheck check_sharing(const Device& device, const ContextOptions& options) 
 }
 
 std::string SharingCheck::text() const {
-    std::string lines = fmt::format("{}: sharing {}\n{}\n", device, works ? "works" : "is not available", reason);
+    std::string lines =
+        fmt::format("{}: sharing {}\n{}\n", device, works ? "works" : "is not available", reason);
     for (const Format& format : formats) {
         lines += fmt::format("{}: {}\n", format.name, format.error.empty() ? "right pixels" : format.error);
     }
@@ -55,7 +58,9 @@ std::string SharingCheck::text() const {
 Json SharingCheck::json() const {
     Json by_format = Json::array();
     for (const Format& format : formats) {
-        by_format.push_back({{"name", format.name}, {"works", format.error.empty()}, {"error", format.error.empty() ? Json() : Json(format.error)}});
+        by_format.push_back({{"name", format.name},
+                             {"works", format.error.empty()},
+                             {"error", format.error.empty() ? Json() : Json(format.error)}});
     }
     return {{"works", works},
             {"reason", reason},

@@ -26,7 +26,8 @@ struct SharingCheck {
     [[nodiscard]] Json json() const;
 };
 
-/// Tries sharing between `device` and the current GL context in each texture format, and times it against copying.
+/// Tries sharing between `device` and the current GL context in each texture format, and times it against
+/// copying.
 SharingCheck check_sharing(const Device& device, const ContextOptions& options);
 
 }  // namespace klens

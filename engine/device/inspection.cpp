@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 #include <cmath>
+#include <cstring>
 
 #include "device/context.hpp"
 #include "device/property_table.hpp"
@@ -32,7 +32,8 @@ std::string code_name(std::span<const NamedCode> names, cl_ulong code) {
 }
 
 std::string version_text(cl_ulong version) {
-    return fmt::format("{}.{}.{}", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version), CL_VERSION_PATCH(version));
+    return fmt::format("{}.{}.{}", CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version),
+                       CL_VERSION_PATCH(version));
 }
 
 std::vector<std::string> list_items(const PropertyDefinition& definition, std::string_view bytes) {
@@ -51,7 +52,8 @@ std::vector<std::string> list_items(const PropertyDefinition& definition, std::s
             items.push_back(fmt::format("{} {}", name, version_text(entry.version)));
         }
     } else {
-        for (const std::string_view word : split(bytes, bytes.find(';') != std::string_view::npos ? ';' : ' ')) {
+        for (const std::string_view word :
+             split(bytes, bytes.find(';') != std::string_view::npos ? ';' : ' ')) {
             if (!word.empty()) items.emplace_back(word);
         }
     }
@@ -70,11 +72,13 @@ Property decode_property(const PropertyDefinition& definition, std::string_view 
         case PropertyType::Text: return {name, text, text};
         case PropertyType::Words: return {name, as_lines(list_items(definition, text)), text};
         case PropertyType::Bool: return {name, number != 0 ? "yes" : "no", number != 0};
-        case PropertyType::Count: return {name, std::string(trim(fmt::format("{} {}", number, definition.unit))), number};
+        case PropertyType::Count:
+            return {name, std::string(trim(fmt::format("{} {}", number, definition.unit))), number};
         case PropertyType::Hex: return {name, fmt::format("{:#x}", number), number};
         case PropertyType::Bytes: return {name, format_bytes(number), number};
         case PropertyType::Version: return {name, version_text(number), number};
-        case PropertyType::Enum: return {name, code_name(definition.names, number), code_name(definition.names, number)};
+        case PropertyType::Enum:
+            return {name, code_name(definition.names, number), code_name(definition.names, number)};
         case PropertyType::Sizes: {
             const std::vector<std::size_t> sizes = as_array<std::size_t>(bytes);
             return {name, fmt::format("{}", fmt::join(sizes, " x ")), sizes};
@@ -94,12 +98,14 @@ int version_number(std::string_view version) {
 }
 
 template <typename Query, typename Handle>
-Properties read_properties(std::span<const PropertyDefinition> table, Query query, Handle handle, std::string_view version) {
+Properties read_properties(std::span<const PropertyDefinition> table, Query query, Handle handle,
+                           std::string_view version) {
     Properties properties;
     for (const PropertyDefinition& definition : table) {
         const auto key = static_cast<cl_uint>(definition.key.code);
         std::size_t size = 0;
-        if (definition.since > version_number(version) || query(handle, key, 0, nullptr, &size) != CL_SUCCESS) continue;
+        if (definition.since > version_number(version) || query(handle, key, 0, nullptr, &size) != CL_SUCCESS)
+            continue;
         std::string bytes(size, '\0');
         if (size == 0 || query(handle, key, size, bytes.data(), nullptr) == CL_SUCCESS) {
             properties.push_back(decode_property(definition, bytes));
@@ -124,7 +130,8 @@ Property read_image_formats(const cl::Context& context, const char* access_name,
 
 DeviceReport report_device(const Device& device) {
     DeviceReport report{device.index, device.name,
-                        read_properties(device_property_table(), clGetDeviceInfo, device.handle(), device.handle.getInfo<CL_DEVICE_VERSION>())};
+                        read_properties(device_property_table(), clGetDeviceInfo, device.handle(),
+                                        device.handle.getInfo<CL_DEVICE_VERSION>())};
     if (!device.has_images) return report;
     try {
         const cl::Context context(device.handle, context_properties(device.platform, {}).data());
@@ -142,7 +149,8 @@ DeviceReport report_device(const Device& device) {
 std::vector<PlatformReport> inspect(std::span<const Device> devices, bool empty_platforms) {
     std::vector<PlatformReport> reports;
     for (const cl::Platform& platform : list_platforms()) {
-        PlatformReport report{read_properties(platform_property_table(), clGetPlatformInfo, platform(), platform.getInfo<CL_PLATFORM_VERSION>())};
+        PlatformReport report{read_properties(platform_property_table(), clGetPlatformInfo, platform(),
+                                              platform.getInfo<CL_PLATFORM_VERSION>())};
         for (const Device& device : devices) {
             if (device.platform() == platform()) report.devices.push_back(report_device(device));
         }

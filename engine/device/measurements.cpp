@@ -17,7 +17,8 @@ constexpr int measurements_version = 1;
 Measurements load_measurements(const std::filesystem::path& file) {
     try {
         const auto json = nlohmann::json::parse(read_file(file));
-        return json.at("version") == measurements_version ? json.at("devices").get<Measurements>() : Measurements{};
+        return json.at("version") == measurements_version ? json.at("devices").get<Measurements>()
+                                                          : Measurements{};
     } catch (const std::exception&) {
         return {};
     }
@@ -25,7 +26,8 @@ Measurements load_measurements(const std::filesystem::path& file) {
 
 }  // namespace
 
-double remembered_measurement(const std::filesystem::path& cache_directory, const Device& device, const std::string& name, const std::function<double()>& measure) {
+double remembered_measurement(const std::filesystem::path& cache_directory, const Device& device,
+                              const std::string& name, const std::function<double()>& measure) {
     if (cache_directory.empty()) return measure();
     const std::filesystem::path file = cache_directory / "measurements.json";
     Measurements known = load_measurements(file);

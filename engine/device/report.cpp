@@ -8,6 +8,24 @@
 #include "support/text.hpp"
 
 namespace klens {
+namespace {
+
+/// "work group" finds CL_DEVICE_MAX_WORK_GROUP_SIZE.
+bool matches_search(std::string_view text, std::string_view search) {
+    std::string as_identifier(trim(search));
+    std::ranges::replace(as_identifier, ' ', '_');
+    return contains_ignoring_case(text, trim(search)) || contains_ignoring_case(text, as_identifier);
+}
+
+std::string matching_lines(std::string_view text, std::string_view search) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : lines_of(text)) {
+        if (matches_search(line, search)) lines.emplace_back(line);
+    }
+    return join(lines, "\n");
+}
+
+}  // namespace
 
 Json to_json(const Properties& properties) {
     Json json = Json::object();
@@ -16,7 +34,9 @@ Json to_json(const Properties& properties) {
 }
 
 Json to_json(const DeviceReport& device) {
-    return {{"index", device.index}, {"properties", to_json(device.properties)}, {"image_formats", to_json(device.image_formats)}};
+    return {{"index", device.index},
+            {"properties", to_json(device.properties)},
+            {"image_formats", to_json(device.image_formats)}};
 }
 
 Json to_json(const std::vector<PlatformReport>& platforms) {
@@ -47,26 +67,23 @@ std::string to_text(const std::vector<PlatformReport>& platforms) {
     for (const PlatformReport& platform : platforms) {
         text += fmt::format("{}Platform\n{}", text.empty() ? "" : "\n", to_text(platform.properties, 2));
         for (const DeviceReport& device : platform.devices) {
-            text += fmt::format("\n  Device {}: {}\n{}", device.index, device.name, to_text(device.properties, 4));
-            if (!device.image_formats.empty()) text += "    2D image formats\n" + to_text(device.image_formats, 6);
+            text += fmt::format("\n  Device {}: {}\n{}", device.index, device.name,
+                                to_text(device.properties, 4));
+            if (!device.image_formats.empty())
+                text += "    2D image formats\n" + to_text(device.image_formats, 6);
         }
     }
     return text;
 }
 
-std::optional<Property> matching_part(const Property& property, std::string_view search) {
-    std::string as_identifier(trim(search));
-    std::ranges::replace(as_identifier, ' ', '_');
-    if (contains_ignoring_case(property.name, as_identifier)) return property;
-    std::vector<std::string> lines;
-    for (const std::string_view line : lines_of(property.text)) {
-        if (contains_ignoring_case(line, trim(search)) || contains_ignoring_case(line, as_identifier)) lines.emplace_back(line);
-    }
-    if (lines.empty()) return std::nullopt;
-    return Property{property.name, join(lines, "\n"), property.value};
+Properties all_properties(const DeviceReport& device) {
+    Properties all = device.properties;
+    for (const Property& access : device.image_formats)
+        all.push_back({"image formats, " + access.name, access.text, access.value});
+    return all;
 }
 
-std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right) {
+std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right, std::string_view search) {
     std::vector<PropertyPair> pairs;
     for (const Property& property : left) pairs.push_back({property.name, property.text});
     for (const Property& property : right) {
@@ -74,6 +91,16 @@ std::vector<PropertyPair> pair_up(const Properties& left, const Properties& righ
         if (pair == pairs.end()) pair = pairs.insert(pair, {property.name});
         pair->right = property.text;
     }
+    for (PropertyPair& pair : pairs) {
+        if (matches_search(pair.name, search)) continue;
+        const std::string left_lines = matching_lines(pair.left, search);
+        const std::string right_lines = matching_lines(pair.right, search);
+        if (left_lines.empty() && right_lines.empty()) pair.name.clear();
+        // A single value stays, to be compared with the one that matched.
+        if (pair.left.find('\n') != std::string::npos) pair.left = left_lines;
+        if (pair.right.find('\n') != std::string::npos) pair.right = right_lines;
+    }
+    std::erase_if(pairs, [](const PropertyPair& pair) { return pair.name.empty(); });
     return pairs;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,8 +35,8 @@ Json to_json(const std::vector<PlatformReport>& platforms);
 std::string to_text(const Properties& properties, int indent);
 std::string to_text(const std::vector<PlatformReport>& platforms);
 
-/// The property with only the lines that contain `search`; whole if its name does. Unset if nothing matches.
-std::optional<Property> matching_part(const Property& property, std::string_view search);
+/// The device's properties, followed by its image formats.
+Properties all_properties(const DeviceReport& device);
 
 /// One line of a comparison of two lists of properties. A side that lacks the property is empty.
 struct PropertyPair {
@@ -47,7 +46,8 @@ struct PropertyPair {
 
     [[nodiscard]] bool differs() const { return left != right; }
 };
-std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right);
+/// Only what matches `search`: whole properties by their names, or else the lines of their values.
+std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right, std::string_view search);
 
 /// For example "1.5 GiB".
 std::string format_bytes(std::uint64_t bytes);

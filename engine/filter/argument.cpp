@@ -80,7 +80,8 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
     parameter.logarithmic = take_attribute(annotation, "log");
     if (parameter.logarithmic && !parameter.range) throw Error("@log needs a range, as in: 1 [0.1, 10] @log");
     parameter.point = take_attribute(annotation, "point");
-    if (parameter.point && parameter.type != NumberType{Scalar::Float, 2}) throw Error("a @point must be a float2");
+    if (parameter.point && parameter.type != NumberType{Scalar::Float, 2})
+        throw Error("a @point must be a float2");
     if (!annotation.value.empty()) {
         parameter.default_value = parameter.parse(annotation.value);
     } else if (parameter.range || !parameter.choices.empty()) {

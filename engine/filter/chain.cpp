@@ -52,7 +52,8 @@ void Stage::set(std::string_view name, std::string_view text) {
 }
 
 bool Stage::operator==(const Stage& other) const {
-    return filter->source_digest == other.filter->source_digest && values == other.values && bypassed == other.bypassed;
+    return filter->source_digest == other.filter->source_digest && values == other.values &&
+           bypassed == other.bypassed;
 }
 
 Chain applied_stages(Chain chain) {
@@ -73,12 +74,6 @@ Stage parse_spec(std::string_view spec) {
         stage.set(trim(setting.substr(0, equals)), setting.substr(equals + 1));
     }
     return stage;
-}
-
-Chain parse_chain(const std::vector<std::string>& specs) {
-    Chain chain;
-    for (const std::string& spec : specs) chain.push_back(parse_spec(spec));
-    return chain;
 }
 
 std::string format_spec(const Stage& stage) {

@@ -32,7 +32,6 @@ Chain applied_stages(Chain chain);
 
 /// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
 Stage parse_spec(std::string_view spec);
-Chain parse_chain(const std::vector<std::string>& specs);
 
 /// The shortest SPEC for the stage: settings at their defaults are left out.
 std::string format_spec(const Stage& stage);

@@ -88,7 +88,8 @@ void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
     const std::vector<Attribute> attributes = kernel_attributes(kernel);
     reporting_at(kernel.name.place(), [&] {
         for (const Attribute& attribute : attributes) apply_attribute(attribute, pass, filter);
-        if (dialect == Dialect::Filter && std::ranges::count(pass.arguments, Role::Output, &Argument::role) != 1) {
+        if (dialect == Dialect::Filter &&
+            std::ranges::count(pass.arguments, Role::Output, &Argument::role) != 1) {
             throw Error(
                 fmt::format("{} needs exactly one output: a write_only image2d_t, or an Output", pass.name));
         }

@@ -80,6 +80,7 @@ enum class Dialect : std::uint8_t {
 
 /// Reads a filter from the text of its file, which `path` names. A built-in's path is its bare file name.
 /// Throws Error, starting with the file and line.
-Filter parse_filter(std::string_view text, const std::filesystem::path& path, Dialect dialect = Dialect::Filter);
+Filter parse_filter(std::string_view text, const std::filesystem::path& path,
+                    Dialect dialect = Dialect::Filter);
 
 }  // namespace klens

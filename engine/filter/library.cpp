@@ -12,7 +12,8 @@
 namespace klens {
 namespace {
 
-std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name, Dialect dialect) {
+std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name,
+                                                   Dialect dialect) {
     const std::string file = fmt::format("{}.cl", name);
     const std::string_view text = find_embedded(embedded_kernels(), std::string(folder) + file).value();
     return std::make_shared<Filter>(parse_filter(text, file, dialect));

@@ -24,12 +24,14 @@ std::string value_text(const Json& value) {
 
 std::string stored_filter_name(const Filter& filter, const std::filesystem::path& base) {
     if (filter.path.empty()) return filter.name;
-    const std::filesystem::path relative = filter.path.lexically_normal().lexically_relative(base.lexically_normal());
+    const std::filesystem::path relative =
+        filter.path.lexically_normal().lexically_relative(base.lexically_normal());
     return (relative.empty() || *relative.begin() == ".." ? filter.path : relative).generic_string();
 }
 
 Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
-    if (!json.is_object() || !json.value("filter", Json()).is_string()) throw Error("it needs a \"filter\" name");
+    if (!json.is_object() || !json.value("filter", Json()).is_string())
+        throw Error("it needs a \"filter\" name");
     const auto name = json["filter"].get<std::string>();
     Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name));
     for (const auto& [key, value] : json.items()) {
@@ -38,14 +40,18 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
         } else if (key == "values" && value.is_object()) {
             for (const auto& setting : value.items()) stage.set(setting.key(), value_text(setting.value()));
         } else if (key != "filter") {
-            throw Error(fmt::format("\"{}\" is not understood; a stage has \"filter\", an object \"values\" and a boolean \"bypassed\"", key));
+            throw Error(
+                fmt::format("\"{}\" is not understood; a stage has \"filter\", an object \"values\" and a "
+                            "boolean \"bypassed\"",
+                            key));
         }
     }
     return stage;
 }
 
 Json parse_json_text(const std::string& text) {
-    if (text.find('\0') != std::string::npos) throw Error("it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+    if (text.find('\0') != std::string::npos)
+        throw Error("it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
     constexpr int deepest = 32;  // Copying or printing JSON recurses.
     const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
         if (depth > deepest) throw Error("it is nested too deeply");
@@ -67,7 +73,8 @@ Json value_to_json(const Parameter& parameter, const Value& value) {
     Json numbers = Json::array();
     for (int i = 0; i < parameter.type.components; ++i) {
         const double number = value.at(i);
-        numbers.push_back(parameter.type.scalar == Scalar::Float ? Json(number) : Json(static_cast<std::int64_t>(number)));
+        numbers.push_back(parameter.type.scalar == Scalar::Float ? Json(number)
+                                                                 : Json(static_cast<std::int64_t>(number)));
     }
     return numbers.size() == 1 ? numbers[0] : numbers;
 }
@@ -80,7 +87,9 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
             const Parameter& parameter = stage.filter->parameters[i];
             values[parameter.name] = value_to_json(parameter, stage.values[i]);
         }
-        stages.push_back({{"filter", stored_filter_name(*stage.filter, base)}, {"values", values}, {"bypassed", stage.bypassed}});
+        stages.push_back({{"filter", stored_filter_name(*stage.filter, base)},
+                          {"values", values},
+                          {"bypassed", stage.bypassed}});
     }
     return stages;
 }
@@ -108,7 +117,8 @@ Json read_versioned_json(const std::filesystem::path& path, std::string_view for
         const Json version = json.value("version", Json());
         if (!version.is_number() || version < 1) throw Error("it lacks a \"version\" number");
         if (version > newest_version) {
-            throw Error(fmt::format("it has version {}, and this klens reads up to {}; update klens", version.dump(), newest_version));
+            throw Error(fmt::format("it has version {}, and this klens reads up to {}; update klens",
+                                    version.dump(), newest_version));
         }
         return json;
     } catch (const Error& error) {

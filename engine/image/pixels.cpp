@@ -77,6 +77,14 @@ bool is_opaque(const Image& image) {
     });
 }
 
+std::string format_pixel(const Rgba& pixel, Depth depth) {
+    if (depth == Depth::F32)
+        return fmt::format("{:.4g} {:.4g} {:.4g} {:.4g}", pixel[0], pixel[1], pixel[2], pixel[3]);
+    const double full = depth == Depth::U8 ? full_scale<std::uint8_t> : full_scale<std::uint16_t>;
+    return fmt::format("{:.0f} {:.0f} {:.0f} {:.0f}", pixel[0] * full, pixel[1] * full, pixel[2] * full,
+                       pixel[3] * full);
+}
+
 std::string_view depth_name(Depth depth) {
     if (depth == Depth::U8) return "8-bit";
     return depth == Depth::U16 ? "16-bit" : "float";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <string_view>
 
 #include "klens/image.hpp"
@@ -18,6 +19,9 @@ void set_pixel(Image& image, int x, int y, const Rgba& pixel);
 Image convert_depth(const Image& image, Depth depth);
 
 bool is_opaque(const Image& image);
+
+/// The four channels in the depth's own units, as in "255 128 0 255".
+std::string format_pixel(const Rgba& pixel, Depth depth);
 
 /// "8-bit", "16-bit" or "float".
 std::string_view depth_name(Depth depth);

@@ -11,10 +11,12 @@ public:
     Canvas make_source(const Image& image) override { return {nullptr, transfers_.upload(image)}; }
 
     Canvas make_target(Size size, Depth depth) override {
-        return {std::make_shared<const Texture>(size, depth), make_surface(context_, {size, depth, context_.form})};
+        return {std::make_shared<const Texture>(size, depth),
+                make_surface(context_, {size, depth, context_.form})};
     }
 
-    CopyTimes run(std::span<const Canvas> /*sources*/, std::span<const Canvas> targets, const std::function<void()>& work) override {
+    CopyTimes run(std::span<const Canvas> /*sources*/, std::span<const Canvas> targets,
+                  const std::function<void()>& work) override {
         work();
         context_.queue.finish();
         CopyTimes times;
@@ -32,7 +34,9 @@ public:
         return times;
     }
 
-    [[nodiscard]] std::size_t bytes_moved() const override { return transfers_.bytes_moved() + texture_bytes_; }
+    [[nodiscard]] std::size_t bytes_moved() const override {
+        return transfers_.bytes_moved() + texture_bytes_;
+    }
 
 private:
     Context context_;

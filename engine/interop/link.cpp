@@ -8,7 +8,8 @@
 
 namespace klens {
 
-Link link_to_gl(std::span<const Device> candidates, TransportChoice choice, const ContextOptions& options, const std::function<Device()>& otherwise) {
+Link link_to_gl(std::span<const Device> candidates, TransportChoice choice, const ContextOptions& options,
+                const std::function<Device()>& otherwise) {
     if (choice == TransportChoice::Copy) {
         return {Context(otherwise(), options), false, "Copying was asked for."};
     }

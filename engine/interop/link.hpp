@@ -18,9 +18,10 @@ struct Link {
     std::string reason;
 };
 
-/// Takes the first candidate that can share, else the one that `otherwise` picks. With TransportChoice::Shared it throws
-/// Error instead of settling for copies; with Copy it makes no sharing call at all.
+/// Takes the first candidate that can share, else the one that `otherwise` picks. With
+/// TransportChoice::Shared it throws Error instead of settling for copies; with Copy it makes no sharing call
+/// at all.
 Link link_to_gl(std::span<const Device> candidates, TransportChoice choice, const ContextOptions& options,
- const std::function<Device()>& otherwise);
+                const std::function<Device()>& otherwise);
 
 }  // namespace klens

@@ -11,9 +11,9 @@ std::optional<NativeGl> current_cgl() {
     constexpr cl_context_properties use_share_group = 0x10000000;
     CGLContextObj context = CGLGetCurrentContext();
     if (context == nullptr) return std::nullopt;
-    return NativeGl{"CGL",
-                    {use_share_group, as_property(CGLGetShareGroup(context))},
-                    [](const char* name) { return reinterpret_cast<NativeGl::Function>(dlsym(RTLD_DEFAULT, name)); }};
+    return NativeGl{"CGL", {use_share_group, as_property(CGLGetShareGroup(context))}, [](const char* name) {
+                        return reinterpret_cast<NativeGl::Function>(dlsym(RTLD_DEFAULT, name));
+                    }};
 }
 
 }  // namespace klens

@@ -27,7 +27,8 @@ auto Presenter::with_fallback(const Work& work) {
     try {
         return work();
     } catch (const SharingError& error) {
-        const std::string reason = fmt::format("{} stopped sharing textures: {}.", link_.context.device.name, error.what());
+        const std::string reason =
+            fmt::format("{} stopped sharing textures: {}.", link_.context.device.name, error.what());
         if (must_share_) throw Error("sharing was asked for, but " + reason);
         link_.shared = false;
         link_.reason = reason;
@@ -43,7 +44,8 @@ Presentation Presenter::present(std::span<const View> views, RunOptions options,
     return with_fallback([&] { return try_present(views, options, analysis); });
 }
 
-Presentation Presenter::try_present(std::span<const View> views, RunOptions options, const Analysis& analysis) {
+Presentation Presenter::try_present(std::span<const View> views, RunOptions options,
+                                    const Analysis& analysis) {
     Presentation result;
     const std::size_t bytes_before = transport_->bytes_moved() + display_bytes_;
     forget_others(views);
@@ -68,7 +70,8 @@ Presentation Presenter::try_present(std::span<const View> views, RunOptions opti
         const Surface& pixels = view.chain.empty() ? loaded.canvas.surface : next.canvas.surface;
         if (!link_.shared) next.readable = std::make_shared<Surface>(pixels);
         if (analysis && !next.readable) {
-            next.readable = readable_pool_.borrow(link_.context, {pixels.layout.size, pixels.layout.depth, link_.context.form});
+            next.readable = readable_pool_.borrow(
+                link_.context, {pixels.layout.size, pixels.layout.depth, link_.context.form});
             copies.push_back({Source(pixels, false), {}, *next.readable});
         }
     }
@@ -97,7 +100,8 @@ Presentation Presenter::try_present(std::span<const View> views, RunOptions opti
     result.times.read_back = copied.read_back;
     result.times.texture_upload = copied.texture_upload;
     result.times.building = report.building;
-    if (link_.shared && any_work) result.times.sharing = std::max(running - report.kernel_time() - report.building, Milliseconds{});
+    if (link_.shared && any_work)
+        result.times.sharing = std::max(running - report.kernel_time() - report.building, Milliseconds{});
     result.times_suspect = report.times_suspect;
     result.host_copy_bytes = transport_->bytes_moved() + display_bytes_ - bytes_before;
     shown_ = std::list(shown.begin(), shown.end());
@@ -121,7 +125,8 @@ Presenter::Shown Presenter::prepare(const View& view, RunOptions options, bool r
     // A texture that GL may be drawing cannot be acquired, so it is of no use to an analysis.
     if (earlier == shown_.end() || options.recompute || (readable && !earlier->readable) ||
         std::ranges::any_of(earlier->passes, &PassTiming::provisional)) {
-        return {.view = view, .canvas = spare_target(view.picture->size(), view.picture->depth()), .fresh = true};
+        return {
+            .view = view, .canvas = spare_target(view.picture->size(), view.picture->depth()), .fresh = true};
     }
     Shown again = *earlier;
     again.fresh = false;
@@ -136,26 +141,31 @@ Presenter::Loaded& Presenter::load(const std::shared_ptr<const Image>& picture) 
     const Canvas canvas = transport_->make_source(*picture);
     display_bytes_ += display->write(picture->bytes().data());
     glFinish();
-    return loaded_.emplace_back(Loaded{picture, canvas, Source(canvas.surface, is_opaque(*picture)), display});
+    return loaded_.emplace_back(
+        Loaded{picture, canvas, Source(canvas.surface, is_opaque(*picture)), display});
 }
 
 Canvas Presenter::spare_target(Size size, Depth depth) {
     for (const Canvas& canvas : targets_) {
         const Texture& texture = *canvas.texture;
-        if (canvas.texture.use_count() == 1 && texture.size() == size && texture.depth() == depth) return canvas;
+        if (canvas.texture.use_count() == 1 && texture.size() == size && texture.depth() == depth)
+            return canvas;
     }
     return targets_.emplace_back(transport_->make_target(size, depth));
 }
 
 void Presenter::forget_others(std::span<const View> views) {
-    const auto unwanted = [&](const auto& picture) { return std::ranges::count(views, picture, &View::picture) == 0; };
+    const auto unwanted = [&](const auto& picture) {
+        return std::ranges::count(views, picture, &View::picture) == 0;
+    };
     std::erase_if(shown_, [&](const Shown& shown) { return std::ranges::count(views, shown.view) == 0; });
     std::erase_if(loaded_, [&](const Loaded& loaded) { return unwanted(loaded.picture); });
     // Two spare targets for each view are enough to alternate with the ones being drawn.
     std::size_t spares = 0;
     std::erase_if(targets_, [&](const Canvas& canvas) {
         const auto fits = [&](const View& view) { return view.picture->size() == canvas.texture->size(); };
-        return canvas.texture.use_count() == 1 && (std::ranges::none_of(views, fits) || ++spares > 2 * views.size());
+        return canvas.texture.use_count() == 1 &&
+               (std::ranges::none_of(views, fits) || ++spares > 2 * views.size());
     });
 }
 
@@ -164,7 +174,8 @@ Image Presenter::render(const View& view) {
     return with_fallback([&] {
         const Loaded& loaded = load(view.picture);
         const Context& context = link_.context;
-        const Surface target = make_surface(context, {view.picture->size(), view.picture->depth(), context.form});
+        const Surface target =
+            make_surface(context, {view.picture->size(), view.picture->depth(), context.form});
         const Task task{loaded.source, view.chain, target};
         transport_->run({&loaded.canvas, 1}, {}, [&] { pipeline_.enqueue({&task, 1}); });
         pipeline_.finish();

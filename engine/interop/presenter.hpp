@@ -53,7 +53,8 @@ public:
     using Analysis = std::function<void(std::span<const Surface>)>;
 
     /// If sharing fails later on, it goes over to copying, unless `must_share`.
-    Presenter(Link link, bool must_share, std::function<void()> on_specialized = [] {});
+    Presenter(
+        Link link, bool must_share, std::function<void()> on_specialized = [] {});
 
     /// Waits until the textures are ready. Views that were in the last call are not computed again.
     Presentation present(std::span<const View> views, RunOptions options = {}, const Analysis& analysis = {});

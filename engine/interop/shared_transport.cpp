@@ -28,7 +28,8 @@ public:
 
     // This is the one order that the specification guarantees. cl_khr_gl_event would spare the two waits,
     // but some drivers list it without honouring it.
-    CopyTimes run(std::span<const Canvas> sources, std::span<const Canvas> targets, const std::function<void()>& work) override {
+    CopyTimes run(std::span<const Canvas> sources, std::span<const Canvas> targets,
+                  const std::function<void()>& work) override {
         std::vector<cl::Memory> images;
         for (const auto& canvases : {sources, targets}) {
             for (const Canvas& canvas : canvases) images.push_back(canvas.surface.memory);
@@ -59,7 +60,8 @@ private:
 Canvas share_texture(const Context& context, std::shared_ptr<const Texture> texture, cl_mem_flags access) {
     const Layout layout{texture->size(), texture->depth(), Form::Gpu};
     glFinish();
-    const cl::ImageGL image = sharing_call([&] { return cl::ImageGL(context.handle, access, GL_TEXTURE_2D, 0, texture->name()); });
+    const cl::ImageGL image =
+        sharing_call([&] { return cl::ImageGL(context.handle, access, GL_TEXTURE_2D, 0, texture->name()); });
     return {std::move(texture), {layout, image}};
 }
 

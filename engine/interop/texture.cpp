@@ -27,15 +27,17 @@ Texture::Texture(Size size, const TextureFormat& format) : size_(size), depth_(f
     GLint longest_side = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
     if (size.width > longest_side || size.height > longest_side) {
-        throw Error(fmt::format("a {}x{} picture cannot be shown: this display's textures end at {} pixels a side",
-                                size.width, size.height, longest_side));
+        throw Error(
+            fmt::format("a {}x{} picture cannot be shown: this display's textures end at {} pixels a side",
+                        size.width, size.height, longest_side));
     }
     glGenTextures(1, &name_);
     const BoundTexture bound(name_);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 0);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA, channel_type(depth_), nullptr);
+    glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA, channel_type(depth_),
+                 nullptr);
     if (glGetError() == GL_OUT_OF_MEMORY) {
         glDeleteTextures(1, &name_);
         throw Error(fmt::format("the display has no memory for a {}x{} picture", size.width, size.height));
@@ -49,7 +51,8 @@ Texture::~Texture() {
 std::size_t Texture::write(const std::byte* first_row, std::size_t pitch) const {
     const BoundTexture bound(name_);
     glPixelStorei(GL_UNPACK_ROW_LENGTH, static_cast<GLint>(pitch / pixel_bytes(depth_)));
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_.width, size_.height, GL_RGBA, channel_type(depth_), first_row);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_.width, size_.height, GL_RGBA, channel_type(depth_),
+                    first_row);
     glPixelStorei(GL_UNPACK_ROW_LENGTH, 0);
     return size_.area() * pixel_bytes(depth_);
 }

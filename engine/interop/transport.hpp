@@ -41,7 +41,8 @@ public:
 
     /// Calls `work`, which may enqueue commands on the canvases. On return those are done, and any
     /// context may draw the targets' textures. Until then none may touch them.
-    virtual CopyTimes run(std::span<const Canvas> sources, std::span<const Canvas> targets, const std::function<void()>& work) = 0;
+    virtual CopyTimes run(std::span<const Canvas> sources, std::span<const Canvas> targets,
+                          const std::function<void()>& work) = 0;
 
     /// Pixel bytes that have passed through host memory so far.
     [[nodiscard]] virtual std::size_t bytes_moved() const = 0;

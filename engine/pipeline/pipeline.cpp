@@ -62,7 +62,9 @@ void Pipeline::enqueue(std::span<const Task> tasks, RunOptions options) {
     std::vector<std::vector<std::string>> keys;
     for (const Task& task : tasks) keys.push_back(result_keys(task));
     drop_stale_results(keys);
-    for (std::size_t i = 0; i < tasks.size(); ++i) { if (tasks[i].target) enqueue_task(tasks[i], i, keys[i]); }
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+        if (tasks[i].target) enqueue_task(tasks[i], i, keys[i]);
+    }
     pool_.end_run();
 }
 

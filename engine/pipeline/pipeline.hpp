@@ -23,7 +23,7 @@ struct Source {
 /// Apply `chain` to `source` and leave the result in `target`, which has the source's size.
 struct Task {
     Source source;
-    Chain chain;  ///< With no bypassed stages.
+    Chain chain;                    ///< With no bypassed stages.
     std::optional<Surface> target;  ///< Unset: run nothing, but hold on to the chain's cached results.
 };
 

@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include "analysis/analyzer.hpp"
+#include "commands.hpp"
+#include "image/decode.hpp"
+#include "image/encode.hpp"
+#include "klens/error.hpp"
+#include "pipeline/transfer.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+struct CompareArguments {
+    std::string a;
+    std::string b;
+    std::string min_psnr;
+    std::string max_diff;
+    std::string diff;
+    DeviceFlags device;
+    bool json = false;
+};
+
+/// A number, or a fraction such as 2/255. Unset for empty text.
+std::optional<double> parse_threshold(std::string_view flag, std::string_view text) {
+    if (text.empty()) return std::nullopt;
+    const std::vector<std::string_view> parts = split(text, '/');
+    const std::optional<double> top = parse_number(parts.front());
+    const std::optional<double> bottom = parts.size() == 2 ? parse_number(parts.back()) : 1.0;
+    if (parts.size() > 2 || !top || !bottom || *top < 0 || *bottom <= 0) {
+        throw UsageError(
+            fmt::format("{} takes a number from 0 up, or a fraction such as 2/255, not '{}'", flag, text));
+    }
+    return *top / *bottom;
+}
+
+void print_metrics(const Metrics& metrics, bool json) {
+    const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+    const bool differs = metrics.max_diff != 0;
+    if (json) {
+        print_json({{"psnr", number(metrics.psnr)},
+                    {"ssim", number(metrics.ssim)},
+                    {"max_diff", metrics.max_diff},
+                    {"max_diff_at", differs ? Json{metrics.worst_x, metrics.worst_y} : Json()}});
+        return;
+    }
+    fmt::print("PSNR                {}\n",
+               metrics.psnr ? fmt::format("{:.2f} dB", *metrics.psnr) : "infinite (R, G and B are equal)");
+    fmt::print("SSIM                {}\n",
+               metrics.ssim ? fmt::format("{:.4f}", *metrics.ssim) : "none (smaller than 11x11)");
+    fmt::print("Largest difference  {}\n", differs ? fmt::format("{} at ({}, {})", metrics.max_diff_text(),
+                                                                 metrics.worst_x, metrics.worst_y)
+                                                   : "0");
+}
+
+void compare(const CompareArguments& arguments) {
+    const std::optional<double> min_psnr = parse_threshold("--min-psnr", arguments.min_psnr);
+    const std::optional<double> max_diff = parse_threshold("--max-diff", arguments.max_diff);
+    if (!arguments.diff.empty()) check_output(arguments.diff, {arguments.a, arguments.b});
+    const Image a = load_image(arguments.a);
+    const Image b = load_image(arguments.b);
+    if (a.size() != b.size()) {
+        throw Error(fmt::format("{} is {}x{} but {} is {}x{}; only pictures of one size can be compared",
+                                arguments.a, a.size().width, a.size().height, arguments.b, b.size().width,
+                                b.size().height));
+    }
+    const Context context = arguments.device.open();
+    Transfers transfers(context);
+    Analyzer analyzer(context);
+    const Surface left = transfers.upload(a);
+    const Surface right = transfers.upload(b);
+    const Metrics metrics = analyzer.compare(left, right);
+    print_metrics(metrics, arguments.json);
+    std::fflush(stdout);
+    if (!arguments.diff.empty()) {
+        save_image(transfers.download(
+                       analyzer.heat_map(left, right, metrics.max_diff > 0 ? 1 / metrics.max_diff : 1)),
+                   arguments.diff);
+    }
+
+    std::vector<std::string> misses;
+    if (min_psnr && metrics.psnr && *metrics.psnr < *min_psnr)
+        misses.push_back(fmt::format("PSNR {:.2f} dB is below {}", *metrics.psnr, arguments.min_psnr));
+    if (max_diff && metrics.max_diff > *max_diff)
+        misses.push_back(fmt::format("the largest difference, {}, is above {}", metrics.max_diff_text(),
+                                     arguments.max_diff));
+    if (!misses.empty()) throw Error(join(misses, ", and "));
+}
+
+}  // namespace
+
+void add_compare_command(CLI::App& app) {
+    const auto arguments = std::make_shared<CompareArguments>();
+    CLI::App& command = *app.add_subcommand("compare", "Measure how two pictures differ");
+    command.add_option("A", arguments->a, "A picture")->required()->type_name("");
+    command.add_option("B", arguments->b, "Another of the same size")->required()->type_name("");
+    const CLI::Validator not_empty(
+        [](const std::string& text) { return text.empty() ? "needs a number" : ""; }, "");
+    command.add_option("--min-psnr", arguments->min_psnr, "Exit with status 1 below this PSNR")
+        ->check(not_empty)
+        ->type_name("DB");
+    command
+        .add_option("--max-diff", arguments->max_diff,
+                    "Exit with status 1 above this difference, from 0 to 1; 2/255 works")
+        ->check(not_empty)
+        ->type_name("D");
+    command
+        .add_option("--diff", arguments->diff,
+                    "Write a heat map: black is equal, white the largest difference")
+        ->type_name("FILE");
+    arguments->device.add_to(command);
+    add_json_flag(command, arguments->json);
+    command.callback([arguments] { compare(*arguments); });
+}
+
+}  // namespace klens

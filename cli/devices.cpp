@@ -1,0 +1,154 @@
+#include <fmt/format.h>
+
+#include "analysis/sharing_check.hpp"
+#include "commands.hpp"
+#include "device/inspection.hpp"
+#include "gui/window.hpp"
+#include "interop/gl.hpp"
+#include "klens/error.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+struct DevicesArguments {
+    DeviceFlags device;
+    std::string search;
+    std::string against;
+    bool list = false;
+    bool check_sharing = false;
+    bool egl = false;
+    bool json = false;
+};
+
+void print_summary(const std::vector<Device>& devices) {
+    for (const Device& device : devices)
+        fmt::print("{}  {} ({}, {})\n", device.index, device.name, device.kind(), device.platform_name);
+}
+
+/// Keeps the properties that match, and of a list only its matching lines.
+void narrow(Properties& properties, std::string_view search) {
+    Properties kept;
+    for (const PropertyPair& match : pair_up(properties, {}, search)) {
+        kept.push_back(
+            {match.name, match.left, std::ranges::find(properties, match.name, &Property::name)->value});
+    }
+    properties = std::move(kept);
+}
+
+std::vector<PlatformReport> searched_reports(const std::vector<Device>& devices,
+                                             const DevicesArguments& arguments) {
+    std::vector<PlatformReport> platforms = inspect(devices, arguments.device.device.empty());
+    for (PlatformReport& platform : platforms) {
+        narrow(platform.properties, arguments.search);
+        for (DeviceReport& device : platform.devices) {
+            narrow(device.properties, arguments.search);
+            narrow(device.image_formats, arguments.search);
+        }
+    }
+    return platforms;
+}
+
+/// Lines in one list only are marked with < or >.
+void print_differences(const Device& left, const Device& right, const DevicesArguments& arguments) {
+    const auto properties_of = [](const Device& device) {
+        return all_properties(inspect({&device, 1}, false).at(0).devices.at(0));
+    };
+    Json differences = Json::array();
+    std::string text = fmt::format("< {}  {}\n> {}  {}\n", left.index, left.name, right.index, right.name);
+    for (const PropertyPair& pair : pair_up(properties_of(left), properties_of(right), arguments.search)) {
+        if (!pair.differs()) continue;
+        differences.push_back({{"name", pair.name}, {"left", pair.left}, {"right", pair.right}});
+        text += fmt::format("\n{}\n", pair.name);
+        for (const auto& [sign, own, other] :
+             {std::tuple('<', pair.left, pair.right), std::tuple('>', pair.right, pair.left)}) {
+            for (const std::string_view line : lines_of(own)) {
+                if (!line.empty() && std::ranges::count(lines_of(other), line) == 0)
+                    text += fmt::format("  {} {}\n", sign, line);
+            }
+        }
+    }
+    fmt::print("{}", arguments.json ? json_text({{"differences", differences}}) : text);
+}
+
+/// Throws Error, after the report, if no device can share.
+void report_sharing(const std::vector<Device>& devices, const DevicesArguments& arguments) {
+    const Window window({.size = Size{64, 64}, .egl = arguments.egl, .visible = false});
+    Json report = to_json(searched_reports(devices, arguments));
+    report["gl"] = to_json(gl_properties());
+    if (!arguments.json) fmt::print("OpenGL\n{}", to_text(gl_properties(), 2));
+    bool any = false;
+    for (Json& platform : report["platforms"]) {
+        for (Json& entry : platform["devices"]) {
+            const Device& device = *std::ranges::find(devices, entry["index"].get<int>(), &Device::index);
+            const SharingCheck check = check_sharing(device, arguments.device.context_options());
+            any = any || check.works;
+            entry["sharing"] = check.json();
+            if (!arguments.json) fmt::print("\n{}", check.text());
+        }
+    }
+    if (arguments.json) print_json(report);
+    std::fflush(stdout);
+    if (!any) throw Error("no device shares textures with this display, so the viewer will copy");
+}
+
+/// Nothing where there is no display.
+Properties gl_properties_if_any(bool egl) {
+    try {
+        const Window window({.size = Size{64, 64}, .egl = egl, .visible = false});
+        return gl_properties();
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+void report_properties(const std::vector<Device>& devices, const DevicesArguments& arguments) {
+    const std::vector<PlatformReport> platforms = searched_reports(devices, arguments);
+    Properties gl = gl_properties_if_any(arguments.egl);
+    narrow(gl, arguments.search);
+    if (arguments.json) {
+        Json report = to_json(platforms);
+        report["gl"] = gl.empty() ? Json() : to_json(gl);
+        print_json(report);
+        return;
+    }
+    print_summary(devices);
+    fmt::print("\n{}", to_text(platforms));
+    if (!gl.empty()) fmt::print("\nOpenGL\n{}", to_text(gl, 2));
+}
+
+void show_devices(const DevicesArguments& arguments) {
+    const std::vector<Device> all = list_devices();
+    const std::vector<Device> devices = match_devices(all, arguments.device.device);
+    if (arguments.check_sharing) {
+        report_sharing(devices, arguments);
+    } else if (!arguments.against.empty()) {
+        print_differences(devices.front(), match_devices(all, arguments.against).front(), arguments);
+    } else if (arguments.list && !arguments.json) {
+        print_summary(devices);
+    } else {
+        report_properties(devices, arguments);
+    }
+}
+
+}  // namespace
+
+void add_devices_command(CLI::App& app) {
+    const auto arguments = std::make_shared<DevicesArguments>();
+    CLI::App& command =
+        *app.add_subcommand("devices", "Show every OpenCL platform and device, and the GL renderer");
+    command.add_flag("--list", arguments->list, "One line for each device");
+    command.add_option("--search", arguments->search, "Only the properties whose name or value holds TEXT");
+    command
+        .add_option("--against", arguments->against,
+                    "Show how this device differs from --device (or the first)")
+        ->type_name("DEVICE");
+    command.add_flag("--check-sharing", arguments->check_sharing,
+                     "Try CL/GL sharing in each format, and time it against copying");
+    command.add_flag("--egl", arguments->egl, "Make the GL context through EGL");
+    arguments->device.add_to(command);
+    add_json_flag(command, arguments->json);
+    command.callback([arguments] { show_devices(*arguments); });
+}
+
+}  // namespace klens

@@ -1,0 +1,129 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "klens/error.hpp"
+#include "support/text.hpp"
+#include "viewer.hpp"
+
+namespace klens {
+namespace {
+
+struct ViewArguments {
+    std::vector<std::string> pictures;
+    ChainFlags chain;
+    DeviceFlags device;
+    std::string transport = "auto";
+    std::string window;
+    std::vector<std::string> keys;
+    float scale = 0;
+    bool egl = false;
+    int frames = 0;
+    std::string screenshot;
+    bool json = false;
+};
+
+Size parse_window_size(std::string_view text) {
+    const std::vector<std::string_view> sides = split(text, 'x');
+    const auto side = [&](std::string_view digits) {
+        const double pixels = parse_number(digits).value_or(0);
+        if (sides.size() != 2 || pixels < 200 || pixels > 16384) {
+            throw UsageError(
+                fmt::format("--window takes WIDTHxHEIGHT, each from 200 to 16384, not '{}'", text));
+        }
+        return static_cast<int>(pixels);
+    };
+    return {side(sides.front()), side(sides.back())};
+}
+
+/// A mistyped subcommand arrives here as the name of a picture.
+void check_is_not_a_typo(const std::string& first) {
+    std::error_code ignored;
+    if (first.find_first_of("./:") != std::string::npos || std::filesystem::exists(first, ignored)) return;
+    throw UsageError(fmt::format("'{}' is neither a subcommand nor a file. See --help", first));
+}
+
+ViewerOptions viewer_options(const ViewArguments& arguments) {
+    if (!arguments.pictures.empty()) check_is_not_a_typo(arguments.pictures.front());
+    ViewerOptions options{.pictures = {arguments.pictures.begin(), arguments.pictures.end()},
+                          .device = arguments.device.device,
+                          .context = arguments.device.context_options(),
+                          .window = {.egl = arguments.egl},
+                          .keys = arguments.keys,
+                          .screenshot = arguments.screenshot};
+    if (arguments.chain.given()) options.chain = arguments.chain.read();
+    if (arguments.transport == "shared") options.transport = TransportChoice::Shared;
+    if (arguments.transport == "copy") options.transport = TransportChoice::Copy;
+    if (!arguments.window.empty()) options.window.size = parse_window_size(arguments.window);
+    if (arguments.scale != 0) options.scale = arguments.scale;
+    if (!arguments.screenshot.empty()) check_output(arguments.screenshot, arguments.pictures);
+    if (arguments.frames != 0 || !arguments.screenshot.empty())
+        options.frames = std::max(arguments.frames, 1);
+    options.window.vsync = !options.frames;
+    return options;
+}
+
+void view(const ViewArguments& arguments) {
+    const ViewerOptions options = viewer_options(arguments);
+    const ViewerReport report = run_viewer(options);
+    const char* transport = report.shared ? "shared" : "copy";
+    if (arguments.json) {
+        print_json({{"device", report.device},
+                    {"transport", transport},
+                    {"transport_reason", report.transport_reason},
+                    {"frames", report.frames},
+                    {"kernel_ms", report.kernels.count()},
+                    {"update_ms", report.update.count()},
+                    {"host_copy_bytes", static_cast<std::uint64_t>(report.host_copy_bytes)},
+                    {"times_suspect", report.times_suspect}});
+    } else if (arguments.frames != 0) {
+        fmt::print(
+            "{}, transport {}. {}\nMedians of {} frames: kernels {:.3f} ms{}, update {:.3f} ms, {:.0f} bytes "
+            "through the host\n",
+            report.device, transport, report.transport_reason, report.frames, report.kernels.count(),
+            report.times_suspect ? " (the driver's clock is suspect)" : "", report.update.count(),
+            report.host_copy_bytes);
+    }
+}
+
+}  // namespace
+
+void add_viewer_command(CLI::App& app) {
+    const auto arguments = std::make_shared<ViewArguments>();
+    app.add_option("IMAGE", arguments->pictures, "The picture to filter, and one to compare it with")
+        ->type_name("");
+    arguments->chain.add_to(app);
+    arguments->device.add_to(app);
+    app.add_option("--transport", arguments->transport,
+                   "How results reach the screen; shared fails rather than copies")
+        ->check(CLI::IsMember({"auto", "shared", "copy"}))
+        ->type_name("");
+    app.add_flag("--egl", arguments->egl, "Make the window's GL context through EGL");
+    app.add_option("--window", arguments->window, "The window's size")->type_name("WxH");
+    app.add_option("--scale", arguments->scale, "Of text and controls: 2 is 200%. By default the screen's")
+        ->check(CLI::Range(0.5, 4.0).description(""))
+        ->type_name("FACTOR");
+    app.add_option("--press", arguments->keys,
+                   "Press a key, as the help overlay spells it, at the start. Repeatable")
+        ->type_name("KEY")
+        ->allow_extra_args(false);
+    app.add_option("--frames", arguments->frames, "Recompute and draw N frames, then exit")
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->type_name("N");
+    app.add_option("--screenshot", arguments->screenshot, "Write the window's last frame, then exit")
+        ->type_name("FILE");
+    add_json_flag(app, arguments->json);
+
+    // CLI11 calls a subcommand's callback even if the viewer's options came before its name.
+    for (CLI::App* subcommand : app.get_subcommands({})) {
+        subcommand->preparse_callback([&app, subcommand](std::size_t) {
+            if (app.parse_order().empty()) return;
+            throw UsageError(
+                fmt::format("put '{}' first, and its arguments after it", subcommand->get_name()));
+        });
+    }
+    app.callback([&app, arguments] {
+        if (app.get_subcommands().empty()) view(*arguments);
+    });
+}
+
+}  // namespace klens

@@ -1,0 +1,104 @@
+// Draws one tile. The renderer puts the version line first, and defines as 0 or 1:
+//   DIFFERENCE  show how far `picture` is from `other`
+//   FLOATS      a texture holds linear light, and maybe NaN or infinity
+//   DRAFT       take one texel, to be quick
+// Shared textures cannot have mipmaps, so minifying happens here.
+uniform sampler2D picture;
+uniform sampler2D other;
+uniform vec2 origin;  // The picture's corner, in pixels of the target; row 0 is the top in both.
+uniform float scale;
+uniform float gain;
+uniform float exposure;  // A factor.
+uniform int channel;  // 0 for all, or 1 to 4.
+uniform bool pixel_grid;
+out vec4 colour;
+
+const vec3 nan_colour = vec3(1.0, 0.0, 1.0);
+const vec3 infinity_colour = vec3(0.0, 1.0, 1.0);
+
+vec4 sum = vec4(0.0);  // Premultiplied, so that a transparent texel's colour does not show.
+float total = 0.0;
+float largest = 0.0;
+bool saw_nan = false;
+bool saw_infinity = false;
+
+void take(ivec2 at, float weight) {
+    vec4 texel = texelFetch(picture, at, 0);
+#if DIFFERENCE
+    // The largest, not the mean: a single wrong pixel stays visible at any zoom.
+    bool covered = all(lessThan(at, textureSize(other, 0)));
+    vec4 second = texelFetch(other, covered ? at : ivec2(0), 0);
+    vec4 d = abs(texel - second);
+#if FLOATS
+    for (int c = 0; c < 4; ++c) {
+        bool same = texel[c] == second[c] || (isnan(texel[c]) && isnan(second[c]));
+        d[c] = same ? 0.0 : isnan(d[c]) || isinf(d[c]) ? 1.0 : d[c];
+    }
+#endif
+    float most = channel == 0 ? max(max(d.r, d.g), max(d.b, d.a)) : dot(d, vec4(equal(ivec4(channel), ivec4(1, 2, 3, 4))));
+    if (weight > 0.0) largest = max(largest, covered ? most : 1.0);
+#else
+#if FLOATS
+    bool nan = any(isnan(texel)), infinite = any(isinf(texel));
+    saw_nan = saw_nan || (nan && weight > 0.0);
+    saw_infinity = saw_infinity || (infinite && weight > 0.0);
+    if (nan || infinite) return;
+#endif
+    if (channel != 0) texel = vec4(vec3(dot(texel, vec4(equal(ivec4(channel), ivec4(1, 2, 3, 4))))), 1.0);
+    float alpha = clamp(texel.a, 0.0, 1.0);
+    sum += weight * vec4(texel.rgb * alpha, alpha);
+    total += weight;
+#endif
+}
+
+// Zoomed in, a screen pixel takes the area that it covers, so texels are exact squares. Zoomed out, it
+// takes a tent twice its width, which lets little aliasing through.
+vec2 weights(vec2 texel, vec2 centre, float footprint) {
+    if (footprint > 1.0) return max(1.0 - abs(texel + 0.5 - centre) / footprint, 0.0);
+    return max(min(texel + 1.0, centre + 0.5 * footprint) - max(texel, centre - 0.5 * footprint) - 1e-3 * footprint, 0.0);
+}
+
+vec3 encode_srgb(vec3 v) {
+    return mix(12.92 * v, 1.055 * pow(v, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, v));
+}
+
+vec3 shade() {
+#if DIFFERENCE
+    // kernels/internal/heat_map.cl writes the same colours.
+    float t = gain * largest;
+    return clamp(vec3(t > 0.0 ? 0.25 + 2.25 * t : 0.0, 3.0 * t - 1.0, 3.0 * t - 2.0), 0.0, 1.0);
+#else
+    if (saw_nan) return nan_colour;
+    if (saw_infinity) return infinity_colour;
+    vec3 rgb = sum.a > 0.0 ? max(sum.rgb / sum.a, 0.0) : vec3(0.0);
+#if FLOATS
+    if (channel != 4) rgb = encode_srgb(min(rgb * exposure, 1.0));
+#else
+    rgb *= exposure;
+#endif
+    ivec2 square = ivec2(gl_FragCoord.xy) >> 3;
+    return mix(vec3(((square.x ^ square.y) & 1) == 0 ? 0.4 : 0.6), min(rgb, 1.0), sum.a / total);
+#endif
+}
+
+void main() {
+    ivec2 size = textureSize(picture, 0);
+    vec2 centre = (gl_FragCoord.xy - origin) / scale;
+#if DRAFT
+    take(clamp(ivec2(centre), ivec2(0), size - 1), 1.0);
+#else
+    float footprint = 1.0 / scale;
+    float reach = footprint > 1.0 ? footprint - 0.5 : 0.499 * footprint;
+    ivec2 first = clamp(ivec2(floor(centre - reach)), ivec2(0), size - 1);
+    ivec2 last = clamp(ivec2(floor(centre + reach)), ivec2(0), size - 1);
+    for (int y = first.y; y <= last.y; ++y) {
+        for (int x = first.x; x <= last.x; ++x) {
+            vec2 w = weights(vec2(x, y), centre, footprint);
+            take(ivec2(x, y), w.x * w.y);
+        }
+    }
+#endif
+    vec3 rgb = shade();
+    if (pixel_grid && any(lessThan(fract(centre) * scale, vec2(1.0)))) rgb = mix(rgb, vec3(0.5), 0.25);
+    colour = vec4(rgb, 1.0);
+}

@@ -1,0 +1,18 @@
+# The model needs no window, so the tests link it alone.
+file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)
+add_library(klens_model STATIC ${model_sources})
+target_include_directories(klens_model PUBLIC .)
+target_link_libraries(klens_model PUBLIC klens_engine)
+target_precompile_headers(klens_model PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp gui/*.cpp panels/*.cpp)
+add_library(klens_viewer STATIC ${sources})
+target_link_libraries(klens_viewer PUBLIC klens_model PRIVATE glfw PkgConfig::imgui Fontconfig::Fontconfig)
+target_precompile_headers(klens_viewer PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+target_compile_definitions(klens_viewer PRIVATE GLFW_INCLUDE_NONE)
+klens_embed(klens_viewer shaders *.vert *.frag)
+
+# Neither waits on the processor, and both build in half the time this way.
+foreach(target klens_model klens_viewer)
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+endforeach()

@@ -1,0 +1,166 @@
+#include "errands.hpp"
+
+#include <fmt/format.h>
+
+#include "device/inspection.hpp"
+#include "filter/library.hpp"
+#include "filter/preset.hpp"
+#include "image/encode.hpp"
+#include "model/edits.hpp"
+#include "model/panes.hpp"
+#include "model/timing_export.hpp"
+#include "support/os.hpp"
+
+namespace klens {
+
+Errands::Errands(Model& model, Window& window, Backend& backend, Mailbox& mailbox)
+    : model_(model), window_(window), backend_(backend), mailbox_(mailbox), opening_(model.picture.path) {}
+
+void Errands::attend() {
+    for (const Intent& wanted : std::exchange(model_.intents, {})) {
+        try {
+            std::visit([this](const auto& what) { carry_out(what); }, wanted);
+        } catch (const std::exception& error) {
+            model_.notice = {describe(error), true};
+        }
+    }
+    fetch_missing();
+    threads_.remove_if([](const auto& thread) {
+        return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+}
+
+void Errands::report(const std::function<Letter()>& work) {
+    Letter outcome;
+    try {
+        outcome = work();
+    } catch (const std::exception& error) {
+        outcome = [this, message = describe(error)] { model_.notice = {message, true}; };
+    }
+    mailbox_.post([this, outcome = std::move(outcome)] {
+        if (--outstanding_ == 0) model_.inspection.running.clear();
+        outcome();
+    });
+}
+
+void Errands::in_background(std::function<Letter()> work) {
+    ++outstanding_;
+    threads_.push_back(std::async(std::launch::async, [this, work = std::move(work)] { report(work); }));
+}
+
+void Errands::on_backend(std::function<Letter(Session&)> work) {
+    ++outstanding_;
+    backend_.post(
+        [this, work = std::move(work)](Session& session) { report([&] { return work(session); }); });
+}
+
+void Errands::carry_out(const intent::UseFile& file) {
+    const std::filesystem::path& path = file.path;
+    model_.last_folder = path.parent_path();
+    model_.notice = {};
+    switch (file.purpose) {
+        case FilePurpose::OpenPicture: open_picture(path, false); return;
+        case FilePurpose::ComparePicture: open_picture(path, true); return;
+        case FilePurpose::AddFilter: add_stage(model_, load_filter(path.string())); return;
+        case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path)); return;
+        case FilePurpose::SavePicture: save_result(path); return;
+        case FilePurpose::SavePreset: save_preset(model_.chain(), path); break;
+        case FilePurpose::ExportCsv: write_file(path, timings_csv(model_.timings)); break;
+        case FilePurpose::ExportTrace: write_file(path, timings_trace(model_.timings)); break;
+    }
+    model_.notice = {"Saved " + path.string()};
+}
+
+void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
+    if (!to_compare) opening_ = path;
+    model_.notice = {fmt::format("Opening {}...", path.filename().string())};
+    in_background([this, path, to_compare]() -> Letter {
+        return [this, path, to_compare, picture = load_picture(path)] {
+            if (!model_.notice.is_error) model_.notice = {};
+            if (to_compare) compare_with_file(model_, picture);
+            if (!to_compare && path == opening_) show_picture(model_, picture);
+        };
+    });
+}
+
+void Errands::save_result(const std::filesystem::path& path) {
+    model_.notice = {fmt::format("Saving {}...", path.string())};
+    const View view{model_.picture.image, applied_stages(model_.chain())};
+    on_backend([this, path, view, saving = saving_](Session& session) -> Letter {
+        return
+            [this, path, saving, result = std::make_shared<const Image>(session.presenter().render(view))] {
+                in_background([this, path, result]() -> Letter {
+                    save_image(*result, path);
+                    return [this, path] { model_.notice = {"Saved " + path.string()}; };
+                });
+            };
+    });
+}
+
+void Errands::carry_out(const intent::StepFolder& step) {
+    if (!opening_.has_parent_path())
+        throw Error("a sample has no folder to step through; open a picture first");
+    const std::optional<std::filesystem::path> next = neighbouring_picture(opening_, step.direction);
+    model_.notice = {"This folder has no other picture"};
+    if (next) open_picture(*next, false);
+}
+
+void Errands::carry_out(const intent::CopyText& copy) {
+    window_.copy_to_clipboard(copy.text);
+}
+
+void Errands::carry_out(const intent::CheckSharing& /*check*/) {
+    model_.inspector_open = true;
+    model_.inspection.page = InspectorPage::Sharing;
+    if (!model_.inspection.running.empty()) return;
+    model_.inspection.running = "Checking each device...";
+    on_backend([this](Session& session) -> Letter {
+        std::vector<SharingCheck> checks;
+        for (const Device& device : session.devices())
+            checks.push_back(check_sharing(device, session.options()));
+        return [this, checks] { model_.inspection.sharing = checks; };
+    });
+}
+
+void Errands::carry_out(const intent::RankDevices& /*rank*/) {
+    model_.inspector_open = true;
+    model_.inspection.page = InspectorPage::Fastest;
+    if (!model_.inspection.running.empty()) return;
+    model_.inspection.running = "Timing the chain on each device...";
+    const View view{model_.picture.image, applied_stages(model_.chain())};
+    const std::string subject = fmt::format("{} at {}x{}", chain_summary(view.chain),
+                                            view.picture->size().width, view.picture->size().height);
+    on_backend([this, view, subject](Session& session) -> Letter {
+        return [this, subject,
+                ranking = rank_devices(session.devices(), session.options(), *view.picture, view.chain)] {
+            model_.inspection.ranking = ranking;
+            model_.inspection.ranked = subject;
+        };
+    });
+}
+
+void Errands::carry_out(const intent::Quit& /*quit*/) {
+    window_.ask_to_close();
+}
+
+void Errands::fetch_missing() {
+    if (!model_.frame) return;
+    if (model_.inspector_open && !std::exchange(inspected_, true)) {
+        on_backend([this](Session& session) -> Letter {
+            return [this, subjects = list_subjects(inspect(session.devices(), true), gl_properties())] {
+                model_.inspection.subjects = subjects;
+                if (model_.frame)
+                    model_.inspection.subject = static_cast<std::size_t>(model_.frame->link.device.index);
+            };
+        });
+    }
+    const int device = model_.frame->link.device.index;
+    if (model_.drawer == Drawer::Timings && model_.copy_rates.emplace(device, 0).second) {
+        on_backend([this, device](Session& session) -> Letter {
+            const double rate = copy_rate(Context(session.devices().at(device), session.options()));
+            return [this, device, rate] { model_.copy_rates[device] = rate; };
+        });
+    }
+}
+
+}  // namespace klens

@@ -1,0 +1,169 @@
+#include "gui/scene_renderer.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "gui/theme.hpp"
+#include "support/embedded.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+void attach_shader(GLuint program, GLenum type, const std::string& source) {
+    const GLuint shader = glCreateShader(type);
+    const char* text = source.c_str();
+    glShaderSource(shader, 1, &text, nullptr);
+    glCompileShader(shader);
+    GLint compiled = GL_FALSE;
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    std::array<char, 2048> log{};
+    glGetShaderInfoLog(shader, log.size(), nullptr, log.data());
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+    if (compiled == GL_FALSE) throw Error(fmt::format("the display driver rejects a shader: {}", log.data()));
+}
+
+std::string shader_text(std::string_view name) {
+    return std::string(find_embedded(embedded_shaders(), name).value());
+}
+
+bool renders_in_software() {
+    const std::string renderer = gl_string(GL_RENDERER);
+    return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "software"},
+                               [&](const char* name) { return contains_ignoring_case(renderer, name); });
+}
+
+/// The part of the tile's clip that its picture covers, between two rows.
+Rect covered_part(const Tile& tile, Size picture, int top, int bottom) {
+    const Point corner = tile.placement.origin;
+    const Point end =
+        tile.placement.to_screen({static_cast<double>(picture.width), static_cast<double>(picture.height)});
+    const auto within = [](double value, int least, int most) {
+        return static_cast<int>(std::clamp<double>(std::round(value), least, std::max(least, most)));
+    };
+    const Rect& clip = tile.clip;
+    top = std::max(top, clip.y);
+    bottom = std::min(bottom, clip.y + clip.height);
+    const int x = within(corner.x, clip.x, clip.x + clip.width);
+    const int y = within(corner.y, top, bottom);
+    return {x, y, within(std::max(end.x, corner.x + 1), x, clip.x + clip.width) - x,
+            within(std::max(end.y, corner.y + 1), y, bottom) - y};
+}
+
+/// Roughly how many texels the exact picture reads. Zero if a draft is exact already.
+double texels_needed(const Scene& scene) {
+    double texels = 0;
+    for (const Tile& tile : scene.tiles) {
+        const double scale = tile.placement.scale;
+        if (scale == std::floor(scale)) continue;
+        const Rect part = covered_part(tile, scene.texture(tile.pane).size(), 0, scene.size.height);
+        const double side = scale < 1 ? 2 / scale + 1 : 2;
+        texels += side * side * part.width * part.height * (tile.minus ? 2 : 1);
+    }
+    return texels;
+}
+
+}  // namespace
+
+SceneRenderer::SceneRenderer() : texels_a_frame_(renders_in_software() ? 1e6 : 2e8) {
+    glGenFramebuffers(1, &framebuffer_);
+    glGenVertexArrays(1, &vertex_array_);
+}
+
+SceneRenderer::~SceneRenderer() {
+    for (const auto& [key, name] : programs_) glDeleteProgram(name);
+    glDeleteVertexArrays(1, &vertex_array_);
+    glDeleteFramebuffers(1, &framebuffer_);
+}
+
+GLuint SceneRenderer::program(bool difference, bool floats, bool draft) {
+    const std::string head =
+        fmt::format("#version 330 core\n#define DIFFERENCE {:d}\n#define FLOATS {:d}\n#define DRAFT {:d}\n",
+                    difference, floats, draft);
+    GLuint& name = programs_[head];
+    if (name == 0) {
+        name = glCreateProgram();
+        attach_shader(name, GL_VERTEX_SHADER, shader_text("picture.vert"));
+        attach_shader(name, GL_FRAGMENT_SHADER, head + shader_text("picture.frag"));
+        glLinkProgram(name);
+    }
+    return name;
+}
+
+GLuint SceneRenderer::draw(const Scene& scene) {
+    if (target_ && scene == scene_ && !is_refining()) return target_->name();
+    const bool changed = !target_ || scene != scene_;
+    // The old scene may be the last to hold textures that OpenCL gets back once they are let go.
+    if (scene.frame != scene_.frame) glFinish();
+    scene_ = scene;
+    if (!target_ || target_->size() != scene.size) target_ = std::make_unique<Texture>(scene.size, Depth::U8);
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, target_->name(), 0);
+    glViewport(0, 0, scene.size.width, scene.size.height);
+
+    const int height = scene.size.height;
+    const double texels = texels_needed(scene);
+    if (changed) {
+        const ImVec4 background = ImGui::ColorConvertU32ToFloat4(colour::canvas);
+        glClearColor(background.x, background.y, background.z, 1);
+        glClear(GL_COLOR_BUFFER_BIT);
+        draw_rows(0, height, texels == 0 || texels > texels_a_frame_);
+        refined_rows_ = texels > texels_a_frame_ ? 0 : height;
+    } else {
+        const int top = refined_rows_;
+        refined_rows_ += std::max(1, static_cast<int>(height * texels_a_frame_ / texels));
+        draw_rows(top, refined_rows_, false);
+    }
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    return target_->name();
+}
+
+void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
+    constexpr double grid_from_scale = 24;
+    glBindVertexArray(vertex_array_);
+    glEnable(GL_SCISSOR_TEST);
+    for (const Tile& tile : scene_.tiles) {
+        const Texture& picture = scene_.texture(tile.pane);
+        const Texture& other = scene_.texture(tile.minus.value_or(tile.pane));
+        const bool floats = picture.depth() == Depth::F32 || other.depth() == Depth::F32;
+        const GLuint shader = program(tile.minus.has_value(), floats, draft);
+        const auto at = [&](const char* name) { return glGetUniformLocation(shader, name); };
+        glUseProgram(shader);
+        glUniform1i(at("other"), 1);
+        glUniform2f(at("origin"), static_cast<float>(tile.placement.origin.x),
+                    static_cast<float>(tile.placement.origin.y));
+        glUniform1f(at("scale"), static_cast<float>(tile.placement.scale));
+        glUniform1f(at("gain"), static_cast<float>(scene_.gain));
+        // Integer pictures are gamma-encoded, where a stop is a smaller factor.
+        glUniform1f(at("exposure"),
+                    static_cast<float>(std::exp2(scene_.exposure_stops / (floats ? 1 : 2.2))));
+        glUniform1i(at("channel"), static_cast<int>(scene_.channel));
+        glUniform1i(at("pixel_grid"), scene_.pixel_grid && tile.placement.scale >= grid_from_scale ? 1 : 0);
+        glActiveTexture(GL_TEXTURE1);
+        glBindTexture(GL_TEXTURE_2D, other.name());
+        glActiveTexture(GL_TEXTURE0);
+        glBindTexture(GL_TEXTURE_2D, picture.name());
+        const Rect part = covered_part(tile, picture.size(), top, bottom);
+        glScissor(part.x, part.y, part.width, part.height);
+        glDrawArrays(GL_TRIANGLES, 0, 3);
+    }
+    glDisable(GL_SCISSOR_TEST);
+    for (const GLenum unit : {GL_TEXTURE1, GL_TEXTURE0}) {
+        glActiveTexture(unit);
+        glBindTexture(GL_TEXTURE_2D, 0);
+    }
+}
+
+Rgba SceneRenderer::read_texel(const Texture& texture, int x, int y) const {
+    std::array<float, 4> texel{};
+    glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture.name(), 0);
+    glReadPixels(x, y, 1, 1, GL_RGBA, GL_FLOAT, texel.data());
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
+    glBindFramebuffer(GL_FRAMEBUFFER, 0);
+    return {texel[0], texel[1], texel[2], texel[3]};
+}
+
+}  // namespace klens

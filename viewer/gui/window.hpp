@@ -1,0 +1,99 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "klens/image.hpp"
+#include "support/time.hpp"
+
+struct GLFWwindow;
+
+namespace klens {
+
+struct WindowOptions {
+    std::optional<Size> size;  ///< Unset: most of the screen.
+    bool egl = false;          ///< Instead of the window system's own GL interface.
+    bool visible = true;
+    bool vsync = true;
+};
+
+/// One event as GLFW reported it.
+struct InputEvent {
+    enum class Kind : std::uint8_t { Key, Character, Button, Motion, Scroll };
+
+    Kind kind = Kind::Key;
+    int code = 0;  ///< The key, button or code point.
+    int scancode = 0;
+    int action = 0;
+    int modifiers = 0;
+    double x = 0;
+    double y = 0;
+};
+
+/// A key event's name as the command table spells it, following the keyboard's layout. Empty if it has none.
+std::string key_name(const InputEvent& key);
+
+/// The one window, whose GL context is current on the thread that made it.
+class Window {
+public:
+    /// Throws Error if there is no display or no OpenGL 3.3.
+    explicit Window(const WindowOptions& options);
+
+    [[nodiscard]] GLFWwindow* handle() const { return handle_.get(); }
+    [[nodiscard]] Size framebuffer_size() const;
+    /// Framebuffer pixels to a point: 2 at 200%.
+    [[nodiscard]] float content_scale() const;
+    /// Framebuffer pixels to a unit of the window's coordinates.
+    [[nodiscard]] float pixel_ratio() const;
+
+    /// Sleeps until an event, a wake() or the timeout. Returns whether anything calls for a redraw.
+    bool wait(std::optional<Milliseconds> timeout);
+    /// Ends a wait(), from any thread.
+    static void wake();
+
+    void set_title(const std::string& title);
+    void copy_to_clipboard(const std::string& text) const;
+    /// What has been drawn since the last swap.
+    [[nodiscard]] Image capture() const;
+    void swap() const;
+    void hide() const;
+    void ask_to_close() const;
+    [[nodiscard]] bool is_closing() const;
+
+    std::deque<InputEvent> events;
+    std::vector<std::filesystem::path> dropped;
+
+private:
+    /// GLFW itself, from start to finish.
+    struct Library {
+        Library();
+        Library(const Library&) = delete;
+        Library& operator=(const Library&) = delete;
+        ~Library();
+    };
+
+    void listen();
+
+    Library library_;
+    std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> handle_;
+    std::string title_;
+    bool damaged_ = false;
+};
+
+/// A GL context for another thread, which shares the window's textures.
+class HiddenContext {
+public:
+    explicit HiddenContext(const Window& window);
+
+    void while_current(const std::function<void()>& work) const;
+
+private:
+    std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> handle_;
+};
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+#include "landmark_log.hpp"
+
+#include <cstdlib>
+
+#include "model/panes.hpp"
+
+namespace klens {
+
+LandmarkLog::LandmarkLog() {
+    if (const char* path = std::getenv("KLENS_LANDMARKS")) file_.open(path);
+}
+
+void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
+    if (!file_.is_open()) return;
+    const Model& model = ui.model;
+    Json widgets = Json::object();
+    for (const auto& [name, rect] : ui.landmarks) widgets[name] = {rect.x, rect.y, rect.width, rect.height};
+    const Frame nothing;
+    const Frame& frame = model.frame ? *model.frame : nothing;
+    const Json state{{"settled", settled},
+                     {"inputs", inputs},
+                     {"computing", model.busy_since.has_value()},
+                     {"picture", model.picture.name()},
+                     {"chain", chain_summary(applied_stages(model.chain()))},
+                     {"device", frame.link.device.index},
+                     {"shared", frame.link.shared},
+                     {"error", frame.error},
+                     {"notice", model.notice.text},
+                     {"probe", ui.probe},
+                     {"widgets", widgets}};
+    const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (std::exchange(last_line_, line) != line) file_ << line << '\n' << std::flush;
+}
+
+}  // namespace klens

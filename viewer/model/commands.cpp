@@ -1,0 +1,230 @@
+#include "model/commands.hpp"
+
+#include <cmath>
+
+#include "model/edits.hpp"
+#include "model/panes.hpp"
+#include "model/slider.hpp"
+
+namespace klens {
+namespace {
+
+using Action = std::function<void(Model&)>;
+
+Action asking_for(FilePurpose purpose) {
+    return [purpose](Model& m) { open_dialog(m, purpose); };
+}
+
+Action intending(const Intent& what) {
+    return [what](Model& m) { m.intents.push_back(what); };
+}
+
+Action on_stage(void (*change)(Stage&)) {
+    return [change](Model& m) {
+        if (Stage* stage = m.selected_stage()) change(*stage);
+    };
+}
+
+/// `direction` 0 resets it.
+Action adjusting(int direction) {
+    return [direction](Model& m) {
+        const Parameter* parameter = selected_parameter(m);
+        if (parameter == nullptr) return;
+        Value& value = m.selected_stage()->values[m.selection.parameter.value()];
+        value = direction == 0 ? parameter->default_value : nudged(*parameter, value, direction);
+    };
+}
+
+Action cycling_side(std::size_t which) {
+    return [which](Model& m) {
+        const std::vector<Side> choices = side_choices(m);
+        const auto now = std::ranges::find(choices, m.sides.at(which));
+        m.sides.at(which) = now == choices.end() || now + 1 == choices.end() ? choices.front() : *(now + 1);
+    };
+}
+
+Action moving_wipe(double distance) {
+    return [distance](Model& m) { m.display.wipe = std::clamp(m.display.wipe + distance, 0.0, 1.0); };
+}
+
+/// `steps` 0 goes to actual size.
+Action zooming(int steps) {
+    return [steps](Model& m) {
+        const Size size = m.shown_size();
+        const Rect& tile = m.display.tile;
+        const double scale = steps == 0 ? 1 : stepped_zoom(m.display.viewport.place(size, tile).scale, steps);
+        m.display.viewport.zoom_to(scale, {tile.x + tile.width / 2.0, tile.y + tile.height / 2.0}, size,
+                                   tile);
+    };
+}
+
+/// Exposure, or the gain where a difference is shown.
+Action brightening(int direction) {
+    return [direction](Model& m) {
+        Display& display = m.display;
+        if (m.mode == Mode::Difference) {
+            display.gain =
+                std::clamp(std::exp2(std::round(std::log2(display.gain)) + direction), 1.0, most_gain);
+        } else {
+            display.exposure_stops =
+                std::clamp(display.exposure_stops + 0.5 * direction, -most_stops, most_stops);
+        }
+    };
+}
+
+Command mode_command(Mode mode, std::string_view key) {
+    return {"Compare", mode_names.at(static_cast<std::size_t>(mode)), key,
+            [mode](Model& m) { m.mode = mode; }, [mode](const Model& m) { return m.mode == mode; }};
+}
+
+Command drawer_command(Drawer drawer, std::string_view key) {
+    return {"Measure", drawer_names.at(static_cast<std::size_t>(drawer)), key,
+            [drawer](Model& m) { m.drawer = m.drawer == drawer ? Drawer::Closed : drawer; },
+            [drawer](const Model& m) { return m.drawer == drawer; }};
+}
+
+Command toggle_command(std::string_view group, std::string_view label, std::string_view key,
+                       bool Model::*flag) {
+    return {group, label, key, [flag](Model& m) { m.*flag = !(m.*flag); },
+            [flag](const Model& m) { return m.*flag; }};
+}
+
+void copy_command(Model& m) {
+    const std::string command = as_command(m);
+    m.intents.emplace_back(intent::CopyText{command});
+    m.notice = {"Copied: " + command};
+}
+
+void next_device(Model& m) {
+    if (!m.frame) return;
+    const LinkSummary& link = m.frame->link;
+    if (link.devices.size() < 2) m.notice = {"There is no other OpenCL device"};
+    if (link.devices.size() >= 2)
+        switch_device(m, (link.device.index + 1) % static_cast<int>(link.devices.size()));
+}
+
+void close_topmost(Model& m) {
+    if (std::exchange(m.help_open, false) || std::exchange(m.inspector_open, false)) return;
+    if (!std::exchange(m.notice, {}).text.empty()) return;
+    if (m.mode == Mode::Grid) m.mode = Mode::Wipe;
+}
+
+/// Keys that come in families, which the help overlay lists as one line each.
+bool press_family_key(Model& m, std::string_view key) {
+    constexpr double stride = 80;
+    const std::map<std::string_view, Point> pans{{"Shift+Left", {stride, 0}},
+                                                 {"Shift+Right", {-stride, 0}},
+                                                 {"Shift+Up", {0, stride}},
+                                                 {"Shift+Down", {0, -stride}}};
+    if (const auto pan = pans.find(key); pan != pans.end()) {
+        m.display.viewport.pan_by(pan->second, m.shown_size(), m.display.tile);
+    } else if (key.size() == 7 && key.starts_with("Shift+") && key[6] >= '1' && key[6] <= '9') {
+        adopt_tile(m, static_cast<std::size_t>(key[6] - '1'));
+    } else if (key == "Escape") {
+        close_topmost(m);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+std::span<const Command> commands() {
+    using enum FilePurpose;
+    static const std::vector<Command> table{
+        {"File", "Open a picture...", "Ctrl+O", asking_for(OpenPicture)},
+        {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
+        {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
+        {"File", "Save the result...", "Ctrl+S", asking_for(SavePicture)},
+        {"File", "Load a preset...", "Ctrl+L", asking_for(LoadPreset)},
+        {"File", "Save a preset...", "Ctrl+P", asking_for(SavePreset)},
+        {"File", "Copy as command", "Ctrl+C", copy_command},
+        {"File", "Quit", "Ctrl+Q", intending(intent::Quit{})},
+
+        {"Edit", "Undo", "Ctrl+Z", undo_edit},
+        {"Edit", "Redo", "Ctrl+Y", redo_edit},
+        {"Edit", "Add a filter...", "A", [](Model& m) { m.wants_filter_list = true; }},
+        {"Edit", "Add a .cl file...", "Shift+A", asking_for(AddFilter)},
+        {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.edited); }},
+        {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
+        {"Edit", "Previous control", "Up", [](Model& m) { move_selection(m, -1); }},
+        {"Edit", "Raise the value", "Right", adjusting(1)},
+        {"Edit", "Lower the value", "Left", adjusting(-1)},
+        {"Edit", "Type the value", "Enter", [](Model& m) { m.wants_typing = true; }},
+        {"Edit", "Reset the value", "Backspace", adjusting(0)},
+        {"Edit", "Reset the stage", "R", on_stage([](Stage& s) { s.values = Stage(s.filter).values; })},
+        {"Edit", "Bypass the stage", "B", on_stage([](Stage& s) { s.bypassed = !s.bypassed; })},
+        {"Edit", "Stage earlier", "Ctrl+Up",
+         [](Model& m) { move_stage(m, m.selection.stage, m.selection.stage - 1); }},
+        {"Edit", "Stage later", "Ctrl+Down",
+         [](Model& m) { move_stage(m, m.selection.stage, m.selection.stage + 1); }},
+        {"Edit", "Remove the stage", "Delete", [](Model& m) { remove_stage(m, m.selection.stage); }},
+
+        mode_command(Mode::Flip, "1"),
+        mode_command(Mode::Wipe, "2"),
+        mode_command(Mode::SideBySide, "3"),
+        mode_command(Mode::Difference, "4"),
+        mode_command(Mode::Grid, "5"),
+        {"Compare", "Sweep the value", "Shift+S",
+         [](Model& m) { sweep_parameter(m, m.selection.parameter.value_or(0)); }},
+        {"Compare", "View the stage", "V", [](Model& m) { toggle_stage_view(m, m.selection.stage); }},
+        {"Compare", "Pin a snapshot", "P", pin_snapshot},
+        {"Compare", "Compare with a file...", "Ctrl+Shift+O",
+         [](Model& m) { ask_for_comparison_file(m, 0); }},
+        {"Compare", "Change the left side", "[", cycling_side(0)},
+        {"Compare", "Change the right side", "]", cycling_side(1)},
+        {"Compare", "Swap the sides", "X", [](Model& m) { std::swap(m.sides[0], m.sides[1]); }},
+        {"Compare", "Wipe leftwards", ",", moving_wipe(-0.05)},
+        {"Compare", "Wipe rightwards", ".", moving_wipe(0.05)},
+        {"Compare", "Go to the worst pixel", "W", jump_to_worst_pixel},
+
+        {"View", "Fit", "F", [](Model& m) { m.display.viewport = {}; }},
+        {"View", "Actual size", "0", zooming(0)},
+        {"View", "Zoom in", "+", zooming(1)},
+        {"View", "Zoom out", "-", zooming(-1)},
+        {"View", "Next channel", "C",
+         [](Model& m) {
+             m.display.channel = static_cast<Channel>((static_cast<std::size_t>(m.display.channel) + 1) %
+                                                      channel_names.size());
+         }},
+        {"View", "More exposure or gain", "E", brightening(1)},
+        {"View", "Less exposure or gain", "Shift+E", brightening(-1)},
+        {"View", "Pixel grid", "G", [](Model& m) { m.display.pixel_grid = !m.display.pixel_grid; },
+         [](const Model& m) { return m.display.pixel_grid; }},
+        toggle_command("View", "Keys", "H", &Model::help_open),
+
+        drawer_command(Drawer::Metrics, "M"),
+        drawer_command(Drawer::Timings, "T"),
+        drawer_command(Drawer::Timeline, "L"),
+        drawer_command(Drawer::Kernels, "K"),
+        toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
+        toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
+        {"Measure", "Share or copy", "S",
+         [](Model& m) { switch_transport(m, !(m.frame && m.frame->link.shared)); }},
+        {"Measure", "Next device", "D", next_device},
+        {"Measure", "Check sharing", "Shift+I", intending(intent::CheckSharing{})},
+        {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},
+        {"Measure", "Export as CSV...", "Ctrl+E", asking_for(ExportCsv)},
+        {"Measure", "Export as a trace...", "Ctrl+T", asking_for(ExportTrace)},
+    };
+    return table;
+}
+
+bool press_key(Model& model, std::string_view key) {
+    static const std::map<std::string_view, std::string_view> synonyms{
+        {"Ctrl+Shift+Z", "Ctrl+Y"}, {"F1", "H"}, {"Shift+/", "H"}, {"=", "+"}, {"Shift+=", "+"}};
+    if (const auto synonym = synonyms.find(key); synonym != synonyms.end()) key = synonym->second;
+    const auto command = std::ranges::find(commands(), key, &Command::key);
+    if (command == commands().end()) return press_family_key(model, key);
+    command->run(model);
+    return true;
+}
+
+bool key_repeats(std::string_view key) {
+    constexpr std::array<std::string_view, 12> endings{"Left", "Right", "Up", "Down", "PgDn",   "+",
+                                                       "=",    "-",     ",",  ".",    "Ctrl+Z", "Ctrl+Y"};
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return key.ends_with(ending); });
+}
+
+}  // namespace klens

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/model.hpp"
+
+// Changes to the model that must keep several of its parts in step. Stage numbers are those of the
+// edited chain, and ones that are out of range are ignored.
+namespace klens {
+
+/// Zoom and pan stay if the size is the same.
+void show_picture(Model& model, Picture picture);
+void compare_with_file(Model& model, Picture picture);
+
+void add_stage(Model& model, const std::shared_ptr<const Filter>& filter);
+void remove_stage(Model& model, std::size_t stage);
+void move_stage(Model& model, std::size_t from, std::size_t to);
+void replace_chain(Model& model, Chain chain);
+/// Chain B starts as a copy of A. The chain is brought on screen if it is not there.
+void edit_chain(Model& model, std::size_t index);
+void undo_edit(Model& model);
+void redo_edit(Model& model);
+
+/// Adds the chains' filter files to the library, in place of older versions.
+void remember_filters(Model& model);
+
+/// Shows the stage's output on the right, or the whole chain's again if it already does.
+void toggle_stage_view(Model& model, std::size_t stage);
+/// Freezes the right side, and puts it on the left.
+void pin_snapshot(Model& model);
+
+/// Walks through the stages and their parameters, as the editor lists them.
+void move_selection(Model& model, int direction);
+/// Null if only a stage is selected.
+const Parameter* selected_parameter(const Model& model);
+
+/// Sweeps this parameter of the selected stage, over a span around its present value.
+void sweep_parameter(Model& model, std::size_t parameter);
+/// Takes the grid's tile as the selected stage, and leaves the grid.
+void adopt_tile(Model& model, std::size_t tile);
+
+void jump_to_worst_pixel(Model& model);
+void open_dialog(Model& model, FilePurpose purpose);
+void ask_for_comparison_file(Model& model, std::size_t side);
+/// Asks for a dropped file to be used as what it is: a filter, a preset, or a picture.
+void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths);
+
+void switch_device(Model& model, int index);
+/// Keeps the device, and changes how its results reach the screen.
+void switch_transport(Model& model, bool shared);
+
+/// Takes in what the back end computed.
+void accept_frame(Model& model, std::shared_ptr<const Frame> frame);
+
+}  // namespace klens

@@ -1,0 +1,90 @@
+#include "model/file_dialog.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "image/encode.hpp"
+#include "klens/error.hpp"
+
+namespace klens {
+namespace {
+
+struct PurposeDetails {
+    std::string_view title;
+    std::string_view extension;  ///< Empty for pictures, which have many.
+};
+
+const PurposeDetails& details_of(FilePurpose purpose) {
+    static constexpr std::array<PurposeDetails, 8> details{{{"Open a picture", ""},
+                                                            {"Compare with a picture", ""},
+                                                            {"Add a filter file", ".cl"},
+                                                            {"Load a preset", ".json"},
+                                                            {"Save the result", ""},
+                                                            {"Save the chain as a preset", ".json"},
+                                                            {"Export timings as CSV", ".csv"},
+                                                            {"Export timings as a Chrome trace", ".json"}}};
+    return details.at(static_cast<std::size_t>(purpose));
+}
+
+}  // namespace
+
+FileDialog::FileDialog(FilePurpose purpose, const std::filesystem::path& folder, std::string suggested_name)
+    : name(std::move(suggested_name)), purpose_(purpose), folder_(folder) {
+    enter(folder);
+}
+
+std::string_view FileDialog::title() const {
+    return details_of(purpose_).title;
+}
+
+std::span<const std::string_view> FileDialog::extensions() const {
+    const std::string_view& only = details_of(purpose_).extension;
+    return only.empty() ? picture_extensions() : std::span(&only, 1);
+}
+
+void FileDialog::enter(const std::filesystem::path& folder) {
+    std::filesystem::path tidy = folder.lexically_normal();
+    if (!tidy.has_filename()) tidy = tidy.parent_path();
+    try {
+        entries_ = list_folder(tidy, extensions());
+        folder_ = tidy;
+        error.clear();
+    } catch (const Error& failure) {
+        error = failure.what();
+    }
+}
+
+std::optional<std::filesystem::path> FileDialog::submit() {
+    if (name.empty()) return std::nullopt;
+    const char* home = std::getenv("HOME");
+    const bool from_home = home != nullptr && (name == "~" || name.starts_with("~/"));
+    std::filesystem::path path = folder_ / (from_home ? home + name.substr(1) : name);
+    std::error_code ignored;
+    if (std::filesystem::is_directory(path, ignored)) {
+        enter(path);
+        name.clear();
+        return std::nullopt;
+    }
+    try {
+        if (!saves()) {
+            if (!std::filesystem::exists(path, ignored))
+                throw Error(fmt::format("there is no file {}", path.string()));
+            return path;
+        }
+        if (!path.has_extension()) path += extensions().front();
+        if (purpose_ == FilePurpose::SavePicture) check_output_format(path);
+        if (!std::filesystem::is_directory(path.parent_path(), ignored)) {
+            throw Error(fmt::format("there is no folder {}", path.parent_path().string()));
+        }
+    } catch (const Error& failure) {
+        error = failure.what();
+        return std::nullopt;
+    }
+    if (!std::filesystem::exists(path, ignored)) return path;
+    to_replace = path;
+    return std::nullopt;
+}
+
+}  // namespace klens

@@ -1,0 +1,31 @@
+#include "model/inspection.hpp"
+
+#include <fmt/format.h>
+
+namespace klens {
+
+std::vector<Subject> list_subjects(const std::vector<PlatformReport>& platforms, const Properties& gl) {
+    std::vector<Subject> subjects;
+    for (const PlatformReport& platform : platforms) {
+        for (const DeviceReport& device : platform.devices) {
+            subjects.push_back(
+                {fmt::format("{}  {}", device.index, device.name), all_properties(device), to_json(device)});
+        }
+    }
+    for (const PlatformReport& platform : platforms) {
+        const std::string name = platform.properties.empty() ? "" : platform.properties.front().text;
+        subjects.push_back({"Platform: " + name, platform.properties, to_json(platform.properties)});
+    }
+    subjects.push_back({"OpenGL: " + gl.at(0).text, gl, to_json(gl)});
+    return subjects;
+}
+
+std::vector<PropertyPair> Inspection::rows() const {
+    std::vector<PropertyPair> pairs = pair_up(
+        subjects.at(subject).properties, against ? subjects.at(*against).properties : Properties{}, search);
+    if (against && only_differences)
+        std::erase_if(pairs, [](const PropertyPair& pair) { return !pair.differs(); });
+    return pairs;
+}
+
+}  // namespace klens

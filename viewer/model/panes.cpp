@@ -1,0 +1,171 @@
+#include "model/panes.hpp"
+
+#include <fmt/format.h>
+
+#include "model/slider.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+std::string device_name(const Model& model, std::size_t index) {
+    const bool known = model.frame && index < model.frame->link.devices.size();
+    return known ? model.frame->link.devices[index].name : fmt::format("device {}", index);
+}
+
+std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter) {
+    const Grid& grid = model.grid;
+    const std::size_t index = model.selected_stage()->filter->find_parameter(parameter.name).value();
+    const double from = slider_position(parameter, grid.range.min);
+    const double to = slider_position(parameter, grid.range.max);
+    const int count = parameter.kind == ParameterKind::Number ? grid.count : Grid::most_tiles;
+    const Range allowed = slider_range(parameter);
+    std::vector<GridTile> tiles;
+    for (int i = 0; i < count; ++i) {
+        Value value{slider_value(parameter, std::lerp(from, to, i / (count - 1.0)))};
+        if (i == 0) value[0] = std::clamp(grid.range.min, allowed.min, allowed.max);
+        if (i == count - 1) value[0] = std::clamp(grid.range.max, allowed.min, allowed.max);
+        if (parameter.type.scalar != Scalar::Float) value[0] = std::round(value[0]);
+        GridTile tile{fmt::format("{} = {}", parameter.name, parameter.format(value)), model.chain()};
+        tile.chain[model.selection.stage].values[index] = value;
+        tile.chain[model.selection.stage].bypassed = false;
+        if (tiles.empty() || tiles.back().label != tile.label) tiles.push_back(std::move(tile));
+    }
+    return tiles;
+}
+
+std::string shell_word(std::string_view word) {
+    constexpr std::string_view safe =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./";
+    if (word.find_first_not_of(safe) == std::string_view::npos) return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    return quoted + "'";
+}
+
+}  // namespace
+
+std::string chain_summary(const Chain& chain) {
+    std::vector<std::string> specs;
+    for (const Stage& stage : chain) {
+        const std::string spec = format_spec(stage);
+        specs.push_back(stage.filter->path.empty()
+                            ? spec
+                            : stage.filter->name + spec.substr(stage.filter->path.string().size()));
+    }
+    return specs.empty() ? "no filter" : join(specs, " + ");
+}
+
+Snapshot side_content(const Model& model, const Side& side) {
+    switch (side.kind) {
+        case Side::Kind::Original: return {model.picture};
+        case Side::Kind::Snapshot: return model.snapshots.at(side.index);
+        case Side::Kind::File: return {model.files.at(side.index)};
+        case Side::Kind::OtherDevice: return {model.picture, applied_stages(model.chain())};
+        case Side::Kind::Result: break;
+    }
+    Chain chain = model.chains.at(side.index);
+    while (side.stage && chain.size() > *side.stage + 1) chain.pop_back();
+    return {model.picture, applied_stages(chain)};
+}
+
+std::string side_label(const Model& model, const Side& side) {
+    switch (side.kind) {
+        case Side::Kind::Original: return "Original";
+        case Side::Kind::Snapshot:
+            return fmt::format("Snapshot {} ({})", side.index + 1,
+                               chain_summary(model.snapshots.at(side.index).chain));
+        case Side::Kind::File: return model.files.at(side.index).name();
+        case Side::Kind::OtherDevice: return "On " + device_name(model, side.index);
+        case Side::Kind::Result: break;
+    }
+    const Chain& chain = model.chains.at(side.index);
+    const char letter = side.index == 0 ? 'A' : 'B';
+    if (!side.stage || *side.stage >= chain.size()) return fmt::format("Chain {}", letter);
+    return fmt::format("Chain {} after {}. {}", letter, *side.stage + 1, chain[*side.stage].filter->name);
+}
+
+std::vector<Side> side_choices(const Model& model) {
+    std::vector<Side> choices{{Side::Kind::Original}};
+    for (std::size_t i = 0; i < model.chains.size(); ++i) {
+        if (i != 0 && model.chains.at(i).empty()) continue;
+        choices.push_back({Side::Kind::Result, i});
+        for (std::size_t stage = 0; stage + 1 < model.chains.at(i).size(); ++stage)
+            choices.push_back({Side::Kind::Result, i, stage});
+    }
+    for (std::size_t i = 0; i < model.snapshots.size(); ++i) choices.push_back({Side::Kind::Snapshot, i});
+    for (std::size_t i = 0; i < model.files.size(); ++i) choices.push_back({Side::Kind::File, i});
+    if (!model.frame) return choices;
+    for (const DeviceSummary& device : model.frame->link.devices) {
+        if (device.index != model.frame->link.device.index)
+            choices.push_back({Side::Kind::OtherDevice, static_cast<std::size_t>(device.index)});
+    }
+    return choices;
+}
+
+bool can_sweep(const Parameter& parameter) {
+    return parameter.type.components == 1;
+}
+
+const Parameter* swept_parameter(const Model& model) {
+    const Stage* stage = model.selected_stage();
+    if (stage == nullptr) return nullptr;
+    const std::optional<std::size_t> index = stage->filter->find_parameter(model.grid.parameter);
+    return index && can_sweep(stage->filter->parameters[*index]) ? &stage->filter->parameters[*index]
+                                                                 : nullptr;
+}
+
+std::vector<GridTile> grid_variations(const Model& model) {
+    if (const Parameter* parameter = swept_parameter(model)) return sweep_tiles(model, *parameter);
+    std::vector<GridTile> tiles;
+    for (const std::shared_ptr<const Filter>& filter : model.grid.filters) {
+        Chain chain = model.chain();
+        if (model.selected_stage() == nullptr) chain.emplace_back(filter);
+        Stage& varied = model.selected_stage() == nullptr ? chain.back() : chain[model.selection.stage];
+        // The stage's own filter keeps its settings.
+        if (varied.filter->source_digest != filter->source_digest) varied = Stage(filter);
+        varied.bypassed = false;
+        tiles.push_back({filter->name, std::move(chain)});
+    }
+    return tiles;
+}
+
+Request request_for(const Model& model) {
+    Request request{.device = model.device, .transport = model.transport, .grid = model.mode == Mode::Grid};
+    if (request.grid) {
+        for (GridTile& tile : grid_variations(model)) {
+            request.panes.push_back(
+                {std::move(tile.label), {model.picture.image, applied_stages(tile.chain)}});
+        }
+        return request;
+    }
+    request.analyze = model.drawer == Drawer::Metrics;
+    for (const Side& side : model.sides) {
+        Snapshot content = side_content(model, side);
+        request.panes.push_back({side_label(model, side), {content.picture.image, std::move(content.chain)}});
+        if (side.kind == Side::Kind::OtherDevice)
+            request.panes.back().other_device = static_cast<int>(side.index);
+    }
+    return request;
+}
+
+std::string result_file_name(const Model& model) {
+    const Picture& picture = model.picture;
+    const Chain applied = applied_stages(model.chain());
+    return fmt::format("{}-{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
+                       applied.empty() ? "copy" : applied.back().filter->name,
+                       picture.image->depth() == Depth::F32 ? ".hdr" : ".png");
+}
+
+std::string as_command(const Model& model) {
+    const Picture& picture = model.picture;
+    std::string command = "klens run " + shell_word(picture.path.string());
+    for (const Stage& stage : applied_stages(model.chain()))
+        command += " -f " + shell_word(format_spec(stage));
+    // Another device may round a pixel the other way.
+    if (model.frame && model.frame->link.devices.size() > 1)
+        command += fmt::format(" --device {}", model.frame->link.device.index);
+    return command + " -o " + shell_word("./" + result_file_name(model));
+}
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/model.hpp"
+
+// From the model to the pictures that it needs computed.
+namespace klens {
+
+/// For example "gray + gaussian:sigma=2".
+std::string chain_summary(const Chain& chain);
+
+/// The picture and the applied stages that a side shows.
+Snapshot side_content(const Model& model, const Side& side);
+std::string side_label(const Model& model, const Side& side);
+/// Everything that a side can be set to at present.
+std::vector<Side> side_choices(const Model& model);
+
+struct GridTile {
+    std::string label;
+    Chain chain;  ///< The edited chain with this tile's variation.
+};
+
+bool can_sweep(const Parameter& parameter);
+/// Null if the grid compares filters.
+const Parameter* swept_parameter(const Model& model);
+std::vector<GridTile> grid_variations(const Model& model);
+
+Request request_for(const Model& model);
+
+/// A name for the saved result, such as "photo-gaussian.png".
+std::string result_file_name(const Model& model);
+
+/// A shell command that writes what Save would.
+std::string as_command(const Model& model);
+
+}  // namespace klens

@@ -1,0 +1,218 @@
+#include "model/saved_state.hpp"
+
+#include <fmt/format.h>
+
+#include "filter/preset.hpp"
+#include "klens/error.hpp"
+#include "model/edits.hpp"
+#include "support/os.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+constexpr std::string_view state_format = "klens-state";
+constexpr int state_version = 1;
+
+// Stored by name, so that the enums and the labels on screen are free to change.
+using Names = std::array<std::string_view, 5>;
+constexpr Names stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
+constexpr Names stored_kinds{"original", "chain", "snapshot", "file", "device"};
+constexpr Names stored_drawers{"closed", "metrics", "timings", "timeline", "kernels"};
+
+template <typename Enum>
+std::string_view stored_name(const Names& names, Enum value) {
+    return names.at(static_cast<std::size_t>(value));
+}
+
+template <typename Enum>
+Enum from_stored_name(const Names& names, const Json& json) {
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find(names, json.get<std::string>()) - names.begin());
+    if (index == names.size()) throw Error(fmt::format("{} is not understood", json.dump()));
+    return static_cast<Enum>(index);
+}
+
+Json side_to_json(const Side& side) {
+    return {{"kind", stored_name(stored_kinds, side.kind)},
+            {"index", side.index},
+            {"stage", side.stage ? Json(*side.stage) : Json()}};
+}
+
+Side side_from_json(const Json& json, const Model& model) {
+    Side side{from_stored_name<Side::Kind>(stored_kinds, json.at("kind")),
+              json.at("index").get<std::size_t>()};
+    if (!json.at("stage").is_null()) side.stage = json["stage"].get<std::size_t>();
+    // Devices may have changed their numbers since.
+    const std::array<std::size_t, 5> counts{1, model.chains.size(), model.snapshots.size(),
+                                            model.files.size(), 0};
+    return side.index < counts.at(static_cast<std::size_t>(side.kind)) ? side : Side{};
+}
+
+double number_within(const Json& json, double least, double most) {
+    return std::clamp(json.get<double>(), least, most);
+}
+
+void restore_view(Model& model, const Json& view, bool same_picture) {
+    model.mode = from_stored_name<Mode>(stored_modes, view.at("mode"));
+    model.drawer = from_stored_name<Drawer>(stored_drawers, view.at("drawer"));
+    model.display.wipe = number_within(view.at("wipe"), 0, 1);
+    model.display.gain = number_within(view.at("gain"), 1, most_gain);
+    model.display.pixel_grid = view.at("pixel_grid").get<bool>();
+    const Json& sweep = view.at("sweep");
+    model.grid.parameter = sweep.at("parameter").get<std::string>();
+    model.grid.range = {sweep.at("from").get<double>(), sweep.at("to").get<double>()};
+    model.grid.count = static_cast<int>(number_within(sweep.at("count"), 2, Grid::most_tiles));
+    if (!same_picture) return;
+    for (std::size_t i = 0; i < 2; ++i) model.sides.at(i) = side_from_json(view.at("sides").at(i), model);
+    if (!view.at("zoom").is_null()) {
+        model.display.viewport = {
+            number_within(view["zoom"], 1e-3, 1e3),
+            {number_within(view.at("centre").at(0), 0, 1), number_within(view["centre"].at(1), 0, 1)}};
+    }
+}
+
+/// Each part is tried on its own, so that one missing file costs only what depends on it.
+std::vector<std::string> restore_parts(Model& model, const Json& state) {
+    std::vector<std::string> faults;
+    const auto attempt = [&](const auto& part) {
+        try {
+            part();
+        } catch (const std::exception& error) {
+            faults.emplace_back(error.what());
+        }
+    };
+    const auto each = [&](const char* key, const auto& part) {
+        attempt([&] {
+            for (const Json& item : state.at(key)) attempt([&] { part(item); });
+        });
+    };
+    std::map<std::string, Picture> loaded;
+    if (model.picture.image) loaded[model.picture.path.string()] = model.picture;
+    const auto picture_at = [&](const Json& path) {
+        const auto name = path.get<std::string>();
+        if (!loaded.contains(name)) loaded.emplace(name, load_picture(name));
+        return loaded[name];
+    };
+    attempt([&] {
+        if (model.last_folder.empty()) model.last_folder = state.at("folder").get<std::string>();
+        if (!model.picture.image) model.picture = picture_at(state.at("picture"));
+    });
+    for (std::size_t i = 0; i < model.chains.size(); ++i) {
+        attempt([&] {
+            for (const Json& stage : state.at("chains").at(i)) {
+                attempt([&] { model.chains.at(i).push_back(chain_from_json(Json::array({stage})).front()); });
+            }
+        });
+    }
+    each("snapshots", [&](const Json& item) {
+        model.snapshots.push_back({picture_at(item.at("picture")), chain_from_json(item.at("chain"))});
+    });
+    each("files", [&](const Json& item) { model.files.push_back(picture_at(item)); });
+    attempt([&] {
+        const bool same_picture = faults.empty() && state.at("picture") == model.picture.path.string();
+        restore_view(model, state.at("view"), same_picture);
+        model.edited = state.at("edited") == 1 ? 1 : 0;
+        model.selection = {std::min(state.at("selected").get<std::size_t>(),
+                                    std::max<std::size_t>(model.chain().size(), 1) - 1)};
+        if (!same_picture) model.sides[1].index = model.edited;
+    });
+    return faults;
+}
+
+/// Under a name that no earlier copy has.
+std::string keep_copy(const std::filesystem::path& file) {
+    std::error_code error;
+    for (int number = 1;; ++number) {
+        const std::filesystem::path copy = fmt::format("{}.kept-{}", file.string(), number);
+        if (std::filesystem::exists(copy, error)) continue;
+        std::filesystem::rename(file, copy, error);
+        return error ? "" : fmt::format(" The old state is kept as {}.", copy.string());
+    }
+}
+
+}  // namespace
+
+Json state_to_json(const Model& model) {
+    // Only the pictures on show: each would be decoded again at the next start.
+    std::array<Side, 2> sides = model.sides;
+    Json snapshots = Json::array();
+    Json files = Json::array();
+    for (Side& side : sides) {
+        if (side.kind == Side::Kind::Snapshot) {
+            const Snapshot& snapshot = model.snapshots.at(std::exchange(side.index, snapshots.size()));
+            snapshots.push_back(
+                {{"picture", snapshot.picture.path.string()}, {"chain", chain_to_json(snapshot.chain)}});
+        } else if (side.kind == Side::Kind::File) {
+            files.push_back(model.files.at(std::exchange(side.index, files.size())).path.string());
+        }
+    }
+    const Display& display = model.display;
+    const Grid& grid = model.grid;
+    const Json view{{"mode", stored_name(stored_modes, model.mode)},
+                    {"sides", Json::array({side_to_json(sides[0]), side_to_json(sides[1])})},
+                    {"drawer", stored_name(stored_drawers, model.drawer)},
+                    {"zoom", display.viewport.zoom ? Json(*display.viewport.zoom) : Json()},
+                    {"centre", {display.viewport.centre.x, display.viewport.centre.y}},
+                    {"wipe", display.wipe},
+                    {"gain", display.gain},
+                    {"pixel_grid", display.pixel_grid},
+                    {"sweep",
+                     {{"parameter", grid.parameter},
+                      {"from", grid.range.min},
+                      {"to", grid.range.max},
+                      {"count", grid.count}}}};
+    return {{"format", state_format},
+            {"version", state_version},
+            {"picture", model.picture.path.string()},
+            {"folder", model.last_folder.string()},
+            {"chains", Json::array({chain_to_json(model.chains[0]), chain_to_json(model.chains[1])})},
+            {"edited", model.edited},
+            {"selected", model.selection.stage},
+            {"snapshots", snapshots},
+            {"files", files},
+            {"view", view}};
+}
+
+bool restore_state(Model& model, const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(file, ignored)) return false;
+    std::vector<std::string> faults;
+    bool usable = true;
+    try {
+        faults = restore_parts(model, read_versioned_json(file, state_format, state_version));
+    } catch (const Error& error) {
+        faults = {error.what()};
+        usable = false;
+    }
+    if (!faults.empty())
+        model.notice = {
+            fmt::format("Not all of the last state came back: {}.{}", join(faults, "; "), keep_copy(file)),
+            true};
+    remember_filters(model);
+    return usable;
+}
+
+void StateKeeper::note_activity() {
+    if (!file_.empty() && !due_) due_ = Clock::now() + std::chrono::seconds(2);
+}
+
+void StateKeeper::save_if_due(Model& model) {
+    if (due_ && Clock::now() >= *due_) save(model);
+}
+
+void StateKeeper::save(Model& model) {
+    due_.reset();
+    const std::string text = json_text(state_to_json(model));
+    if (file_.empty() || text == written_) return;
+    try {
+        std::filesystem::create_directories(file_.parent_path());
+        write_file(file_, text);
+        written_ = text;
+    } catch (const std::exception& error) {
+        if (!std::exchange(failed_, true))
+            model.notice = {fmt::format("This state will not come back: {}", error.what()), true};
+    }
+}
+
+}  // namespace klens

@@ -1,0 +1,50 @@
+#include "model/scene.hpp"
+
+#include <cmath>
+
+namespace klens {
+namespace {
+
+std::vector<Tile> comparison_tiles(const Model& model, Size size, int gap) {
+    const Rect whole{0, 0, size.width, size.height};
+    if (model.mode == Mode::SideBySide) {
+        const Rect left{0, 0, (size.width - gap) / 2, size.height};
+        const Rect right{size.width - left.width, 0, left.width, size.height};
+        const std::size_t first = model.display.flipped ? 1 : 0;
+        return {{left, left, {}, first}, {right, right, {}, 1 - first}};
+    }
+    if (model.display.flipped) return {{whole, whole, {}, 0}};
+    if (model.mode == Mode::Difference) return {{whole, whole, {}, 1, 0}};
+    if (model.mode != Mode::Wipe) return {{whole, whole, {}, 1}};
+    const int split = static_cast<int>(std::lround(model.display.wipe * size.width));
+    return {{whole, {0, 0, split, size.height}, {}, 0},
+            {whole, {split, 0, size.width - split, size.height}, {}, 1}};
+}
+
+}  // namespace
+
+const Tile* Scene::tile_at(Point point) const {
+    const auto found =
+        std::ranges::find_if(tiles, [&](const Tile& tile) { return tile.clip.contains(point); });
+    return found == tiles.end() ? nullptr : &*found;
+}
+
+Scene compose_scene(const Model& model, Size size, int gap) {
+    const Display& display = model.display;
+    Scene scene{
+        size, {}, model.frame, display.gain, display.exposure_stops, display.channel, display.pixel_grid};
+    if (!model.frame || model.frame->presentation.panes.empty()) return scene;
+    const int count = static_cast<int>(model.frame->presentation.panes.size());
+    // All panes share the right one's pixel grid, whatever their own sizes.
+    const Size picture = model.shown_size();
+    if (model.frame->request.grid) {
+        for (const Rect& cell : grid_tiles(size, count, picture, gap))
+            scene.tiles.push_back({cell, cell, {}, scene.tiles.size()});
+    } else {
+        scene.tiles = comparison_tiles(model, size, gap);
+    }
+    for (Tile& tile : scene.tiles) tile.placement = display.viewport.place(picture, tile.area);
+    return scene;
+}
+
+}  // namespace klens

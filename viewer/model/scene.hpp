@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/model.hpp"
+
+namespace klens {
+
+/// One picture on screen.
+struct Tile {
+    Rect area;  ///< What the viewport is relative to.
+    Rect clip;  ///< The part that this tile draws.
+    Placement placement;
+    std::size_t pane = 0;
+    std::optional<std::size_t> minus;  ///< Show the difference from this pane instead.
+
+    bool operator==(const Tile&) const = default;
+};
+
+/// All that decides the pixels of the picture area.
+struct Scene {
+    Size size;
+    std::vector<Tile> tiles;
+    std::shared_ptr<const Frame> frame;
+    double gain = 1;
+    double exposure_stops = 0;
+    Channel channel = Channel::All;
+    bool pixel_grid = false;
+
+    /// Null if the point is on none.
+    [[nodiscard]] const Tile* tile_at(Point point) const;
+    [[nodiscard]] const Texture& texture(std::size_t pane) const {
+        return *frame->presentation.panes[pane].texture;
+    }
+    bool operator==(const Scene&) const = default;
+};
+
+/// Lays the last frame out in an area of `size` pixels, with `gap` between tiles.
+Scene compose_scene(const Model& model, Size size, int gap);
+
+}  // namespace klens

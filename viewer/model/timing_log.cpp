@@ -1,0 +1,92 @@
+#include "model/timing_log.hpp"
+
+#include <fmt/format.h>
+
+namespace klens {
+namespace {
+
+std::vector<Update::Pass> labelled_passes(const Frame& frame) {
+    const std::vector<Pane>& panes = frame.presentation.panes;
+    const bool several =
+        std::ranges::count_if(panes, [](const Pane& pane) { return !pane.passes.empty(); }) > 1;
+    std::vector<Update::Pass> passes;
+    for (std::size_t i = 0; i < panes.size(); ++i) {
+        const PaneRequest& pane = frame.request.panes[i];
+        const Image& picture = *pane.view.picture;
+        for (const PassTiming& timing : panes[i].passes) {
+            passes.push_back({
+                .label = several ? fmt::format("{}: {}", pane.label, timing.name) : timing.name,
+                .key = fmt::format("{} {} {}", i, timing.stage, timing.name),
+                .setup = fmt::format("{} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
+                                     timing.bytes, timing.provisional,
+                                     pane.view.chain.at(timing.stage).filter->source_digest,
+                                     format_spec(pane.view.chain.at(timing.stage))),
+                .pixels = picture.size().area(),
+                .other_device = pane.other_device.has_value(),
+                .timing = timing,
+            });
+        }
+    }
+    return passes;
+}
+
+template <typename T>
+void push_bounded(std::deque<T>& items, T item) {
+    items.push_back(std::move(item));
+    if (items.size() > TimingLog::capacity) items.pop_front();
+}
+
+}  // namespace
+
+void TimingLog::add(const Frame& frame) {
+    const Presentation& shown = frame.presentation;
+    if (shown.panes.empty()) return;
+    push_bounded(updates_, Update{.passes = labelled_passes(frame),
+                                  .device = frame.link.device.name,
+                                  .shared = frame.link.shared,
+                                  .transport = shown.times,
+                                  .host_copy_bytes = shown.host_copy_bytes,
+                                  .requested = frame.requested,
+                                  .enqueued = shown.enqueued,
+                                  .kernels = shown.kernel_time(),
+                                  .total = frame.update,
+                                  .times_suspect = shown.times_suspect});
+    if (shown.times.upload != Milliseconds{}) last_upload_ = shown.times.upload;
+
+    std::size_t delivered_bytes = 0;
+    for (std::size_t i = 0; i < shown.panes.size(); ++i) {
+        const std::vector<PassTiming>& passes = shown.panes[i].passes;
+        if (!passes.empty() && !passes.back().cached)
+            delivered_bytes += frame.request.panes[i].view.picture->bytes().size();
+    }
+    if (delivered_bytes == 0) return;
+    const std::string setup = fmt::format("{} {}", frame.link.device.index, delivered_bytes);
+    if (std::exchange(cost_setup_, setup) != setup) costs_.clear();
+    push_bounded(costs_[frame.link.shared],
+                 shown.times.sharing + shown.times.read_back + shown.times.texture_upload);
+}
+
+PassStatistics TimingLog::statistics(const Update::Pass& pass) const {
+    PassStatistics statistics;
+    std::vector<Milliseconds> alike;
+    for (const Update& update : updates_) {
+        for (const Update::Pass& earlier : update.passes) {
+            if (earlier.timing.cached || earlier.key != pass.key) continue;
+            statistics.history_ms.push_back(static_cast<float>(earlier.timing.duration().count()));
+            if (earlier.setup == pass.setup) alike.push_back(earlier.timing.duration());
+        }
+    }
+    if (alike.empty()) alike.push_back(pass.timing.duration());
+    statistics.runs = alike.size();
+    statistics.median = median(alike);
+    statistics.p95 = quantile(alike, 0.95);
+    return statistics;
+}
+
+std::optional<Milliseconds> TimingLog::transport_cost(bool shared) const {
+    const auto found = costs_.find(shared);
+    if (found == costs_.end()) return std::nullopt;
+    return median(std::vector(found->second.begin(), found->second.end()));
+}
+
+}  // namespace klens

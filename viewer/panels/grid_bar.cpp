@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include "gui/imgui_compat.hpp"
+#include "model/edits.hpp"
+#include "model/panes.hpp"
+#include "panels/widgets.hpp"
+
+namespace klens {
+namespace {
+
+void draw_subject(Ui& ui, const Parameter* swept) {
+    Model& model = ui.model;
+    if (!begin_dropdown(ui, "vary", swept != nullptr ? "Sweep " + swept->name : "Compare filters",
+                        ui.points(170)))
+        return;
+    if (list_row(ui, "Compare filters", swept == nullptr)) model.grid.parameter.clear();
+    const Stage* stage = model.selected_stage();
+    for (std::size_t i = 0; stage != nullptr && i < stage->values.size(); ++i) {
+        const Parameter& parameter = stage->filter->parameters[i];
+        if (can_sweep(parameter) && list_row(ui, "Sweep " + parameter.name, &parameter == swept))
+            sweep_parameter(model, i);
+    }
+    ImGui::EndPopup();
+}
+
+void draw_filter_choice(Ui& ui) {
+    auto& chosen = ui.model.grid.filters;
+    if (!begin_dropdown(ui, "tiles", fmt::format("{} of {} filters", chosen.size(), ui.model.library.size()),
+                        ui.points(130)))
+        return;
+    for (const auto& filter : ui.model.library) {
+        const bool included = std::ranges::count(chosen, filter) != 0;
+        const bool allowed = included ? chosen.size() > 1 : chosen.size() < Grid::most_tiles;
+        if (!list_row(ui, filter->name, included, imgui::keep_popup_open,
+                      allowed || included ? colour::text : colour::dim) ||
+            !allowed)
+            continue;
+        if (std::erase(chosen, filter) == 0) chosen.push_back(filter);
+    }
+    ImGui::EndPopup();
+}
+
+void draw_sweep_range(Ui& ui, const Parameter& parameter) {
+    Grid& grid = ui.model.grid;
+    for (const auto& [label, end] : {std::pair("from", &grid.range.min), std::pair("to", &grid.range.max)}) {
+        text(label, colour::dim);
+        ImGui::SameLine();
+        Value value{*end};
+        value_box(ui, label, parameter, value, ui.points(60));
+        *end = value[0];
+        ImGui::SameLine();
+    }
+    if (!begin_dropdown(ui, "steps", fmt::format("{} steps", grid.count), ui.points(88))) return;
+    for (int count = 2; count <= Grid::most_tiles; ++count) {
+        if (list_row(ui, fmt::format("{} steps", count), count == grid.count)) grid.count = count;
+    }
+    ImGui::EndPopup();
+}
+
+}  // namespace
+
+void draw_grid_bar(Ui& ui) {
+    const Parameter* swept = swept_parameter(ui.model);
+    draw_subject(ui, swept);
+    ImGui::SameLine();
+    if (swept == nullptr) {
+        draw_filter_choice(ui);
+    } else if (swept->kind == ParameterKind::Number) {
+        draw_sweep_range(ui, *swept);
+    }
+    constexpr std::string_view hint = "Click a tile to adopt it";
+    ImGui::SameLine();
+    if (ImGui::GetContentRegionAvail().x > text_width(hint)) right_aligned(hint, colour::dim);
+}
+
+}  // namespace klens

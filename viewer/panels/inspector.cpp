@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "model/edits.hpp"
+#include "panels/widgets.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+/// The button that starts a measurement, and what goes on meanwhile.
+void draw_starter(Ui& ui, const std::string& label, const Intent& start, std::string_view explanation) {
+    const std::string& running = ui.model.inspection.running;
+    if (button(ui, label)) ui.model.intents.push_back(start);
+    ImGui::SameLine();
+    fitted(ui, running.empty() ? explanation : running, running.empty() ? colour::dim : colour::warning);
+}
+
+void draw_sharing(Ui& ui) {
+    draw_starter(ui, "Run the check", intent::CheckSharing{},
+                 "Sends each texture format through a kernel, and times shared against copied.");
+    if (ImGui::BeginChild("checks")) {
+        for (const SharingCheck& check : ui.model.inspection.sharing) {
+            const std::string report = check.text();
+            const std::size_t title_end = report.find('\n');
+            ImGui::Separator();
+            wrapped(report.substr(0, title_end), check.works ? colour::good : colour::warning);
+            wrapped(trim(std::string_view(report).substr(title_end)));
+        }
+    }
+    ImGui::EndChild();
+}
+
+void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& result, bool fastest_overall,
+                      bool fastest_kernels) {
+    ImGui::TableNextColumn();
+    ImGui::AlignTextToFramePadding();
+    fitted(ui, entry.device.name);
+    const std::array times{result.host, result.upload + result.download, result.with_transfers()};
+    const std::array best{fastest_kernels, false, fastest_overall};
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        ImGui::TableNextColumn();
+        right_aligned(format_time(times.at(i)), best.at(i) ? colour::good : colour::text);
+    }
+    ImGui::TableNextColumn();
+    ImGui::PushID(entry.device.index);
+    if (ui.model.frame && ui.model.frame->link.device.index == entry.device.index) {
+        text("in use", colour::dim);
+    } else if (button(ui, "Use")) {
+        switch_device(ui.model, entry.device.index);
+    }
+    ImGui::PopID();
+}
+
+void draw_fastest(Ui& ui) {
+    const Inspection& inspection = ui.model.inspection;
+    draw_starter(ui, "Time the chain", intent::RankDevices{},
+                 "Runs this chain on each device. A CPU often wins once copies count.");
+    if (inspection.ranking.empty()) return;
+    wrapped(inspection.ranked + ", medians by the host's clock", colour::dim);
+    Milliseconds least = Milliseconds::max();
+    for (const DeviceBenchmark& entry : inspection.ranking) {
+        if (entry.result) least = std::min(least, entry.result->host);
+        if (!entry.result) wrapped(fmt::format("{}: {}", entry.device.name, entry.error), colour::error);
+    }
+    if (!begin_table(
+            ui, "ranking",
+            {{"Device"}, {"Kernels", 70, true}, {"Transfers", 70, true}, {"Together", 70, true}, {"", 44}}))
+        return;
+    for (const DeviceBenchmark& entry : inspection.ranking) {
+        if (entry.result)
+            draw_ranking_row(ui, entry, *entry.result, &entry == &inspection.ranking.front(),
+                             entry.result->host == least);
+    }
+    ImGui::EndTable();
+}
+
+}  // namespace
+
+void draw_inspector(Ui& ui) {
+    static constexpr std::array page_names{"Properties", "Sharing check", "Fastest device"};
+    InspectorPage& page = ui.model.inspection.page;
+    for (std::size_t i = 0; i < page_names.size(); ++i) {
+        if (i != 0) ImGui::SameLine(0, ui.points(2));
+        if (button(ui, page_names.at(i), page == static_cast<InspectorPage>(i)))
+            page = static_cast<InspectorPage>(i);
+    }
+    same_line_right(ImGui::GetFrameHeight());
+    if (icon_button(ui, "close", Icon::Close, "Back to the picture (I)")) ui.model.inspector_open = false;
+    switch (page) {
+        case InspectorPage::Table: draw_properties(ui); break;
+        case InspectorPage::Sharing: draw_sharing(ui); break;
+        case InspectorPage::Fastest: draw_fastest(ui); break;
+    }
+}
+
+}  // namespace klens

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include "model/slider.hpp"
+#include "panels/widgets.hpp"
+
+namespace klens {
+namespace {
+
+void draw_choice(Ui& ui, const std::string& id, const Parameter& parameter, Value& value, float width) {
+    if (!begin_dropdown(ui, id, parameter.format(value), width)) return;
+    for (std::size_t i = 0; i < parameter.choices.size(); ++i) {
+        if (list_row(ui, parameter.choices[i], value[0] == static_cast<double>(i)))
+            value = {static_cast<double>(i)};
+    }
+    ImGui::EndPopup();
+}
+
+void draw_swatch(Ui& ui, const std::string& id, const Parameter& parameter, Value& value) {
+    std::array<float, 4> rgba{0, 0, 0, 1};
+    std::copy_n(value.begin(), parameter.type.components, rgba.begin());
+    const ImGuiColorEditFlags alpha =
+        parameter.type.components == 4 ? ImGuiColorEditFlags_AlphaBar : ImGuiColorEditFlags_NoAlpha;
+    const ImGuiColorEditFlags plain = ImGuiColorEditFlags_NoInputs | ImGuiColorEditFlags_NoLabel |
+                                      ImGuiColorEditFlags_NoTooltip | ImGuiColorEditFlags_NoOptions;
+    if (ImGui::ColorEdit4("##colour", rgba.data(), alpha | plain)) {
+        const Range range = slider_range(parameter);
+        for (int i = 0; i < parameter.type.components; ++i)
+            value.at(i) = std::clamp(std::round(rgba.at(i) * 255.0) / 255, range.min, range.max);
+    }
+    mark(ui, "swatch:" + id);
+}
+
+/// The control at the right end of the parameter's first line.
+void draw_value(Ui& ui, const std::string& id, const Parameter& parameter, Value& value, float width) {
+    if (parameter.kind == ParameterKind::Choice) {
+        draw_choice(ui, "value:" + id, parameter, value, width);
+    } else if (parameter.kind == ParameterKind::Switch) {
+        bool on = value[0] != 0;
+        if (ImGui::Checkbox("##switch", &on)) value = {on ? 1.0 : 0.0};
+        mark(ui, "value:" + id);
+    } else {
+        value_box(ui, "value:" + id, parameter, value, width);
+    }
+}
+
+float value_width(const Ui& ui, const Parameter& parameter) {
+    if (parameter.kind == ParameterKind::Switch) return ImGui::GetFrameHeight();
+    if (parameter.kind != ParameterKind::Number)
+        return ui.points(parameter.kind == ParameterKind::Colour ? 86 : 104);
+    return ui.points(parameter.type.components == 1 ? 68 : 124);
+}
+
+}  // namespace
+
+void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
+    Model& model = ui.model;
+    const Parameter& parameter = model.chain()[stage].filter->parameters[index];
+    Value& value = model.chain()[stage].values[index];
+    const Selection here{stage, index};
+    const bool selected = model.selection == here;
+    const std::string id = fmt::format("{}.{}", stage, parameter.name);
+    const float icon = ImGui::GetFrameHeight();
+    const bool is_colour = parameter.kind == ParameterKind::Colour;
+    const float controls =
+        value_width(ui, parameter) + (is_colour ? icon + ImGui::GetStyle().ItemSpacing.x : 0);
+    const float width = ImGui::GetContentRegionAvail().x;
+
+    ImGui::PushID(static_cast<int>(index));
+    ImGui::BeginGroup();
+    ImGui::AlignTextToFramePadding();
+    text(elided(parameter.name, width - controls - icon - ui.points(8)),
+         selected ? colour::accent : colour::text);
+    tooltip(ui, fmt::format("{}{}{}: {}; the default is {}.", parameter.help,
+                            parameter.help.empty() ? "" : "\n\n", parameter.name, parameter.accepted(),
+                            parameter.format(parameter.default_value)));
+    mark(ui, "label:" + id);
+    if (value != parameter.default_value) {
+        same_line_right(controls + icon + ui.points(2));
+        if (icon_button(ui, "reset:" + id, Icon::Reset, "Back to the default (Backspace)"))
+            value = parameter.default_value;
+        ImGui::SameLine(0, ui.points(2));
+    } else {
+        same_line_right(controls);
+    }
+    if (is_colour) {
+        draw_swatch(ui, id, parameter, value);
+        ImGui::SameLine();
+    }
+    if (selected && model.wants_typing && (is_colour || parameter.kind == ParameterKind::Number))
+        ImGui::SetKeyboardFocusHere();
+    draw_value(ui, id, parameter, value, value_width(ui, parameter));
+
+    const int sliders =
+        parameter.kind == ParameterKind::Number && !parameter.point ? parameter.type.components : 0;
+    for (int i = 0; i < sliders; ++i) {
+        ImGui::SetCursorPosY(ImGui::GetCursorPosY() - ui.points(3));
+        double position = slider_position(parameter, value.at(i));
+        if (slider(ui, i == 0 ? "slider:" + id : fmt::format("slider:{}.{}", id, i), position, width))
+            value.at(i) = slider_value(parameter, position);
+    }
+    ImGui::EndGroup();
+    if (ImGui::IsItemActivated() || ImGui::IsItemClicked()) model.selection = ui.scrolled_to = here;
+    if (selected) keep_selection_in_view(ui);
+    ImGui::PopID();
+}
+
+}  // namespace klens

@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "model/edits.hpp"
+#include "panels/widgets.hpp"
+
+namespace klens {
+namespace {
+
+constexpr std::size_t most_listed_passes = 5;
+
+void time_row(Ui& ui, std::string_view label, const std::string& time, ImU32 tint,
+              std::string_view help = {}) {
+    ImGui::BeginGroup();
+    fitted(ui, label, tint, ImGui::GetContentRegionAvail().x - text_width(time) - ui.points(10));
+    ImGui::SameLine();
+    right_aligned(time, tint);
+    ImGui::EndGroup();
+    tooltip(ui, help);
+}
+
+void draw_pass(Ui& ui, const Update::Pass& pass, bool suspect) {
+    const PassTiming& timing = pass.timing;
+    const std::string time = format_time(timing.duration());
+    if (suspect) {
+        time_row(ui, pass.label, time + " ?", colour::warning,
+                 "The driver's event times disagree with the host's clock. Trust the update time instead.");
+    } else if (timing.cached) {
+        time_row(ui, pass.label, "cached, " + time, colour::dim,
+                 "Unchanged, so not run again. The time is from when it ran.");
+    } else if (timing.provisional) {
+        time_row(ui, pass.label, "~" + time, colour::warning,
+                 "The general kernel ran. One specialised for these settings is being built.");
+    } else {
+        time_row(ui, pass.label, time, colour::text, "End minus start of the kernel's event.");
+    }
+}
+
+void draw_link(Ui& ui, const LinkSummary& link) {
+    const float transport_width = button_width("Shared") + button_width("Copy") + ui.points(2);
+    if (begin_dropdown(
+            ui, "device", link.device.name,
+            ImGui::GetContentRegionAvail().x - transport_width - ImGui::GetStyle().ItemSpacing.x)) {
+        for (const DeviceSummary& device : link.devices) {
+            const bool current = device.index == link.device.index;
+            if (list_row(ui, fmt::format("{}  {}", device.index, device.name), current) && !current)
+                switch_device(ui.model, device.index);
+        }
+        ImGui::EndPopup();
+    }
+    ImGui::SameLine();
+    if (button(ui, "Shared", link.shared)) switch_transport(ui.model, true);
+    tooltip(ui, "Kernels write the texture on screen; no pixel passes through host memory (S)");
+    ImGui::SameLine(0, ui.points(2));
+    if (button(ui, "Copy", !link.shared)) switch_transport(ui.model, false);
+    tooltip(ui, "Results are read back and uploaded to the texture (S)");
+    wrapped(link.reason, link.shared ? colour::good : colour::dim);
+}
+
+/// A long list gives way to its sum; the Timings panel has room for it.
+std::span<const Update::Pass> listed_passes(const Update& update) {
+    return std::span(update.passes)
+        .first(update.passes.size() <= most_listed_passes ? update.passes.size() : 0);
+}
+
+}  // namespace
+
+float performance_height(const Ui& ui, float width) {
+    const ImGuiStyle& style = ImGui::GetStyle();
+    const Update* update = ui.model.timings.last();
+    const std::size_t rows = 2 + (update != nullptr ? listed_passes(*update).size() : 0);
+    const std::string reason = ui.model.frame ? ui.model.frame->link.reason : "";
+    return 2 * style.WindowPadding.y + ImGui::GetFrameHeightWithSpacing() +
+           static_cast<float>(rows) * (ImGui::GetTextLineHeight() + ui.points(2)) + ui.points(6) +
+           ImGui::CalcTextSize(reason.c_str(), nullptr, false, width - 2 * style.WindowPadding.x).y + 2;
+}
+
+void draw_performance(Ui& ui) {
+    if (!ui.model.frame) return;
+    if (const Update* update = ui.model.timings.last()) {
+        ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(2)});
+        for (const Update::Pass& pass : listed_passes(*update)) draw_pass(ui, pass, update->times_suspect);
+        const auto ran = std::ranges::count_if(update->passes,
+                                               [](const Update::Pass& pass) { return !pass.timing.cached; });
+        time_row(ui, fmt::format("Kernels ({} ran)", ran),
+                 format_time(update->kernels) + (update->times_suspect ? " ?" : ""), colour::accent,
+                 "The sum of the passes that ran in the last update.");
+        time_row(ui,
+                 update->host_copy_bytes == 0
+                     ? "Update, no host copy"
+                     : fmt::format("Update, {} copied", format_bytes(update->host_copy_bytes)),
+                 format_time(update->total), colour::dim,
+                 "From the change until the texture was ready, by the host's clock.");
+        ImGui::PopStyleVar();
+        ImGui::SetCursorPosY(ImGui::GetCursorPosY() + ui.points(6));
+    }
+    draw_link(ui, ui.model.frame->link);
+}
+
+}  // namespace klens

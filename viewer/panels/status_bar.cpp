@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include "model/commands.hpp"
+#include "panels/widgets.hpp"
+
+namespace klens {
+
+void draw_status_bar(Ui& ui) {
+    static constexpr std::array<std::pair<const char*, const char*>, 6> panels{{{"Metrics", "M"},
+                                                                                {"Timings", "T"},
+                                                                                {"Timeline", "L"},
+                                                                                {"Kernels", "K"},
+                                                                                {"Devices", "I"},
+                                                                                {"Keys", "H"}}};
+    Model& model = ui.model;
+    float buttons = -ui.points(2);
+    for (const auto& [label, key] : panels) buttons += button_width(label) + ui.points(2);
+    const float room = std::max(ImGui::GetContentRegionAvail().x - buttons - ui.points(12), 1.0F);
+
+    const Image& image = *model.picture.image;
+    const Notice& notice = model.notice;
+    const auto expiry = notice.since + std::chrono::seconds(notice.is_error ? 15 : 4);
+    ImGui::AlignTextToFramePadding();
+    if (!notice.text.empty() && Clock::now() < expiry) {
+        ui.redraw_by(expiry);
+        fitted(ui, notice.text, notice.is_error ? colour::error : colour::good, room);
+    } else if (!ui.probe.empty()) {
+        fitted(ui, ui.probe, colour::text, room);
+    } else {
+        fitted(ui,
+               fmt::format("{}    {}\u00d7{}, {}", model.picture.name(), image.size().width,
+                           image.size().height, depth_name(image.depth())),
+               colour::dim, room);
+    }
+
+    same_line_right(buttons);
+    for (const auto& [label, key] : panels) {
+        const Command& command = *std::ranges::find(commands(), key, &Command::key);
+        if (button(ui, label, command.is_on(model))) command.run(model);
+        tooltip(ui, fmt::format("{} ({})", command.label, key));
+        ImGui::SameLine(0, ui.points(2));
+    }
+}
+
+}  // namespace klens

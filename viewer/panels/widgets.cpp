@@ -1,0 +1,306 @@
+#include "panels/widgets.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "gui/imgui_compat.hpp"
+
+namespace klens {
+namespace {
+
+void draw_text(ImVec2 at, std::string_view content, ImU32 tint) {
+    ImGui::GetWindowDrawList()->AddText({std::round(at.x), std::round(at.y)}, tint, content.data(),
+                                        content.data() + content.size());
+}
+
+void draw_icon(const Ui& ui, Icon icon, ImVec2 centre, ImU32 tint) {
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    const float unit = ui.scale;
+    const auto stroke = [&](std::initializer_list<ImVec2> path) {
+        for (const ImVec2 point : path)
+            list.PathLineTo({centre.x + point.x * unit, centre.y + point.y * unit});
+        list.PathStroke(tint, 0, 1.4F * unit);
+    };
+    switch (icon) {
+        case Icon::Close:
+            stroke({{-4, -4}, {4, 4}});
+            stroke({{-4, 4}, {4, -4}});
+            break;
+        case Icon::Up: stroke({{-4.5, 2}, {0, -2.5}, {4.5, 2}}); break;
+        case Icon::Down: stroke({{-4.5, -2}, {0, 2.5}, {4.5, -2}}); break;
+        case Icon::Chevron: stroke({{-3.5, -1.5}, {0, 2}, {3.5, -1.5}}); break;
+        case Icon::Eye:
+            stroke({{0, -4}, {3.5, -3}, {7, 0}, {3.5, 3}, {0, 4}, {-3.5, 3}, {-7, 0}, {-3.5, -3}, {0, -4}});
+            list.AddCircleFilled(centre, 2 * unit, tint);
+            break;
+        case Icon::Reset:
+            list.PathArcTo(centre, 4.5F * unit, -0.8F * std::numbers::pi_v<float>,
+                           0.8F * std::numbers::pi_v<float>, 16);
+            stroke({});
+            stroke({{-4.5, -6}, {-4.5, -2}, {-0.5, -2}});
+            break;
+        case Icon::Swap:
+            stroke({{-6, -2}, {6, -2}, {2.5, -5.5}});
+            stroke({{6, 2}, {-6, 2}, {-2.5, 5.5}});
+            break;
+    }
+}
+
+void plain_text(std::string_view content) {
+    const char* begin = content.empty() ? "" : content.data();
+    ImGui::TextUnformatted(begin, begin + content.size());
+}
+
+}  // namespace
+
+void mark(Ui& ui, const std::string& name) {
+    if (!ImGui::IsItemVisible()) return;
+    const ImVec2 corner = ImGui::GetItemRectMin();
+    const ImVec2 size = ImGui::GetItemRectSize();
+    ui.landmarks[name] = {static_cast<int>(corner.x), static_cast<int>(corner.y), static_cast<int>(size.x),
+                          static_cast<int>(size.y)};
+}
+
+float text_width(std::string_view text) {
+    return text.empty() ? 0 : ImGui::CalcTextSize(text.data(), text.data() + text.size()).x;
+}
+
+std::string elided(std::string_view text, float width) {
+    std::string_view line = text.substr(0, std::min<std::size_t>(text.find('\n'), 500));
+    if (line.size() == text.size() && text_width(line) <= width + 0.5F) return std::string(line);
+    const float room = width - text_width("...");
+    while (!line.empty() && text_width(line) > room) {
+        // Back to the start of a UTF-8 character.
+        while (line.size() > 1 && (static_cast<unsigned char>(line.back()) & 0xC0U) == 0x80U)
+            line.remove_suffix(1);
+        line.remove_suffix(1);
+    }
+    return std::string(line) + "...";
+}
+
+std::string format_time(Milliseconds time) {
+    const double ms = time.count();
+    if (ms >= 999.5) return fmt::format("{:.2f} s", ms / 1000);
+    const int decimals =
+        3 - static_cast<int>(ms >= 0.9995) - static_cast<int>(ms >= 9.995) - static_cast<int>(ms >= 99.95);
+    return fmt::format("{:.{}f} ms", ms, decimals);
+}
+
+void text(std::string_view content, ImU32 tint) {
+    ImGui::PushStyleColor(ImGuiCol_Text, tint);
+    plain_text(content);
+    ImGui::PopStyleColor();
+}
+
+void heading(const Ui& ui, std::string_view content) {
+    imgui::push_font(ui.fonts.bold);
+    text(content);
+    ImGui::PopFont();
+}
+
+void wrapped(std::string_view content, ImU32 tint) {
+    ImGui::PushTextWrapPos(0);
+    text(content, tint);
+    ImGui::PopTextWrapPos();
+}
+
+void fitted(Ui& ui, std::string_view content, ImU32 tint, float width) {
+    const std::string shown = elided(content, width > 0 ? width : ImGui::GetContentRegionAvail().x);
+    text(shown, tint);
+    if (shown != content) tooltip(ui, content);
+}
+
+void right_aligned(std::string_view content, ImU32 tint) {
+    ImGui::SetCursorPosX(ImGui::GetCursorPosX() +
+                         std::max(ImGui::GetContentRegionAvail().x - text_width(content), 0.0F));
+    text(content, tint);
+}
+
+void same_line_right(float width) {
+    ImGui::SameLine();
+    ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(ImGui::GetContentRegionAvail().x - width, 0.0F));
+}
+
+void badge(const Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, float most_width, ImU32 tint) {
+    const ImVec2 padding{ui.points(7), ui.points(3)};
+    const std::string shown = elided(content, most_width - 2 * padding.x);
+    const ImVec2 size{text_width(shown) + 2 * padding.x, ImGui::GetTextLineHeight() + 2 * padding.y};
+    const ImVec2 corner{std::round(at.x - pivot.x * size.x), std::round(at.y - pivot.y * size.y)};
+    ImGui::GetWindowDrawList()->AddRectFilled(corner, {corner.x + size.x, corner.y + size.y}, colour::shade,
+                                              ui.points(4));
+    draw_text({corner.x + padding.x, corner.y + padding.y}, shown, tint);
+}
+
+void tooltip(Ui& ui, std::string_view content) {
+    if (content.empty() || !ImGui::IsItemHovered() || ImGui::IsAnyItemActive() || ui.tooltip_shown) return;
+    const Clock::time_point due = ui.still_since + std::chrono::milliseconds(450);
+    if (Clock::now() < due) {
+        ui.redraw_by(due);
+        return;
+    }
+    ui.tooltip_shown = true;
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(9), ui.points(7)});
+    ImGui::BeginTooltip();
+    ImGui::PushTextWrapPos(ui.points(380));
+    text(content);
+    ImGui::PopTextWrapPos();
+    ImGui::EndTooltip();
+    ImGui::PopStyleVar();
+}
+
+float button_width(std::string_view label) {
+    return text_width(label) + 2 * ImGui::GetStyle().FramePadding.x;
+}
+
+bool button(Ui& ui, const std::string& label, bool on) {
+    ImGui::PushStyleColor(ImGuiCol_Button, on ? colour::selected : colour::control);
+    ImGui::PushStyleColor(ImGuiCol_ButtonHovered, on ? colour::selected : colour::hovered);
+    const bool pressed = ImGui::Button(label.c_str());
+    ImGui::PopStyleColor(2);
+    mark(ui, label);
+    return pressed;
+}
+
+bool icon_button(Ui& ui, const std::string& id, Icon icon, std::string_view help, bool on) {
+    const float side = ImGui::GetFrameHeight();
+    const bool pressed = ImGui::InvisibleButton(id.c_str(), {side, side});
+    const ImVec2 corner = ImGui::GetItemRectMin();
+    const bool hovered = ImGui::IsItemHovered();
+    if (on || hovered)
+        ImGui::GetWindowDrawList()->AddRectFilled(corner, ImGui::GetItemRectMax(),
+                                                  on ? colour::selected : colour::hovered, ui.points(4));
+    draw_icon(ui, icon, {corner.x + side / 2, corner.y + side / 2},
+              on || hovered ? colour::text : colour::dim);
+    mark(ui, id);
+    tooltip(ui, help);
+    return pressed;
+}
+
+bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float width) {
+    const float height = ImGui::GetFrameHeight();
+    if (ImGui::Button(("##" + id).c_str(), {width, height})) ImGui::OpenPopup(id.c_str());
+    const ImVec2 corner = ImGui::GetItemRectMin();
+    const ImVec2 padding = ImGui::GetStyle().FramePadding;
+    const std::string label = elided(shown, width - padding.x - height);
+    draw_text({corner.x + padding.x, corner.y + padding.y}, label, colour::text);
+    draw_icon(ui, Icon::Chevron, {corner.x + width - height / 2, corner.y + height / 2}, colour::dim);
+    mark(ui, id);
+    if (label != shown) tooltip(ui, shown);
+    if (!ImGui::IsPopupOpen(id.c_str())) return false;
+
+    // It opens towards the middle of the window, where there is room.
+    const ImVec2 room = ImGui::GetIO().DisplaySize;
+    const bool leftwards = corner.x + width / 2 > room.x / 2;
+    const bool upwards = corner.y > room.y / 2;
+    ImGui::SetNextWindowPos({corner.x + (leftwards ? width : 0), corner.y + (upwards ? 0 : height)},
+                            ImGuiCond_Always, {leftwards ? 1.0F : 0.0F, upwards ? 1.0F : 0.0F});
+    ImGui::SetNextWindowSizeConstraints({width, 0}, {std::max(width, room.x / 2), room.y / 2 - height});
+    if (!ImGui::BeginPopup(id.c_str(), ImGuiWindowFlags_NoMove)) return false;
+    close_on_escape(ui);
+    return true;
+}
+
+bool list_row(Ui& ui, std::string_view content, bool selected, ImGuiSelectableFlags flags, ImU32 tint) {
+    const ImVec2 start = ImGui::GetCursorPos();
+    ImGui::PushID(static_cast<int>(start.y));
+    const bool chosen = ImGui::Selectable("##row", selected, flags);
+    ImGui::PopID();
+    mark(ui, fmt::format("row:{}", content));
+    ImGui::SetCursorPos(start);
+    text(elided(content, ImGui::GetIO().DisplaySize.x / 2 - ui.points(36)), tint);
+    return chosen;
+}
+
+bool slider(Ui& ui, const std::string& id, double& position, float width) {
+    const float radius = ui.points(6);
+    const float height = ui.points(16);
+    ImGui::InvisibleButton(id.c_str(), {std::max(width, 4 * radius), height});
+    const float left = ImGui::GetItemRectMin().x + radius;
+    const float right = ImGui::GetItemRectMax().x - radius;
+    const float y = ImGui::GetItemRectMin().y + height / 2;
+    const ImGuiIO& io = ImGui::GetIO();
+    const bool moved = ImGui::IsItemActive() && ImGui::IsMousePosValid() &&
+                       (ImGui::IsItemActivated() || io.MouseDelta.x != 0);
+    if (moved) position = std::clamp((io.MousePos.x - left) / (right - left), 0.0F, 1.0F);
+
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    const float knob = std::lerp(left, right, static_cast<float>(position));
+    const float half = ui.points(2);
+    list.AddRectFilled({left - radius, y - half}, {right + radius, y + half}, colour::hovered, half);
+    list.AddRectFilled({left - radius, y - half}, {knob, y + half}, colour::accent, half);
+    list.AddCircleFilled(
+        {knob, y}, radius,
+        ImGui::IsItemHovered() || ImGui::IsItemActive() ? IM_COL32_WHITE : IM_COL32(205, 208, 214, 255));
+    mark(ui, id);
+    return moved;
+}
+
+bool text_box(const char* id, std::string& content, const char* hint, ImGuiInputTextFlags flags) {
+    constexpr std::size_t room_to_type = 4096;
+    content.resize(content.size() + room_to_type);
+    const bool result = ImGui::InputTextWithHint(id, hint, content.data(), content.size(), flags);
+    content.resize(content.find('\0'));
+    return result;
+}
+
+void value_box(Ui& ui, const std::string& id, const Parameter& parameter, Value& value, float width) {
+    std::string content = parameter.format(value);
+    ImGui::SetNextItemWidth(width);
+    if (text_box(("##" + id).c_str(), content, "", ImGuiInputTextFlags_AutoSelectAll)) ui.typed = content;
+    mark(ui, id);
+    if (!ImGui::IsItemDeactivatedAfterEdit() || ui.key == "Escape") return;
+    try {
+        value = parameter.parse(ui.typed);
+    } catch (const Error& error) {
+        ui.model.notice = {error.what(), true};
+    }
+}
+
+void close_on_escape(const Ui& ui) {
+    if (ui.key == "Escape") ImGui::CloseCurrentPopup();
+}
+
+void keep_selection_in_view(Ui& ui) {
+    if (std::exchange(ui.scrolled_to, ui.model.selection) == ui.model.selection) return;
+    const float top = ImGui::GetWindowPos().y;
+    // A stage's heading brings its parameters along.
+    const float bottom = ImGui::GetItemRectMax().y + (ui.model.selection.parameter ? 0 : ui.points(100));
+    if (ImGui::GetItemRectMin().y < top || bottom > top + ImGui::GetWindowHeight())
+        ImGui::SetScrollHereY(0.3F);
+}
+
+void begin_overlay_style(const Ui& ui) {
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, ui.points(6));
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 1);
+    ImGui::PushStyleColor(ImGuiCol_WindowBg, colour::card);
+    ImGui::PushStyleColor(ImGuiCol_Border, colour::hovered);
+}
+
+void end_overlay_style() {
+    ImGui::PopStyleColor(2);
+    ImGui::PopStyleVar(2);
+}
+
+bool begin_table(const Ui& ui, const char* id, const std::vector<Column>& columns, float height) {
+    if (!ImGui::BeginTable(id, static_cast<int>(columns.size()),
+                           ImGuiTableFlags_RowBg | ImGuiTableFlags_ScrollY | ImGuiTableFlags_PadOuterX,
+                           {0, height}))
+        return false;
+    ImGui::TableSetupScrollFreeze(0, 1);
+    for (const Column& column : columns) {
+        const bool fixed = column.width_points > 0;
+        ImGui::TableSetupColumn("",
+                                fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch,
+                                fixed ? ui.points(column.width_points) : 1);
+    }
+    ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+    for (const Column& column : columns) {
+        ImGui::TableNextColumn();
+        const std::string title = elided(column.title, ImGui::GetContentRegionAvail().x);
+        (column.numeric ? right_aligned : text)(title, colour::dim);
+    }
+    return true;
+}
+
+}  // namespace klens

@@ -1,0 +1,101 @@
+#include "session.hpp"
+
+#include "analysis/device_choice.hpp"
+
+namespace klens {
+
+Session::Session(ContextOptions options, std::function<void()> on_specialized)
+    : options_(std::move(options)), on_specialized_(std::move(on_specialized)) {}
+
+Presenter& Session::presenter() {
+    if (!presenter_) throw Error("no OpenCL device is ready");
+    return *presenter_;
+}
+
+/// The old link stays if the new one cannot be made.
+void Session::relink(const Request& request) {
+    if (presenter_ && request.device == linked_device_ && request.transport == linked_transport_) return;
+    if (devices_.empty()) devices_ = list_devices();
+    const std::vector<Device> candidates = match_devices(devices_, request.device);
+    Link link = link_to_gl(candidates, request.transport, options_,
+                           [&] { return fastest_device(candidates, options_); });
+    presenter_ = std::make_unique<Presenter>(std::move(link), request.transport == TransportChoice::Shared,
+                                             on_specialized_);
+    analyzer_.reset();
+    linked_device_ = request.device;
+    linked_transport_ = request.transport;
+}
+
+const Session::Foreign& Session::compute_elsewhere(int device, const View& view, bool recompute) {
+    Foreign& foreign = foreign_[device];
+    if (foreign.view == view && !recompute) {
+        for (PassTiming& pass : foreign.passes) pass.cached = true;
+        return foreign;
+    }
+    if (!foreign.runner) foreign.runner = std::make_unique<Runner>(Context(devices_.at(device), options_));
+    // Cleared meanwhile, so that a failure leaves nothing that looks current.
+    if (std::exchange(foreign.view, {}).picture != view.picture) foreign.runner->load(*view.picture);
+    foreign.passes = foreign.runner->run(view.chain, {.recompute = recompute}).passes;
+    foreign.result = std::make_shared<const Image>(foreign.runner->result());
+    foreign.view = view;
+    return foreign;
+}
+
+void Session::present(Frame& frame, RunOptions options) {
+    const Request& request = frame.request;
+    std::erase_if(foreign_, [&](const auto& entry) {
+        return std::ranges::count(request.panes, std::optional(entry.first), &PaneRequest::other_device) == 0;
+    });
+    std::vector<View> views;
+    std::map<std::size_t, std::vector<PassTiming>> foreign_passes;
+    for (const PaneRequest& pane : request.panes) {
+        views.push_back(pane.view);
+        if (!pane.other_device || pane.view.chain.empty()) continue;
+        const Foreign& foreign = compute_elsewhere(*pane.other_device, pane.view, options.recompute);
+        views.back() = {foreign.result};
+        foreign_passes[views.size() - 1] = foreign.passes;
+    }
+    Presenter::Analysis analysis;
+    if (request.analyze) {
+        if (!analyzer_) analyzer_ = std::make_unique<Analyzer>(presenter_->link().context);
+        analysis = [&](std::span<const Surface> sides) {
+            if (sides[0].layout.size == sides[1].layout.size)
+                frame.metrics = analyzer_->compare(sides[0], sides[1]);
+            frame.histograms = {analyzer_->histogram(sides[0]), analyzer_->histogram(sides[1])};
+        };
+    }
+    frame.presentation = presenter_->present(views, options, analysis);
+    for (auto& [pane, passes] : foreign_passes) frame.presentation.panes[pane].passes = std::move(passes);
+}
+
+Frame Session::compute(const Request& request, RunOptions options) {
+    Frame frame{.request = request};
+    try {
+        relink(request);
+    } catch (const std::exception&) {
+        frame.link_failure = std::current_exception();
+        if (!presenter_) return frame;
+        frame.request.device = linked_device_;
+        frame.request.transport = linked_transport_;
+    }
+    try {
+        present(frame, options);
+    } catch (const std::exception& error) {
+        frame.error = describe(error);
+        std::vector<View> unfiltered;
+        for (const PaneRequest& pane : request.panes) unfiltered.push_back({pane.view.picture});
+        try {
+            frame.presentation = presenter_->present(unfiltered);
+        } catch (const std::exception&) {
+            frame.presentation = {};  // The first error says more.
+        }
+    }
+    const Link& link = presenter_->link();
+    frame.link = {.device = {link.context.device.index, link.context.device.name},
+                  .shared = link.shared,
+                  .reason = link.reason};
+    for (const Device& device : devices_) frame.link.devices.push_back({device.index, device.name});
+    return frame;
+}
+
+}  // namespace klens

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/frame.hpp"
+#include "pipeline/runner.hpp"
+
+namespace klens {
+
+/// The viewer's use of OpenCL. It lives on the back end's thread, and every call blocks.
+class Session {
+public:
+    Session(ContextOptions options, std::function<void()> on_specialized);
+
+    /// Never throws: failures are in the frame.
+    Frame compute(const Request& request, RunOptions options);
+
+    /// Throws Error before the first frame has linked a device.
+    Presenter& presenter();
+    [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
+    [[nodiscard]] const ContextOptions& options() const { return options_; }
+
+private:
+    /// A view computed on another device, and brought to the host.
+    struct Foreign {
+        std::unique_ptr<Runner> runner;
+        View view;
+        std::shared_ptr<const Image> result;
+        std::vector<PassTiming> passes;
+    };
+
+    void relink(const Request& request);
+    const Foreign& compute_elsewhere(int device, const View& view, bool recompute);
+    void present(Frame& frame, RunOptions options);
+
+    ContextOptions options_;
+    std::function<void()> on_specialized_;
+    std::vector<Device> devices_;
+    std::string linked_device_;
+    TransportChoice linked_transport_ = TransportChoice::Auto;
+    std::unique_ptr<Presenter> presenter_;
+    std::unique_ptr<Analyzer> analyzer_;
+    std::map<int, Foreign> foreign_;
+};
+
+}  // namespace klens

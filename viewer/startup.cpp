@@ -1,0 +1,39 @@
+#include "startup.hpp"
+
+#include "image/samples.hpp"
+#include "model/edits.hpp"
+#include "model/saved_state.hpp"
+#include "support/os.hpp"
+
+namespace klens {
+
+std::filesystem::path state_file(const ViewerOptions& options) {
+    const std::filesystem::path folder = config_directory();
+    return options.frames || folder.empty() ? "" : folder / "state.json";
+}
+
+Model initial_model(const ViewerOptions& options) {
+    Model model;
+    model.device = options.device;
+    model.transport = options.transport;
+    std::vector<Picture> pictures;
+    for (const std::filesystem::path& path : options.pictures) pictures.push_back(load_picture(path));
+    if (!pictures.empty()) show_picture(model, pictures[0]);
+
+    const bool restored = restore_state(model, state_file(options));
+    if (!restored && pictures.empty() && !options.chain) model.chain() = {parse_spec("bilateral")};
+    if (!model.picture.image) model.picture = load_picture(portrait_sample);
+    if (restored) model.history = UndoHistory(model.chains);
+    if (options.chain) {
+        // What was asked for must be what is shown. Undo brings the last chain back.
+        model.edited = 0;
+        model.sides = Model().sides;
+        if (model.mode == Mode::Grid) model.mode = Mode::Wipe;
+        replace_chain(model, *options.chain);
+    }
+    if (!restored) model.history = UndoHistory(model.chains);
+    if (pictures.size() > 1) compare_with_file(model, pictures[1]);
+    return model;
+}
+
+}  // namespace klens

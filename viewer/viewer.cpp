@@ -1,0 +1,236 @@
+#include "viewer.hpp"
+
+#include <fmt/format.h>
+
+#include "errands.hpp"
+#include "gui/gui.hpp"
+#include "image/encode.hpp"
+#include "landmark_log.hpp"
+#include "model/commands.hpp"
+#include "model/edits.hpp"
+#include "model/panes.hpp"
+#include "model/saved_state.hpp"
+#include "startup.hpp"
+
+namespace klens {
+namespace {
+
+/// ImGui lays a new window out in one frame and shows it in the next; a click's effects take one more.
+constexpr int frames_to_settle = 3;
+
+class Viewer {
+public:
+    Viewer(const ViewerOptions& options, Model model)
+        : options_(options),
+          window_(options.window),
+          model_(std::move(model)),
+          state_(state_file(options)),
+          ui_{model_, renderer_},
+          backend_(std::make_unique<Backend>(window_, options.context,
+                                             [this](auto frame, std::uint64_t number) {
+                                                 mailbox_.post(
+                                                     [this, frame, number] { receive(frame, number); });
+                                             })),
+          errands_(model_, window_, *backend_, mailbox_) {}
+
+    Viewer(const Viewer&) = delete;
+    Viewer& operator=(const Viewer&) = delete;
+    ~Viewer() {
+        // A kernel cannot be interrupted, and nobody wants to watch it finish.
+        window_.hide();
+        glFinish();
+        backend_.reset();
+    }
+
+    ViewerReport run() {
+        if (options_.frames) {
+            run_script(*options_.frames);
+        } else {
+            run_interactively();
+        }
+        return report();
+    }
+
+private:
+    void run_interactively() {
+        while (!window_.is_closing()) {
+            const bool due = frames_due_ > 0 || renderer_.is_refining() || !window_.events.empty();
+            std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
+            if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
+            const bool input =
+                window_.wait(wake_at ? std::optional<Milliseconds>(*wake_at - Clock::now()) : std::nullopt);
+            if (input) ui_.still_since = Clock::now();
+            const bool timer = ui_.redraw_at && Clock::now() >= *ui_.redraw_at;
+            if (input || timer) frames_due_ = frames_to_settle - static_cast<int>(!input);
+            if (mailbox_.deliver()) frames_due_ = std::max(frames_due_, 2);
+            if (frames_due_ > 0 || renderer_.is_refining()) draw_interactive_frame();
+            state_.save_if_due(model_);
+        }
+        state_.save(model_);
+        // A save in progress must not be lost.
+        window_.hide();
+        while (errands_.is_saving()) await_mail();
+    }
+
+    void draw_interactive_frame() {
+        if (model_.frame) press_start_keys();
+        draw_frame();
+        ask_for_frame({.interactive = true, .recompute = model_.continuous},
+                      model_.continuous && !model_.busy_since);
+        window_.swap();
+        state_.note_activity();
+        frames_due_ = std::max(frames_due_ - 1, 0);
+        const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.is_refining();
+        landmarks_.record(ui_, quiet && !model_.busy_since && !errands_.busy() && !awaits_specialized(),
+                          gui_->inputs());
+    }
+
+    /// Requests and frames take turns, so that drawing never competes with the kernels being timed.
+    void run_script(int frames) {
+        compute_and_wait();
+        press_start_keys();
+        do {
+            errands_.attend();
+            while (errands_.busy()) await_mail();
+            compute_and_wait();  // Builds and uploads stay out of the figures.
+        } while (!model_.intents.empty());
+        samples_.clear();
+        model_.timings.forget_updates();
+        for (int i = 0; i < frames && !window_.is_closing(); ++i) {
+            compute_and_wait();
+            window_.wait(Milliseconds{});
+            draw_frame();
+            window_.swap();
+            glFinish();
+        }
+        if (options_.screenshot.empty()) return;
+        for (int i = 0; i < frames_to_settle || renderer_.is_refining(); ++i) draw_frame();
+        save_image(window_.capture(), options_.screenshot);
+    }
+
+    void compute_and_wait() {
+        ask_for_frame({.recompute = true}, true);
+        while (model_.busy_since) await_mail();
+        if (!model_.frame->error.empty()) throw Error(model_.frame->error);
+    }
+
+    void await_mail() {
+        window_.wait(Milliseconds(100));
+        mailbox_.deliver();
+    }
+
+    void press_start_keys() {
+        for (; start_keys_pressed_ < options_.keys.size(); ++start_keys_pressed_) {
+            const std::string& key = options_.keys[start_keys_pressed_];
+            if (!press_key(model_, key))
+                throw UsageError(fmt::format("the viewer has no key '{}'; press H in it for the list", key));
+        }
+    }
+
+    void draw_frame() {
+        const float scale = options_.scale.value_or(window_.content_scale());
+        if (!gui_ || gui_->content_scale() != scale) {
+            gui_.reset();
+            gui_ = std::make_unique<Gui>(window_, scale);
+        }
+        const bool keyboard_taken = gui_->wants_keyboard();
+        const std::optional<KeyStroke> key = gui_->begin_frame();
+        ui_.start_frame(gui_->fonts(), scale, window_.pixel_ratio());
+        if (key) handle_key(*key, keyboard_taken);
+        open_dropped(model_, std::exchange(window_.dropped, {}));
+
+        draw_layout(ui_);
+        model_.wants_typing = false;
+        if (!ImGui::IsAnyItemActive() && !key_held_) model_.history.commit(model_.chains);
+        if (!model_.intents.empty()) frames_due_ = frames_to_settle;
+        errands_.attend();
+        window_.set_title(model_.picture.name() + " - klens");
+        gui_->end_frame();
+    }
+
+    void handle_key(const KeyStroke& key, bool keyboard_taken) {
+        key_held_ = key.kind != KeyStroke::Kind::Release;
+        if (key.name.ends_with(flip_key)) model_.display.flipped = key_held_ && !keyboard_taken;
+        if (!key_held_ || (key.kind == KeyStroke::Kind::Repeat && !key_repeats(key.name))) return;
+        if (keyboard_taken) {
+            ui_.key = key.name;
+        } else if (press_key(model_, key.name)) {
+            Gui::discard_typing();
+        }
+    }
+
+    void ask_for_frame(RunOptions options, bool even_if_unchanged) {
+        Request request = request_for(model_);
+        if (request == requested_ && !even_if_unchanged) return;
+        requested_ = request;
+        awaited_ = backend_->request(std::move(request), options);
+        if (!model_.busy_since) model_.busy_since = Clock::now();
+        ui_.redraw_by(Clock::now() + std::chrono::milliseconds(450));
+    }
+
+    void receive(const std::shared_ptr<const Frame>& frame, std::uint64_t number) {
+        if (frame->link_failure && (!model_.frame || options_.frames))
+            std::rethrow_exception(frame->link_failure);
+        model_.busy_since = number == awaited_ ? std::nullopt : std::optional(Clock::now());
+        accept_frame(model_, frame);
+        if (frame->link_failure && requested_) requested_ = frame->request;
+        if (const Update* update = model_.timings.last(); update != nullptr && options_.frames)
+            samples_.push_back(*update);
+    }
+
+    [[nodiscard]] bool awaits_specialized() const {
+        const Update* update = model_.timings.last();
+        return update != nullptr && std::ranges::any_of(update->passes, [](const Update::Pass& pass) {
+                   return pass.timing.provisional;
+               });
+    }
+
+    [[nodiscard]] ViewerReport report() const {
+        if (!model_.frame) return {};
+        const LinkSummary& link = model_.frame->link;
+        ViewerReport result{link.device.name, link.shared, link.reason};
+        std::vector<Milliseconds> kernels;
+        std::vector<Milliseconds> totals;
+        std::vector<double> bytes;
+        for (const Update& update : options_.frames ? samples_ : model_.timings.updates()) {
+            kernels.push_back(update.kernels);
+            totals.push_back(update.total);
+            bytes.push_back(static_cast<double>(update.host_copy_bytes));
+            result.times_suspect = result.times_suspect || update.times_suspect;
+        }
+        result.frames = kernels.size();
+        result.kernels = median(kernels);
+        result.update = median(totals);
+        result.host_copy_bytes = median(bytes);
+        return result;
+    }
+
+    // In the order of their dependence: textures and threads go before the window that they need.
+    const ViewerOptions& options_;
+    Window window_;
+    Mailbox mailbox_{Window::wake};
+    Model model_;
+    StateKeeper state_;
+    SceneRenderer renderer_;
+    std::unique_ptr<Gui> gui_;
+    Ui ui_;
+    LandmarkLog landmarks_;
+    std::unique_ptr<Backend> backend_;
+    Errands errands_;
+
+    std::optional<Request> requested_;
+    std::uint64_t awaited_ = 0;
+    int frames_due_ = frames_to_settle;
+    bool key_held_ = false;
+    std::size_t start_keys_pressed_ = 0;
+    std::deque<Update> samples_;
+};
+
+}  // namespace
+
+ViewerReport run_viewer(const ViewerOptions& options) {
+    // Bad arguments are reported before a window flashes up.
+    return Viewer(options, initial_model(options)).run();
+}
+
+}  // namespace klens

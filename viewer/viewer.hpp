@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "filter/chain.hpp"
+#include "gui/window.hpp"
+#include "interop/link.hpp"
+
+namespace klens {
+
+struct ViewerOptions {
+    /// The picture to filter, and optionally a second to compare with. None: the last one, or a sample.
+    std::vector<std::filesystem::path> pictures;
+    std::optional<Chain> chain;  ///< Unset: the last one.
+    std::string device;
+    TransportChoice transport = TransportChoice::Auto;
+    ContextOptions context;
+    WindowOptions window;
+    std::optional<float> scale;     ///< Unset: the screen's.
+    std::vector<std::string> keys;  ///< Pressed, in order, once the first picture is there.
+
+    /// Recompute and draw this many frames, then return. Such a run neither reads nor writes the last state.
+    std::optional<int> frames;
+    std::filesystem::path screenshot;  ///< Of the last frame.
+};
+
+/// Times and bytes are medians a frame.
+struct ViewerReport {
+    std::string device;
+    bool shared = false;
+    std::string transport_reason;
+    std::size_t frames = 0;
+    Milliseconds kernels{};
+    Milliseconds update{};
+    double host_copy_bytes = 0;
+    bool times_suspect = false;
+};
+
+/// Returns when the window is closed. Throws Error if it cannot start, or if a scripted run fails.
+ViewerReport run_viewer(const ViewerOptions& options);
+
+}  // namespace klens
