@@ -9,7 +9,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(KLENS_TESTS "Build the tests" OFF)
-option(KLENS_BENCH "Build the comparison with OpenCV" OFF)
+option(KLENS_BENCH "Build the benchmarks, which need OpenCV" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

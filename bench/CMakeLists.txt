@@ -6,3 +6,8 @@ find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 add_executable(against_opencv against_opencv.cpp)
 target_include_directories(against_opencv SYSTEM PRIVATE "${OPENCV_INCLUDE_DIR}")
 target_link_libraries(against_opencv PRIVATE klens_engine "${OPENCV_CORE}" "${OPENCV_IMGPROC}")
+
+if(KLENS_TESTS)
+    add_executable(responsiveness responsiveness.cpp)
+    target_link_libraries(responsiveness PRIVATE klens_test_support)
+endif()

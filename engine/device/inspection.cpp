@@ -39,8 +39,8 @@ std::string version_text(cl_ulong version) {
 std::vector<std::string> list_items(const PropertyDefinition& definition, std::string_view bytes) {
     std::vector<std::string> items;
     if (definition.type == PropertyType::Flags) {
-        for (cl_ulong bit = 1; bit != 0; bit <<= 1U) {
-            if ((as_integer(bytes) & bit) != 0) items.push_back(code_name(definition.names, bit));
+        for (const NamedCode& flag : definition.names) {
+            if ((as_integer(bytes) & flag.code) != 0) items.emplace_back(flag.name);
         }
     } else if (definition.type == PropertyType::EnumList) {
         for (const std::intptr_t code : as_array<std::intptr_t>(bytes)) {

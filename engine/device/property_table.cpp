@@ -18,6 +18,8 @@ constexpr std::array float_features{
     NAMED(CL_FP_ROUND_TO_NEAREST), NAMED(CL_FP_ROUND_TO_ZERO),
     NAMED(CL_FP_ROUND_TO_INF),     NAMED(CL_FP_FMA),
     NAMED(CL_FP_SOFT_FLOAT),       NAMED(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)};
+/// The last of those is defined for single precision only.
+constexpr std::span other_float_features = std::span(float_features).first<float_features.size() - 1>();
 constexpr std::array cache_types{NAMED(CL_NONE), NAMED(CL_READ_ONLY_CACHE), NAMED(CL_READ_WRITE_CACHE)};
 constexpr std::array local_memory_types{NAMED(CL_NONE), NAMED(CL_LOCAL), NAMED(CL_GLOBAL)};
 constexpr std::array execution_features{NAMED(CL_EXEC_KERNEL), NAMED(CL_EXEC_NATIVE_KERNEL)};
@@ -134,8 +136,8 @@ std::span<const PropertyDefinition> device_property_table() {
         {NAMED(CL_DEVICE_MAX_SAMPLERS), 100, Count},
         {NAMED(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC), 120, Bool},
         {NAMED(CL_DEVICE_SINGLE_FP_CONFIG), 100, Flags, "", float_features},
-        {NAMED(CL_DEVICE_DOUBLE_FP_CONFIG), 100, Flags, "", float_features},
-        {NAMED(CL_DEVICE_HALF_FP_CONFIG), 100, Flags, "", float_features},
+        {NAMED(CL_DEVICE_DOUBLE_FP_CONFIG), 100, Flags, "", other_float_features},
+        {NAMED(CL_DEVICE_HALF_FP_CONFIG), 100, Flags, "", other_float_features},
         {NAMED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR), 100, Count},
         {NAMED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT), 100, Count},
         {NAMED(CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT), 100, Count},

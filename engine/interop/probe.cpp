@@ -89,7 +89,7 @@ SharingProbe probe_sharing(const Device& device, const ContextOptions& options) 
         Context context(device, options, gl.properties);
         check_round_trip(context, texture_formats[0]);
         return {std::move(context),
-                fmt::format("A trial kernel read and wrote this window's textures through {}.", gl.api)};
+                fmt::format("Kernels write the texture on screen; checked by a trial through {}.", gl.api)};
     } catch (const std::exception& error) {
         return {std::nullopt, fmt::format("{} cannot share textures: {}.{}", device.name, describe(error),
                                           sharing_advice(device, gl))};

@@ -70,12 +70,18 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
     std::string lines;
-    for (text = trim(text); !text.empty();) {
-        std::size_t length = text.size() <= width - indent ? text.size() : text.rfind(' ', width - indent);
-        if (length == std::string_view::npos) length = std::min(text.find(' '), text.size());
-        lines += fmt::format("{:{}}{}\n", "", indent, text.substr(0, length));
-        text = trim(text.substr(length));
+    std::size_t column = 0;
+    for (const std::string_view word : split(text, ' ')) {
+        if (word.empty()) continue;
+        if (column != 0 && column + 1 + word.size() > width) {
+            lines += '\n';
+            column = 0;
+        }
+        const std::size_t gap = column == 0 ? indent : 1;
+        lines.append(gap, ' ').append(word);
+        column += gap + word.size();
     }
+    if (column != 0) lines += '\n';
     return lines;
 }
 

@@ -9,8 +9,8 @@ namespace {
 void figure(Ui& ui, std::string_view name, const std::string& value, std::string_view help) {
     text(name, colour::dim);
     tooltip(ui, help);
-    ImGui::SameLine(ui.points(128));
-    heading(ui, value);
+    ImGui::SameLine();
+    right_aligned(value);
 }
 
 void draw_figures(Ui& ui, const Frame& frame) {
@@ -88,7 +88,8 @@ void draw_metrics(Ui& ui) {
         wrapped(frame && !frame->error.empty() ? "Nothing to measure." : "Measuring...", colour::dim);
         return;
     }
-    if (ImGui::BeginChild("figures", {ui.points(216), 0})) draw_figures(ui, *frame);
+    if (ImGui::BeginChild("figures", {text_width("Largest difference 65535/655"), 0}))
+        draw_figures(ui, *frame);
     ImGui::EndChild();
     const float gap = ui.points(10);
     ImGui::SameLine(0, gap);

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Source it; it sets $root.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+build_packages=(
+    g++ cmake ninja-build pkg-config python3-glad
+    ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libegl-dev libimgui-dev libstb-dev
+    libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libpng-dev libfontconfig-dev
+    fonts-inter libgl1-mesa-dri
+)
+
+say() { printf 'klens: %s\n' "$*" >&2; }
+
+# install_packages NAME...: installs those that are missing, and says so first.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu, so nothing is installed. It needs the equivalents of: $*"
+        return
+    fi
+    local missing=() package as_root=()
+    for package; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep 'ok installed' >/dev/null || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing ${missing[*]}"
+    if [ "$(id -u)" -ne 0 ]; then
+        command -v sudo >/dev/null || { say "there is no sudo; ask for those packages to be installed"; exit 1; }
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq >&2 || say "some package lists could not be updated; going on"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build TARGET [CMAKE_OPTION...]: builds in build/, leaving standard output to the program.
+build() {
+    local target=$1
+    shift
+    if [ ! -f "$root/build/build.ninja" ] || [ $# -gt 0 ]; then
+        cmake -S "$root" --preset default --log-level=WARNING "$@" >&2
+    fi
+    cmake --build "$root/build" --target "$target" >&2
+}

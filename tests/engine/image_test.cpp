@@ -1,0 +1,55 @@
+#include "catch.hpp"
+#include "image/decode.hpp"
+#include "image/encode.hpp"
+#include "image/samples.hpp"
+#include "support/fixtures.hpp"
+#include "support/os.hpp"
+
+namespace klens::test {
+
+TEST_CASE("pictures survive saving, at the depth that the format has", "[image]") {
+    const Scratch folder;
+    for (const Depth depth : {Depth::U8, Depth::U16}) {
+        for (const Alpha alpha : {Alpha::Opaque, Alpha::Varied}) {
+            const Image image = patchy_picture({31, 17}, depth, alpha);
+            CHECK(load_image(folder.write("a.PNG", image)) == image);
+        }
+    }
+    const Image bright = flat_picture({9, 3}, Depth::F32, {40, 0.5, 2, 1});
+    CHECK(load_image(folder.write("a.hdr", bright)) == bright);
+    CHECK(load_image(folder.write("a.png", bright)) == flat_picture({9, 3}, Depth::U16, {1, 0.5, 1, 1}));
+    const Image plain = flat_picture({9, 3}, Depth::U8, {0.2, 0.4, 0.6, 1});
+    CHECK(load_image(folder.write("a.bmp", plain)) == plain);
+    CHECK(largest_difference(load_image(folder.write("a.jpg", plain)), plain) < 2.5 / 255);
+}
+
+TEST_CASE("a file that is no picture is refused with its name and the cause", "[image]") {
+    const Scratch folder;
+    const std::string png = read_file(folder.write("whole.png", patchy_picture({31, 17})));
+    CHECK_THROWS_WITH(load_image(folder / "gone.png"), MENTIONS("gone.png: No such file"));
+    CHECK_THROWS_WITH(load_image(folder.path()), MENTIONS("Is a directory"));
+    CHECK_THROWS_WITH(load_image(folder.write("a.png", "")), MENTIONS("empty"));
+    CHECK_THROWS_WITH(load_image(folder.write("a.png", "only some text")), MENTIONS("not a PNG"));
+    CHECK_THROWS_WITH(load_image(folder.write("a.png", png.substr(0, png.size() / 2))),
+                      MENTIONS("cut short"));
+    CHECK_THROWS_WITH(load_image(folder.write("a.pgm", "P5 90000 90000 255 x")), MENTIONS("over the limit"));
+    CHECK_THROWS_WITH(save_image(portrait(), folder / "a.xyz"), MENTIONS(".png, .jpg"));
+}
+
+TEST_CASE("a write replaces the file whole, through links, and leaves nothing behind", "[image]") {
+    const Scratch folder;
+    const std::string real = folder.write("real", "old");
+    std::filesystem::permissions(real,
+                                 std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
+    std::filesystem::create_symlink(real, folder / "link");
+    std::filesystem::create_hard_link(real, folder / "reader");
+    write_file(folder / "link", "new");
+    CHECK(read_file(real) == "new");
+    CHECK(read_file(folder / "reader") == "old");  // The old content was never touched.
+    CHECK((std::filesystem::status(real).permissions() & std::filesystem::perms::others_read) ==
+          std::filesystem::perms::none);
+    CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 3);
+    CHECK_THROWS_WITH(write_file("/dev/full", "x"), MENTIONS("No space left"));
+}
+
+}  // namespace klens::test

@@ -1,0 +1,52 @@
+#include "filter/preset.hpp"
+#include "catch.hpp"
+#include "support/fixtures.hpp"
+#include "support/os.hpp"
+
+namespace klens::test {
+
+// Users have files like this one. It must never be edited to suit a later format.
+TEST_CASE("a version 1 preset opens whole", "[preset]") {
+    const Chain chain = load_preset(test_file("data/preset-v1.json"));
+    REQUIRE(chain.size() == 3);
+    CHECK(format_spec(chain[0]) == "bilateral:radius=7,sigma_space=2.5,sigma_range=0.25,mode=channel");
+    CHECK((chain[1].bypassed && format_spec(chain[1]) == "gray:weights=bt709"));
+    CHECK(chain[2].values == std::vector<Value>{{0.25, 0.75}, {0.3}, {1, 128 / 255.0, 0}, {1}});
+}
+
+TEST_CASE("a preset keeps exact values, and moves with the filter files beside it", "[preset]") {
+    const Scratch folder;
+    const std::string filter = folder.write("old/filters/spot.cl", read_file(test_file("data/spotlight.cl")));
+    Chain chain = chain_of({"gaussian:sigma=0.30000000000000004", filter + ":tint=0.1,0.2,0.3"});
+    chain[0].bypassed = true;
+    save_preset(chain, folder / "old/p.json");
+    CHECK(load_preset(folder / "old/p.json") == chain);
+
+    std::filesystem::rename(folder / "old", folder / "new");
+    const Chain moved = load_preset(folder / "new/p.json");
+    CHECK(moved.at(1).filter->path == folder / "new/filters/spot.cl");
+    CHECK(moved.at(1).values == chain[1].values);
+}
+
+TEST_CASE("a preset edited by hand is read or clearly refused", "[preset]") {
+    const Scratch folder;
+    const std::string head = R"({"format": "klens-preset", "version": 1, "chain": )";
+    CHECK(load_preset(folder.write("p.json", "\xEF\xBB\xBF// mine\r\n" + head +
+                                                 R"([{"filter": "gaussian", "values": {"sigma": "2"}}]})")) ==
+          chain_of({"gaussian:sigma=2"}));
+
+    const std::vector<std::pair<std::string, std::string>> faults{
+        {"", "not valid JSON"},
+        {"[1]", "lacks \"format\""},
+        {R"({"format": "klens-preset", "version": 2})", "update klens"},
+        {head + "7}", "must be an array"},
+        {head + R"([{"filter": "gray"}, {"filter": "gaussian", "values": {"sigma": -1}}]})",
+         "stage 2: gaussian: sigma must be"},
+        {head + R"([{"filter": "gaussian", "sigma": 2}]})", "\"sigma\" is not understood"},
+        {head + R"([{"filter": "gone.cl"}]})", "gone.cl"},
+        {std::string(100000, '['), "nested too deeply"}};
+    for (const auto& [text, message] : faults)
+        CHECK_THROWS_WITH(load_preset(folder.write("p.json", text)), MENTIONS("p.json") && MENTIONS(message));
+}
+
+}  // namespace klens::test

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+// An OpenCL layer for tests. It emulates cl_khr_gl_sharing on CPU devices, leaves it to the real driver on
+// others, and on both watches for breaches of the sharing rules. To see the GL side too, the library must be
+// linked or preloaded as well as named in OPENCL_LAYERS.
+//
+// It acts only while KLENS_LAYER is set: to "honest", or to the fault that it should play.
+//
+//   unlisted          sharing works, but no extension string says so
+//   aborts            no sharing, and any sharing call but the query is a breach
+//   query_59, query_1000, query_9999    clGetGLContextInfoKHR fails with that code
+//   context_fails     the query names the device, then clCreateContext fails
+//   texture_fails     the context is made, then sharing any texture fails
+//   deep_fails        only textures of more than 8 bits fail
+//   acquire_fails     acquiring fails
+//   zeros             shared textures read as zero (emulation only)
+//   bgra              RGBA8 textures arrive as CL_BGRA (emulation only)
+//   end_before_start, zero_times, slow_clock, fast_clock    event times are wrong; the clocks by 42 times
+//   group_of_one      kernels report, and enforce, a work-group limit of 1
+//   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit
+//
+// A process that ends with breaches nobody has taken, or with shared objects alive, exits with status 70.
+namespace klens::layer {
+
+struct Counts {
+    std::size_t acquires = 0;
+    std::size_t launches = 0;
+    std::size_t builds_from_source = 0;
+    /// Read, written or mapped through OpenCL, and uploaded to or read from textures.
+    std::size_t host_bytes = 0;
+};
+
+Counts counts();
+std::vector<std::string> take_breaches();
+std::string library_path();
+
+}  // namespace klens::layer

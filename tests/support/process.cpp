@@ -1,0 +1,83 @@
+#include "support/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "klens/error.hpp"
+#include "support/os.hpp"
+
+namespace klens::test {
+
+Process::Process(const Words& command, const Words& environment) {
+    // env(1) edits the environment and searches the path. The layer is for those who ask for it.
+    Words words{"env", "-u", "OPENCL_LAYERS"};
+    for (const std::string& entry : environment) {
+        if (entry.find('=') == std::string::npos) words.insert(words.end(), {"-u", entry});
+    }
+    std::ranges::copy_if(environment, std::back_inserter(words),
+                         [](const std::string& entry) { return entry.find('=') != std::string::npos; });
+    words.insert(words.end(), command.begin(), command.end());
+    std::vector<char*> argv;
+    for (std::string& word : words) argv.push_back(word.data());
+    argv.push_back(nullptr);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams_.write("out", "").c_str(), O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams_.write("err", "").c_str(), O_WRONLY, 0);
+    const int failure = posix_spawnp(&id_, "env", &actions, nullptr, argv.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0) throw Error("cannot start " + command.front());
+}
+
+Process::~Process() {
+    if (status_) return;
+    kill(id_, SIGTERM);
+    reap(0);
+}
+
+void Process::reap(int flags) {
+    int status = 0;
+    if (!status_ && waitpid(id_, &status, flags) == id_)
+        status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Finished Process::so_far() const {
+    return {status_.value_or(-1), read_file(streams_ / "out"), read_file(streams_ / "err")};
+}
+
+bool Process::is_running() {
+    reap(WNOHANG);
+    return !status_;
+}
+
+Finished Process::wait() {
+    reap(0);
+    return so_far();
+}
+
+Words klens_command(const Words& arguments) {
+    const char* moved = std::getenv("KLENS_PROGRAM");
+    Words command{moved != nullptr ? moved : KLENS_PROGRAM};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return command;
+}
+
+Finished run_klens(const Words& arguments, const Words& environment) {
+    return Process(klens_command(arguments), environment).wait();
+}
+
+void await(const std::string& what, const std::function<bool()>& condition) {
+    const Clock::time_point deadline = Clock::now() + std::chrono::minutes(2);
+    while (!condition()) {
+        if (Clock::now() > deadline) throw Error("gave up waiting for " + what);
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+}
+
+}  // namespace klens::test

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <fstream>
+
+#include "support/screen.hpp"
+
+namespace klens::test {
+
+struct Box {
+    Spot corner;
+    Size size;
+
+    [[nodiscard]] Spot at(double across, double down = 0.5) const {
+        return {corner.x + static_cast<int>(across * (size.width - 1)),
+                corner.y + static_cast<int>(down * (size.height - 1))};
+    }
+};
+
+/// The real program in a real window, worked by mouse and keyboard. Each action returns once the viewer
+/// has settled. Widgets are found by the names that they have in the viewer's landmark log.
+class ViewerDriver {
+public:
+    /// Settings live in `home`, so that a second driver there finds the first one's state.
+    ViewerDriver(const Scratch& home, Words arguments, Words environment = {}, Size window = {1280, 720});
+
+    [[nodiscard]] Screen& screen() { return screen_; }
+    [[nodiscard]] pid_t process_id() const { return process_->id(); }
+    /// The latest line of the log.
+    const Json& state();
+    [[nodiscard]] std::string text(const char* key) { return state().at(key).get<std::string>(); }
+    bool shows(const std::string& widget) { return state().at("widgets").contains(widget); }
+    Box box(const std::string& widget);
+
+    void settle();
+    void press(const std::string& keys);
+    /// Types, then presses Enter.
+    void enter(std::string_view ascii);
+    void click(const std::string& widget);
+    void click(Spot spot);
+    void drag(Spot from, Spot to);
+
+    /// What the screen shows in a box.
+    Image look(const Box& area) { return screen_.capture(area.corner, area.size); }
+    /// Quits as a user would.
+    Finished quit();
+
+private:
+    Screen screen_;
+    std::ifstream log_;
+    std::string partial_line_;
+    Json state_;
+    std::optional<Process> process_;
+};
+
+}  // namespace klens::test

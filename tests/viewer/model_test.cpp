@@ -1,0 +1,199 @@
+#include <random>
+#include <set>
+
+#include "catch.hpp"
+#include "filter/library.hpp"
+#include "model/commands.hpp"
+#include "model/edits.hpp"
+#include "model/panes.hpp"
+#include "model/saved_state.hpp"
+#include "model/slider.hpp"
+#include "support/os.hpp"
+#include "support/process.hpp"
+
+namespace klens::test {
+namespace {
+
+Model model_with(std::initializer_list<std::string_view> specs) {
+    Model model;
+    model.picture = {"/photos/it's.png", std::make_shared<const Image>(patchy_picture({200, 100}))};
+    model.chain() = chain_of(specs);
+    model.history = UndoHistory(model.chains);
+    model.display.tile = {0, 0, 800, 600};
+    return model;
+}
+
+void press_all(Model& model, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+        REQUIRE(press_key(model, key));
+        model.history.commit(model.chains);
+    }
+}
+
+std::string side_summary(const Model& model, std::size_t side) {
+    return chain_summary(request_for(model).panes.at(side).view.chain);
+}
+
+}  // namespace
+
+TEST_CASE("keys edit the chain, and undo retraces them", "[model]") {
+    Model model = model_with({"gray", "bilateral"});
+    const Viewport viewport = model.display.viewport = {4, {0.2, 0.3}};
+    press_all(model, {"Down", "Right", "Down", "Down", "Right", "Ctrl+Up"});
+    CHECK(side_summary(model, 1) == "bilateral:radius=6 + gray:weights=bt709");
+    press_all(model, {"V"});
+    CHECK(side_summary(model, 1) == "bilateral:radius=6");
+    press_all(model, {"V", "B"});
+    CHECK(side_summary(model, 1) == "gray:weights=bt709");
+    press_all(model, {"Delete", "Delete", "Delete"});
+    CHECK(model.chain().empty());
+    for (int i = 0; i < 6; ++i) press_all(model, {"Ctrl+Z"});
+    CHECK(model.chain() == chain_of({"gray", "bilateral"}));
+    press_all(model, {"Ctrl+Shift+Z"});
+    CHECK(side_summary(model, 1) == "gray:weights=bt709 + bilateral");
+    CHECK(model.display.viewport == viewport);
+}
+
+TEST_CASE("a snapshot and chain B stay as they were while the other side changes", "[model]") {
+    Model model = model_with({"bilateral"});
+    press_all(model, {"P", "Down", "Right"});
+    CHECK((side_summary(model, 0) == "bilateral" && side_summary(model, 1) == "bilateral:radius=6"));
+    press_all(model, {"Tab", "Down", "Right"});
+    CHECK((side_summary(model, 0) == "bilateral:radius=6" && side_summary(model, 1) == "bilateral:radius=7"));
+    show_picture(model, load_picture("sample:chart"));
+    CHECK(side_content(model, {Side::Kind::Snapshot, 0}).picture.name() == "it's.png");
+}
+
+TEST_CASE("the grid varies the selected stage", "[model]") {
+    Model model = model_with({"gray", "bilateral:radius=2"});
+    model.selection = {1};
+    model.mode = Mode::Grid;
+    CHECK(side_summary(model, 0) == "gray + bilateral:radius=2");
+    CHECK(side_summary(model, 1) == "gray + gaussian");
+
+    sweep_parameter(model, 0);
+    model.grid.range = {1, 3};
+    model.grid.count = 9;
+    CHECK(request_for(model).panes.size() == 3);  // Whole numbers do not repeat.
+    press_all(model, {"Shift+3"});
+    CHECK((model.mode == Mode::Wipe && side_summary(model, 1) == "gray + bilateral:radius=3"));
+    sweep_parameter(model, 3);
+    CHECK(request_for(model).panes.at(1).label == "mode = channel");
+}
+
+TEST_CASE("every command has a key of its own, and no sequence of keys upsets the model", "[model]") {
+    std::set<std::string_view> keys;
+    for (const Command& command : commands()) CHECK(keys.insert(command.key).second);
+
+    const Scratch folder;
+    Model model = model_with({"gray"});
+    model.picture = load_picture("sample:portrait");
+    model.library.push_back(load_filter(test_file("data/spotlight.cl").string()));
+    std::mt19937 random(3);
+    for (int step = 0; step < 5000; ++step) {
+        if (random() % 25 == 0 && model.chain().size() < 4)
+            add_stage(model, model.library[random() % model.library.size()]);
+        press_key(model, random() % 20 == 0 ? "Shift+2" : commands()[random() % commands().size()].key);
+        model.history.commit(model.chains);
+        for (const PaneRequest& pane : request_for(model).panes) {
+            for (const Stage& stage : pane.view.chain) {
+                if (step % 50 == 0) REQUIRE(parse_spec(format_spec(stage)).values == stage.values);
+            }
+        }
+        if (step % 500 != 0) continue;
+        Model restored;
+        restore_state(restored, folder.write("state.json", json_text(state_to_json(model))));
+        REQUIRE(state_to_json(restored)["chains"] == state_to_json(model)["chains"]);
+    }
+}
+
+TEST_CASE("the copied command survives the shell", "[model]") {
+    Model model = model_with({"gaussian:sigma=2", "gray"});
+    model.picture.path = "/a b/$(touch x)'`.png";
+    model.chain()[1].bypassed = true;
+    const Finished echo =
+        Process({"sh", "-c", "klens() { printf '%s\\n' \"$@\"; }; " + as_command(model)}).wait();
+    CHECK(echo.out == "run\n/a b/$(touch x)'`.png\n-f\ngaussian:sigma=2\n-o\n./$(touch x)'`-gaussian.png\n");
+}
+
+TEST_CASE("zooming keeps the pixel under the pointer in place", "[model]") {
+    const Size picture{200, 100};
+    const Rect tile{50, 0, 800, 600};
+    Viewport viewport;
+    CHECK(viewport.place(picture, tile) == Placement{{50, 100}, 4});
+    const Point pointer{250, 200};
+    viewport.zoom_to(32, pointer, picture, tile);
+    CHECK(viewport.place(picture, tile).to_picture(pointer) == Point{50, 25});
+
+    std::vector<double> ladder{0.3};
+    for (int i = 0; i < 9; ++i) ladder.push_back(stepped_zoom(ladder.back(), 1));
+    CHECK((std::ranges::count(ladder, 1.0) == 1 && ladder.back() == 6));
+    CHECK(stepped_zoom(6, -1) == 4);
+    CHECK(grid_tiles({904, 604}, 6, {100, 100}, 2).back() == Rect{604, 303, 300, 301});
+}
+
+TEST_CASE("sliders give tidy values, spread as the parameter asks", "[model]") {
+    const auto bilateral = load_filter("bilateral");
+    const Parameter& space = bilateral->parameters.at(1);
+    CHECK(slider_value(space, 0.5) == 2.24);
+    CHECK(slider_value(bilateral->parameters.at(2), 0.12345) == 0.123);
+    const Parameter from_zero = load_filter("gaussian")->parameters.at(0);
+    CHECK((slider_value(from_zero, 0) == 0 && slider_value(from_zero, 0.5) < 10 &&
+           slider_value(from_zero, 1) == 100));
+    Value value{0};
+    for (int i = 0; i < 150; ++i) value = nudged(from_zero, value, 1);
+    CHECK(value[0] == 100);
+}
+
+TEST_CASE("a folder is stepped through in natural order", "[model]") {
+    const Scratch folder;
+    for (const char* name : {"b10.png", "b2.JPG", "A.png", "notes.txt", ".hidden.png", "sub/c.png"})
+        folder.write(name, "");
+    CHECK(neighbouring_picture(folder / "A.png", 1) == folder / "b2.JPG");
+    CHECK(neighbouring_picture(folder / "b2.JPG", 1) == folder / "b10.png");
+    CHECK(neighbouring_picture(folder / "A.png", -1) == folder / "b10.png");
+    CHECK(neighbouring_picture(folder / "b3 deleted.png", -1) == folder / "b2.JPG");
+    CHECK_FALSE(neighbouring_picture(folder / "sub/c.png", 1));
+}
+
+TEST_CASE("the file dialog asks before it replaces", "[model]") {
+    const Scratch folder;
+    folder.write("sub/old.png", "x");
+    FileDialog dialog(FilePurpose::SavePicture, folder.path(), "sub");
+    CHECK((!dialog.submit() && dialog.entries().size() == 1));
+    dialog.name = "old";
+    CHECK((!dialog.submit() && dialog.to_replace == folder / "sub/old.png"));
+    dialog.name = "new.xcf";
+    CHECK((!dialog.submit() && !dialog.error.empty()));
+    dialog.name = "new";
+    CHECK(dialog.submit() == folder / "sub/new.png");
+}
+
+// Users have files like this one. It must never be edited to suit a later format.
+TEST_CASE("a version 1 state comes back whole", "[model]") {
+    const Scratch folder;
+    const std::string text = read_file(test_file("data/state-v1.json"));
+    Model model;
+    REQUIRE(restore_state(model, folder.write("state.json", text)));
+    CHECK(model.notice.text.empty());
+    CHECK((model.mode == Mode::Difference && side_summary(model, 0) == "gaussian:sigma=9" &&
+           side_summary(model, 1) == "gray"));
+    CHECK(state_to_json(model) == Json::parse(text));
+}
+
+TEST_CASE("a state that cannot come back whole is kept, and the rest restored", "[model]") {
+    const Scratch folder;
+    Json state = Json::parse(read_file(test_file("data/state-v1.json")));
+    state["chains"][1][0]["filter"] = "/unplugged/mine.cl";
+    Model model;
+    CHECK(restore_state(model, folder.write("state.json", state.dump())));
+    CHECK(chain_summary(model.chains[1]) == "gaussian:sigma=1.5");
+    CHECK_THAT(model.notice.text, MENTIONS("/unplugged/mine.cl") && MENTIONS("state.json.kept-1"));
+
+    Model fresh;
+    CHECK_FALSE(restore_state(fresh, folder.write("state.json", "{ damaged")));
+    CHECK(read_file(folder / "state.json.kept-1") == state.dump());
+    CHECK(read_file(folder / "state.json.kept-2") == "{ damaged");
+}
+
+}  // namespace klens::test
