@@ -5,12 +5,13 @@
 // Shared textures cannot have mipmaps, so minifying happens here.
 uniform sampler2D picture;
 uniform sampler2D other;
-uniform vec2 origin;  // The picture's corner, in pixels of the target; row 0 is the top in both.
+uniform vec2 origin;  // The picture's corner, in pixels from the target's top left.
 uniform float scale;
 uniform float gain;
 uniform float exposure;  // A factor.
 uniform int channel;  // 0 for all, or 1 to 4.
 uniform bool pixel_grid;
+layout(origin_upper_left) in vec4 gl_FragCoord;
 out vec4 colour;
 
 const vec3 nan_colour = vec3(1.0, 0.0, 1.0);

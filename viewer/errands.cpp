@@ -14,7 +14,7 @@
 namespace klens {
 
 Errands::Errands(Model& model, Window& window, Backend& backend, Mailbox& mailbox)
-    : model_(model), window_(window), backend_(backend), mailbox_(mailbox), opening_(model.picture.path) {}
+    : model_(model), window_(window), backend_(backend), mailbox_(mailbox), stepped_to_(model.picture.path) {}
 
 void Errands::attend() {
     for (const Intent& wanted : std::exchange(model_.intents, {})) {
@@ -78,7 +78,9 @@ void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
         return [this, path, to_compare, picture = load_picture(path)] {
             if (!model_.notice.is_error) model_.notice = {};
             if (to_compare) compare_with_file(model_, picture);
-            if (!to_compare && path == opening_) show_picture(model_, picture);
+            if (to_compare || path != opening_) return;
+            show_picture(model_, picture);
+            stepped_to_ = picture.path;
         };
     });
 }
@@ -98,11 +100,11 @@ void Errands::save_result(const std::filesystem::path& path) {
 }
 
 void Errands::carry_out(const intent::StepFolder& step) {
-    if (!opening_.has_parent_path())
+    if (!stepped_to_.has_parent_path())
         throw Error("a sample has no folder to step through; open a picture first");
-    const std::optional<std::filesystem::path> next = neighbouring_picture(opening_, step.direction);
+    const std::optional<std::filesystem::path> next = neighbouring_picture(stepped_to_, step.direction);
     model_.notice = {"This folder has no other picture"};
-    if (next) open_picture(*next, false);
+    if (next) open_picture(stepped_to_ = *next, false);
 }
 
 void Errands::carry_out(const intent::CopyText& copy) {

@@ -45,7 +45,8 @@ private:
     Backend& backend_;
     Mailbox& mailbox_;
     int outstanding_ = 0;
-    std::filesystem::path opening_;  ///< The picture last asked for, which may be slow or broken.
+    std::filesystem::path opening_;     ///< The picture last asked for; slower, earlier ones are dropped.
+    std::filesystem::path stepped_to_;  ///< The place in the folder, which may be a broken file.
     std::shared_ptr<bool> saving_ = std::make_shared<bool>();  ///< Each save in progress holds a copy.
     bool inspected_ = false;
     std::list<std::future<void>> threads_;

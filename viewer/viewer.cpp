@@ -54,16 +54,17 @@ public:
 private:
     void run_interactively() {
         while (!window_.is_closing()) {
-            const bool due = frames_due_ > 0 || renderer_.is_refining() || !window_.events.empty();
+            const bool due = frames_due_ > 0 || !window_.events.empty();
             std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
             if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
             const bool input =
                 window_.wait(wake_at ? std::optional<Milliseconds>(*wake_at - Clock::now()) : std::nullopt);
             if (input) ui_.still_since = Clock::now();
             const bool timer = ui_.redraw_at && Clock::now() >= *ui_.redraw_at;
-            if (input || timer) frames_due_ = frames_to_settle - static_cast<int>(!input);
+            if (input) frames_due_ = frames_to_settle;
+            if (timer) frames_due_ = std::max(frames_due_, 2);
             if (mailbox_.deliver()) frames_due_ = std::max(frames_due_, 2);
-            if (frames_due_ > 0 || renderer_.is_refining()) draw_interactive_frame();
+            if (frames_due_ > 0) draw_interactive_frame();
             state_.save_if_due(model_);
         }
         state_.save(model_);
@@ -74,13 +75,17 @@ private:
 
     void draw_interactive_frame() {
         if (model_.frame) press_start_keys();
-        draw_frame();
+        const std::string looks = build_frame();
         ask_for_frame({.interactive = true, .recompute = model_.continuous},
                       model_.continuous && !model_.busy_since);
-        window_.swap();
+        const bool changed = std::exchange(painted_, looks) != looks;
+        if (window_.take_damage() || changed) {
+            paint();
+            window_.swap();
+        }
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
-        const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.is_refining();
+        const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
         landmarks_.record(ui_, quiet && !model_.busy_since && !errands_.busy() && !awaits_specialized(),
                           gui_->inputs());
     }
@@ -99,12 +104,14 @@ private:
         for (int i = 0; i < frames && !window_.is_closing(); ++i) {
             compute_and_wait();
             window_.wait(Milliseconds{});
-            draw_frame();
+            build_frame();
+            paint();
             window_.swap();
             glFinish();
         }
         if (options_.screenshot.empty()) return;
-        for (int i = 0; i < frames_to_settle || renderer_.is_refining(); ++i) draw_frame();
+        for (int i = 0; i < frames_to_settle || renderer_.refine_at(); ++i) build_frame();
+        paint();
         save_image(window_.capture(), options_.screenshot);
     }
 
@@ -127,7 +134,12 @@ private:
         }
     }
 
-    void draw_frame() {
+    void paint() {
+        gui_->draw([&] { renderer_.copy_to_window(window_.framebuffer_size().height); });
+    }
+
+    /// Handles input and lays the window out. Returns a digest of how it would look.
+    std::string build_frame() {
         const float scale = options_.scale.value_or(window_.content_scale());
         if (!gui_ || gui_->content_scale() != scale) {
             gui_.reset();
@@ -139,13 +151,14 @@ private:
         if (key) handle_key(*key, keyboard_taken);
         open_dropped(model_, std::exchange(window_.dropped, {}));
 
+        renderer_.begin_frame();
         draw_layout(ui_);
         model_.wants_typing = false;
         if (!ImGui::IsAnyItemActive() && !key_held_) model_.history.commit(model_.chains);
         if (!model_.intents.empty()) frames_due_ = frames_to_settle;
         errands_.attend();
         window_.set_title(model_.picture.name() + " - klens");
-        gui_->end_frame();
+        return gui_->end_frame() + std::to_string(renderer_.version());
     }
 
     void handle_key(const KeyStroke& key, bool keyboard_taken) {
@@ -221,6 +234,7 @@ private:
     std::optional<Request> requested_;
     std::uint64_t awaited_ = 0;
     int frames_due_ = frames_to_settle;
+    std::string painted_;
     bool key_held_ = false;
     std::size_t start_keys_pressed_ = 0;
     std::deque<Update> samples_;

@@ -6,6 +6,7 @@
 
 #include "gui/imgui_compat.hpp"
 #include "interop/gl.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 
@@ -73,17 +74,29 @@ std::optional<KeyStroke> Gui::begin_frame() {
     return key;
 }
 
-void Gui::end_frame() {
+std::string Gui::end_frame() {
     const bool popup = ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopupId | ImGuiPopupFlags_AnyPopupLevel);
     const bool wanted = popup || ImGui::GetIO().WantTextInput;
     if (std::exchange(wants_keyboard_, wanted) != wanted) hold_input();
     ImGui::Render();
+    std::string drawn;
+    const ImDrawData& data = *ImGui::GetDrawData();
+    for (int i = 0; i < data.CmdListsCount; ++i) {
+        const ImVector<ImDrawVert>& vertices = data.CmdLists[i]->VtxBuffer;
+        drawn += digest({reinterpret_cast<const char*>(vertices.Data),
+                         static_cast<std::size_t>(vertices.size_in_bytes())});
+    }
+    return drawn;
+}
+
+void Gui::draw(const std::function<void()>& draw_below) const {
     const auto [width, height] = window_.framebuffer_size();
     glViewport(0, 0, width, height);
     // Clearing is far cheaper than filling for a software renderer, so this is the panels' background.
     const ImVec4 background = ImGui::ColorConvertU32ToFloat4(colour::panel);
     glClearColor(background.x, background.y, background.z, 1);
     glClear(GL_COLOR_BUFFER_BIT);
+    draw_below();
     ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
 }
 

@@ -26,8 +26,10 @@ public:
     /// Starts a frame with the window's next events, and returns the key among them, if any.
     /// At most one press or release goes into a frame, so that none is lost however slow frames are.
     std::optional<KeyStroke> begin_frame();
-    /// Draws into the window's back buffer.
-    void end_frame();
+    /// Returns a digest of all that the frame would draw, so that an unchanged one can be skipped.
+    std::string end_frame();
+    /// Draws the frame into the window's back buffer, over what `draw_below` puts there.
+    void draw(const std::function<void()>& draw_below) const;
 
     /// Whether keys belong to a text box or a popup. Ask before begin_frame().
     [[nodiscard]] bool wants_keyboard() const { return wants_keyboard_; }

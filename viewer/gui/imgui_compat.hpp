@@ -5,15 +5,9 @@
 #include <imgui.h>
 
 #include <array>
-#include <cstdint>
 
 // The differences between Dear ImGui 1.86 and later versions.
 namespace klens::imgui {
-
-inline ImTextureID texture_id(unsigned gl_name) {
-    // A pointer before 1.91.4 and an integer since; only a C-style cast serves both.
-    return (ImTextureID)std::uintptr_t{gl_name};  // NOLINT(performance-no-int-to-ptr)
-}
 
 #if IMGUI_VERSION_NUM >= 19100
 inline constexpr ImGuiSelectableFlags keep_popup_open = ImGuiSelectableFlags_NoAutoClosePopups;

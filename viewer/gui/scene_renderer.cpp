@@ -92,9 +92,27 @@ GLuint SceneRenderer::program(bool difference, bool floats, bool draft) {
     return name;
 }
 
-GLuint SceneRenderer::draw(const Scene& scene) {
-    if (target_ && scene == scene_ && !is_refining()) return target_->name();
+std::optional<Clock::time_point> SceneRenderer::refine_at() const {
+    if (!corner_ || refined_rows_ >= scene_.size.height) return std::nullopt;
+    return changed_at_ + std::chrono::milliseconds(120);
+}
+
+void SceneRenderer::copy_to_window(int window_height) const {
+    if (!corner_) return;
+    const auto [width, height] = target_->size();
+    const int x = static_cast<int>(corner_->x);
+    const int y = window_height - static_cast<int>(corner_->y) - height;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer_);
+    glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, target_->name(), 0);
+    glBlitFramebuffer(0, 0, width, height, x, y, x + width, y + height, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, 0);
+}
+
+void SceneRenderer::draw(const Scene& scene, Point corner) {
+    corner_ = corner;
     const bool changed = !target_ || scene != scene_;
+    if (!changed && Clock::now() < refine_at().value_or(Clock::time_point::max())) return;
+    ++version_;
     // The old scene may be the last to hold textures that OpenCL gets back once they are let go.
     if (scene.frame != scene_.frame) glFinish();
     scene_ = scene;
@@ -106,6 +124,7 @@ GLuint SceneRenderer::draw(const Scene& scene) {
     const int height = scene.size.height;
     const double texels = texels_needed(scene);
     if (changed) {
+        changed_at_ = Clock::now();
         const ImVec4 background = ImGui::ColorConvertU32ToFloat4(colour::canvas);
         glClearColor(background.x, background.y, background.z, 1);
         glClear(GL_COLOR_BUFFER_BIT);
@@ -117,7 +136,6 @@ GLuint SceneRenderer::draw(const Scene& scene) {
         draw_rows(top, refined_rows_, false);
     }
     glBindFramebuffer(GL_FRAMEBUFFER, 0);
-    return target_->name();
 }
 
 void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
@@ -146,7 +164,7 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         glActiveTexture(GL_TEXTURE0);
         glBindTexture(GL_TEXTURE_2D, picture.name());
         const Rect part = covered_part(tile, picture.size(), top, bottom);
-        glScissor(part.x, part.y, part.width, part.height);
+        glScissor(part.x, scene_.size.height - part.y - part.height, part.width, part.height);
         glDrawArrays(GL_TRIANGLES, 0, 3);
     }
     glDisable(GL_SCISSOR_TEST);

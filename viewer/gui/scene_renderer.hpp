@@ -8,7 +8,8 @@
 namespace klens {
 
 /// Draws the picture area into a texture of its own, and only when the scene has changed.
-/// A software renderer gets a rough picture at once and the exact one in bands, so that no frame is slow.
+/// A software renderer gets a rough picture at once and the exact one in bands when the scene has
+/// come to rest, so that no frame is slow.
 class SceneRenderer {
 public:
     SceneRenderer();
@@ -16,10 +17,15 @@ public:
     SceneRenderer& operator=(const SceneRenderer&) = delete;
     ~SceneRenderer();
 
-    /// Returns the texture to show.
-    GLuint draw(const Scene& scene);
-    /// Whether more calls to draw() would improve it.
-    [[nodiscard]] bool is_refining() const { return refined_rows_ < scene_.size.height; }
+    /// Brings the texture up to date, or closer to it. `corner` is the area's place in the framebuffer.
+    void draw(const Scene& scene, Point corner);
+    /// When another draw() would improve it; unset once it is exact.
+    [[nodiscard]] std::optional<Clock::time_point> refine_at() const;
+    /// Grows whenever the texture changes.
+    [[nodiscard]] std::uint64_t version() const { return version_; }
+    /// Copies the texture into the window, if draw() has been called since the last begin_frame().
+    void copy_to_window(int window_height) const;
+    void begin_frame() { corner_.reset(); }
 
     /// One texel's exact value.
     Rgba read_texel(const Texture& texture, int x, int y) const;
@@ -34,7 +40,10 @@ private:
     double texels_a_frame_;
     std::unique_ptr<Texture> target_;
     Scene scene_;
+    std::optional<Point> corner_;
+    Clock::time_point changed_at_;
     int refined_rows_ = 0;
+    std::uint64_t version_ = 0;
 };
 
 }  // namespace klens

@@ -179,7 +179,7 @@ bool Window::wait(std::optional<Milliseconds> timeout) {
     } else {
         glfwPollEvents();
     }
-    return std::exchange(damaged_, false) || !events.empty() || !dropped.empty();
+    return damaged_ || !events.empty() || !dropped.empty();
 }
 
 void Window::wake() {

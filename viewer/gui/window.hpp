@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "klens/image.hpp"
@@ -53,6 +54,8 @@ public:
 
     /// Sleeps until an event, a wake() or the timeout. Returns whether anything calls for a redraw.
     bool wait(std::optional<Milliseconds> timeout);
+    /// Whether the window system has spoilt what was drawn, since the last call.
+    bool take_damage() { return std::exchange(damaged_, false); }
     /// Ends a wait(), from any thread.
     static void wake();
 

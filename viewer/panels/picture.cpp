@@ -32,7 +32,8 @@ public:
         ImDrawList& list = *ImGui::GetWindowDrawList();
         const ImVec2 end{corner_.x + size_.x, corner_.y + size_.y};
         list.PushClipRect(corner_, end);
-        list.AddImage(imgui::texture_id(ui_.renderer.draw(scene_)), corner_, end);
+        ui_.renderer.draw(scene_, {corner_.x * ui_.pixel_ratio, corner_.y * ui_.pixel_ratio});
+        if (const auto refine_at = ui_.renderer.refine_at()) ui_.redraw_by(*refine_at);
         if (!scene_.tiles.empty()) {
             model_.display.tile = scene_.tiles.front().area;
             if (ImGui::IsItemHovered()) probe();
