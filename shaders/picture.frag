@@ -67,7 +67,7 @@ vec3 shade() {
 #if DIFFERENCE
     // kernels/internal/heat_map.cl writes the same colours.
     float t = gain * largest;
-    return clamp(vec3(t > 0.0 ? 0.25 + 2.25 * t : 0.0, 3.0 * t - 1.0, 3.0 * t - 2.0), 0.0, 1.0);
+    return t > 0.0 ? clamp(vec3(0.1 + 2.0 * t, 2.0 * t - 0.6, max(0.35 - 0.5 * t, 4.0 * t - 3.0)), 0.0, 1.0) : vec3(0.0);
 #else
     if (saw_nan) return nan_colour;
     if (saw_infinity) return infinity_colour;

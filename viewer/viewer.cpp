@@ -74,7 +74,6 @@ private:
     }
 
     void draw_interactive_frame() {
-        if (model_.frame) press_start_keys();
         const std::string looks = build_frame();
         ask_for_frame({.interactive = true, .recompute = model_.continuous},
                       model_.continuous && !model_.busy_since);
@@ -83,6 +82,7 @@ private:
             paint();
             window_.swap();
         }
+        if (model_.frame && !errands_.busy() && press_start_key()) frames_due_ = frames_to_settle;
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
@@ -92,13 +92,12 @@ private:
 
     /// Requests and frames take turns, so that drawing never competes with the kernels being timed.
     void run_script(int frames) {
-        compute_and_wait();
-        press_start_keys();
+        // Builds and uploads stay out of the figures.
         do {
-            errands_.attend();
+            compute_and_wait();
+            build_frame();
             while (errands_.busy()) await_mail();
-            compute_and_wait();  // Builds and uploads stay out of the figures.
-        } while (!model_.intents.empty());
+        } while (press_start_key());
         samples_.clear();
         model_.timings.forget_updates();
         for (int i = 0; i < frames && !window_.is_closing(); ++i) {
@@ -126,12 +125,12 @@ private:
         mailbox_.deliver();
     }
 
-    void press_start_keys() {
-        for (; start_keys_pressed_ < options_.keys.size(); ++start_keys_pressed_) {
-            const std::string& key = options_.keys[start_keys_pressed_];
-            if (!press_key(model_, key))
-                throw UsageError(fmt::format("the viewer has no key '{}'; press H in it for the list", key));
-        }
+    /// One a frame, since a key may depend on the layout that the one before it led to. False if none is left.
+    bool press_start_key() {
+        if (start_keys_pressed_ == options_.keys.size()) return false;
+        const std::string& key = options_.keys[start_keys_pressed_++];
+        if (!press_key(model_, key)) throw UsageError(fmt::format("the viewer has no key '{}'; press H in it for the list", key));
+        return true;
     }
 
     void paint() {

@@ -2,6 +2,7 @@
 # What the scripts share: installing packages and building. Source it; it sets $root.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
+# shellcheck disable=SC2034  # The scripts that source this file use it.
 build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
     ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libegl-dev libimgui-dev libstb-dev

@@ -37,6 +37,10 @@ Action adjusting(int direction) {
 
 Action cycling_side(std::size_t which) {
     return [which](Model& m) {
+        if (m.inspector_open) {
+            m.inspection.cycle(which == 1);
+            return;
+        }
         const std::vector<Side> choices = side_choices(m);
         const auto now = std::ranges::find(choices, m.sides.at(which));
         m.sides.at(which) = now == choices.end() || now + 1 == choices.end() ? choices.front() : *(now + 1);

@@ -20,6 +20,17 @@ std::vector<Subject> list_subjects(const std::vector<PlatformReport>& platforms,
     return subjects;
 }
 
+void Inspection::cycle(bool compared) {
+    if (subjects.empty()) return;
+    if (!compared) {
+        subject = (subject + 1) % subjects.size();
+        return;
+    }
+    std::size_t next = against ? *against + 1 : 0;
+    if (next == subject) ++next;
+    against = next < subjects.size() ? std::optional(next) : std::nullopt;
+}
+
 std::vector<PropertyPair> Inspection::rows() const {
     std::vector<PropertyPair> pairs = pair_up(
         subjects.at(subject).properties, against ? subjects.at(*against).properties : Properties{}, search);

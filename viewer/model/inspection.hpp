@@ -33,6 +33,8 @@ struct Inspection {
     std::string ranked;   ///< The chain and size that the ranking is for.
     std::string running;  ///< The measurement in progress, if any.
 
+    /// Moves on to the next subject, or the next to compare it with.
+    void cycle(bool compared);
     /// The properties that pass the search. There must be subjects.
     [[nodiscard]] std::vector<PropertyPair> rows() const;
 };

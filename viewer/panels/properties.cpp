@@ -73,14 +73,15 @@ void draw_properties(Ui& ui) {
     draw_property_tools(ui);
 
     const bool comparing = inspection.against.has_value();
-    std::vector<Column> columns{{"Property", std::min(width * 0.42F / ui.scale, 390.0F)},
+    const float column = std::min(width * (comparing ? 0.39F : 0.55F), ui.points(450));
+    std::vector<Column> columns{{"Property", column / ui.scale},
                                 {comparing ? inspection.subjects[inspection.subject].name.c_str() : "Value"}};
     if (inspection.against) columns.push_back({inspection.subjects[*inspection.against].name.c_str()});
     if (!begin_table(ui, comparing ? "pairs" : "properties", columns)) return;
     for (const PropertyPair& row : inspection.rows()) {
         ImGui::TableNextColumn();
         const std::string_view name = row.name;
-        fitted(ui, name.starts_with("CL_DEVICE_") && width < ui.points(900) ? name.substr(10) : name,
+        fitted(ui, name.starts_with("CL_DEVICE_") && column < ui.points(450) ? name.substr(10) : name,
                comparing && row.differs() ? colour::warning : colour::dim);
         mark(ui, "property:" + row.name);
         draw_property_value(row.left, comparing ? std::optional<std::string_view>(row.right) : std::nullopt);
