@@ -125,11 +125,13 @@ private:
         mailbox_.deliver();
     }
 
-    /// One a frame, since a key may depend on the layout that the one before it led to. False if none is left.
+    /// One a frame, since a key may depend on the layout that the one before it led to. False if none is
+    /// left.
     bool press_start_key() {
         if (start_keys_pressed_ == options_.keys.size()) return false;
         const std::string& key = options_.keys[start_keys_pressed_++];
-        if (!press_key(model_, key)) throw UsageError(fmt::format("the viewer has no key '{}'; press H in it for the list", key));
+        if (!press_key(model_, key))
+            throw UsageError(fmt::format("the viewer has no key '{}'; press H in it for the list", key));
         return true;
     }
 

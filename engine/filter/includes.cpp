@@ -60,13 +60,15 @@ public:
         for (const Token& token : tokenize(text)) {
             if (token.kind != TokenKind::Directive) continue;
             const std::optional<std::string> name = included_name(token.text);
-            if (!name && token.text != "pragma once") continue;
-            result.append(text, copied, token.begin - copied);
+            // A branch that is not taken may hide a header's lines, and the #line after them too.
+            const bool ends_branch = token.text.starts_with("el") || token.text.starts_with("endif");
+            const bool is_once = token.text == "pragma once";
+            if (!name && !is_once && !ends_branch) continue;
+            result.append(text, copied, (ends_branch ? token.end : token.begin) - copied);
             copied = token.end;
-            once = once || !name;
-            if (!name) continue;
+            once = once || is_once;
             const auto lines_before = std::ranges::count(std::string_view(text).substr(0, copied), '\n');
-            result += include(*name, path) + '\n' + line_directive(lines_before + 2);
+            result += (name ? include(*name, path) : "") + '\n' + line_directive(lines_before + 2);
         }
         open_.erase(path);
         result.append(text, copied);

@@ -112,7 +112,7 @@ Json read_versioned_json(const std::filesystem::path& path, std::string_view for
     try {
         Json json = parse_json_text(text);
         if (!json.is_object() || json.value("format", Json()) != std::string(format)) {
-            throw Error(fmt::format("it lacks \"format\": \"{}\"", format));
+            throw Error(fmt::format(R"(it lacks "format": "{}")", format));
         }
         const Json version = json.value("version", Json());
         if (!version.is_number() || version < 1) throw Error("it lacks a \"version\" number");

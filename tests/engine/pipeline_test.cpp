@@ -140,12 +140,19 @@ TEST_CASE("builds are cached on disk, and damage and edited headers are noticed"
 TEST_CASE("a build error names the user's file and line, and the pipeline goes on", "[pipeline]") {
     Runner runner(test_context());
     const Image image = patchy_picture({3, 2});
-    const Stage broken =
-        stage_from_text("#include \"klens.h\"\nkernel void k(Input src,\n  Output dst) {\n  oops;\n}");
-    CHECK_THROWS_WITH(runner.apply(image, {broken}), MENTIONS("mine.cl:4") && MENTIONS("oops"));
+    const Stage broken = stage_from_text(
+        "#if 0\n#include \"klens.h\"\n#endif\n#include \"klens.h\"\nkernel void k(Input src,\n  Output dst) "
+        "{\n  oops;\n}");
+    CHECK_THROWS_WITH(runner.apply(image, {broken}), MENTIONS("mine.cl:7") && MENTIONS("oops"));
     CHECK_THROWS_WITH(
         runner.apply(image, {stage_from_text("#include \"gone.h\"\n" + std::string(plain_invert))}),
         MENTIONS("gone.h"));
+    CHECK_THROWS_WITH(
+        runner.apply(
+            image,
+            {stage_from_text(
+                "#if 0\n#include \"klens.h\"\n#endif\nkernel void k(write_only image2d_t d) { oops; }")}),
+        MENTIONS("mine.cl:4"));
     CHECK(runner.apply(image, {}) == image);
 }
 

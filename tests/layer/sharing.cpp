@@ -76,8 +76,8 @@ cl_int query_device(const cl_context_properties* properties, cl_gl_context_info 
         if (plays("query_" + std::to_string(code))) return -code;
     }
     if (plays("aborts")) return answer(nullptr, 0, room, out, size_out);
-    auto* platform = reinterpret_cast<cl_platform_id>(
-        find_property(properties, CL_CONTEXT_PLATFORM));  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the API passes it as an integer.
+    auto* platform = reinterpret_cast<cl_platform_id>(find_property(properties, CL_CONTEXT_PLATFORM));
     cl_device_id cpu = nullptr;
     if (!is_active() ||
         state().driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &cpu, nullptr) != CL_SUCCESS) {

@@ -112,7 +112,7 @@ TEST_CASE("the copied command survives the shell", "[model]") {
     model.picture.path = "/a b/$(touch x)'`.png";
     model.chain()[1].bypassed = true;
     const Finished echo =
-        Process({"sh", "-c", "klens() { printf '%s\\n' \"$@\"; }; " + as_command(model)}).wait();
+        Process({"sh", "-c", R"(klens() { printf '%s\n' "$@"; }; )" + as_command(model)}).wait();
     CHECK(echo.out == "run\n/a b/$(touch x)'`.png\n-f\ngaussian:sigma=2\n-o\n./$(touch x)'`-gaussian.png\n");
 }
 

@@ -171,7 +171,7 @@ float Window::pixel_ratio() const {
     return width > 0 && pixels > 0 ? static_cast<float>(pixels) / static_cast<float>(width) : 1;
 }
 
-bool Window::wait(std::optional<Milliseconds> timeout) {
+bool Window::wait(std::optional<Milliseconds> timeout) const {
     if (!timeout) {
         glfwWaitEvents();
     } else if (timeout->count() > 0) {

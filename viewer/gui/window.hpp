@@ -53,7 +53,7 @@ public:
     [[nodiscard]] float pixel_ratio() const;
 
     /// Sleeps until an event, a wake() or the timeout. Returns whether anything calls for a redraw.
-    bool wait(std::optional<Milliseconds> timeout);
+    bool wait(std::optional<Milliseconds> timeout) const;
     /// Whether the window system has spoilt what was drawn, since the last call.
     bool take_damage() { return std::exchange(damaged_, false); }
     /// Ends a wait(), from any thread.

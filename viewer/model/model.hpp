@@ -40,6 +40,7 @@ struct Side {
 struct Snapshot {
     Picture picture;
     Chain chain;
+    std::optional<int> other_device;
 };
 
 enum class Mode : std::uint8_t { Flip, Wipe, SideBySide, Difference, Grid };

@@ -61,7 +61,8 @@ Snapshot side_content(const Model& model, const Side& side) {
         case Side::Kind::Original: return {model.picture};
         case Side::Kind::Snapshot: return model.snapshots.at(side.index);
         case Side::Kind::File: return {model.files.at(side.index)};
-        case Side::Kind::OtherDevice: return {model.picture, applied_stages(model.chain())};
+        case Side::Kind::OtherDevice:
+            return {model.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
         case Side::Kind::Result: break;
     }
     Chain chain = model.chains.at(side.index);
@@ -142,9 +143,9 @@ Request request_for(const Model& model) {
     request.analyze = model.drawer == Drawer::Metrics;
     for (const Side& side : model.sides) {
         Snapshot content = side_content(model, side);
-        request.panes.push_back({side_label(model, side), {content.picture.image, std::move(content.chain)}});
-        if (side.kind == Side::Kind::OtherDevice)
-            request.panes.back().other_device = static_cast<int>(side.index);
+        request.panes.push_back({side_label(model, side),
+                                 {content.picture.image, std::move(content.chain)},
+                                 content.other_device});
     }
     return request;
 }

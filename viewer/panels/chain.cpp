@@ -19,7 +19,7 @@ std::vector<std::shared_ptr<const Filter>> matching_filters(const Ui& ui) {
     std::erase_if(matches, [&](const auto& filter) {
         return !named(filter) && !contains_ignoring_case(filter->description, ui.filter_search);
     });
-    std::ranges::stable_partition(matches, named);
+    std::stable_partition(matches.begin(), matches.end(), named);
     return matches;
 }
 

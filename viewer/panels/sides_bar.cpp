@@ -29,7 +29,8 @@ void draw_mode_controls(Ui& ui) {
         double position = std::log2(display.gain) / std::log2(most_gain);
         if (slider(ui, "gain", position, ui.points(84)))
             display.gain = std::round(std::pow(most_gain, position));
-        tooltip(ui, "Gain. Black is equal; blue, red, yellow and white are ever larger differences (E, Shift+E)");
+        tooltip(ui,
+                "Gain. Black is equal; blue, red, yellow and white are ever larger differences (E, Shift+E)");
         ImGui::SameLine();
         ImGui::SetCursorPosY(top);
         text(fmt::format("\u00d7{:.0f}", display.gain), colour::dim);
