@@ -64,6 +64,11 @@ void compare(const CompareArguments& arguments) {
                                 arguments.a, a.size().width, a.size().height, arguments.b, b.size().width,
                                 b.size().height));
     }
+    if (max_diff > 1 && a.depth() != Depth::F32 && b.depth() != Depth::F32) {
+        throw UsageError(fmt::format(
+            "--max-diff {0} could never be missed, since the scale ends at 1; did you mean {0}/255?",
+            arguments.max_diff));
+    }
     const Context context = arguments.device.open();
     Transfers transfers(context);
     Analyzer analyzer(context);

@@ -44,6 +44,7 @@ void run_filters(const RunArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
     if (chain.empty()) {
+        if (!arguments.device.device.empty()) match_devices(list_devices(), arguments.device.device);
         save_image(image, arguments.output);
         report_run(arguments, image, std::nullopt, {});
         return;

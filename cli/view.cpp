@@ -89,7 +89,8 @@ void view(const ViewArguments& arguments) {
 
 void add_viewer_command(CLI::App& app) {
     const auto arguments = std::make_shared<ViewArguments>();
-    app.add_option("IMAGE", arguments->pictures, "The picture to filter, and one to compare it with")
+    app.add_option("IMAGE", arguments->pictures,
+                   "One picture to filter, two to compare, or more to step through")
         ->type_name("");
     arguments->chain.add_to(app);
     arguments->device.add_to(app);

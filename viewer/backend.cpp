@@ -40,8 +40,16 @@ void Backend::repeat_last() {
     changed_.notify_one();
 }
 
+void Backend::answer(Session& session, const Pending& pending) const {
+    auto frame = std::make_shared<Frame>(session.compute(pending.request, pending.options));
+    frame->requested = pending.made;
+    frame->update = Clock::now() - pending.made;
+    receive_(std::move(frame), pending.number);
+}
+
 void Backend::serve(const ContextOptions& options) {
     Session session(options, [this] { repeat_last(); });
+    bool first = true;
     for (;;) {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, [&] { return due_ || stopping_ || !tasks_.empty(); });
@@ -51,12 +59,14 @@ void Backend::serve(const ContextOptions& options) {
         if (stopping_ && tasks.empty()) return;
         lock.unlock();
 
-        if (pending) {
-            auto frame = std::make_shared<Frame>(session.compute(pending->request, pending->options));
-            frame->requested = pending->made;
-            frame->update = Clock::now() - pending->made;
-            receive_(std::move(frame), pending->number);
+        if (pending && pending->options.interactive && std::exchange(first, false)) {
+            // The picture itself need not wait for builds, or for a slow kernel.
+            Request plain{pending->request.device, pending->request.transport, pending->request.panes,
+                          pending->request.grid};
+            for (PaneRequest& pane : plain.panes) pane.view.chain.clear();
+            answer(session, {plain, {}, pending->made});
         }
+        if (pending) answer(session, *pending);
         for (const auto& task : tasks) task(session);
     }
 }

@@ -33,6 +33,7 @@ private:
     };
 
     void serve(const ContextOptions& options);
+    void answer(Session& session, const Pending& pending) const;
     void repeat_last();
 
     HiddenContext gl_;

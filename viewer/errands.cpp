@@ -85,24 +85,46 @@ void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
     });
 }
 
+Errands::Letter Errands::save_step(const std::function<Letter()>& step) {
+    try {
+        return step();
+    } catch (const std::exception& error) {
+        return [this, message = "Not saved: " + describe(error)] {
+            --saves_;
+            model_.notice = {message, true};
+            window_.set_closing(false);
+        };
+    }
+}
+
 void Errands::save_result(const std::filesystem::path& path) {
-    model_.notice = {fmt::format("Saving {}...", path.string())};
-    const View view{model_.picture.image, applied_stages(model_.chain())};
-    on_backend([this, path, view, saving = saving_](Session& session) -> Letter {
-        return
-            [this, path, saving, result = std::make_shared<const Image>(session.presenter().render(view))] {
-                in_background([this, path, result]() -> Letter {
-                    save_image(*result, path);
-                    return [this, path] { model_.notice = {"Saved " + path.string()}; };
-                });
-            };
-    });
+    ++saves_;
+    model_.notice = {.text = fmt::format("Saving {}...", path.string()), .lasts = true};
+    const auto encode = [this, path](const Image& result) -> Letter {
+        save_image(result, path);
+        return [this, path] {
+            --saves_;
+            model_.notice = {"Saved " + path.string()};
+        };
+    };
+    // Encoding has a thread of its own, so that the preview goes on meanwhile.
+    const auto render = [this, encode, view = View{model_.picture.image, applied_stages(model_.chain())}](
+                            Session& session) -> Letter {
+        return [this, encode, result = std::make_shared<const Image>(session.presenter().render(view))] {
+            in_background([this, encode, result] { return save_step([&] { return encode(*result); }); });
+        };
+    };
+    on_backend([this, render](Session& session) { return save_step([&] { return render(session); }); });
 }
 
 void Errands::carry_out(const intent::StepFolder& step) {
     if (!stepped_to_.has_parent_path())
         throw Error("a sample has no folder to step through; open a picture first");
-    const std::optional<std::filesystem::path> next = neighbouring_picture(stepped_to_, step.direction);
+    const auto& list = model_.playlist;
+    const auto place = static_cast<std::size_t>(std::ranges::find(list, stepped_to_) - list.begin());
+    const std::optional<std::filesystem::path> next =
+        place < list.size() ? list[(place + list.size() + step.direction) % list.size()]
+                            : neighbouring_picture(stepped_to_, step.direction);
     model_.notice = {"This folder has no other picture"};
     if (next) open_picture(stepped_to_ = *next, false);
 }
@@ -142,7 +164,7 @@ void Errands::carry_out(const intent::RankDevices& /*rank*/) {
 }
 
 void Errands::carry_out(const intent::Quit& /*quit*/) {
-    window_.ask_to_close();
+    window_.set_closing(true);
 }
 
 void Errands::fetch_missing() {

@@ -17,9 +17,7 @@ public:
     /// Starts what the model asks for, and fetches what its open panels lack.
     void attend();
     [[nodiscard]] bool busy() const { return outstanding_ != 0; }
-    [[nodiscard]] bool is_saving() const {
-        return saving_.use_count() > 1;
-    }  ///< Encoding is awaited by the destructor.
+    [[nodiscard]] bool is_saving() const { return saves_ != 0; }
 
 private:
     using Letter = Mailbox::Letter;
@@ -33,6 +31,7 @@ private:
 
     void open_picture(const std::filesystem::path& path, bool to_compare);
     void save_result(const std::filesystem::path& path);
+    Letter save_step(const std::function<Letter()>& step);
     void fetch_missing();
 
     // `work` returns what to do with its result on the window's thread. A failure becomes a notice.
@@ -47,7 +46,7 @@ private:
     int outstanding_ = 0;
     std::filesystem::path opening_;     ///< The picture last asked for; slower, earlier ones are dropped.
     std::filesystem::path stepped_to_;  ///< The place in the folder, which may be a broken file.
-    std::shared_ptr<bool> saving_ = std::make_shared<bool>();  ///< Each save in progress holds a copy.
+    int saves_ = 0;
     bool inspected_ = false;
     std::list<std::future<void>> threads_;
 };

@@ -1,5 +1,7 @@
 #include "session.hpp"
 
+#include <fmt/format.h>
+
 #include "analysis/device_choice.hpp"
 
 namespace klens {
@@ -22,6 +24,7 @@ void Session::relink(const Request& request) {
     presenter_ = std::make_unique<Presenter>(std::move(link), request.transport == TransportChoice::Shared,
                                              on_specialized_);
     analyzer_.reset();
+    broken_.clear();
     linked_device_ = request.device;
     linked_transport_ = request.transport;
 }
@@ -50,7 +53,8 @@ void Session::present(Frame& frame, RunOptions options) {
     std::map<std::size_t, std::vector<PassTiming>> foreign_passes;
     for (const PaneRequest& pane : request.panes) {
         views.push_back(pane.view);
-        if (!pane.other_device || pane.view.chain.empty()) continue;
+        if (std::ranges::count(broken_, pane, &Broken::pane) != 0) views.back().chain.clear();
+        if (!pane.other_device || views.back().chain.empty()) continue;
         const Foreign& foreign = compute_elsewhere(*pane.other_device, pane.view, options.recompute);
         views.back() = {foreign.result};
         foreign_passes[views.size() - 1] = foreign.passes;
@@ -68,6 +72,22 @@ void Session::present(Frame& frame, RunOptions options) {
     for (auto& [pane, passes] : foreign_passes) frame.presentation.panes[pane].passes = std::move(passes);
 }
 
+/// Tries the panes one by one, so that one bad filter does not take the others with it.
+void Session::find_broken(const Request& request, RunOptions options, const std::string& error_of_all) {
+    const auto filtered = std::ranges::count_if(
+        request.panes, [](const PaneRequest& pane) { return !pane.view.chain.empty(); });
+    for (const PaneRequest& pane : request.panes) {
+        if (pane.view.chain.empty() || std::ranges::count(broken_, pane, &Broken::pane) != 0) continue;
+        try {
+            if (filtered == 1) throw Error(error_of_all);
+            Frame alone{.request = {.panes = {pane}}};
+            present(alone, options);
+        } catch (const std::exception& error) {
+            broken_.push_back({pane, fmt::format("{} is shown unfiltered. {}", pane.label, describe(error))});
+        }
+    }
+}
+
 Frame Session::compute(const Request& request, RunOptions options) {
     Frame frame{.request = request};
     try {
@@ -78,18 +98,19 @@ Frame Session::compute(const Request& request, RunOptions options) {
         frame.request.device = linked_device_;
         frame.request.transport = linked_transport_;
     }
-    try {
-        present(frame, options);
-    } catch (const std::exception& error) {
-        frame.error = describe(error);
-        std::vector<View> unfiltered;
-        for (const PaneRequest& pane : request.panes) unfiltered.push_back({pane.view.picture});
+    std::erase_if(broken_,
+                  [&](const Broken& known) { return std::ranges::count(request.panes, known.pane) == 0; });
+    for (const bool last_try : {false, true}) {
         try {
-            frame.presentation = presenter_->present(unfiltered);
-        } catch (const std::exception&) {
-            frame.presentation = {};  // The first error says more.
+            present(frame, options);
+            frame.error.clear();
+            break;
+        } catch (const std::exception& error) {
+            frame.error = describe(error);
+            if (!last_try) find_broken(request, options, frame.error);
         }
     }
+    if (!broken_.empty()) frame.error = broken_.front().error;
     const Link& link = presenter_->link();
     frame.link = {.device = {link.context.device.index, link.context.device.name},
                   .shared = link.shared,

@@ -27,6 +27,13 @@ private:
         std::vector<PassTiming> passes;
     };
 
+    /// A pane that failed, and is not tried again while it stays as it is.
+    struct Broken {
+        PaneRequest pane;
+        std::string error;
+    };
+
+    void find_broken(const Request& request, RunOptions options, const std::string& error_of_all);
     void relink(const Request& request);
     const Foreign& compute_elsewhere(int device, const View& view, bool recompute);
     void present(Frame& frame, RunOptions options);
@@ -39,6 +46,7 @@ private:
     std::unique_ptr<Presenter> presenter_;
     std::unique_ptr<Analyzer> analyzer_;
     std::map<int, Foreign> foreign_;
+    std::vector<Broken> broken_;
 };
 
 }  // namespace klens

@@ -16,8 +16,13 @@ Model initial_model(const ViewerOptions& options) {
     Model model;
     model.device = options.device;
     model.transport = options.transport;
+    // Two pictures are compared. More are a list to step through, and load when their turn comes.
+    const bool is_list = options.pictures.size() > 2;
     std::vector<Picture> pictures;
-    for (const std::filesystem::path& path : options.pictures) pictures.push_back(load_picture(path));
+    for (const std::filesystem::path& path : options.pictures) {
+        if (is_list) model.playlist.push_back(std::filesystem::absolute(path));
+        if (!is_list || pictures.empty()) pictures.push_back(load_picture(path));
+    }
     if (!pictures.empty()) show_picture(model, pictures[0]);
 
     const bool restored = restore_state(model, state_file(options));
@@ -27,12 +32,16 @@ Model initial_model(const ViewerOptions& options) {
     if (options.chain) {
         // What was asked for must be what is shown. Undo brings the last chain back.
         model.edited = 0;
-        model.sides = Model().sides;
+        model.sides = default_sides;
         if (model.mode == Mode::Grid) model.mode = Mode::Wipe;
         replace_chain(model, *options.chain);
     }
     if (!restored) model.history = UndoHistory(model.chains);
-    if (pictures.size() > 1) compare_with_file(model, pictures[1]);
+    if (pictures.size() > 1) {
+        compare_with_file(model, pictures[1]);
+        if (!options.chain) model.sides[1] = {Side::Kind::Original};
+        if (model.mode == Mode::Grid) model.mode = Mode::Wipe;
+    }
     return model;
 }
 

@@ -11,12 +11,21 @@
 #include "model/panes.hpp"
 #include "model/saved_state.hpp"
 #include "startup.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 namespace {
 
 /// ImGui lays a new window out in one frame and shows it in the next; a click's effects take one more.
 constexpr int frames_to_settle = 3;
+
+/// A window too small for the controls at the wanted scale gets them smaller, in steps, instead of cut off.
+float scale_that_fits(float wanted, Size pixels) {
+    constexpr Size least_points{850, 480};
+    const int eighths =
+        std::min(8 * pixels.width / least_points.width, 8 * pixels.height / least_points.height);
+    return std::min(wanted, static_cast<float>(std::max(eighths, 5)) / 8);
+}
 
 class Viewer {
 public:
@@ -53,7 +62,8 @@ public:
 
 private:
     void run_interactively() {
-        while (!window_.is_closing()) {
+        // The window stays until a save has ended, and for good if that fails.
+        while (!window_.is_closing() || errands_.is_saving()) {
             const bool due = frames_due_ > 0 || !window_.events.empty();
             std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
             if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
@@ -68,9 +78,6 @@ private:
             state_.save_if_due(model_);
         }
         state_.save(model_);
-        // A save in progress must not be lost.
-        window_.hide();
-        while (errands_.is_saving()) await_mail();
     }
 
     void draw_interactive_frame() {
@@ -141,7 +148,8 @@ private:
 
     /// Handles input and lays the window out. Returns a digest of how it would look.
     std::string build_frame() {
-        const float scale = options_.scale.value_or(window_.content_scale());
+        const float scale =
+            scale_that_fits(options_.scale.value_or(window_.content_scale()), window_.framebuffer_size());
         if (!gui_ || gui_->content_scale() != scale) {
             gui_.reset();
             gui_ = std::make_unique<Gui>(window_, scale);
@@ -244,6 +252,7 @@ private:
 }  // namespace
 
 ViewerReport run_viewer(const ViewerOptions& options) {
+    survive_broken_pipes();
     // Bad arguments are reported before a window flashes up.
     return Viewer(options, initial_model(options)).run();
 }

@@ -10,7 +10,7 @@
 namespace klens {
 
 struct ViewerOptions {
-    /// The picture to filter, and optionally a second to compare with. None: the last one, or a sample.
+    /// One to filter, two to compare, or more to step through. None: the last one, or a sample.
     std::vector<std::filesystem::path> pictures;
     std::optional<Chain> chain;  ///< Unset: the last one.
     std::string device;

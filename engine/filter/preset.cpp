@@ -13,15 +13,6 @@ namespace {
 constexpr std::string_view preset_format = "klens-preset";
 constexpr int preset_version = 1;
 
-/// The same text that a SPEC would hold, so that one parser checks both.
-std::string value_text(const Json& value) {
-    if (value.is_string()) return value.get<std::string>();
-    if (!value.is_array()) return value.dump();
-    std::vector<std::string> components;
-    for (const Json& component : value) components.push_back(component.dump());
-    return join(components, ",");
-}
-
 std::string stored_filter_name(const Filter& filter, const std::filesystem::path& base) {
     if (filter.path.empty()) return filter.name;
     const std::filesystem::path relative =
@@ -30,9 +21,11 @@ std::string stored_filter_name(const Filter& filter, const std::filesystem::path
 }
 
 Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
-    if (!json.is_object() || !json.value("filter", Json()).is_string())
-        throw Error("it needs a \"filter\" name");
-    const auto name = json["filter"].get<std::string>();
+    const Json named = json.is_object() ? json.value("filter", Json()) : Json();
+    const bool is_bytes = named.is_array() && std::all_of(named.begin(), named.end(),
+                                                          [](const Json& byte) { return byte.is_number(); });
+    if (!named.is_string() && !is_bytes) throw Error("it needs a \"filter\" name");
+    const std::string name = path_from_json(named);
     Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name));
     for (const auto& [key, value] : json.items()) {
         if (key == "bypassed" && value.is_boolean()) {
@@ -47,6 +40,19 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
         }
     }
     return stage;
+}
+
+Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
+    if (!json.is_array()) throw Error("\"chain\" must be an array of stages");
+    Chain chain;
+    for (const Json& stage : json) {
+        try {
+            chain.push_back(stage_from_json(stage, base));
+        } catch (const Error& error) {
+            throw Error(fmt::format("stage {}: {}", chain.size() + 1, error.what()));
+        }
+    }
+    return chain;
 }
 
 Json parse_json_text(const std::string& text) {
@@ -66,6 +72,14 @@ Json parse_json_text(const std::string& text) {
 }
 
 }  // namespace
+
+std::string value_text(const Json& value) {
+    if (value.is_string()) return value.get<std::string>();
+    if (!value.is_array()) return value.dump();
+    std::vector<std::string> components;
+    for (const Json& component : value) components.push_back(component.dump());
+    return join(components, ",");
+}
 
 Json value_to_json(const Parameter& parameter, const Value& value) {
     if (parameter.kind == ParameterKind::Switch) return value[0] != 0;
@@ -87,24 +101,11 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
             const Parameter& parameter = stage.filter->parameters[i];
             values[parameter.name] = value_to_json(parameter, stage.values[i]);
         }
-        stages.push_back({{"filter", stored_filter_name(*stage.filter, base)},
+        stages.push_back({{"filter", path_to_json(stored_filter_name(*stage.filter, base))},
                           {"values", values},
                           {"bypassed", stage.bypassed}});
     }
     return stages;
-}
-
-Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
-    if (!json.is_array()) throw Error("\"chain\" must be an array of stages");
-    Chain chain;
-    for (const Json& stage : json) {
-        try {
-            chain.push_back(stage_from_json(stage, base));
-        } catch (const Error& error) {
-            throw Error(fmt::format("stage {}: {}", chain.size() + 1, error.what()));
-        }
-    }
-    return chain;
 }
 
 Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version) {

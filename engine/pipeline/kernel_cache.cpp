@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t max_kept_kernels = 128;
 constexpr std::chrono::milliseconds pause_before_building{200};
+constexpr std::chrono::milliseconds pause_before_storing{1500};
 
 }  // namespace
 
@@ -52,6 +53,11 @@ void KernelCache::insert(const Variant& variant, std::shared_ptr<Kernel> kernel)
     }
 }
 
+void KernelCache::hold_stores() {
+    const std::lock_guard lock(mutex_);
+    store_after_.reset();
+}
+
 void KernelCache::wish_for(std::vector<BuildWish> wishes) {
     std::vector<std::string> keys;
     keys.reserve(wishes.size());
@@ -59,6 +65,7 @@ void KernelCache::wish_for(std::vector<BuildWish> wishes) {
 
     const std::lock_guard lock(mutex_);
     if (keys != wished_keys_) start_after_ = Clock::now() + pause_before_building;
+    store_after_ = Clock::now() + pause_before_storing;
     wished_keys_ = std::move(keys);
     wishes_.assign(std::make_move_iterator(wishes.begin()), std::make_move_iterator(wishes.end()));
     if (!wishes_.empty() || !unstored_.empty()) changed_.notify_one();
@@ -84,13 +91,15 @@ void KernelCache::serve() {
     bool have_news = false;
     while (!stopping_) {
         if (wishes_.empty() && std::exchange(have_news, false)) {
+            store_after_ = Clock::now() + pause_before_storing;
             lock.unlock();
             on_built_();
             lock.lock();
-        } else if (wishes_.empty() && unstored_.empty()) {
+        } else if (wishes_.empty() && (unstored_.empty() || !store_after_)) {
             changed_.wait(lock);
-        } else if (Clock::now() < start_after_) {
-            changed_.wait_until(lock, start_after_);
+        } else if (const auto due = wishes_.empty() ? store_after_.value() : start_after_;
+                   Clock::now() < due) {
+            changed_.wait_until(lock, due);
         } else if (!wishes_.empty()) {
             const BuildWish wish = std::move(wishes_.front());
             wishes_.pop_front();

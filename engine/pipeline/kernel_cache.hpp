@@ -32,8 +32,10 @@ public:
     std::shared_ptr<Kernel> find(const Variant& variant);
 
     /// Replaces the earlier wishes. Work starts after a pause, so that a slider's passing values cost
-    /// nothing. Builds that get() made are written to the disk cache then, too.
+    /// nothing. New builds go to the disk cache after a longer pause.
     void wish_for(std::vector<BuildWish> wishes);
+    /// Until the next wish_for(). Fetching a binary from PoCL stalls running kernels, and spoils their times.
+    void hold_stores();
 
 private:
     struct Entry {
@@ -56,6 +58,7 @@ private:
     std::deque<BuildWish> wishes_;
     std::deque<Program> unstored_;
     Clock::time_point start_after_;
+    std::optional<Clock::time_point> store_after_;
     bool stopping_ = false;
     std::thread thread_;
 };

@@ -55,6 +55,7 @@ Pipeline::Pipeline(Context context, std::function<void()> on_specialized)
 }
 
 void Pipeline::enqueue(std::span<const Task> tasks, RunOptions options) {
+    kernels_.hold_stores();
     options_ = options;
     building_ = {};
     launches_.clear();

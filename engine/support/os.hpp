@@ -19,6 +19,9 @@ std::filesystem::path cache_directory();
 /// Where the user's settings live, likewise.
 std::filesystem::path config_directory();
 
+/// Makes a write to a closed pipe an error instead of the end of the process.
+void survive_broken_pipes();
+
 /// Lets other threads go first. Threads started from this one, such as a CPU driver's, inherit that.
 void lower_thread_priority();
 

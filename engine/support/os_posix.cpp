@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <random>
 #include <system_error>
@@ -104,6 +105,10 @@ fs::path cache_directory() {
 
 fs::path config_directory() {
     return xdg_directory("XDG_CONFIG_HOME", ".config");
+}
+
+void survive_broken_pipes() {
+    std::signal(SIGPIPE, SIG_IGN);
 }
 
 void lower_thread_priority() {

@@ -43,6 +43,7 @@ TEST_CASE("mistakes get the right status and a message that names the cause", "[
         {{"run", input, "-o", output, "-f", "gone.cl"}, 1, "gone.cl"},
         {{"compare", input, "sample:chart"}, 1, "4x4 but sample:chart is 1280x720"},
         {{"compare", input, input, "--max-diff", "small"}, 2, "2/255"},
+        {{"compare", input, input, "--max-diff", "2"}, 2, "did you mean 2/255"},
         {{"bench", input, "--runs", "0"}, 2, "--runs"},
         {{"device"}, 2, "neither a subcommand nor a file"},
         {{"-f", "gray", "run", input, "-o", output}, 2, "put 'run' first"},

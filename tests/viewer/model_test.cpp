@@ -181,6 +181,32 @@ TEST_CASE("a version 1 state comes back whole", "[model]") {
     CHECK(state_to_json(model) == Json::parse(text));
 }
 
+TEST_CASE("editing a filter file changes no snapshot, and costs only the settings that no longer fit",
+          "[model]") {
+    const Scratch folder;
+    const std::string head = "kernel void k(write_only image2d_t dst, float gain, ";
+    const std::string file = folder.write("caf\xE9.cl", head + "int n) {}");
+    Model model = model_with({file + ":gain=0.5,n=3"});
+    model.picture = load_picture(folder.write("caf\xE9.png", patchy_picture({4, 4})));
+    press_all(model, {"P"});
+    const std::string state = folder.write("state.json", json_text(state_to_json(model)));
+    write_file(file, head + "int count) {}");
+
+    Model restored;
+    REQUIRE(restore_state(restored, state));
+    CHECK(restored.picture.path == model.picture.path);
+    CHECK(format_spec(restored.chain().at(0)) == file + ":gain=0.5");
+    CHECK(format_spec(restored.snapshots.at(0).chain.at(0)) == file + ":gain=0.5,n=3");
+}
+
+TEST_CASE("chain B is copied from A once, and never the other way", "[model]") {
+    Model model = model_with({"gray"});
+    press_all(model, {"Tab", "Ctrl+Z"});
+    CHECK((model.edited == 0 && model.chains[1].empty() && model.sides == default_sides));
+    press_all(model, {"Tab", "Tab", "Delete", "Tab", "Tab"});
+    CHECK((model.chains[0].empty() && model.chains[1].size() == 1));
+}
+
 TEST_CASE("a state that cannot come back whole is kept, and the rest restored", "[model]") {
     const Scratch folder;
     Json state = Json::parse(read_file(test_file("data/state-v1.json")));

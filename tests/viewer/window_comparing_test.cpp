@@ -53,6 +53,16 @@ TEST_CASE("the grid shows each variation, and a click adopts one", "[window]") {
     CHECK(viewer.quit().status == 0);
 }
 
+TEST_CASE("a filter that does not build spoils only its own pane", "[window]") {
+    const Desk desk;
+    const std::string broken =
+        desk.home.write("broken.cl", "kernel void k(write_only image2d_t dst) { oops; }");
+    ViewerDriver viewer(desk.home, {desk.path, "-f", broken, "--press", "5", "--press", "0"}, {},
+                        {1920, 1080});
+    CHECK_THAT(viewer.text("error"), MENTIONS("broken is shown unfiltered") && MENTIONS("oops"));
+    CHECK(pane_error(viewer, 0, reference::bilateral(desk.picture, {})) <= one_step);
+}
+
 TEST_CASE("the difference, the worst pixel and the probe lead to one wrong pixel", "[window]") {
     const Desk desk;
     Image other = desk.picture;
@@ -165,8 +175,8 @@ TEST_CASE("the inspector searches, compares, copies and measures", "[window]") {
 
 TEST_CASE("nothing leaves the window or overlaps, at any supported size", "[window]") {
     const Desk desk;
-    const auto [window, scale] =
-        GENERATE(table<Size, std::string>({{{1280, 720}, "1"}, {{1920, 1080}, "1"}, {{1920, 1080}, "2"}}));
+    const auto [window, scale] = GENERATE(table<Size, std::string>(
+        {{{1280, 720}, "1"}, {{1280, 720}, "2"}, {{1920, 1080}, "1"}, {{1920, 1080}, "2"}}));
     ViewerDriver viewer(desk.home, {desk.path, "-f", "bilateral:sigma_space=2", "--scale", scale}, {},
                         window);
     const std::set<std::string> regions{"menu",   "bar",       "chain",  "performance", "status",

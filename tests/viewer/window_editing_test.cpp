@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <thread>
 
@@ -123,6 +124,25 @@ TEST_CASE("saving equals the copied command, and never overwrites unasked", "[wi
     viewer.screen().press("Return");
     CHECK(viewer.quit().status == 0);
     CHECK(read_file(desk.home / "photos/last.png") == read_file(existing));
+}
+
+TEST_CASE("a save that fails keeps the window open, even after Quit", "[window]") {
+    const Desk desk;
+    ViewerDriver viewer(desk.home,
+                        {desk.home.write("photos/large.png", patchy_picture({600, 400})), "-f", "gray"});
+    // A pipe with no reader holds the save up until the test has asked to quit. Its reader then leaves early.
+    const std::string pipe = desk.home / "photos/pipe.png";
+    REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
+    viewer.press("Control_L+s");
+    viewer.enter("pipe");
+    viewer.screen().press("y");
+    viewer.screen().press("Control_L+q");
+    await("the keys", [&] { return viewer.state()["inputs"] == viewer.screen().inputs(); });
+    CHECK_THAT(viewer.text("notice"), MENTIONS("Saving"));
+    std::ifstream(pipe).close();
+    viewer.settle();
+    CHECK_THAT(viewer.text("notice"), MENTIONS("Not saved"));
+    CHECK(viewer.quit().status == 0);
 }
 
 TEST_CASE("presets are saved and loaded, and the last state comes back", "[window]") {

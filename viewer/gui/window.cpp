@@ -111,9 +111,7 @@ Window::Window(const WindowOptions& options) : handle_(nullptr, glfwDestroyWindo
     glfwSwapInterval(options.vsync ? 1 : 0);
     load_gl();
     report_gl_errors();
-    const float points = content_scale() / pixel_ratio();
-    glfwSetWindowSizeLimits(handle(), std::min(size.width, static_cast<int>(800 * points)),
-                            std::min(size.height, static_cast<int>(480 * points)), GLFW_DONT_CARE,
+    glfwSetWindowSizeLimits(handle(), std::min(size.width, 640), std::min(size.height, 360), GLFW_DONT_CARE,
                             GLFW_DONT_CARE);
     listen();
 }
@@ -216,8 +214,8 @@ void Window::hide() const {
     glfwHideWindow(handle());
 }
 
-void Window::ask_to_close() const {
-    glfwSetWindowShouldClose(handle(), GLFW_TRUE);
+void Window::set_closing(bool closing) const {
+    glfwSetWindowShouldClose(handle(), closing ? GLFW_TRUE : GLFW_FALSE);
 }
 
 bool Window::is_closing() const {

@@ -65,7 +65,7 @@ public:
     [[nodiscard]] Image capture() const;
     void swap() const;
     void hide() const;
-    void ask_to_close() const;
+    void set_closing(bool closing) const;
     [[nodiscard]] bool is_closing() const;
 
     std::deque<InputEvent> events;

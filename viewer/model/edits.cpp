@@ -30,6 +30,13 @@ void settle_after_history(Model& model, const Chains& before) {
         model.edited = 1 - model.edited;
         model.selection = {};
     }
+    if (model.chains[1].empty() && before[1] == before[0] && model.chains[0] == before[0] &&
+        !before[1].empty()) {
+        // The copy that began chain B has been undone.
+        model.chain_b_begun = false;
+        model.edited = 0;
+        if (shows_chain(model.sides[0], 1) || shows_chain(model.sides[1], 1)) model.sides = default_sides;
+    }
     const auto same_filter = [](const Stage& a, const Stage& b) { return a.filter == b.filter; };
     if (!std::ranges::equal(model.chain(), before.at(model.edited), same_filter))
         settle_after_reshaping(model, model.selection.stage);
@@ -88,7 +95,8 @@ void replace_chain(Model& model, Chain chain) {
 
 void edit_chain(Model& model, std::size_t index) {
     if (index == model.edited) return;
-    if (model.chains.at(index).empty()) model.chains.at(index) = model.chain();
+    if (!std::exchange(model.chain_b_begun, true) && model.chains[1].empty())
+        model.chains[1] = model.chains[0];
     if (!shows_chain(model.sides[0], index) && !shows_chain(model.sides[1], index)) {
         model.sides = {Side{Side::Kind::Result, 0}, Side{Side::Kind::Result, 1}};
     }
@@ -197,21 +205,24 @@ void open_dialog(Model& model, FilePurpose purpose) {
 }
 
 void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths) {
-    int pictures = 0;
-    for (const std::filesystem::path& path : paths) {
-        FilePurpose purpose = FilePurpose::OpenPicture;
-        if (is_filter_path(path.string())) {
-            purpose = FilePurpose::AddFilter;
-        } else if (lowercase(path.extension().string()) == ".json") {
-            purpose = FilePurpose::LoadPreset;
-        } else if (++pictures == 2) {
-            purpose = FilePurpose::ComparePicture;
-            model.side_for_file = 0;
-        } else if (pictures > 2) {
-            continue;  // Page Down reaches the rest of a folder.
-        }
+    std::vector<std::filesystem::path> pictures;
+    const auto use = [&](FilePurpose purpose, const std::filesystem::path& path) {
         model.intents.emplace_back(intent::UseFile{purpose, path});
+    };
+    for (const std::filesystem::path& path : paths) {
+        if (is_filter_path(path.string())) {
+            use(FilePurpose::AddFilter, path);
+        } else if (lowercase(path.extension().string()) == ".json") {
+            use(FilePurpose::LoadPreset, path);
+        } else {
+            pictures.push_back(path);
+        }
     }
+    if (pictures.empty()) return;
+    use(FilePurpose::OpenPicture, pictures[0]);
+    model.side_for_file = 0;
+    if (pictures.size() == 2) use(FilePurpose::ComparePicture, pictures[1]);
+    model.playlist = pictures.size() > 2 ? pictures : std::vector<std::filesystem::path>{};
 }
 
 void ask_for_comparison_file(Model& model, std::size_t side) {
@@ -220,6 +231,11 @@ void ask_for_comparison_file(Model& model, std::size_t side) {
 }
 
 void switch_device(Model& model, int index) {
+    // A comparison with that device becomes one with the device being left.
+    for (Side& side : model.sides) {
+        if (model.frame && side == Side{Side::Kind::OtherDevice, static_cast<std::size_t>(index)})
+            side.index = static_cast<std::size_t>(model.frame->link.device.index);
+    }
     model.device = std::to_string(index);
     // The new device may be unable to share.
     if (model.transport == TransportChoice::Shared) model.transport = TransportChoice::Auto;

@@ -40,7 +40,8 @@ struct LinkSummary {
 struct Frame {
     Request request;
     LinkSummary link;
-    /// After an error the panes show the pictures unfiltered, or there are none.
+    /// A pane that failed shows its picture unfiltered, and has no passes. If even that failed, there are
+    /// none.
     Presentation presentation;
     std::string error;
     /// Why the wanted device or transport could not be had. `request` then names the ones still in use.

@@ -37,6 +37,8 @@ struct Side {
     bool operator==(const Side&) const = default;
 };
 
+inline constexpr std::array default_sides{Side{}, Side{Side::Kind::Result}};
+
 struct Snapshot {
     Picture picture;
     Chain chain;
@@ -88,6 +90,7 @@ struct Selection {
 struct Notice {
     std::string text;
     bool is_error = false;
+    bool lasts = false;  ///< Until it is replaced, instead of a few seconds.
     Clock::time_point since = Clock::now();
 };
 
@@ -115,15 +118,17 @@ struct Model {
 
     // The user's work.
     Picture picture;
+    std::vector<std::filesystem::path> playlist;  ///< Stepped through in place of the folder.
     Chains chains;
     std::size_t edited = 0;  ///< The chain in the editor.
+    bool chain_b_begun = false;
     Selection selection;
     UndoHistory<Chains> history;
     std::vector<std::shared_ptr<const Filter>> library;  ///< The built-ins, then files opened so far.
 
     // What is compared, and how.
     Mode mode = Mode::Wipe;
-    std::array<Side, 2> sides{Side{}, Side{Side::Kind::Result}};  ///< Left and right.
+    std::array<Side, 2> sides = default_sides;  ///< Left and right.
     std::vector<Snapshot> snapshots;
     std::vector<Picture> files;
     Grid grid;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "filter/library.hpp"
 #include "filter/preset.hpp"
 #include "klens/error.hpp"
 #include "model/edits.hpp"
@@ -72,6 +73,22 @@ void restore_view(Model& model, const Json& view, bool same_picture) {
     }
 }
 
+/// With the text of its filter files, so that editing those cannot change it.
+Json snapshot_to_json(const Snapshot& snapshot) {
+    Json chain = chain_to_json(snapshot.chain);
+    for (std::size_t i = 0; i < snapshot.chain.size(); ++i) {
+        const Filter& filter = *snapshot.chain[i].filter;
+        if (!filter.path.empty()) chain[i]["source"] = filter.source;
+    }
+    return {{"picture", path_to_json(snapshot.picture.path.string())}, {"chain", chain}};
+}
+
+std::shared_ptr<const Filter> stored_filter(const Json& stage) {
+    const std::string name = path_from_json(stage.at("filter"));
+    if (!stage.contains("source")) return load_filter(name);
+    return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name));
+}
+
 /// Each part is tried on its own, so that one missing file costs only what depends on it.
 std::vector<std::string> restore_parts(Model& model, const Json& state) {
     std::vector<std::string> faults;
@@ -87,30 +104,38 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
             for (const Json& item : state.at(key)) attempt([&] { part(item); });
         });
     };
+    const auto restore_chain = [&](const Json& stages, Chain& chain) {
+        for (const Json& item : stages) {
+            attempt([&] {
+                Stage& stage = chain.emplace_back(stored_filter(item));
+                stage.bypassed = item.at("bypassed") == true;
+                // The file may have been edited since, which must not cost the settings that still fit.
+                for (const auto& setting : item.at("values").items())
+                    attempt([&] { stage.set(setting.key(), value_text(setting.value())); });
+            });
+        }
+    };
     std::map<std::string, Picture> loaded;
     if (model.picture.image) loaded[model.picture.path.string()] = model.picture;
     const auto picture_at = [&](const Json& path) {
-        const auto name = path.get<std::string>();
+        const std::string name = path_from_json(path);
         if (!loaded.contains(name)) loaded.emplace(name, load_picture(name));
         return loaded[name];
     };
     attempt([&] {
-        if (model.last_folder.empty()) model.last_folder = state.at("folder").get<std::string>();
+        if (model.last_folder.empty()) model.last_folder = path_from_json(state.at("folder"));
         if (!model.picture.image) model.picture = picture_at(state.at("picture"));
     });
-    for (std::size_t i = 0; i < model.chains.size(); ++i) {
-        attempt([&] {
-            for (const Json& stage : state.at("chains").at(i)) {
-                attempt([&] { model.chains.at(i).push_back(chain_from_json(Json::array({stage})).front()); });
-            }
-        });
-    }
+    for (std::size_t i = 0; i < model.chains.size(); ++i)
+        attempt([&] { restore_chain(state.at("chains").at(i), model.chains.at(i)); });
     each("snapshots", [&](const Json& item) {
-        model.snapshots.push_back({picture_at(item.at("picture")), chain_from_json(item.at("chain"))});
+        model.snapshots.push_back({picture_at(item.at("picture"))});
+        restore_chain(item.at("chain"), model.snapshots.back().chain);
     });
     each("files", [&](const Json& item) { model.files.push_back(picture_at(item)); });
     attempt([&] {
-        const bool same_picture = faults.empty() && state.at("picture") == model.picture.path.string();
+        const bool same_picture =
+            faults.empty() && path_from_json(state.at("picture")) == model.picture.path.string();
         restore_view(model, state.at("view"), same_picture);
         model.edited = state.at("edited") == 1 ? 1 : 0;
         model.selection = {std::min(state.at("selected").get<std::size_t>(),
@@ -141,10 +166,10 @@ Json state_to_json(const Model& model) {
     for (Side& side : sides) {
         if (side.kind == Side::Kind::Snapshot) {
             const Snapshot& snapshot = model.snapshots.at(std::exchange(side.index, snapshots.size()));
-            snapshots.push_back(
-                {{"picture", snapshot.picture.path.string()}, {"chain", chain_to_json(snapshot.chain)}});
+            snapshots.push_back(snapshot_to_json(snapshot));
         } else if (side.kind == Side::Kind::File) {
-            files.push_back(model.files.at(std::exchange(side.index, files.size())).path.string());
+            files.push_back(
+                path_to_json(model.files.at(std::exchange(side.index, files.size())).path.string()));
         }
     }
     const Display& display = model.display;
@@ -164,8 +189,8 @@ Json state_to_json(const Model& model) {
                       {"count", grid.count}}}};
     return {{"format", state_format},
             {"version", state_version},
-            {"picture", model.picture.path.string()},
-            {"folder", model.last_folder.string()},
+            {"picture", path_to_json(model.picture.path.string())},
+            {"folder", path_to_json(model.last_folder.string())},
             {"chains", Json::array({chain_to_json(model.chains[0]), chain_to_json(model.chains[1])})},
             {"edited", model.edited},
             {"selected", model.selection.stage},

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "gui/imgui_compat.hpp"
+#include "model/panes.hpp"
 #include "panels/widgets.hpp"
 
 namespace klens {
@@ -77,7 +78,16 @@ Outcome draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
 }
 
 Outcome draw_dialog_body(Ui& ui, FileDialog& dialog) {
+    const bool of_chain =
+        dialog.purpose() == FilePurpose::SavePicture || dialog.purpose() == FilePurpose::SavePreset;
     heading(ui, dialog.title());
+    if (of_chain) {
+        ImGui::SameLine();
+        fitted(ui,
+               fmt::format("Chain {}: {}", ui.model.edited == 0 ? 'A' : 'B',
+                           chain_summary(applied_stages(ui.model.chain()))),
+               colour::dim);
+    }
     if (icon_button(ui, "parent", Icon::Up, "The folder above")) dialog.enter(dialog.folder().parent_path());
     ImGui::SameLine();
     ImGui::AlignTextToFramePadding();

@@ -35,7 +35,7 @@ void draw_help(Ui& ui) {
     const std::vector<HelpLine> lines = help_lines();
     const ImVec2 room = ImGui::GetIO().DisplaySize;
     const float margin = ui.points(14);
-    const float column_width = ui.points(228);
+    const float column_width = ui.points(250);
     const float line_height = ImGui::GetTextLineHeight() + ui.points(5);
     const auto columns =
         static_cast<std::size_t>(std::clamp((room.x - 2 * margin) / column_width, 1.0F, 4.0F));
@@ -58,9 +58,9 @@ void draw_help(Ui& ui) {
                 continue;
             }
             text(line.key, colour::accent);
-            ImGui::SameLine(x + ui.points(82));
+            ImGui::SameLine(x + ui.points(92));
             fitted(ui, line.label.substr(0, line.label.find("...")), colour::text,
-                   column_width - ui.points(84));
+                   column_width - ui.points(94));
         }
         if (ImGui::IsMouseClicked(ImGuiMouseButton_Left) && !ImGui::IsWindowHovered() &&
             !ImGui::IsAnyItemActive())

@@ -56,10 +56,16 @@ void draw_link(Ui& ui, const LinkSummary& link) {
     wrapped(link.reason, link.shared ? colour::good : colour::dim);
 }
 
-/// A long list gives way to its sum; the Timings panel has room for it.
-std::span<const Update::Pass> listed_passes(const Update& update) {
-    return std::span(update.passes)
-        .first(update.passes.size() <= most_listed_passes ? update.passes.size() : 0);
+/// Of a long list, the slowest that ran; the Timings panel has room for all.
+std::vector<const Update::Pass*> listed_passes(const Update& update) {
+    std::vector<const Update::Pass*> passes;
+    for (const Update::Pass& pass : update.passes) passes.push_back(&pass);
+    std::ranges::sort(passes, {}, [](const Update::Pass* pass) {
+        return std::pair(pass->timing.cached, -pass->timing.duration());
+    });
+    passes.resize(std::min(passes.size(), most_listed_passes));
+    std::ranges::sort(passes);
+    return passes;
 }
 
 }  // namespace
@@ -78,7 +84,7 @@ void draw_performance(Ui& ui) {
     if (!ui.model.frame) return;
     if (const Update* update = ui.model.timings.last()) {
         ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(2)});
-        for (const Update::Pass& pass : listed_passes(*update)) draw_pass(ui, pass, update->times_suspect);
+        for (const Update::Pass* pass : listed_passes(*update)) draw_pass(ui, *pass, update->times_suspect);
         const auto ran = std::ranges::count_if(update->passes,
                                                [](const Update::Pass& pass) { return !pass.timing.cached; });
         time_row(ui, fmt::format("Kernels ({} ran)", ran),

@@ -180,6 +180,7 @@ private:
 
     /// A tile's time is that of the stage that varies, and whatever follows it.
     [[nodiscard]] std::string tile_time(std::size_t pane) const {
+        if (scene_.frame->presentation.panes[pane].passes.empty()) return "not filtered";
         const Chain& chain = model_.chain();
         const auto before =
             chain.begin() + std::min(static_cast<std::ptrdiff_t>(model_.selection.stage), std::ssize(chain));
@@ -249,7 +250,7 @@ private:
             }
         }
         if (!model_.frame || model_.frame->error.empty()) return;
-        const std::string message = "Not filtered. " + model_.frame->error;
+        const std::string& message = model_.frame->error;
         const float width = size_.x - 2 * margin - ImGui::GetStyle().ScrollbarSize;
         const float height =
             std::min(ImGui::CalcTextSize(message.c_str(), nullptr, false, width).y + 2 * margin, size_.y / 2);

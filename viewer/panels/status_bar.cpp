@@ -21,8 +21,8 @@ void draw_status_bar(Ui& ui) {
     const Notice& notice = model.notice;
     const auto expiry = notice.since + std::chrono::seconds(notice.is_error ? 15 : 4);
     ImGui::AlignTextToFramePadding();
-    if (!notice.text.empty() && Clock::now() < expiry) {
-        ui.redraw_by(expiry);
+    if (!notice.text.empty() && (notice.lasts || Clock::now() < expiry)) {
+        if (!notice.lasts) ui.redraw_by(expiry);
         fitted(ui, notice.text, notice.is_error ? colour::error : colour::good, room);
     } else if (!ui.probe.empty()) {
         fitted(ui, ui.probe, colour::text, room);

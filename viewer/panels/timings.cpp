@@ -26,6 +26,13 @@ void draw_history(Ui& ui, const PassStatistics& statistics) {
                             times.size(), format_time(Milliseconds(tallest)), statistics.runs));
 }
 
+/// At least two significant digits, without an exponent.
+std::string rounded(double value) {
+    return fmt::format(
+        "{:.{}f}", value,
+        value > 0 ? static_cast<int>(std::clamp(1 - std::floor(std::log10(value)), 0.0, 4.0)) : 0);
+}
+
 void number_cell(const std::string& content, ImU32 tint) {
     ImGui::TableNextColumn();
     right_aligned(content, tint);
@@ -46,13 +53,11 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
     const double seconds = std::chrono::duration<double>(statistics.median).count();
     const bool has_rate = seconds > 0 && !suspect;
     const double bytes_a_second = has_rate ? static_cast<double>(pass.timing.bytes) / seconds : 0;
-    if (wide)
-        number_cell(has_rate ? fmt::format("{:.0f}", static_cast<double>(pass.pixels) / seconds / 1e6) : "",
-                    tint);
+    if (wide) number_cell(has_rate ? rounded(static_cast<double>(pass.pixels) / seconds / 1e6) : "", tint);
     const auto measured = model.copy_rates.find(model.frame->link.device.index);
     const double copy_rate = measured == model.copy_rates.end() || pass.other_device ? 0 : measured->second;
-    std::string rate = fmt::format("{:.{}f}", bytes_a_second / 1e9, bytes_a_second < 1e11 ? 1 : 0);
-    if (copy_rate > 0) rate += fmt::format(" ({:.0f}%)", 100 * bytes_a_second / copy_rate);
+    std::string rate = rounded(bytes_a_second / 1e9);
+    if (copy_rate > 0) rate += fmt::format(" ({}%)", rounded(100 * bytes_a_second / copy_rate));
     number_cell(has_rate ? rate : "", tint);
     if (copy_rate > 0)
         tooltip(
@@ -108,7 +113,7 @@ void draw_timings(Ui& ui) {
     if (update == nullptr) return;
     const bool wide = ImGui::GetContentRegionAvail().x > ui.points(600);
     std::vector<Column> columns{{"Pass"},           {"Last", 62, true},     {"Median", 62, true},
-                                {"95th", 62, true}, {"Mpixel/s", 58, true}, {"GB/s (of copy)", 94, true},
+                                {"95th", 62, true}, {"Mpixel/s", 58, true}, {"GB/s (of copy)", 100, true},
                                 {"History"}};
     if (!wide) columns.erase(columns.begin() + 4);
     if (begin_table(ui, wide ? "passes" : "narrow passes", columns, -ImGui::GetTextLineHeightWithSpacing())) {
