@@ -44,16 +44,18 @@ KLENS_INLINE void add_tap(Sums* s, Pixels p, int squared_distance, Window window
     }
 }
 
-// Adds the pixels of column x, which lies `dx` from the centres, up to `reach` above and below each.
-KLENS_INLINE void add_column(Sums* sums, Input src, int x, int y, int dx, int reach, Window window) {
+// Adds the line of taps that lies `offset` from the centres, out to `reach` on each side of them. On a GPU
+// that is a column, which the work-item's rows share. On a CPU it is a row, which is cheaper to address.
+KLENS_INLINE void add_line(Sums* sums, Input src, int x, int y, int offset, int reach, Window window) {
     UNROLL
-    for (int down = -reach; down < reach + ROWS; ++down) {
-        const Pixels p = load(src, x, y + down);
+    for (int step = -reach; step < reach + ROWS; ++step) {
+        const Pixels p = KLENS_CPU ? load(src, x + step, y + offset) : load(src, x + offset, y + step);
 #pragma unroll
         for (int row = 0; row < ROWS; ++row) {
-            const int dy = down - row, squared = dx * dx + dy * dy;
-            const int rim = window.mode == JOINT ? squared : dy * dy;
-            if (rim <= window.radius * window.radius && squared != 0) add_tap(&sums[row], p, squared, window);
+            const int along = step - row, squared = offset * offset + along * along;
+            const int rim = window.mode == JOINT ? squared : along * along;
+            const bool inside = KLENS_CPU ? true : rim <= window.radius * window.radius;
+            if (inside && squared != 0) add_tap(&sums[row], p, squared, window);
         }
     }
 }
@@ -63,19 +65,19 @@ KLENS_INLINE void add_window(Sums* sums, Input src, int x, int y, Window window)
     const int radius = window.radius;
     if (window.mode == CHANNEL) {
 #pragma unroll 1
-        for (int dx = -radius; dx <= radius; ++dx) add_column(sums, src, x + dx, y, dx, radius, window);
+        for (int i = -radius; i <= radius; ++i) add_line(sums, src, x, y, i, radius, window);
         return;
     }
-    add_column(sums, src, x, y, 0, radius, window);
+    add_line(sums, src, x, y, 0, radius, window);
 #pragma unroll 1
     for (int side = -1; side <= 1; side += 2) {
         int reach = radius;
         UNROLL
-        for (int dx = 1; dx <= radius; ++dx) {
+        for (int i = 1; i <= radius; ++i) {
 #if !UNROLLED
-            while (reach * reach + dx * dx > radius * radius) --reach;
+            while (reach * reach + i * i > radius * radius) --reach;
 #endif
-            add_column(sums, src, x + side * dx, y, dx, reach, window);
+            add_line(sums, src, x, y, side * i, reach, window);
         }
     }
 }

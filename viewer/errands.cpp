@@ -38,7 +38,8 @@ void Errands::report(const std::function<Letter()>& work) {
         outcome = [this, message = describe(error)] { model_.notice = {message, true}; };
     }
     mailbox_.post([this, outcome = std::move(outcome)] {
-        if (--outstanding_ == 0) model_.inspection.running.clear();
+        if (--outstanding_ == 0)
+            model_.inspection.checking_sharing = model_.inspection.ranking_devices = false;
         outcome();
     });
 }
@@ -136,8 +137,7 @@ void Errands::carry_out(const intent::CopyText& copy) {
 void Errands::carry_out(const intent::CheckSharing& /*check*/) {
     model_.inspector_open = true;
     model_.inspection.page = InspectorPage::Sharing;
-    if (!model_.inspection.running.empty()) return;
-    model_.inspection.running = "Checking each device...";
+    if (std::exchange(model_.inspection.checking_sharing, true)) return;
     on_backend([this](Session& session) -> Letter {
         std::vector<SharingCheck> checks;
         for (const Device& device : session.devices())
@@ -149,8 +149,7 @@ void Errands::carry_out(const intent::CheckSharing& /*check*/) {
 void Errands::carry_out(const intent::RankDevices& /*rank*/) {
     model_.inspector_open = true;
     model_.inspection.page = InspectorPage::Fastest;
-    if (!model_.inspection.running.empty()) return;
-    model_.inspection.running = "Timing the chain on each device...";
+    if (std::exchange(model_.inspection.ranking_devices, true)) return;
     const View view{model_.picture.image, applied_stages(model_.chain())};
     const std::string subject = fmt::format("{} at {}x{}", chain_summary(view.chain),
                                             view.picture->size().width, view.picture->size().height);

@@ -30,8 +30,9 @@ struct Inspection {
 
     std::vector<SharingCheck> sharing;
     std::vector<DeviceBenchmark> ranking;
-    std::string ranked;   ///< The chain and size that the ranking is for.
-    std::string running;  ///< The measurement in progress, if any.
+    std::string ranked;  ///< The chain and size that the ranking is for.
+    bool checking_sharing = false;
+    bool ranking_devices = false;
 
     /// Moves on to the next subject, or the next to compare it with.
     void cycle(bool compared);

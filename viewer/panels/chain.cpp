@@ -117,11 +117,11 @@ void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
         ImGui::TableNextColumn();
         ImGui::TableSetBgColor(ImGuiTableBgTarget_CellBg, colour::card);
         draw_stage_header(ui, index, deferred);
-        if (selected && !model.selection.parameter) keep_selection_in_view(ui);
         for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
         ImGui::EndTable();
     }
     ImGui::PopStyleVar();
+    if (selected && !model.selection.parameter) keep_selection_in_view(ui);
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 end = ImGui::GetItemRectMax();
     if (selected)

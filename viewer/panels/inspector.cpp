@@ -8,15 +8,15 @@ namespace klens {
 namespace {
 
 /// The button that starts a measurement, and what goes on meanwhile.
-void draw_starter(Ui& ui, const std::string& label, const Intent& start, std::string_view explanation) {
-    const std::string& running = ui.model.inspection.running;
+void draw_starter(Ui& ui, const std::string& label, const Intent& start, bool running,
+                  std::string_view explanation) {
     if (button(ui, label)) ui.model.intents.push_back(start);
     ImGui::SameLine();
-    fitted(ui, running.empty() ? explanation : running, running.empty() ? colour::dim : colour::warning);
+    fitted(ui, running ? "Measuring each device..." : explanation, running ? colour::warning : colour::dim);
 }
 
 void draw_sharing(Ui& ui) {
-    draw_starter(ui, "Run the check", intent::CheckSharing{},
+    draw_starter(ui, "Run the check", intent::CheckSharing{}, ui.model.inspection.checking_sharing,
                  "Sends each texture format through a kernel, and times shared against copied.");
     if (ImGui::BeginChild("checks")) {
         for (const SharingCheck& check : ui.model.inspection.sharing) {
@@ -53,7 +53,7 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
 
 void draw_fastest(Ui& ui) {
     const Inspection& inspection = ui.model.inspection;
-    draw_starter(ui, "Time the chain", intent::RankDevices{},
+    draw_starter(ui, "Time the chain", intent::RankDevices{}, inspection.ranking_devices,
                  "Runs this chain on each device. A CPU often wins once copies count.");
     if (inspection.ranking.empty()) return;
     wrapped(inspection.ranked + ", medians by the host's clock", colour::dim);

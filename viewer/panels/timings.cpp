@@ -15,7 +15,7 @@ void draw_history(Ui& ui, const PassStatistics& statistics) {
     const float tallest = std::max(std::ranges::max(times), 1e-6F);
     const ImVec2 size = ImGui::GetItemRectSize();
     const ImVec2 end = ImGui::GetItemRectMax();
-    const float step = std::min(size.x / static_cast<float>(times.size()), ui.points(4));
+    const float step = std::min(size.x / static_cast<float>(times.size()), ui.points(8));
     for (std::size_t i = 0; i < times.size(); ++i) {
         const float x = end.x - step * static_cast<float>(times.size() - i);
         ImGui::GetWindowDrawList()->AddRectFilled({x, end.y - std::max(size.y * times[i] / tallest, 1.0F)},
@@ -115,8 +115,10 @@ void draw_timings(Ui& ui) {
     std::vector<Column> columns{{"Pass"},           {"Last", 62, true},     {"Median", 62, true},
                                 {"95th", 62, true}, {"Mpixel/s", 58, true}, {"GB/s (of copy)", 100, true},
                                 {"History"}};
+    if (ImGui::GetContentRegionAvail().x > ui.points(900)) columns.front().width_points = 240;
     if (!wide) columns.erase(columns.begin() + 4);
-    if (begin_table(ui, wide ? "passes" : "narrow passes", columns, -ImGui::GetTextLineHeightWithSpacing())) {
+    if (begin_table(ui, fmt::format("passes {} {}", wide, columns.front().width_points).c_str(), columns,
+                    -ImGui::GetTextLineHeightWithSpacing())) {
         for (const Update::Pass& pass : update->passes) draw_pass_row(ui, pass, update->times_suspect, wide);
         ImGui::EndTable();
     }

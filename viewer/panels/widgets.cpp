@@ -263,11 +263,10 @@ void close_on_escape(const Ui& ui) {
 
 void keep_selection_in_view(Ui& ui) {
     if (std::exchange(ui.scrolled_to, ui.model.selection) == ui.model.selection) return;
-    const float top = ImGui::GetWindowPos().y;
-    // A stage's heading brings its parameters along.
-    const float bottom = ImGui::GetItemRectMax().y + (ui.model.selection.parameter ? 0 : ui.points(100));
-    if (ImGui::GetItemRectMin().y < top || bottom > top + ImGui::GetWindowHeight())
-        ImGui::SetScrollHereY(0.3F);
+    const float above = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
+    const float below = above + ImGui::GetItemRectSize().y - ImGui::GetWindowHeight();
+    // The least scroll that shows it whole, or failing that, its top.
+    ImGui::SetScrollY(ImGui::GetScrollY() + std::min(above, std::max(below, 0.0F)));
 }
 
 void begin_overlay_style(const Ui& ui) {
