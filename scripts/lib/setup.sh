@@ -5,7 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
-    ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libegl-dev libimgui-dev libstb-dev
+    ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libopengl-dev libegl-dev
+    libimgui-dev libstb-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libpng-dev libfontconfig-dev
     fonts-inter libgl1-mesa-dri
 )

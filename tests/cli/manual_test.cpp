@@ -1,0 +1,37 @@
+#include "catch.hpp"
+#include "filter/preset.hpp"
+#include "support/fixtures.hpp"
+#include "support/os.hpp"
+
+namespace klens::test {
+namespace {
+
+std::vector<std::string> fenced_blocks(const std::string& page, const std::string& language) {
+    const std::string text = read_file(test_file("../docs/" + page));
+    const std::string fence = "```" + language + "\n";
+    std::vector<std::string> blocks;
+    for (std::size_t at = text.find(fence); at != std::string::npos; at = text.find(fence, at)) {
+        at += fence.size();
+        blocks.push_back(text.substr(at, text.find("```", at) - at));
+    }
+    return blocks;
+}
+
+}  // namespace
+
+TEST_CASE("the manual's examples work as printed", "[cli]") {
+    const std::vector<std::string> kernels = fenced_blocks("filter-files.md", "c");
+    REQUIRE(kernels.size() == 2);
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    const Image light = flat_picture({20, 20}, Depth::U8, {0.8, 0.8, 0.8, 1});
+    const Image vignetted = runner.apply(light, {stage_from_text(kernels[0])});
+    CHECK((get_pixel(vignetted, 10, 10)[0] == 0.8 && get_pixel(vignetted, 0, 0)[0] == 0.4));
+    CHECK(runner.apply(light, {stage_from_text(kernels[1])}) ==
+          flat_picture({20, 20}, Depth::U8, {1, 1, 1, 1}));
+
+    const Scratch folder;
+    const Chain chain = load_preset(folder.write("p.json", fenced_blocks("presets.md", "json").at(0)));
+    CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
+}
+
+}  // namespace klens::test
