@@ -4,8 +4,10 @@
 #include "commands.hpp"
 #include "device/inspection.hpp"
 #include "gui/window.hpp"
+#include "image/samples.hpp"
 #include "interop/gl.hpp"
 #include "klens/error.hpp"
+#include "pipeline/runner.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -13,6 +15,7 @@ namespace {
 
 struct DevicesArguments {
     DeviceFlags device;
+    ChainFlags chain;
     std::string search;
     std::string against;
     bool list = false;
@@ -92,6 +95,34 @@ void report_sharing(const std::vector<Device>& devices, const DevicesArguments& 
     if (!any) throw Error("no device shares textures with this display, so the viewer will copy");
 }
 
+/// What each driver says of the chain's kernels, as built for an opaque 8-bit picture.
+void report_kernels(const std::vector<Device>& devices, const DevicesArguments& arguments) {
+    const Chain chain = arguments.chain.read();
+    Json kernels = Json::array();
+    std::string text;
+    for (const Device& device : devices) {
+        Runner runner(Context(device, arguments.device.context_options()));
+        runner.load(test_chart({64, 64}));
+        text += fmt::format("{}  {}\n  {:<22} {:>12} {:>9} {:>12} {:>12}\n", device.index, device.name,
+                            "kernel", "group limit", "multiple", "local", "private");
+        for (const PassTiming& pass : runner.run(chain).passes) {
+            const KernelInfo& info = *pass.kernel;
+            kernels.push_back({{"device", device.index},
+                               {"name", pass.name},
+                               {"work_group_limit", info.work_group_limit},
+                               {"preferred_multiple", info.preferred_multiple},
+                               {"local_bytes", info.local_bytes},
+                               {"private_bytes", info.private_bytes},
+                               {"build_log", info.build_log}});
+            text += fmt::format("  {:<22} {:>12} {:>9} {:>12} {:>12}\n", pass.name, info.work_group_limit,
+                                info.preferred_multiple, format_bytes(info.local_bytes),
+                                format_bytes(info.private_bytes));
+            if (!info.build_log.empty()) text += info.build_log + '\n';
+        }
+    }
+    fmt::print("{}", arguments.json ? json_text({{"kernels", kernels}}) : text);
+}
+
 /// Nothing where there is no display.
 Properties gl_properties_if_any(bool egl) {
     try {
@@ -122,6 +153,8 @@ void show_devices(const DevicesArguments& arguments) {
     const std::vector<Device> devices = match_devices(all, arguments.device.device);
     if (arguments.check_sharing) {
         report_sharing(devices, arguments);
+    } else if (arguments.chain.given()) {
+        report_kernels(devices, arguments);
     } else if (!arguments.against.empty()) {
         print_differences(devices.front(), match_devices(all, arguments.against).front(), arguments);
     } else if (arguments.list && !arguments.json) {
@@ -146,6 +179,7 @@ void add_devices_command(CLI::App& app) {
     command.add_flag("--check-sharing", arguments->check_sharing,
                      "Try CL/GL sharing in each format, and time it against copying");
     command.add_flag("--egl", arguments->egl, "Make the GL context through EGL");
+    arguments->chain.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     command.callback([arguments] { show_devices(*arguments); });

@@ -64,6 +64,24 @@ TEST_CASE("device properties agree with clinfo", "[cli]") {
     CHECK(std::ranges::count(platform["devices"][0]["image_formats"]["write_only"], rgba8) == 1);
 }
 
+TEST_CASE("devices reports a kernel's limits, memory and build log", "[cli]") {
+    const Scratch folder;
+    const std::string filter = folder.write("k.cl", R"(#warning look here
+        kernel void k(write_only image2d_t dst) {
+            volatile local float tile[100];
+            tile[get_local_id(0) % 100] = 1;
+            write_imagef(dst, (int2)(get_global_id(0), get_global_id(1)), (float4)(tile[7]));
+        })");
+    // The second time, the build comes from the cache.
+    for (int round = 0; round < 2; ++round) {
+        const Json kernel =
+            run_klens({"devices", "-f", filter, "--form", "gpu", "--json"}).json()["kernels"].at(0);
+        CHECK((kernel["name"] == "k" && kernel["work_group_limit"] >= kernel["preferred_multiple"] &&
+               kernel["local_bytes"] >= 400));
+        CHECK_THAT(kernel["build_log"].get<std::string>(), MENTIONS("look here"));
+    }
+}
+
 TEST_CASE("devices can be searched, chosen and set against each other", "[cli]") {
     const std::string found = run_klens({"devices", "--search", "work group"}).out;
     CHECK_THAT(found, MENTIONS("CL_DEVICE_MAX_WORK_GROUP_SIZE") && !MENTIONS("CL_DEVICE_VENDOR"));
