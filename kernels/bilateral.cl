@@ -46,10 +46,12 @@ KLENS_INLINE void add_tap(Sums* s, Pixels p, int squared_distance, Window window
 
 // Adds the line of taps that lies `offset` from the centres, out to `reach` on each side of them. On a GPU
 // that is a column, which the work-item's rows share. On a CPU it is a row, which is cheaper to address.
-KLENS_INLINE void add_line(Sums* sums, Input src, int x, int y, int offset, int reach, Window window) {
+// `side` (1 or -1) stands apart so that `offset` is a constant when unrolled; merging them costs a GPU 60%.
+KLENS_INLINE void add_line(Sums* sums, Input src, int x, int y, int side, int offset, int reach, Window window) {
     UNROLL
     for (int step = -reach; step < reach + ROWS; ++step) {
-        const Pixels p = KLENS_CPU ? load(src, x + step, y + offset) : load(src, x + offset, y + step);
+        const Pixels p = KLENS_CPU ? load(src, x + step, y + side * offset)
+                                   : load(src, x + side * offset, y + step);
 #pragma unroll
         for (int row = 0; row < ROWS; ++row) {
             const int along = step - row, squared = offset * offset + along * along;
@@ -65,10 +67,10 @@ KLENS_INLINE void add_window(Sums* sums, Input src, int x, int y, Window window)
     const int radius = window.radius;
     if (window.mode == CHANNEL) {
 #pragma unroll 1
-        for (int i = -radius; i <= radius; ++i) add_line(sums, src, x, y, i, radius, window);
+        for (int i = -radius; i <= radius; ++i) add_line(sums, src, x, y, 1, i, radius, window);
         return;
     }
-    add_line(sums, src, x, y, 0, radius, window);
+    add_line(sums, src, x, y, 1, 0, radius, window);
 #pragma unroll 1
     for (int side = -1; side <= 1; side += 2) {
         int reach = radius;
@@ -77,7 +79,7 @@ KLENS_INLINE void add_window(Sums* sums, Input src, int x, int y, Window window)
 #if !UNROLLED
             while (reach * reach + i * i > radius * radius) --reach;
 #endif
-            add_line(sums, src, x, y, side * i, reach, window);
+            add_line(sums, src, x, y, side, i, reach, window);
         }
     }
 }
