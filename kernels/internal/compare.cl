@@ -42,9 +42,12 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
     Moments pending[3][TAPS];
 #pragma unroll
     for (int k = 0; k < TAPS; ++k) pending[0][k] = pending[1][k] = pending[2][k] = none;
-    lane squared = 0.0f, similarity = 0.0f, worst = 0.0f, worst_row = 0.0f;
 
-    for (int y = top - REACH; y < bottom + REACH; ++y) {
+    // The windows centred on these rows fit. Below, conditions are factors: branches make PoCL 6 abort.
+    const int first = max(top, REACH), last = min(bottom, size.y - REACH);
+    lane similarity = 0.0f;
+    for (int taken = 0; taken < last - first + 2 * REACH; ++taken) {
+        const int y = first - REACH + taken;
         Moments row[3] = {none, none, none};
 #pragma unroll
         for (int k = 0; k < TAPS; ++k) {
@@ -58,11 +61,11 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
 #pragma unroll
             for (int k = 0; k < TAPS; ++k) pending[c][k] = add_scaled(k + 1 < TAPS ? pending[c][k + 1] : none, row[c], weight[k]);
         }
-        const int centre = y - REACH;
-        if (centre >= max(top, REACH) && centre < size.y - REACH) {
-            similarity += ssim(pending[0][0]) + ssim(pending[1][0]) + ssim(pending[2][0]);
-        }
-        if (y < top || y >= bottom) continue;
+        similarity += (float)(taken >= 2 * REACH) * (ssim(pending[0][0]) + ssim(pending[1][0]) + ssim(pending[2][0]));
+    }
+
+    lane squared = 0.0f, worst = 0.0f, worst_row = 0.0f;
+    for (int y = top; y < bottom; ++y) {
         const Pixels d = differences(load(a, x, y), load(b, x, y), steps);
         const lane most = largest_channel(d);
         squared += d.r * d.r + d.g * d.g + d.b * d.b;
@@ -71,9 +74,9 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
     }
 
     Partial result = {0};
-    for (int i = 0; i < LANES && x + i < size.x; ++i) {
+    for (int i = 0; i < min(LANES, size.x - x); ++i) {
         const bool window_fits = x + i >= REACH && x + i < size.x - REACH;
-        const Partial column = {lane_element(squared, i), window_fits ? lane_element(similarity, i) : 0.0f,
+        const Partial column = {lane_element(squared, i), lane_element(similarity, i) * (float)window_fits,
                                 lane_element(worst, i), (top + (int)lane_element(worst_row, i)) * size.x + x + i};
         result = merged(result, column);
     }

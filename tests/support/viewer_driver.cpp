@@ -11,8 +11,9 @@ ViewerDriver::ViewerDriver(const Scratch& home, Words arguments, Words environme
     const std::string log = home.write("landmarks", "");
     log_.open(log);
     arguments.insert(arguments.end(), {"--window", fmt::format("{}x{}", window.width, window.height)});
-    environment.insert(environment.end(), {screen_.variable(), "WAYLAND_DISPLAY", "KLENS_LANDMARKS=" + log,
-                                           "XDG_CONFIG_HOME=" + home / "config"});
+    environment.insert(environment.end(),
+                       {screen_.variable(), "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR=" + home.path().string(),
+                        "KLENS_LANDMARKS=" + log, "XDG_CONFIG_HOME=" + home / "config"});
     process_.emplace(klens_command(arguments), environment);
     settle();
 }
