@@ -72,12 +72,15 @@ TEST_CASE("devices reports a kernel's limits, memory and build log", "[cli]") {
             tile[get_local_id(0) % 100] = 1;
             write_imagef(dst, (int2)(get_global_id(0), get_global_id(1)), (float4)(tile[7]));
         })");
+    const cl::Device device = list_devices().front().handle;
+    const cl::Kernel direct(cl::Program(cl::Context(device), read_file(filter), true), "k");
     // The second time, the build comes from the cache.
     for (int round = 0; round < 2; ++round) {
         const Json kernel =
             run_klens({"devices", "-f", filter, "--form", "gpu", "--json"}).json()["kernels"].at(0);
-        CHECK((kernel["name"] == "k" && kernel["work_group_limit"] >= kernel["preferred_multiple"] &&
-               kernel["local_bytes"] >= 400));
+        CHECK(kernel["name"] == "k");
+        CHECK(kernel["work_group_limit"] == direct.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device));
+        CHECK(kernel["local_bytes"] == direct.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device));
         CHECK_THAT(kernel["build_log"].get<std::string>(), MENTIONS("look here"));
     }
 }
