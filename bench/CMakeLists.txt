@@ -1,11 +1,10 @@
-# Debian's per-module packages bring neither a CMake nor a pkg-config file.
-find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 opencv5 REQUIRED)
-find_library(OPENCV_CORE opencv_core REQUIRED)
-find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
+include(../cmake/OpenCV.cmake)
+if(NOT TARGET klens_opencv)
+    message(FATAL_ERROR "The benchmarks need OpenCV's core, imgproc and photo modules")
+endif()
 
 add_executable(against_opencv against_opencv.cpp)
-target_include_directories(against_opencv SYSTEM PRIVATE "${OPENCV_INCLUDE_DIR}")
-target_link_libraries(against_opencv PRIVATE klens_engine "${OPENCV_CORE}" "${OPENCV_IMGPROC}")
+target_link_libraries(against_opencv PRIVATE klens_engine klens_opencv)
 
 if(KLENS_TESTS)
     add_executable(responsiveness responsiveness.cpp)

@@ -13,6 +13,7 @@ struct BenchArguments {
     std::string input;
     ChainFlags chain;
     DeviceFlags device;
+    RawFlags raw;
     int runs = 0;
     bool all_devices = false;
     bool json = false;
@@ -81,7 +82,7 @@ void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& ima
 void bench(const BenchArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
-    BenchmarkOptions options;
+    BenchmarkOptions options{.out_format = arguments.raw.format(arguments.raw.out_format)};
     if (arguments.runs != 0) options.runs = arguments.runs;
     if (arguments.all_devices) {
         const std::vector<Device> devices = match_devices(list_devices(), arguments.device.device);
@@ -112,6 +113,7 @@ void add_bench_command(CLI::App& app) {
         ->check(CLI::Range(1, 1'000'000));
     command.add_flag("--all-devices", arguments->all_devices,
                      "Find the fastest device for this chain, with and without transfers");
+    arguments->raw.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     command.callback([arguments] { bench(*arguments); });

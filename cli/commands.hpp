@@ -4,6 +4,7 @@
 
 #include "device/context.hpp"
 #include "filter/chain.hpp"
+#include "image/raw_format.hpp"
 #include "support/json.hpp"
 
 namespace klens {
@@ -38,10 +39,26 @@ struct ChainFlags {
     [[nodiscard]] Chain read() const;
 };
 
-/// Finds what would stop a picture's write before any time goes into making it. `remedy` is what to
+/// `--out-format`, `--matrix` and `--range`.
+struct RawFlags {
+    std::string out_format;
+    ColourMatrix matrix = ColourMatrix::Bt601;
+    ColourRange range = ColourRange::Full;
+
+    void add_to(CLI::App& command);
+    /// Nothing for an empty name.
+    [[nodiscard]] std::optional<RawFormat> format(const std::string& layout) const;
+};
+
+/// Reads `WIDTHxHEIGHT`. Throws UsageError, naming `flag`.
+Size parse_size(std::string_view text, std::string_view flag);
+
+/// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
 /// tell a user whose output is one of the inputs.
 void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
-                  std::string_view remedy = "choose another name");
+                  std::string_view remedy);
+/// The same for a picture, whose name must also give a format.
+void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
 void add_json_flag(CLI::App& command, bool& json);
 

@@ -3,11 +3,26 @@
 #include "analysis/device_choice.hpp"
 #include "commands.hpp"
 #include "filter/preset.hpp"
+#include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
 
 namespace klens {
+namespace {
+
+/// `names` are in the enum's order.
+template <typename Enum>
+void add_choice(CLI::App& command, const std::string& flag, Enum& value,
+                const std::vector<std::string>& names, const std::string& help) {
+    const auto choose = [&value, names](const std::string& name) {
+        value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+    };
+    command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("");
+}
+
+}  // namespace
 
 void DeviceFlags::add_to(CLI::App& command) {
     command.add_option("--device", device, "An index from 'klens devices', gpu, cpu, or part of a name")
@@ -44,9 +59,35 @@ Chain ChainFlags::read() const {
     return chain;
 }
 
+void RawFlags::add_to(CLI::App& command) {
+    std::vector<std::string> names;
+    for (const RawLayout& layout : raw_layouts()) names.emplace_back(layout.name);
+    command.add_option("--out-format", out_format, "Make a raw frame: " + join(names))->type_name("LAYOUT");
+    add_choice(command, "--matrix", matrix, {"bt601", "bt709", "bt2020"}, "Of YUV frames; bt601 by default");
+    add_choice(command, "--range", range, {"full", "limited"}, "Of YUV frames; full by default");
+}
+
+std::optional<RawFormat> RawFlags::format(const std::string& layout) const {
+    if (layout.empty()) return std::nullopt;
+    return RawFormat{raw_layout(layout), matrix, range};
+}
+
+Size parse_size(std::string_view text, std::string_view flag) {
+    const std::string lower = lowercase(text);
+    const std::vector<std::string_view> sides = split(lower, 'x');
+    const double width = parse_number(sides.front()).value_or(0);
+    const double height = parse_number(sides.back()).value_or(0);
+    if (sides.size() != 2 || width < 1 || height < 1 || width != std::floor(width) ||
+        height != std::floor(height))
+        throw UsageError(fmt::format("{} must be WIDTHxHEIGHT, as in 1920x1080, not '{}'", flag, text));
+    if (width * height > max_pixels)
+        throw UsageError(
+            fmt::format("{} {} is over the limit of {} megapixels", flag, text, max_pixels / 1'000'000));
+    return {static_cast<int>(width), static_cast<int>(height)};
+}
+
 void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
                   std::string_view remedy) {
-    check_output_format(output);
     std::error_code ignored;
     for (const std::string& input : inputs) {
         if (std::filesystem::equivalent(input, output, ignored))
@@ -56,6 +97,11 @@ void check_output(const std::filesystem::path& output, const std::vector<std::st
         throw Error(fmt::format("cannot write {}: there is no folder {}", output.string(),
                                 output.parent_path().string()));
     }
+}
+
+void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs) {
+    check_output_format(output);
+    check_output(output, inputs, "choose another name");
 }
 
 void add_json_flag(CLI::App& command, bool& json) {

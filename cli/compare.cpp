@@ -56,7 +56,7 @@ void print_metrics(const Metrics& metrics, bool json) {
 void compare(const CompareArguments& arguments) {
     const std::optional<double> min_psnr = parse_threshold("--min-psnr", arguments.min_psnr);
     const std::optional<double> max_diff = parse_threshold("--max-diff", arguments.max_diff);
-    if (!arguments.diff.empty()) check_output(arguments.diff, {arguments.a, arguments.b});
+    if (!arguments.diff.empty()) check_picture_output(arguments.diff, {arguments.a, arguments.b});
     const Image a = load_image(arguments.a);
     const Image b = load_image(arguments.b);
     if (a.size() != b.size()) {

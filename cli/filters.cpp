@@ -31,31 +31,55 @@ Json filter_json(const Filter& filter) {
         if (parameter.kind == ParameterKind::Choice) entry["choices"] = parameter.choices;
         parameters.push_back(entry);
     }
-    return {{"name", filter.name}, {"description", filter.description}, {"parameters", parameters}};
+    return {{"name", filter.name},         {"description", filter.description}, {"details", filter.details},
+            {"category", filter.category}, {"example", filter.example},         {"parameters", parameters}};
 }
 
 void print_filter(const Filter& filter) {
-    fmt::print("{}\n", filter.name);
-    if (!filter.description.empty()) fmt::print("{}", wrap(filter.description, 2, 80));
+    fmt::print("{}\n{}", filter.name, wrap(filter.description, 2, 80));
+    if (!filter.details.empty()) {
+        for (const std::string_view paragraph : words_of(filter.details, "\n"))
+            fmt::print("\n{}", wrap(paragraph, 2, 80));
+        fmt::print("\n");
+    }
     for (const Parameter& parameter : filter.parameters) {
         const std::string setting =
             fmt::format("{}={}", parameter.name, parameter.format(parameter.default_value));
         fmt::print("  {:<22} {}\n{}", setting, parameter.accepted(), wrap(parameter.help, 25, 80));
     }
+    if (!filter.example.empty()) fmt::print("\n  Try: -f '{}:{}'\n", filter.name, filter.example);
+}
+
+/// A few lines a filter.
+void print_library(const std::vector<std::shared_ptr<const Filter>>& filters) {
+    constexpr std::size_t indent = 18;
+    std::string category;
+    for (const std::shared_ptr<const Filter>& filter : filters) {
+        if (std::exchange(category, filter->category) != filter->category)
+            fmt::print("{}{}\n", filter == filters.front() ? "" : "\n", category);
+        std::vector<std::string> settings;
+        for (const Parameter& parameter : filter->parameters)
+            settings.push_back(
+                fmt::format("{}={}", parameter.name, parameter.format(parameter.default_value)));
+        fmt::print("  {:<{}}{}{}", filter->name, indent - 2,
+                   wrap(filter->description, indent, 80).substr(indent),
+                   wrap(join(settings, " "), indent, 80));
+    }
+    fmt::print("\n'klens filters NAME' explains one, and its parameters.\n");
 }
 
 void list_filters(const FiltersArguments& arguments) {
-    const std::vector<std::string> names =
-        arguments.name.empty() ? built_in_filter_names() : std::vector{arguments.name};
-    Json filters = Json::array();
-    for (const std::string& name : names) {
-        const std::shared_ptr<const Filter> filter = load_filter(name);
-        filters.push_back(filter_json(*filter));
-        if (arguments.json) continue;
-        if (filters.size() > 1) fmt::print("\n");
-        print_filter(*filter);
+    const std::vector<std::shared_ptr<const Filter>> filters =
+        arguments.name.empty() ? built_in_filters() : std::vector{load_filter(arguments.name)};
+    if (arguments.json) {
+        Json list = Json::array();
+        for (const std::shared_ptr<const Filter>& filter : filters) list.push_back(filter_json(*filter));
+        print_json({{"filters", list}});
+    } else if (arguments.name.empty()) {
+        print_library(filters);
+    } else {
+        print_filter(*filters.front());
     }
-    if (arguments.json) print_json({{"filters", filters}});
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
+#include "klens/error.hpp"
 #include "pipeline/runner.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 namespace {
@@ -11,6 +13,9 @@ namespace {
 struct RunArguments {
     std::string input;
     std::string output;
+    std::string in_format;
+    std::string size;
+    RawFlags raw;
     ChainFlags chain;
     DeviceFlags device;
     bool force = false;
@@ -18,7 +23,7 @@ struct RunArguments {
     bool json = false;
 };
 
-void report_run(const RunArguments& arguments, const Image& image, const std::optional<std::string>& device,
+void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
                 const RunReport& report) {
     if (arguments.json) {
         Json passes = Json::array();
@@ -29,7 +34,7 @@ void report_run(const RunArguments& arguments, const Image& image, const std::op
                     {"times_suspect", report.times_suspect},
                     {"passes", passes}});
     } else if (arguments.timings) {
-        fmt::print("{}: {}x{}, {}\n", arguments.output, image.size().width, image.size().height,
+        fmt::print("{}: {}x{}, {}\n", arguments.output, size.width, size.height,
                    device ? "filtered on " + *device : "converted only");
         for (const PassTiming& pass : report.passes)
             fmt::print("  {:<20} {:9.3f} ms\n", pass.name, pass.duration().count());
@@ -37,24 +42,70 @@ void report_run(const RunArguments& arguments, const Image& image, const std::op
     }
 }
 
+std::string read_frame(const std::string& path, Size size, const RawLayout& layout) {
+    const std::size_t wanted = layout.frame_bytes(size);
+    const auto check_length = [&](std::size_t length) {
+        if (length == wanted) return;
+        const std::string remedy = length != 0 && length % wanted == 0
+                                       ? fmt::format("That is {} frames, and run takes one", length / wanted)
+                                       : "Check --size and --in-format";
+        throw Error(fmt::format("{} has {} bytes, but a {}x{} {} frame has {}. {}", path, length, size.width,
+                                size.height, layout.name, wanted, remedy));
+    };
+    std::error_code unknown;  // As for a pipe.
+    const std::size_t length = std::filesystem::file_size(path, unknown);
+    if (!unknown) check_length(length);
+    std::string frame = read_file(path);
+    check_length(frame.size());
+    return frame;
+}
+
+void check_output_name(const std::string& output, bool raw) {
+    if (raw && names_picture_format(output))
+        throw UsageError(
+            fmt::format("{} names a picture format, but --out-format writes a raw frame", output));
+    try {
+        if (!raw) check_output_format(output);
+    } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}, or add --out-format for a raw frame", error.what()));
+    }
+}
+
 void run_filters(const RunArguments& arguments) {
-    check_output(arguments.output,
-                 arguments.force ? std::vector<std::string>{} : std::vector{arguments.input},
-                 "add --force to overwrite it");
+    const std::optional<RawFormat> in_format = arguments.raw.format(arguments.in_format);
+    const std::optional<RawFormat> out_format = arguments.raw.format(arguments.raw.out_format);
+    const Size frame_size = in_format ? parse_size(arguments.size, "--size") : Size{};
+    check_output_name(arguments.output, out_format.has_value());
     const Chain chain = applied_stages(arguments.chain.read());
-    const Image image = load_image(arguments.input);
-    if (chain.empty()) {
+    std::vector<std::string> inputs = files_read_by(chain);
+    inputs.push_back(arguments.input);
+    if (arguments.force) inputs.clear();
+    check_output(arguments.output, inputs, "add --force to overwrite it");
+
+    const std::string frame = in_format ? read_frame(arguments.input, frame_size, in_format->layout) : "";
+    const Image image = in_format ? Image() : load_image(arguments.input);
+    if (chain.empty() && !in_format && !out_format) {
         if (!arguments.device.device.empty()) match_devices(list_devices(), arguments.device.device);
         save_image(image, arguments.output);
-        report_run(arguments, image, std::nullopt, {});
+        report_run(arguments, image.size(), std::nullopt, {});
         return;
     }
     const Context context = arguments.device.open();
     Runner runner(context);
-    runner.load(image);
-    const RunReport report = runner.run(chain);
-    save_image(runner.result(), arguments.output);
-    report_run(arguments, image, context.device.name, report);
+    std::vector<PassTiming> unpacking;
+    if (in_format) {
+        unpacking = runner.load(frame, frame_size, *in_format).passes;
+    } else {
+        runner.load(image);
+    }
+    RunReport report = runner.run(chain, {}, out_format);
+    report.passes.insert(report.passes.begin(), unpacking.begin(), unpacking.end());
+    if (out_format) {
+        write_file(arguments.output, runner.result_frame());
+    } else {
+        save_image(runner.result(), arguments.output);
+    }
+    report_run(arguments, runner.result_size(), context.device.name, report);
 }
 
 }  // namespace
@@ -62,13 +113,23 @@ void run_filters(const RunArguments& arguments) {
 void add_run_command(CLI::App& app) {
     const auto arguments = std::make_shared<RunArguments>();
     CLI::App& command = *app.add_subcommand("run", "Filter a picture and write the result");
-    command.add_option("INPUT", arguments->input, "A picture, sample:portrait or sample:chart")
+    command.add_option("INPUT", arguments->input, "A picture, sample:portrait, sample:chart, or a raw frame")
         ->required()
         ->type_name("");
     arguments->chain.add_to(command);
-    command.add_option("-o,--output", arguments->output, "A .png, .jpg, .bmp or .hdr file")
+    command
+        .add_option("-o,--output", arguments->output,
+                    "A .png, .jpg, .bmp or .hdr file, or with --out-format a raw one")
         ->required()
         ->type_name("FILE");
+    CLI::Option* in_format =
+        command.add_option("--in-format", arguments->in_format, "The input is a raw frame of this layout")
+            ->type_name("LAYOUT");
+    CLI::Option* size =
+        command.add_option("--size", arguments->size, "The raw input's size")->type_name("WxH");
+    in_format->needs(size);
+    size->needs(in_format);
+    arguments->raw.add_to(command);
     command.add_flag("--force", arguments->force, "Allow the output to replace the input");
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
     arguments->device.add_to(command);

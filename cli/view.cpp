@@ -23,16 +23,10 @@ struct ViewArguments {
 };
 
 Size parse_window_size(std::string_view text) {
-    const std::vector<std::string_view> sides = split(text, 'x');
-    const auto side = [&](std::string_view digits) {
-        const double pixels = parse_number(digits).value_or(0);
-        if (sides.size() != 2 || pixels < 200 || pixels > 16384) {
-            throw UsageError(
-                fmt::format("--window takes WIDTHxHEIGHT, each from 200 to 16384, not '{}'", text));
-        }
-        return static_cast<int>(pixels);
-    };
-    return {side(sides.front()), side(sides.back())};
+    const Size size = parse_size(text, "--window");
+    if (std::min(size.width, size.height) < 200 || std::max(size.width, size.height) > 16384)
+        throw UsageError(fmt::format("--window takes WIDTHxHEIGHT, each from 200 to 16384, not '{}'", text));
+    return size;
 }
 
 /// A mistyped subcommand arrives here as the name of a picture.
@@ -55,7 +49,7 @@ ViewerOptions viewer_options(const ViewArguments& arguments) {
     if (arguments.transport == "copy") options.transport = TransportChoice::Copy;
     if (!arguments.window.empty()) options.window.size = parse_window_size(arguments.window);
     if (arguments.scale != 0) options.scale = arguments.scale;
-    if (!arguments.screenshot.empty()) check_output(arguments.screenshot, arguments.pictures);
+    if (!arguments.screenshot.empty()) check_picture_output(arguments.screenshot, arguments.pictures);
     if (arguments.frames != 0 || !arguments.screenshot.empty())
         options.frames = std::max(arguments.frames, 1);
     options.window.vsync = !options.frames;

@@ -1,9 +1,9 @@
-#include "klens.h"
+#include "klens_colour.h"
 
 enum { BT601, BT709, FAST };
 
-KLENS_INLINE lane luma(Pixels p, int weights) {
-    if (weights == BT601) return 0.299f * p.r + 0.587f * p.g + 0.114f * p.b;
+KLENS_INLINE lane weighted(Pixels p, int weights) {
+    if (weights == BT601) return luma(p);
     if (weights == BT709) return 0.2126f * p.r + 0.7152f * p.g + 0.0722f * p.b;
     if (KLENS_DEPTH != 8) return (38.0f * p.r + 75.0f * p.g + 15.0f * p.b) * (1.0f / 128.0f);
     // Whole numbers this small are exact in a float, so this equals the integer formula.
@@ -13,17 +13,12 @@ KLENS_INLINE lane luma(Pixels p, int weights) {
 }
 
 /// Replaces each colour by its luma.
-//: @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
+///
+/// bt601 is 0.299 R + 0.587 G + 0.114 B, and bt709 is 0.2126 R + 0.7152 G + 0.0722 B.
+//: @category(Tone) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
 kernel void gray(Input src, Output dst,
                  int weights)  //: bt601 {bt601, bt709, fast}  How much each channel counts. On 8-bit
                                //: pictures, fast is exactly (38R + 75G + 15B) >> 7
 {
-    // All the loads come first, so that a GPU has them in flight together.
-    Pixels p[KLENS_ITEM_Y];
-    for (int row = 0; row < KLENS_ITEM_Y; ++row) p[row] = load(src, item_x(), item_y() + row);
-    for (int row = 0; row < KLENS_ITEM_Y; ++row) {
-        const lane y = luma(p[row], weights);
-        const Pixels result = {y, y, y, coverage(p[row])};
-        store(dst, item_x(), item_y() + row, result);
-    }
+    MAP_PIXELS(src, dst, gray_of(weighted(p, weights), p.a));
 }

@@ -7,6 +7,7 @@ uniform sampler2D picture;
 uniform sampler2D other;
 uniform vec2 origin;  // The picture's corner, in pixels from the target's top left.
 uniform float scale;
+uniform float other_scale;  // Its texels to one of the picture's.
 uniform float gain;
 uniform float exposure;  // A factor.
 uniform int channel;  // 0 for all, or 1 to 4.
@@ -27,8 +28,9 @@ void take(ivec2 at, float weight) {
     vec4 texel = texelFetch(picture, at, 0);
 #if DIFFERENCE
     // The largest, not the mean: a single wrong pixel stays visible at any zoom.
-    bool covered = all(lessThan(at, textureSize(other, 0)));
-    vec4 second = texelFetch(other, covered ? at : ivec2(0), 0);
+    ivec2 there = ivec2((vec2(at) + 0.5) * other_scale);
+    bool covered = all(lessThan(there, textureSize(other, 0)));
+    vec4 second = texelFetch(other, covered ? there : ivec2(0), 0);
     vec4 d = abs(texel - second);
 #if FLOATS
     for (int c = 0; c < 4; ++c) {

@@ -8,7 +8,7 @@ add_library(klens_test_layer SHARED ${layer_sources})
 target_include_directories(klens_test_layer PUBLIC .)
 target_link_libraries(klens_test_layer PRIVATE ${CMAKE_DL_LIBS})
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+file(GLOB support_sources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 add_library(klens_test_support STATIC ${support_sources})
 target_include_directories(klens_test_support PUBLIC .)
 target_link_libraries(klens_test_support PUBLIC klens_engine PRIVATE X11::X11 X11::Xtst)
@@ -18,16 +18,37 @@ add_dependencies(klens_test_support klens)
 # Xlib defines macros such as None and Status.
 set_source_files_properties(support/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+add_library(klens_test_main STATIC main.cpp)
+target_link_libraries(klens_test_main PUBLIC klens_test_layer klens_test_support Catch2::Catch2)
+target_compile_options(klens_test_main PUBLIC -O0)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp engine/*.cpp kernels/*.cpp viewer/*.cpp)
-add_executable(klens_tests main.cpp ${sources})
+add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
-target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_support klens_viewer Catch2::Catch2)
+target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer)
 target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
-target_compile_options(klens_tests PRIVATE -O0)
 target_compile_options(klens_test_support PRIVATE -O1)
-set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The tests share one cache of builds, apart from the user's.
-catch_discover_tests(klens_tests PROPERTIES
-    SKIP_REGULAR_EXPRESSION "SKIPPED:" FAIL_REGULAR_EXPRESSION "No test cases matched"
-    TIMEOUT 300 ENVIRONMENT "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+set(properties SKIP_REGULAR_EXPRESSION "SKIPPED:" FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
+set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+catch_discover_tests(klens_tests TEST_SPEC "~[each]" PROPERTIES ${properties} ENVIRONMENT "${cache}")
+
+# A program of its own, so that the other tests run where OpenCV is missing.
+include(../cmake/OpenCV.cmake)
+if(TARGET klens_opencv)
+    add_executable(klens_opencv_tests peers/opencv_test.cpp)
+    target_link_libraries(klens_opencv_tests PRIVATE klens_test_main klens_opencv)
+    catch_discover_tests(klens_opencv_tests PROPERTIES ${properties} ENVIRONMENT "${cache}")
+else()
+    add_test(NAME "filters agree with OpenCV" COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: OpenCV is not installed")
+    set_tests_properties("filters agree with OpenCV" PROPERTIES ${properties})
+endif()
+
+file(GLOB filters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.cl")
+foreach(file IN LISTS filters)
+    cmake_path(GET file STEM filter)
+    add_test(NAME "${filter} agrees with its reference" COMMAND klens_tests "[each]")
+    set_tests_properties("${filter} agrees with its reference" PROPERTIES ${properties}
+        ENVIRONMENT "${cache};KLENS_FILTER=${filter}")
+endforeach()

@@ -64,6 +64,8 @@ void Errands::carry_out(const intent::UseFile& file) {
         case FilePurpose::ComparePicture: open_picture(path, true); return;
         case FilePurpose::AddFilter: add_stage(model_, load_filter(path.string())); return;
         case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path)); return;
+        case FilePurpose::SetPicture:
+        case FilePurpose::SetTable: open_setting(path); return;
         case FilePurpose::SavePicture: save_result(path); return;
         case FilePurpose::SavePreset: save_preset(model_.chain(), path); break;
         case FilePurpose::ExportCsv: write_file(path, timings_csv(model_.timings)); break;
@@ -82,6 +84,19 @@ void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
             if (to_compare || path != opening_) return;
             show_picture(model_, picture);
             stepped_to_ = picture.path;
+        };
+    });
+}
+
+void Errands::open_setting(const std::filesystem::path& path) {
+    const std::size_t stage = model_.setting_for_file.stage;
+    const std::size_t index = model_.setting_for_file.parameter.value();
+    model_.notice = {fmt::format("Opening {}...", path.filename().string())};
+    in_background([=, this, edited = model_.edited, filter = model_.chain().at(stage).filter]() -> Letter {
+        return [=, this, value = filter->parameters.at(index).parse(path.string())] {
+            if (!model_.notice.is_error) model_.notice = {};
+            Chain& chain = model_.chains.at(edited);
+            if (stage < chain.size() && chain[stage].filter == filter) chain[stage].values[index] = value;
         };
     });
 }

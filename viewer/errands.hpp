@@ -30,6 +30,7 @@ private:
     void carry_out(const intent::Quit& quit);
 
     void open_picture(const std::filesystem::path& path, bool to_compare);
+    void open_setting(const std::filesystem::path& path);
     void save_result(const std::filesystem::path& path);
     Letter save_step(const std::function<Letter()>& step);
     void fetch_missing();

@@ -67,11 +67,9 @@ Analyzer::Analyzer(Context context)
 
 std::shared_ptr<Kernel> Analyzer::kernel_for(const Stage& stage, Bindings& bindings) {
     Variant variant{.filter = stage.filter, .form = context_.form};
-    for (const auto& [name, image] : bindings.images) {
-        variant.image_depths[name] = image.layout.depth;
+    for (const auto& [name, image] : bindings.images)
         variant.picture_depth = std::max(variant.picture_depth, image.layout.depth);
-    }
-    derive_values(variant, bindings.variables);
+    fix_values(variant, bindings);
     return kernels_.get(variant);
 }
 
@@ -82,7 +80,7 @@ Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) c
                                 b.layout.size.width, b.layout.size.height));
     }
     stage.set("steps", std::to_string(steps_between(a, b)));
-    Bindings bindings = initial_bindings(stage, size, context_.form);
+    Bindings bindings = initial_bindings(stage, {size}, context_.form);
     bindings.images = {{"a", a}, {"b", b}};
     return bindings;
 }
@@ -107,7 +105,7 @@ Metrics Analyzer::compare(const Surface& a, const Surface& b) {
     for (std::size_t level = 1; count > fan_in; ++level) {
         fold_.set("count", std::to_string(count));
         count = (count + fan_in - 1) / fan_in;
-        Bindings fold = initial_bindings(fold_, {static_cast<int>(count), 1}, context_.form);
+        Bindings fold = initial_bindings(fold_, {{static_cast<int>(count), 1}}, context_.form);
         fold.buffers = {{"partials", partials}, {"folded", scratch(level % 2, count * sizeof(Partial))}};
         kernel_for(fold_, fold)->launch(context_.queue, fold);
         partials = fold.buffers["folded"];
@@ -122,7 +120,7 @@ Histogram Analyzer::histogram(const Surface& surface) {
     Histogram result;
     static_assert(sizeof result == (3 * 256 + 1) * sizeof(cl_uint),
                   "the kernel's bins are read straight into it");
-    Bindings bindings = initial_bindings(histogram_, surface.layout.size, context_.form);
+    Bindings bindings = initial_bindings(histogram_, {surface.layout.size}, context_.form);
     bindings.images["src"] = surface;
     const cl::Buffer& counts = bindings.buffers["counts"] = scratch(0, sizeof result);
     context_.queue.enqueueFillBuffer(counts, cl_uint{0}, 0, sizeof result);

@@ -7,6 +7,8 @@ namespace klens {
 struct BenchmarkOptions {
     /// Unset: as many as fit in about a second, from 5 to 200.
     std::optional<int> runs;
+    /// Pack the result into this, as a last pass.
+    std::optional<RawFormat> out_format;
 };
 
 /// Medians, except where a name says otherwise.

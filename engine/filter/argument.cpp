@@ -18,7 +18,8 @@ std::vector<std::string> type_words(const ArgumentOutline& outline) {
     for (std::size_t i = 0; i + 1 < outline.code.size(); ++i) {
         std::string_view word = outline.code[i].text;
         if (word.starts_with("__")) word.remove_prefix(2);
-        if (word != "const" && word != "restrict" && word != "private") words.emplace_back(word);
+        if (word != "const" && word != "restrict" && word != "volatile" && word != "private")
+            words.emplace_back(word);
     }
     return words;
 }
@@ -94,21 +95,28 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
     return parameter;
 }
 
-/// What an earlier pass said of a number or table of this name.
+/// What an earlier pass said of this name, unless it was a picture between passes.
 const Argument* earlier_declaration(const Filter& filter, std::string_view name) {
     for (const Pass& pass : filter.passes) {
         for (const Argument& argument : pass.arguments) {
-            const bool declared = argument.role == Role::Parameter || argument.formula;
+            const bool declared = argument.parameter || argument.formula || argument.length;
             if (declared && argument.name == name) return &argument;
         }
     }
     return nullptr;
 }
 
+void add_parameter(Argument& argument, Parameter parameter, Filter& filter) {
+    argument.parameter = filter.parameters.size();
+    filter.parameters.push_back(std::move(parameter));
+}
+
 void bind_number(Argument& argument, Annotation& annotation, Filter& filter) {
     const bool whole_scalar = argument.type.scalar != Scalar::Float && argument.type.components == 1;
-    argument.specialize = take_attribute(annotation, "specialize");
-    if (argument.specialize && !whole_scalar) throw Error("only an int can have @specialize");
+    if (take_attribute(annotation, "specialize")) argument.folding = Folding::Eventually;
+    if (take_attribute(annotation, "constant")) argument.folding = Folding::Always;
+    if (argument.folding != Folding::Never && !whole_scalar)
+        throw Error("only an int can have @specialize or @constant");
     if (!annotation.formula.empty()) {
         if (argument.type.components != 1) throw Error("a formula gives one number, not a vector");
         argument.role = Role::Derived;
@@ -116,8 +124,7 @@ void bind_number(Argument& argument, Annotation& annotation, Filter& filter) {
     } else if (annotation.value.empty() && (argument.name == "width" || argument.name == "height")) {
         argument.role = argument.name == "width" ? Role::Width : Role::Height;
     } else {
-        argument.parameter = filter.parameters.size();
-        filter.parameters.push_back(declare_parameter(argument, annotation));
+        add_parameter(argument, declare_parameter(argument, annotation), filter);
     }
 }
 
@@ -129,10 +136,38 @@ void bind_table(Argument& argument, const Annotation& annotation) {
     argument.formula.emplace(annotation.formula);
 }
 
-void bind_input(Argument& argument, const Filter& filter) {
-    for (std::size_t i = 0; i < filter.passes.size(); ++i) {
-        if (filter.passes[i].output().name == argument.name) argument.producer = i;
+/// Makes the argument a parameter of that kind if its comment has the attribute.
+bool bind_attachment(Argument& argument, Annotation& annotation, Filter& filter, ParameterKind kind) {
+    Parameter parameter{.name = argument.name, .help = annotation.help, .kind = kind};
+    if (!take_attribute(annotation, parameter.type_name())) return false;
+    if (parameter.names_file() && !annotation.value.empty()) throw Error("a file has no default; drop it");
+    parameter.default_value = parameter.parse(annotation.value);
+    add_parameter(argument, std::move(parameter), filter);
+    if (argument.role != Role::Input) argument.role = Role::Attached;
+    return true;
+}
+
+/// The size of what a global pointer points at, if that is a number or a vector.
+std::optional<std::size_t> entry_bytes(std::string_view type) {
+    const std::map<std::string, std::size_t> scalars{
+        {"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}, {"float", 4}};
+    for (const auto& [scalar, bytes] : scalars) {
+        for (const std::size_t count : {1, 2, 4, 8, 16}) {
+            const std::string name = count == 1 ? scalar : scalar + std::to_string(count);
+            for (const char* sign : {"", "u", "unsigned "}) {
+                if (type == fmt::format("global {}{} *", sign, name)) return bytes * count;
+            }
+        }
     }
+    return std::nullopt;
+}
+
+void bind_scratch(Argument& argument, Annotation& annotation, std::string_view type) {
+    if (annotation.bounds.size() != 1 || !annotation.formula.empty())
+        throw Error("a buffer needs its length, as in: //: [width * height]");
+    argument.length.emplace(annotation.bounds[0]);
+    argument.entry_bytes = entry_bytes(type).value();
+    argument.zeroed = take_attribute(annotation, "zeroed");
 }
 
 Role role_of_type(const std::string& type, Dialect dialect) {
@@ -142,10 +177,18 @@ Role role_of_type(const std::string& type, Dialect dialect) {
     if (type == "sampler_t") return Role::Sampler;
     if (type == "constant float *") return Role::Table;
     if (number_type(type)) return Role::Parameter;
-    throw Error(
-        fmt::format("klens cannot supply a '{}'. It supplies image2d_t, Input, Output, sampler_t, tables "
-                    "(constant float*), and int, uint and float with up to 4 components",
-                    type));
+    if (entry_bytes(type)) return Role::Scratch;
+    throw Error(fmt::format(
+        "klens cannot supply a '{}'. It supplies image2d_t, Input, Output, sampler_t, tables "
+        "(constant float*), global buffers of numbers, and int, uint and float with up to 4 components",
+        type));
+}
+
+/// Whether a later pass may name the earlier argument with this type.
+bool same_type(const Argument& earlier, const Argument& later) {
+    if (earlier.role == Role::Attached) return later.role == Role::Table || later.role == Role::Scratch;
+    return earlier.type == later.type &&
+           (earlier.role == Role::Derived ? Role::Parameter : earlier.role) == later.role;
 }
 
 }  // namespace
@@ -159,20 +202,23 @@ Argument bind_argument(const ArgumentOutline& outline, Filter& filter, Dialect d
                       .adapts = type == "Input" || type == "Output"};
 
     if (const Argument* earlier = earlier_declaration(filter, argument.name)) {
-        const Role earlier_role = earlier->role == Role::Derived ? Role::Parameter : earlier->role;
-        if (earlier->type != argument.type || earlier_role != argument.role) {
-            throw Error("an earlier pass gives it another type");
-        }
+        if (!same_type(*earlier, argument)) throw Error("an earlier pass gives it another type");
         if (!outline.annotation.empty()) throw Error("an earlier pass declares it; drop the comment here");
         Argument again = *earlier;
         again.text = argument.text;
+        again.adapts = argument.adapts;
         return again;
     }
 
     Annotation annotation = parse_annotation(outline.annotation);
-    if (argument.role == Role::Input) bind_input(argument, filter);
+    const auto attach = [&](ParameterKind kind) {
+        return bind_attachment(argument, annotation, filter, kind);
+    };
+    if (argument.role == Role::Input) attach(ParameterKind::Picture);
     if (argument.role == Role::Output) argument.compact = take_attribute(annotation, "compact");
-    if (argument.role == Role::Table) bind_table(argument, annotation);
+    if (argument.role == Role::Table && !attach(ParameterKind::Matrix)) bind_table(argument, annotation);
+    if (argument.role == Role::Scratch && (type != "global float *" || !attach(ParameterKind::Cube)))
+        bind_scratch(argument, annotation, type);
     if (argument.role == Role::Parameter) bind_number(argument, annotation, filter);
     if (!annotation.attributes.empty()) {
         throw Error(fmt::format("@{} means nothing here", annotation.attributes.front().name));

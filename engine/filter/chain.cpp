@@ -12,22 +12,51 @@ namespace {
 /// A path may hold colons of its own, so its settings start after ".cl:".
 std::size_t settings_separator(std::string_view spec) {
     if (is_filter_path(spec)) return std::string_view::npos;
+    // A built-in's settings may name a file of any name.
+    if (std::ranges::count(built_in_filter_names(), spec.substr(0, spec.find(':'))) != 0)
+        return spec.find(':');
     const std::size_t after_path = lowercase(spec).rfind(".cl:");
     return after_path != std::string::npos ? after_path + 3 : spec.find(':');
 }
 
-/// A piece with no `=` continues the value before it, so that `centre=0.2,0.8` needs no parentheses.
-std::vector<std::string> split_settings(std::string_view text) {
-    std::vector<std::string> settings;
-    for (const std::string_view piece : split(text, ',')) {
-        if (piece.empty()) continue;
-        if (!settings.empty() && parse_number(piece)) {
-            settings.back() += fmt::format(",{}", piece);
-        } else {
-            settings.emplace_back(piece);
-        }
+/// Up to the comma before the next `name=`. Any other comma belongs to the value, so that neither
+/// `centre=0.2,0.8` nor a path needs quotes.
+std::size_t value_length(std::string_view text) {
+    constexpr std::string_view name_letters =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_ ";
+    for (std::size_t comma = text.find(','); comma != std::string_view::npos;
+         comma = text.find(',', comma + 1)) {
+        const std::size_t end = text.find_first_not_of(name_letters, comma + 1);
+        if (end != std::string_view::npos && text[end] == '=') return comma;
     }
-    return settings;
+    return text.find_last_not_of(", ") + 1;
+}
+
+/// Removes the value that `rest` starts with. Inside double quotes, two stand for one.
+std::string take_value(std::string_view& rest) {
+    rest = trim(rest);
+    std::string value;
+    if (!rest.starts_with('"')) {
+        const std::size_t length = value_length(rest);
+        value = trim(rest.substr(0, length));
+        rest.remove_prefix(length);
+        return value;
+    }
+    for (;; value += '"') {
+        const std::size_t closing = rest.find('"', 1);
+        if (closing == std::string_view::npos)
+            throw UsageError(fmt::format("{} lacks its closing quote", rest));
+        value += rest.substr(1, closing - 1);
+        rest.remove_prefix(closing + 1);
+        if (!rest.starts_with('"')) return value;
+    }
+}
+
+std::string spelled_value(const std::string& text) {
+    if (value_length(text) == text.size() && trim(text) == text && !text.starts_with('"')) return text;
+    std::string quoted = "\"";
+    for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+    return quoted + '"';
 }
 
 }  // namespace
@@ -36,7 +65,7 @@ Stage::Stage(std::shared_ptr<const Filter> chosen) : filter(std::move(chosen)) {
     for (const Parameter& parameter : filter->parameters) values.push_back(parameter.default_value);
 }
 
-void Stage::set(std::string_view name, std::string_view text) {
+void Stage::set(std::string_view name, std::string_view text, const std::filesystem::path& base) {
     const std::optional<std::size_t> index = filter->find_parameter(name);
     if (!index) {
         std::vector<std::string> names;
@@ -45,9 +74,24 @@ void Stage::set(std::string_view name, std::string_view text) {
                                      names.empty() ? "none" : join(names)));
     }
     try {
-        values[*index] = filter->parameters[*index].parse(text);
+        values[*index] = filter->parameters[*index].parse(text, base);
     } catch (const UsageError& error) {
         throw UsageError(fmt::format("{}: {}", filter->name, error.what()));
+    }
+}
+
+void Stage::set_all(std::string_view settings) {
+    for (;;) {
+        settings.remove_prefix(std::min(settings.find_first_not_of(", "), settings.size()));
+        if (settings.empty()) return;
+        const std::size_t end = settings.find_first_of("=,");
+        const std::string_view name = trim(settings.substr(0, end));
+        if (end == std::string_view::npos || settings[end] != '=') {
+            throw UsageError(
+                fmt::format("{}: '{}' has no value; write settings as name=value", filter->name, name));
+        }
+        settings.remove_prefix(end + 1);
+        set(name, take_value(settings));
     }
 }
 
@@ -61,18 +105,21 @@ Chain applied_stages(Chain chain) {
     return chain;
 }
 
+std::vector<std::string> files_read_by(const Chain& chain) {
+    std::vector<std::string> files;
+    for (const Stage& stage : chain) {
+        for (std::size_t i = 0; i < stage.values.size(); ++i) {
+            const AttachmentRef& file = stage.values[i].attachment;
+            if (file && stage.filter->parameters[i].names_file()) files.push_back(file->text);
+        }
+    }
+    return files;
+}
+
 Stage parse_spec(std::string_view spec) {
     const std::size_t separator = settings_separator(spec);
     Stage stage(load_filter(spec.substr(0, separator)));
-    if (separator == std::string_view::npos) return stage;
-    for (const std::string_view setting : split_settings(spec.substr(separator + 1))) {
-        const std::size_t equals = setting.find('=');
-        if (equals == std::string_view::npos) {
-            throw UsageError(
-                fmt::format("'{}' in '{}' has no value; write settings as name=value", setting, spec));
-        }
-        stage.set(trim(setting.substr(0, equals)), setting.substr(equals + 1));
-    }
+    if (separator != std::string_view::npos) stage.set_all(spec.substr(separator + 1));
     return stage;
 }
 
@@ -82,7 +129,8 @@ std::string format_spec(const Stage& stage) {
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
         const Parameter& parameter = filter.parameters[i];
         if (stage.values[i] == parameter.default_value) continue;
-        settings.push_back(fmt::format("{}={}", parameter.name, parameter.format(stage.values[i])));
+        settings.push_back(
+            fmt::format("{}={}", parameter.name, spelled_value(parameter.format(stage.values[i]))));
     }
     const std::string name = filter.path.empty() ? filter.name : filter.path.string();
     return settings.empty() ? name : fmt::format("{}:{}", name, join(settings, ","));

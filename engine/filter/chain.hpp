@@ -18,7 +18,10 @@ struct Stage {
     bool bypassed = false;
 
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
-    void set(std::string_view name, std::string_view text);
+    /// A file is read at once; a relative path starts at `base`.
+    void set(std::string_view name, std::string_view text, const std::filesystem::path& base = {});
+    /// Takes `key=value,...`, as it stands in a SPEC.
+    void set_all(std::string_view settings);
 
     /// Equal stages compute the same thing, even if their filters were loaded separately.
     bool operator==(const Stage& other) const;
@@ -29,6 +32,9 @@ using Chain = std::vector<Stage>;
 
 /// The stages that are not bypassed.
 Chain applied_stages(Chain chain);
+
+/// The pictures and tables that the settings name.
+std::vector<std::string> files_read_by(const Chain& chain);
 
 /// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
 Stage parse_spec(std::string_view spec);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <span>
 
 #include "filter/annotation.hpp"
 #include "filter/argument.hpp"
@@ -61,17 +63,29 @@ FormulaPair read_shape(const Attribute& attribute) {
     return {Formula(attribute.arguments[0]), Formula(attribute.arguments[1])};
 }
 
+std::string read_text(const Attribute& attribute) {
+    if (attribute.arguments.empty()) throw Error(fmt::format("write @{}(...)", attribute.name));
+    return join(attribute.arguments, ",");
+}
+
 void apply_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
-    if (attribute.name == "item") {
-        pass.item = read_shape(attribute);
-    } else if (attribute.name == "group") {
-        pass.group = read_shape(attribute);
-    } else if (attribute.name == "keeps_opaque") {
-        filter.keeps_opaque = true;
-    } else if (attribute.name != "pass") {
-        throw Error(fmt::format(
-            "unknown attribute @{}; a kernel takes @pass, @item, @group and @keeps_opaque", attribute.name));
+    const std::map<std::string, std::function<void()>> known{
+        {"pass", [] {}},
+        {"when", [&] { pass.when.emplace(read_text(attribute)); }},
+        {"size", [&] { pass.size = read_shape(attribute); }},
+        {"depth", [&] { pass.depth.emplace(read_text(attribute)); }},
+        {"item", [&] { pass.item = read_shape(attribute); }},
+        {"group", [&] { pass.group = read_shape(attribute); }},
+        {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
+        {"category", [&] { filter.category = read_text(attribute); }},
+        {"example", [&] { filter.example = read_text(attribute); }}};
+    if (!known.contains(attribute.name)) {
+        std::vector<std::string> names;
+        names.reserve(known.size());
+        for (const auto& entry : known) names.push_back('@' + entry.first);
+        throw Error(fmt::format("unknown attribute @{}; a kernel takes {}", attribute.name, join(names)));
     }
+    known.at(attribute.name)();
 }
 
 void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
@@ -88,11 +102,6 @@ void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
     const std::vector<Attribute> attributes = kernel_attributes(kernel);
     reporting_at(kernel.name.place(), [&] {
         for (const Attribute& attribute : attributes) apply_attribute(attribute, pass, filter);
-        if (dialect == Dialect::Filter &&
-            std::ranges::count(pass.arguments, Role::Output, &Argument::role) != 1) {
-            throw Error(
-                fmt::format("{} needs exactly one output: a write_only image2d_t, or an Output", pass.name));
-        }
     });
     filter.passes.push_back(std::move(pass));
 }
@@ -111,31 +120,59 @@ void check_formulas(const Pass& pass, std::set<std::string>& known) {
         if (argument.formula) check(*argument.formula, argument.role == Role::Table ? "i" : "");
         if (argument.role == Role::Derived) known.insert(argument.name);
     }
-    for (const auto& shape : {pass.item, pass.group}) {
+    for (const auto& formula : {pass.when, pass.depth}) {
+        if (formula) check(*formula);
+    }
+    for (const auto& shape : {pass.size, pass.item, pass.group}) {
         if (!shape) continue;
         check(shape->x);
         check(shape->y);
     }
 }
 
-void check_output_is_read(const Filter& filter, std::size_t index) {
-    if (index + 1 == filter.passes.size()) return;
-    for (const Pass& pass : filter.passes) {
-        if (std::ranges::count(pass.arguments, std::optional(index), &Argument::producer) != 0) return;
+std::set<std::string> formula_names(const Filter& filter) {
+    std::set<std::string> known{"cpu", "depth", "width", "height", "input_width", "input_height"};
+    for (const Parameter& parameter : filter.parameters) {
+        if (parameter.is_numeric() && parameter.type.components == 1) known.insert(parameter.name);
+        if (parameter.kind != ParameterKind::Matrix) continue;
+        for (const auto& fact : parameter.default_value.attachment->facts)
+            known.insert(parameter.name + '_' + fact.first);
     }
-    throw Error(fmt::format("no later pass reads '{}'; give that name to one of its inputs",
-                            filter.passes[index].output().name));
+    return known;
+}
+
+void check_outputs(const Filter& filter, std::size_t index) {
+    const Pass& pass = filter.passes[index];
+    const auto later = std::span(filter.passes).subspan(index + 1);
+    const bool leaves_buffer = std::ranges::count(pass.arguments, Role::Scratch, &Argument::role) != 0;
+    if (later.empty() ? pass.output_count() != 1 : pass.output_count() == 0 && !leaves_buffer) {
+        throw Error(
+            fmt::format("{} needs exactly one output: a write_only image2d_t, or an Output", pass.name));
+    }
+    if (std::ranges::all_of(later, [](const Pass& next) { return next.when.has_value(); })) return;
+    for (const Argument& output : pass.arguments) {
+        const auto reads_it = [&](const Pass& next) { return next.reads(output.name); };
+        if (output.role != Role::Output || std::ranges::any_of(later, reads_it)) continue;
+        throw Error(
+            fmt::format("no later pass reads '{}'; give that name to one of its inputs", output.name));
+    }
 }
 
 }  // namespace
 
-const Argument& Pass::output() const {
-    return *std::ranges::find(arguments, Role::Output, &Argument::role);
+std::size_t Pass::output_count() const {
+    return std::ranges::count(arguments, Role::Output, &Argument::role);
+}
+
+bool Pass::reads(std::string_view picture) const {
+    return std::ranges::any_of(arguments,
+                               [&](const Argument& a) { return a.role == Role::Input && a.name == picture; });
 }
 
 bool Pass::adapts() const {
-    if (std::ranges::count(arguments, Role::Output, &Argument::role) != 0) return output().adapts;
-    return std::ranges::any_of(arguments, &Argument::adapts);
+    const auto output = std::ranges::find(arguments, Role::Output, &Argument::role);
+    if (output != arguments.end()) return output->adapts;
+    return !size && std::ranges::any_of(arguments, &Argument::adapts);
 }
 
 std::optional<std::size_t> Filter::find_parameter(std::string_view parameter_name) const {
@@ -150,17 +187,16 @@ Filter parse_filter(std::string_view text, const std::filesystem::path& path, Di
     filter.source_digest = digest(filter.source);
 
     const std::vector<KernelOutline> kernels = select_passes(outline_kernels(tokenize(filter.source)), path);
-    filter.description = kernels.front().description;
+    const std::string_view documentation = kernels.front().description;
+    filter.description = documentation.substr(0, documentation.find('\n'));
+    filter.details = trim(documentation.substr(filter.description.size()));
     for (const KernelOutline& kernel : kernels) read_pass(kernel, filter, dialect);
 
-    std::set<std::string> known{"cpu", "width", "height"};
-    for (const Parameter& parameter : filter.parameters) {
-        if (parameter.type.components == 1) known.insert(parameter.name);
-    }
+    std::set<std::string> known = formula_names(filter);
     for (std::size_t i = 0; i < kernels.size(); ++i) {
         reporting_at(kernels[i].name.place(), [&] {
             check_formulas(filter.passes[i], known);
-            check_output_is_read(filter, i);
+            if (dialect == Dialect::Filter) check_outputs(filter, i);
         });
     }
     return filter;

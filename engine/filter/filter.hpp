@@ -18,7 +18,22 @@ struct TextSpan {
 };
 
 /// Where a kernel argument's value comes from.
-enum class Role : std::uint8_t { Input, Output, Sampler, Width, Height, Parameter, Derived, Table, Buffer };
+enum class Role : std::uint8_t {
+    Input,
+    Output,
+    Sampler,
+    Width,
+    Height,
+    Parameter,
+    Derived,
+    Table,
+    Attached,  ///< The numbers of a matrix or look-up table that the user sets.
+    Scratch,   ///< A buffer that the filter's passes share.
+    Buffer,    ///< One that the engine's own code supplies.
+};
+
+/// When an argument is compiled in as a constant.
+enum class Folding : std::uint8_t { Never, Eventually, Always };
 
 struct Argument {
     std::string name;
@@ -28,14 +43,15 @@ struct Argument {
 
     /// Input and Output: declared with klens.h's types, which follow the context's form, not image2d_t.
     bool adapts = false;
-    /// Input: the earlier pass whose output it reads. Unset: the filter's input.
-    std::optional<std::size_t> producer;
     bool compact = false;  ///< Output: stays within 0 to 1, so 16 bits can hold it.
 
-    std::size_t parameter = 0;       ///< Parameter: the index in Filter::parameters.
-    bool specialize = false;         ///< Parameter and Derived: worth compiling in as a constant.
+    /// Parameter, Attached, and an Input that the user chooses: the index in Filter::parameters.
+    std::optional<std::size_t> parameter;
+    Folding folding = Folding::Never;
     std::optional<Formula> formula;  ///< Derived: the value. Table: entry `i`.
-    std::optional<Formula> length;   ///< Table: the number of entries.
+    std::optional<Formula> length;   ///< Table and Scratch: the number of entries.
+    std::size_t entry_bytes = 0;     ///< Scratch.
+    bool zeroed = false;             ///< Scratch: cleared before its first pass.
 
     [[nodiscard]] bool is_image() const { return role == Role::Input || role == Role::Output; }
 };
@@ -49,13 +65,16 @@ struct FormulaPair {
 struct Pass {
     std::string name;
     std::vector<Argument> arguments;
+    std::optional<Formula> when;       ///< It is skipped where this is zero.
+    std::optional<FormulaPair> size;   ///< Of its outputs; with none, the number of work-items.
+    std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
     std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
     std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
     TextSpan text;                     ///< The whole kernel.
     std::size_t body = 0;              ///< Just after its opening brace.
 
-    /// Only a Dialect::Engine pass may lack one.
-    [[nodiscard]] const Argument& output() const;
+    [[nodiscard]] std::size_t output_count() const;
+    [[nodiscard]] bool reads(std::string_view picture) const;
     /// Whether its work-items cover lanes in the context's form and check their bounds, as klens.h does.
     [[nodiscard]] bool adapts() const;
 };
@@ -63,8 +82,11 @@ struct Pass {
 struct Filter {
     std::string name;
     std::filesystem::path path;  ///< Empty for a built-in.
-    std::string description;
-    std::string source;  ///< With its includes resolved.
+    std::string description;     ///< The first paragraph of its `///` comment,
+    std::string details;         ///< and the others, with an empty line between them.
+    std::string category;
+    std::string example;  ///< Settings that show what it does, as in a SPEC.
+    std::string source;   ///< With its includes resolved.
     std::string source_digest;
     std::vector<Parameter> parameters;
     std::vector<Pass> passes;
@@ -75,7 +97,7 @@ struct Filter {
 
 enum class Dialect : std::uint8_t {
     Filter,
-    Engine,  ///< The engine's measuring kernels: they take global buffers, and need write no picture.
+    Engine,  ///< The engine's own kernels: it supplies their buffers, and they need write no picture.
 };
 
 /// Reads a filter from the text of its file, which `path` names. A built-in's path is its bare file name.

@@ -17,18 +17,12 @@ namespace {
 
 constexpr int max_includes = 1000;
 
-/// Without a byte-order mark or carriage returns, and ending in a newline.
 std::string normalized_text(std::string_view text, const std::filesystem::path& path) {
-    if (text.find('\0') != std::string_view::npos) {
-        throw Error(fmt::format("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string()));
+    try {
+        return plain_text(text) + '\n';
+    } catch (const Error& error) {
+        throw Error(fmt::format("cannot use {}: {}", path.string(), error.what()));
     }
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    std::string result;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        if (text.substr(i).starts_with("\r\n")) continue;
-        result += text[i] == '\r' ? '\n' : text[i];
-    }
-    return result + '\n';
 }
 
 /// `text` as a string literal that cannot end early, whatever the user's path holds.

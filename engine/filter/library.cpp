@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "klens/error.hpp"
 #include "support/embedded.hpp"
@@ -28,6 +29,18 @@ std::vector<std::string> built_in_filter_names() {
         if (!path.has_parent_path()) names.push_back(path.stem().string());
     }
     return names;
+}
+
+std::vector<std::shared_ptr<const Filter>> built_in_filters() {
+    std::vector<std::shared_ptr<const Filter>> filters;
+    std::map<std::string, int> members;
+    for (const std::string& name : built_in_filter_names())
+        ++members[filters.emplace_back(load_filter(name))->category];
+    // The largest category first.
+    std::ranges::stable_sort(filters, {}, [&](const auto& filter) {
+        return std::pair(-members[filter->category], filter->category);
+    });
+    return filters;
 }
 
 bool is_filter_path(std::string_view name) {

@@ -12,6 +12,9 @@ namespace klens {
 /// The names of the files directly in kernels/, sorted.
 std::vector<std::string> built_in_filter_names();
 
+/// All of them, by category and then by name.
+std::vector<std::shared_ptr<const Filter>> built_in_filters();
+
 /// Whether `name` is the path of a filter file, rather than a built-in's name or a picture.
 bool is_filter_path(std::string_view name);
 

@@ -14,6 +14,16 @@ void append_words(std::string& text, std::string_view more) {
     text += more;
 }
 
+void append_doc(std::string& text, std::string_view line) {
+    if (text.ends_with('\n')) {
+        text += line;
+    } else if (line.empty() && !text.empty()) {
+        text += "\n\n";
+    } else {
+        append_words(text, line);
+    }
+}
+
 class Outliner {
 public:
     explicit Outliner(std::span<const Token> tokens) : tokens_(tokens) {}
@@ -25,7 +35,7 @@ public:
         for (; at_ < tokens_.size(); ++at_) {
             const Token& token = tokens_[at_];
             if (token.kind == TokenKind::Annotation) next.annotations.push_back(token);
-            if (token.kind == TokenKind::Doc) append_words(next.description, token.text);
+            if (token.kind == TokenKind::Doc) append_doc(next.description, token.text);
             if (token.is_comment()) continue;
             if (!declaration_begin) declaration_begin = token.begin;
 

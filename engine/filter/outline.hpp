@@ -17,7 +17,7 @@ struct ArgumentOutline {
 struct KernelOutline {
     Token name;
     std::vector<Token> annotations;  ///< The `//:` lines above it.
-    std::string description;         ///< The `///` lines above it.
+    std::string description;         ///< The `///` lines above it, a paragraph to a line.
     std::vector<ArgumentOutline> arguments;
     TextSpan text;
     std::size_t body = 0;

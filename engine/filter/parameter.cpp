@@ -7,6 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "filter/cube.hpp"
+#include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
 
@@ -27,7 +29,7 @@ std::optional<Value> parse_hex_colour(std::string_view digits, int components) {
         unsigned level = 0;
         const char* pair = digits.data() + 2 * i;
         if (std::from_chars(pair, pair + 2, level, 16).ptr != pair + 2) return std::nullopt;
-        value.at(i) = level / 255.0;
+        value[i] = level / 255.0;
     }
     return value;
 }
@@ -52,7 +54,7 @@ std::optional<Value> parse_numbers(std::string_view text, const Parameter& param
         if (parameter.range && (*number < parameter.range->min || *number > parameter.range->max)) {
             return std::nullopt;
         }
-        value.at(i) = *number;
+        value[i] = *number;
     }
     return value;
 }
@@ -75,14 +77,36 @@ std::optional<std::string> format_hex_colour(const Value& value, int components)
     std::string text = "#";
     const int shown = components == 4 && value[3] != 1 ? 4 : 3;
     for (int i = 0; i < shown; ++i) {
-        const double level = std::round(value.at(i) * 255);
-        if (level < 0 || level > 255 || level / 255 != value.at(i)) return std::nullopt;
+        const double level = std::round(value[i] * 255);
+        if (level < 0 || level > 255 || level / 255 != value[i]) return std::nullopt;
         text += fmt::format("{:02x}", static_cast<int>(level));
     }
     return text;
 }
 
+/// The word that stands in place of a file.
+std::string_view no_file(ParameterKind kind) {
+    return kind == ParameterKind::Picture ? "original" : "none";
+}
+
+Value load_file(ParameterKind kind, std::string_view text, const std::filesystem::path& base) {
+    const bool none = text.empty() || text == no_file(kind);
+    if (kind == ParameterKind::Cube) return Value(load_cube(none ? "" : base / text));
+    return none ? Value() : Value(load_picture_attachment(is_sample(text) ? text : base / text));
+}
+
 }  // namespace
+
+bool Value::operator==(const Value& other) const {
+    if (!attachment || !other.attachment) return numbers == other.numbers && attachment == other.attachment;
+    return attachment->digest == other.attachment->digest && attachment->text == other.attachment->text;
+}
+
+std::string portable_path(const std::filesystem::path& path, const std::filesystem::path& base) {
+    const std::filesystem::path relative =
+        path.lexically_normal().lexically_relative(base.lexically_normal());
+    return (relative.empty() || *relative.begin() == ".." ? path : relative).generic_string();
+}
 
 std::string NumberType::name() const {
     constexpr std::array names{"int", "uint", "float"};
@@ -94,6 +118,9 @@ std::string Parameter::type_name() const {
         case ParameterKind::Switch: return "bool";
         case ParameterKind::Choice: return "enum";
         case ParameterKind::Colour: return "color";
+        case ParameterKind::Matrix: return "matrix";
+        case ParameterKind::Picture: return "picture";
+        case ParameterKind::Cube: return "cube";
         case ParameterKind::Number: break;
     }
     return type.name();
@@ -104,6 +131,9 @@ std::string Parameter::accepted() const {
         case ParameterKind::Switch: return "true or false";
         case ParameterKind::Choice: return "one of " + join(choices);
         case ParameterKind::Colour: return "a colour such as #ff8000";
+        case ParameterKind::Matrix: return "rows of numbers, as in (1 2 1; 2 4 2; 1 2 1)";
+        case ParameterKind::Picture: return "a picture file, or original";
+        case ParameterKind::Cube: return "a .cube file, or none";
         case ParameterKind::Number: break;
     }
     const std::string_view noun = type.scalar == Scalar::Float ? "number" : "whole number";
@@ -113,7 +143,15 @@ std::string Parameter::accepted() const {
     return type.scalar == Scalar::Uint ? phrase + " from 0 up" : phrase;
 }
 
-Value Parameter::parse(std::string_view text) const {
+Value Parameter::parse(std::string_view text, const std::filesystem::path& base) const {
+    if (names_file()) return load_file(kind, text, base);
+    if (kind == ParameterKind::Matrix) {
+        try {
+            return Value(parse_matrix(text));
+        } catch (const UsageError& error) {
+            throw UsageError(fmt::format("{} must be {}, but {}", name, accepted(), error.what()));
+        }
+    }
     const std::optional<Value> value = parse_value(trim(text), *this);
     if (value) return *value;
     const bool decimal_comma = type == NumberType{} && text.find(',') != std::string_view::npos;
@@ -121,7 +159,13 @@ Value Parameter::parse(std::string_view text) const {
                                  decimal_comma ? " (write decimals with a point)" : ""));
 }
 
-std::string Parameter::format(const Value& value) const {
+std::string Parameter::format(const Value& value, const std::filesystem::path& base) const {
+    if (kind == ParameterKind::Matrix) return value.attachment->text;
+    if (names_file()) {
+        if (!value.attachment || value.attachment->text.empty()) return std::string(no_file(kind));
+        const std::string path = portable_path(value.attachment->text, base);
+        return path == no_file(kind) ? "./" + path : path;
+    }
     if (kind == ParameterKind::Switch) return value[0] != 0 ? "true" : "false";
     if (kind == ParameterKind::Choice) return choices.at(static_cast<std::size_t>(value[0]));
     if (kind == ParameterKind::Colour) {
@@ -129,7 +173,7 @@ std::string Parameter::format(const Value& value) const {
     }
     std::vector<std::string> numbers;
     numbers.reserve(type.components);
-    for (int i = 0; i < type.components; ++i) numbers.push_back(fmt::format("{}", value.at(i)));
+    for (int i = 0; i < type.components; ++i) numbers.push_back(fmt::format("{}", value[i]));
     return type.components == 1 ? numbers[0] : fmt::format("({})", join(numbers, ","));
 }
 

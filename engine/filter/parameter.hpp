@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "filter/attachment.hpp"
+
 namespace klens {
 
 enum class Scalar : std::uint8_t { Int, Uint, Float };
@@ -21,9 +23,19 @@ struct NumberType {
 };
 
 /// A setting. Unused components are zero; a choice is its index, and a switch 0 or 1.
-using Value = std::array<double, 4>;
+struct Value {
+    Value(double x = 0, double y = 0, double z = 0, double w = 0) : numbers{x, y, z, w} {}
+    explicit Value(AttachmentRef content) : attachment(std::move(content)) {}
 
-enum class ParameterKind : std::uint8_t { Number, Switch, Choice, Colour };
+    std::array<double, 4> numbers{};
+    AttachmentRef attachment;  ///< For a matrix or a file. Null for a picture stands for the original.
+
+    double& operator[](std::size_t i) { return numbers.at(i); }
+    double operator[](std::size_t i) const { return numbers.at(i); }
+    bool operator==(const Value& other) const;
+};
+
+enum class ParameterKind : std::uint8_t { Number, Switch, Choice, Colour, Matrix, Picture, Cube };
 
 struct Range {
     double min = 0;
@@ -42,15 +54,25 @@ struct Parameter {
     bool logarithmic = false;
     bool point = false;  ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
 
-    /// "bool", "enum", "color", or the OpenCL C type.
+    [[nodiscard]] bool names_file() const {
+        return kind == ParameterKind::Picture || kind == ParameterKind::Cube;
+    }
+    /// Whether its value lies in Value::numbers.
+    [[nodiscard]] bool is_numeric() const { return !names_file() && kind != ParameterKind::Matrix; }
+
+    /// "bool", "enum", "color", "matrix", "picture", "cube", or the OpenCL C type.
     [[nodiscard]] std::string type_name() const;
     /// What may be given, as a phrase: "a whole number from 0 to 32".
     [[nodiscard]] std::string accepted() const;
 
-    /// Throws UsageError, saying what is accepted.
-    [[nodiscard]] Value parse(std::string_view text) const;
-    /// Text that parse() turns back into exactly `value`.
-    [[nodiscard]] std::string format(const Value& value) const;
+    /// Throws UsageError, saying what is accepted, or Error for a file that cannot be read.
+    /// A relative path starts at `base`.
+    [[nodiscard]] Value parse(std::string_view text, const std::filesystem::path& base = {}) const;
+    /// Text that parse() turns back into exactly `value`. A file inside `base` is named relative to it.
+    [[nodiscard]] std::string format(const Value& value, const std::filesystem::path& base = {}) const;
 };
+
+/// `path` relative to `base` if it lies inside, so that the two can move together.
+std::string portable_path(const std::filesystem::path& path, const std::filesystem::path& base);
 
 }  // namespace klens

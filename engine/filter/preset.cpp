@@ -14,24 +14,26 @@ constexpr std::string_view preset_format = "klens-preset";
 constexpr int preset_version = 1;
 
 std::string stored_filter_name(const Filter& filter, const std::filesystem::path& base) {
-    if (filter.path.empty()) return filter.name;
-    const std::filesystem::path relative =
-        filter.path.lexically_normal().lexically_relative(base.lexically_normal());
-    return (relative.empty() || *relative.begin() == ".." ? filter.path : relative).generic_string();
+    return filter.path.empty() ? filter.name : portable_path(filter.path, base);
+}
+
+bool is_stored_path(const Json& json) {
+    return json.is_string() ||
+           (json.is_array() &&
+            std::all_of(json.begin(), json.end(), [](const Json& byte) { return byte.is_number(); }));
 }
 
 Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
     const Json named = json.is_object() ? json.value("filter", Json()) : Json();
-    const bool is_bytes = named.is_array() && std::all_of(named.begin(), named.end(),
-                                                          [](const Json& byte) { return byte.is_number(); });
-    if (!named.is_string() && !is_bytes) throw Error("it needs a \"filter\" name");
+    if (!is_stored_path(named)) throw Error("it needs a \"filter\" name");
     const std::string name = path_from_json(named);
     Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name));
     for (const auto& [key, value] : json.items()) {
         if (key == "bypassed" && value.is_boolean()) {
             stage.bypassed = value.get<bool>();
         } else if (key == "values" && value.is_object()) {
-            for (const auto& setting : value.items()) stage.set(setting.key(), value_text(setting.value()));
+            for (const auto& setting : value.items())
+                set_from_json(stage, setting.key(), setting.value(), base);
         } else if (key != "filter") {
             throw Error(
                 fmt::format("\"{}\" is not understood; a stage has \"filter\", an object \"values\" and a "
@@ -56,15 +58,13 @@ Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
 }
 
 Json parse_json_text(const std::string& text) {
-    if (text.find('\0') != std::string::npos)
-        throw Error("it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
     constexpr int deepest = 32;  // Copying or printing JSON recurses.
     const auto limit_depth = [](int depth, Json::parse_event_t, Json&) {
         if (depth > deepest) throw Error("it is nested too deeply");
         return true;
     };
     try {
-        return Json::parse(text, limit_depth, true, true);
+        return Json::parse(plain_text(text), limit_depth, true, true);
     } catch (const Json::exception& error) {
         const std::string_view message = error.what();
         throw Error(fmt::format("it is not valid JSON: {}", message.substr(message.find(' ') + 1)));
@@ -73,20 +73,28 @@ Json parse_json_text(const std::string& text) {
 
 }  // namespace
 
-std::string value_text(const Json& value) {
-    if (value.is_string()) return value.get<std::string>();
-    if (!value.is_array()) return value.dump();
+void set_from_json(Stage& stage, std::string_view name, const Json& value,
+                   const std::filesystem::path& base) {
+    const std::optional<std::size_t> index = stage.filter->find_parameter(name);
+    if (value.is_string() ||
+        (index && stage.filter->parameters[*index].names_file() && is_stored_path(value))) {
+        stage.set(name, path_from_json(value), base);
+        return;
+    }
+    // As a SPEC would hold it, so that one parser checks both.
     std::vector<std::string> components;
-    for (const Json& component : value) components.push_back(component.dump());
-    return join(components, ",");
+    for (const Json& component : value.is_array() ? value : Json::array({value}))
+        components.push_back(component.dump());
+    stage.set(name, join(components, ","));
 }
 
-Json value_to_json(const Parameter& parameter, const Value& value) {
+Json value_to_json(const Parameter& parameter, const Value& value, const std::filesystem::path& base) {
+    if (parameter.names_file()) return path_to_json(parameter.format(value, base));
     if (parameter.kind == ParameterKind::Switch) return value[0] != 0;
     if (parameter.kind != ParameterKind::Number) return parameter.format(value);
     Json numbers = Json::array();
     for (int i = 0; i < parameter.type.components; ++i) {
-        const double number = value.at(i);
+        const double number = value[i];
         numbers.push_back(parameter.type.scalar == Scalar::Float ? Json(number)
                                                                  : Json(static_cast<std::int64_t>(number)));
     }
@@ -99,7 +107,7 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
         Json values = Json::object();
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const Parameter& parameter = stage.filter->parameters[i];
-            values[parameter.name] = value_to_json(parameter, stage.values[i]);
+            values[parameter.name] = value_to_json(parameter, stage.values[i], base);
         }
         stages.push_back({{"filter", path_to_json(stored_filter_name(*stage.filter, base))},
                           {"values", values},

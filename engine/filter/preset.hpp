@@ -8,14 +8,15 @@
 // docs/presets.md has the format.
 namespace klens {
 
-/// A number, an array of them, true or false, or the text of a choice or colour.
-Json value_to_json(const Parameter& parameter, const Value& value);
+/// A number, an array of them, true or false, or the text of a choice, colour, matrix or path.
+Json value_to_json(const Parameter& parameter, const Value& value, const std::filesystem::path& base = {});
 
-/// The other way: the text that a SPEC would hold, so that one parser checks both.
-std::string value_text(const Json& value);
+/// The other way. Throws as Stage::set() does.
+void set_from_json(Stage& stage, std::string_view name, const Json& value,
+                   const std::filesystem::path& base = {});
 
 /// Every value is written, so that a later change of a default cannot change the result.
-/// Filter files inside `base` are named relative to it.
+/// Files inside `base` are named relative to it.
 Json chain_to_json(const Chain& chain, const std::filesystem::path& base = {});
 
 /// The content of a JSON file of ours, whose "format" and "version" keys have been checked. Throws Error.

@@ -94,22 +94,27 @@ constexpr std::array output_formats{
 };
 
 Encoder encoder_for(const std::filesystem::path& path) {
-    const std::string extension = lowercase(path.extension().string());
-    std::vector<std::string> known;
-    for (const OutputFormat& format : output_formats) {
-        if (format.extension == extension) return format.encode;
-        known.emplace_back(format.extension);
-    }
-    throw UsageError(fmt::format("cannot write {}: end the name in one of {}", path.string(), join(known)));
+    const auto* found =
+        std::ranges::find(output_formats, lowercase(path.extension().string()), &OutputFormat::extension);
+    return found == output_formats.end() ? nullptr : found->encode;
 }
 
 }  // namespace
 
+bool names_picture_format(const std::filesystem::path& path) {
+    return encoder_for(path) != nullptr;
+}
+
 void check_output_format(const std::filesystem::path& path) {
-    encoder_for(path);
+    if (names_picture_format(path)) return;
+    std::vector<std::string> known;
+    known.reserve(output_formats.size());
+    for (const OutputFormat& format : output_formats) known.emplace_back(format.extension);
+    throw UsageError(fmt::format("cannot write {}: end the name in one of {}", path.string(), join(known)));
 }
 
 void save_image(const Image& image, const std::filesystem::path& path) {
+    check_output_format(path);
     std::string content;
     if (!encoder_for(path)(image, content)) {
         throw Error(fmt::format("cannot write {}: a {}x{} picture does not fit this format", path.string(),

@@ -6,7 +6,9 @@
 
 namespace klens {
 
-/// Throws UsageError unless the extension of `path` names a format that klens writes.
+/// Whether the extension of `path` names a format that klens writes.
+bool names_picture_format(const std::filesystem::path& path);
+/// Throws UsageError unless it does.
 void check_output_format(const std::filesystem::path& path);
 
 /// Writes the format that the extension names, at the nearest depth that it has. The write is atomic.

@@ -23,6 +23,10 @@ bool is_opaque(const Image& image);
 /// The four channels in the depth's own units, as in "255 128 0 255".
 std::string format_pixel(const Rgba& pixel, Depth depth);
 
+constexpr int channel_bits(Depth depth) {
+    return 2 * static_cast<int>(pixel_bytes(depth));
+}
+
 /// "8-bit", "16-bit" or "float".
 std::string_view depth_name(Depth depth);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string_view>
 
 #include "klens/image.hpp"
@@ -9,6 +10,10 @@ namespace klens {
 /// Names that stand for the samples wherever a picture's path is expected.
 inline constexpr std::string_view portrait_sample = "sample:portrait";
 inline constexpr std::string_view chart_sample = "sample:chart";
+
+inline bool is_sample(const std::filesystem::path& path) {
+    return path == portrait_sample || path == chart_sample;
+}
 
 /// The photograph credited in assets/README.md.
 Image portrait();

@@ -103,7 +103,8 @@ Presentation Presenter::try_present(std::span<const View> views, RunOptions opti
     if (link_.shared && any_work)
         result.times.sharing = std::max(running - report.kernel_time() - report.building, Milliseconds{});
     result.times_suspect = report.times_suspect;
-    result.host_copy_bytes = transport_->bytes_moved() + display_bytes_ - bytes_before;
+    result.host_copy_bytes =
+        transport_->bytes_moved() + display_bytes_ + report.uploaded_bytes - bytes_before;
     shown_ = std::list(shown.begin(), shown.end());
     readable_pool_.end_run();
 
@@ -125,8 +126,7 @@ Presenter::Shown Presenter::prepare(const View& view, RunOptions options, bool r
     // A texture that GL may be drawing cannot be acquired, so it is of no use to an analysis.
     if (earlier == shown_.end() || options.recompute || (readable && !earlier->readable) ||
         std::ranges::any_of(earlier->passes, &PassTiming::provisional)) {
-        return {
-            .view = view, .canvas = spare_target(view.picture->size(), view.picture->depth()), .fresh = true};
+        return {.view = view, .canvas = spare_target(shape_of(view)), .fresh = true};
     }
     Shown again = *earlier;
     again.fresh = false;
@@ -145,7 +145,12 @@ Presenter::Loaded& Presenter::load(const std::shared_ptr<const Image>& picture) 
         Loaded{picture, canvas, Source(canvas.surface, is_opaque(*picture)), display});
 }
 
-Canvas Presenter::spare_target(Size size, Depth depth) {
+Shape Presenter::shape_of(const View& view) const {
+    return result_shape(view.chain, {view.picture->size(), view.picture->depth()}, link_.context.form);
+}
+
+Canvas Presenter::spare_target(Shape shape) {
+    const auto [size, depth] = shape;
     for (const Canvas& canvas : targets_) {
         const Texture& texture = *canvas.texture;
         if (canvas.texture.use_count() == 1 && texture.size() == size && texture.depth() == depth)
@@ -162,10 +167,12 @@ void Presenter::forget_others(std::span<const View> views) {
     std::erase_if(loaded_, [&](const Loaded& loaded) { return unwanted(loaded.picture); });
     // Two spare targets for each view are enough to alternate with the ones being drawn.
     std::size_t spares = 0;
+    std::vector<Shape> shapes;
+    for (const View& view : views) shapes.push_back(shape_of(view));
     std::erase_if(targets_, [&](const Canvas& canvas) {
-        const auto fits = [&](const View& view) { return view.picture->size() == canvas.texture->size(); };
         return canvas.texture.use_count() == 1 &&
-               (std::ranges::none_of(views, fits) || ++spares > 2 * views.size());
+               (std::ranges::count(shapes, Shape{canvas.texture->size(), canvas.texture->depth()}) == 0 ||
+                ++spares > 2 * views.size());
     });
 }
 
@@ -174,8 +181,8 @@ Image Presenter::render(const View& view) {
     return with_fallback([&] {
         const Loaded& loaded = load(view.picture);
         const Context& context = link_.context;
-        const Surface target =
-            make_surface(context, {view.picture->size(), view.picture->depth(), context.form});
+        const Shape shape = shape_of(view);
+        const Surface target = make_surface(context, {shape.size, shape.depth, context.form});
         const Task task{loaded.source, view.chain, target};
         transport_->run({&loaded.canvas, 1}, {}, [&] { pipeline_.enqueue({&task, 1}); });
         pipeline_.finish();

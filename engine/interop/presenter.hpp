@@ -84,7 +84,8 @@ private:
     Presentation try_present(std::span<const View> views, RunOptions options, const Analysis& analysis);
     Loaded& load(const std::shared_ptr<const Image>& picture);
     Shown prepare(const View& view, RunOptions options, bool readable);
-    Canvas spare_target(Size size, Depth depth);
+    [[nodiscard]] Shape shape_of(const View& view) const;
+    Canvas spare_target(Shape shape);
     void forget_others(std::span<const View> views);
 
     Link link_;

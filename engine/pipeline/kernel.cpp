@@ -11,16 +11,13 @@
 namespace klens {
 namespace {
 
-/// OpenCL promises 64 KiB of constant memory, for all of a kernel's tables together.
-constexpr int max_table_length = 4096;
-
 std::size_t divide_up(std::size_t count, std::size_t unit) {
     return (count + unit - 1) / unit;
 }
 
 void set_number(cl::Kernel& kernel, cl_uint index, NumberType type, const Value& value) {
     std::array<cl_uint, 4> words{};
-    std::ranges::transform(value, words.begin(), [&](double number) {
+    std::ranges::transform(value.numbers, words.begin(), [&](double number) {
         if (type.scalar == Scalar::Float) return std::bit_cast<cl_uint>(static_cast<float>(number));
         return static_cast<cl_uint>(std::llround(number));
     });
@@ -46,24 +43,24 @@ Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variable
 
 }  // namespace
 
-Bindings initial_bindings(const Stage& stage, Size size, Form form) {
-    Bindings bindings{.size = size, .parameters = stage.values};
-    bindings.variables = {{"cpu", form == Form::Cpu}, {"width", size.width}, {"height", size.height}};
-    for (std::size_t i = 0; i < stage.values.size(); ++i) {
-        bindings.variables[stage.filter->parameters[i].name] = stage.values[i][0];
-    }
-    return bindings;
+std::size_t Bindings::picture_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& [name, image] : images)
+        bytes += image.layout.size.area() * pixel_bytes(image.layout.depth);
+    return bytes;
 }
 
-void derive_values(Variant& variant, Formula::Variables& variables) {
+Bindings initial_bindings(const Stage& stage, Shape input, Form form) {
+    return {input.size, input.size, stage.values, evaluate_variables(stage, input, form)};
+}
+
+void fix_values(Variant& variant, const Bindings& bindings) {
     for (const Argument& argument : variant.pass().arguments) {
-        if (argument.role == Role::Derived) {
-            const double value = argument.formula.value()(variables);
-            variables[argument.name] = argument.type.scalar == Scalar::Float ? value : std::trunc(value);
-        }
-        if (argument.specialize) variant.constants[argument.name] = std::llround(variables.at(argument.name));
+        if (argument.folding != Folding::Never)
+            variant.constants[argument.name] = std::llround(bindings.variables.at(argument.name));
     }
-    if (const auto& item = variant.pass().item) variant.item = evaluate_shape(*item, variables);
+    for (const auto& [name, image] : bindings.images) variant.image_depths[name] = image.layout.depth;
+    if (const auto& item = variant.pass().item) variant.item = evaluate_shape(*item, bindings.variables);
 }
 
 Kernel::Kernel(const Context& context, Variant variant)
@@ -132,8 +129,11 @@ cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings
 void Kernel::warm_up(Bindings bindings) {
     const std::optional<Size> group = group_shape(bindings.variables);
     if (!group) return;  // The driver's choice of shape, and so its compiled code, depends on the size.
+    // What a scratch buffer holds, only the earlier passes know.
+    if (std::ranges::count(variant_.pass().arguments, Role::Scratch, &Argument::role) != 0) return;
     // Exactly one work-group, so that even a kernel without a bounds check stays inside.
-    bindings.size = {group->width * variant_.item.width, group->height * variant_.item.height};
+    bindings.size =
+        bindings.input_size = {group->width * variant_.item.width, group->height * variant_.item.height};
     for (const Argument& argument : variant_.pass().arguments) {
         if (!argument.is_image()) continue;
         const Layout layout{bindings.size, variant_.image_depths.at(argument.name),
@@ -153,15 +153,18 @@ void Kernel::set_arguments(const Bindings& bindings) {
             case Role::Output:
                 handle_.setArg(index, bindings.images.at(argument.name).memory);
                 if (variant_.form_of(argument) == Form::Cpu) {
-                    handle_.setArg(++index, cl_int2{{bindings.size.width, bindings.size.height}});
+                    const Size size = bindings.images.at(argument.name).layout.size;
+                    handle_.setArg(++index, cl_int2{{size.width, size.height}});
                 }
                 break;
+            case Role::Attached:
+            case Role::Scratch:
             case Role::Buffer: handle_.setArg(index, bindings.buffers.at(argument.name)); break;
             case Role::Sampler: handle_.setArg(index, sampler_); break;
-            case Role::Width: set(bindings.size.width); break;
-            case Role::Height: set(bindings.size.height); break;
+            case Role::Width: set(bindings.input_size.width); break;
+            case Role::Height: set(bindings.input_size.height); break;
             case Role::Parameter:
-                set_number(handle_, index, argument.type, bindings.parameters[argument.parameter]);
+                set_number(handle_, index, argument.type, bindings.parameters[argument.parameter.value()]);
                 break;
             case Role::Derived: set(bindings.variables.at(argument.name)); break;
             case Role::Table: handle_.setArg(index, table(argument, bindings.variables)); break;
@@ -184,8 +187,7 @@ const cl::Buffer& Kernel::table(const Argument& argument, const Formula::Variabl
         with_index["i"] = static_cast<double>(i);
         entries[i] = static_cast<float>(argument.formula.value()(with_index));
     }
-    cached = {variables, cl::Buffer(context_.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                    entries.size() * sizeof(float), entries.data())};
+    cached = {variables, make_table(context_, std::move(entries))};
     return cached.buffer;
 }
 

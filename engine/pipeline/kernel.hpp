@@ -6,6 +6,7 @@
 
 #include "device/program.hpp"
 #include "filter/chain.hpp"
+#include "pipeline/plan.hpp"
 #include "pipeline/surface.hpp"
 #include "pipeline/variant.hpp"
 
@@ -22,18 +23,22 @@ struct KernelInfo {
 
 /// The values for one launch.
 struct Bindings {
-    Size size;
+    Size size;  ///< What the launch covers.
+    Size input_size;
     std::vector<Value> parameters;
     Formula::Variables variables;           ///< What formulas see, the derived values among them.
     std::map<std::string, Surface> images;  ///< By argument name, each in the form that its argument needs.
     std::map<std::string, cl::Buffer> buffers;
+
+    /// The sum over `images`.
+    [[nodiscard]] std::size_t picture_bytes() const;
 };
 
-/// The stage's settings and the variables that every formula may use; no pictures yet.
-Bindings initial_bindings(const Stage& stage, Size size, Form form);
+/// The stage's settings and variables, for a launch over `input`; no pictures yet.
+Bindings initial_bindings(const Stage& stage, Shape input, Form form);
 
-/// Evaluates the pass's formulas into `variables`, and fixes in `variant` what follows from them.
-void derive_values(Variant& variant, Formula::Variables& variables);
+/// Sets in `variant` what follows from the bindings: constants, the item's shape and the pictures' depths.
+void fix_values(Variant& variant, const Bindings& bindings);
 
 /// A built variant. One thread at a time may launch it.
 class Kernel {

@@ -4,10 +4,7 @@
 #include <map>
 #include <span>
 
-#include "filter/chain.hpp"
-#include "pipeline/kernel_cache.hpp"
-#include "pipeline/surface_pool.hpp"
-#include "pipeline/timing.hpp"
+#include "pipeline/dispatcher.hpp"
 
 namespace klens {
 
@@ -16,11 +13,14 @@ struct Source {
     Source(Surface pixels, bool is_opaque);
 
     Surface surface;
+    Depth depth;  ///< What results are rounded to; the surface may be more precise.
     bool opaque;
     std::uint64_t identity;  ///< Unique in the process, and shared by copies.
+
+    [[nodiscard]] Shape shape() const { return {surface.layout.size, depth}; }
 };
 
-/// Apply `chain` to `source` and leave the result in `target`, which has the source's size.
+/// Apply `chain` to `source` and leave the result in `target`, which must have its result_shape().
 struct Task {
     Source source;
     Chain chain;                    ///< With no bypassed stages.
@@ -48,48 +48,20 @@ public:
     RunReport finish();
 
 private:
-    using SurfaceRef = std::shared_ptr<const Surface>;
-
-    struct Launch {
-        PassTiming timing;
-        cl::Event event;
-    };
     struct StageResult {
-        SurfaceRef surface;
+        Step after;
         std::vector<Launch> launches;
         std::vector<BuildWish> wishes;  ///< The specialised builds that it did without.
     };
-    /// What the passes of one stage have in common.
-    struct Step {
-        std::size_t task = 0;
-        std::size_t stage = 0;
-        Depth picture_depth = Depth::U8;
-        bool opaque = false;
-    };
 
-    void drop_stale_results(const std::vector<std::vector<std::string>>& keys);
+    void drop_stale_results(const std::vector<std::vector<std::string>>& keys, RunOptions options);
     void enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys);
-    SurfaceRef enqueue_stage(const Stage& stage, const Step& step, const SurfaceRef& input,
-                             const SurfaceRef& target);
-    SurfaceRef in_form(Form form, const SurfaceRef& surface, const Step& step);
-    void enqueue_conversion(const SurfaceRef& from, const SurfaceRef& to, const Step& step);
-    void launch(Variant variant, const Bindings& bindings, const Step& step);
 
     Context context_;
     KernelCache kernels_;
-    SurfacePool pool_;
+    Dispatcher dispatcher_;
     ClockCheck clock_check_;
     std::map<std::string, StageResult> results_;
-    Stage copy_;
-    Stage image_to_buffer_;
-    Stage buffer_to_image_;
-
-    // The run in progress.
-    RunOptions options_;
-    Clock::time_point last_launch_began_;
-    Milliseconds building_{};
-    std::vector<Launch> launches_;
-    std::vector<BuildWish> wishes_;
 };
 
 }  // namespace klens

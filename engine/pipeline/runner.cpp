@@ -6,18 +6,40 @@ namespace klens {
 
 void Runner::load(const Image& image) {
     task_.reset();
-    const Surface source = transfers_.upload(image);
-    task_ = Task{.source = Source(source, is_opaque(image)), .target = make_surface(context_, source.layout)};
+    task_ = Task{.source = Source(transfers_.upload(image), is_opaque(image))};
 }
 
-RunReport Runner::run(const Chain& chain, RunOptions options) {
-    task_.value().chain = applied_stages(chain);
-    pipeline_.enqueue({&*task_, 1}, options);
-    return pipeline_.finish();
+RunReport Runner::load(std::string_view frame, Size size, const RawFormat& format) {
+    task_.reset();
+    RunReport report;
+    task_ = Task{.source = converter_.unpack(frame, size, format, report)};
+    return report;
+}
+
+RunReport Runner::run(const Chain& chain, RunOptions options, const std::optional<RawFormat>& format) {
+    Task& task = task_.value();
+    task.chain = applied_stages(chain);
+    RunReport report;
+    if (format && task.chain.empty()) {
+        task.target.reset();
+    } else {
+        const Shape shape = result_shape(task.chain, task.source.shape(), context_.form);
+        const Layout layout{shape.size, shape.depth, context_.form};
+        if (!task.target || task.target->layout != layout) task.target = make_surface(context_, layout);
+        pipeline_.enqueue({&task, 1}, options);
+        report = pipeline_.finish();
+    }
+    if (format) converter_.pack(task.target.value_or(task.source.surface), *format, report);
+    return report;
 }
 
 Image Runner::result() {
     return transfers_.download(task_.value().target.value());
+}
+
+Size Runner::result_size() const {
+    const Task& task = task_.value();
+    return task.target.value_or(task.source.surface).layout.size;
 }
 
 Image Runner::apply(const Image& image, const Chain& chain) {

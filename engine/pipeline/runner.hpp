@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/frame_converter.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/transfer.hpp"
 
@@ -8,22 +9,30 @@ namespace klens {
 /// Filters pictures that live in host memory, with no GL.
 class Runner {
 public:
-    explicit Runner(const Context& context) : context_(context), transfers_(context), pipeline_(context) {}
+    explicit Runner(const Context& context)
+        : context_(context), transfers_(context), pipeline_(context), converter_(context) {}
 
     /// Uploads the picture that later runs start from.
     void load(const Image& image);
-    /// Needs a loaded picture. Waits for the kernels, and leaves the result on the device.
-    RunReport run(const Chain& chain, RunOptions options = {});
-    /// Downloads what the last run left.
-    Image result();
+    /// The same for a raw frame. Reports on its conversion.
+    RunReport load(std::string_view frame, Size size, const RawFormat& format);
 
-    /// All three steps.
+    /// Needs a loaded picture. Waits for the kernels, and leaves the result on the device, as a raw frame
+    /// if `format` is given.
+    RunReport run(const Chain& chain, RunOptions options = {}, const std::optional<RawFormat>& format = {});
+    /// These download what the last run left.
+    Image result();
+    [[nodiscard]] std::string result_frame() const { return converter_.packed(); }
+    [[nodiscard]] Size result_size() const;
+
+    /// Loads, runs and downloads.
     Image apply(const Image& image, const Chain& chain);
 
 private:
     Context context_;
     Transfers transfers_;
     Pipeline pipeline_;
+    FrameConverter converter_;
     std::optional<Task> task_;
 };
 

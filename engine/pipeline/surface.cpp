@@ -38,4 +38,18 @@ Surface make_surface(const Context& context, const Layout& layout) {
             cl::Image2D(context.handle, CL_MEM_READ_WRITE, format, layout.size.width, layout.size.height)};
 }
 
+cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {
+    const cl_ulong most = context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+    if (bytes > most) {
+        throw Error(fmt::format("this needs a buffer of {} MiB, and those of {} end at {} MiB", bytes >> 20U,
+                                context.device.name, most >> 20U));
+    }
+    return {context.handle, CL_MEM_READ_WRITE, bytes};
+}
+
+cl::Buffer make_table(const Context& context, std::vector<float> numbers) {
+    return {context.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, numbers.size() * sizeof(float),
+            numbers.data()};
+}
+
 }  // namespace klens

@@ -39,7 +39,8 @@ Milliseconds time_of_fresh(std::span<const PassTiming> passes);
 /// What one run of the pipeline did.
 struct RunReport {
     std::vector<PassTiming> passes;
-    Milliseconds building{};  ///< Spent waiting for builds.
+    Milliseconds building{};         ///< Spent waiting for builds.
+    std::size_t uploaded_bytes = 0;  ///< Of pictures that settings name.
     /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
     bool times_suspect = false;
 

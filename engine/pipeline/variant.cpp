@@ -4,12 +4,10 @@
 
 #include <algorithm>
 
+#include "image/pixels.hpp"
+
 namespace klens {
 namespace {
-
-std::size_t channel_bits(Depth depth) {
-    return pixel_bytes(depth) * 2;
-}
 
 /// A file that uses nothing of ours is compiled as it is, and once for all pictures.
 bool reads_definitions(const Filter& filter) {
@@ -25,6 +23,10 @@ std::string definitions(const Variant& variant) {
         variant.item.height);
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
+    for (const auto& [name, depth] : variant.image_depths) {
+        if (variant.form == Form::Cpu)
+            text += fmt::format("#define KLENS_BITS_{} {}\n", name, channel_bits(depth));
+    }
     return text;
 }
 
@@ -63,6 +65,14 @@ void replace_span(std::string& source, TextSpan span, const std::string& text) {
 }
 
 }  // namespace
+
+Variant Variant::general() const {
+    Variant result = *this;
+    for (const Argument& argument : pass().arguments) {
+        if (argument.folding == Folding::Eventually) result.constants.erase(argument.name);
+    }
+    return result;
+}
 
 std::string Variant::key() const {
     std::string text = fmt::format("{} {} {}", filter->source_digest, pass_index, definitions(*this));

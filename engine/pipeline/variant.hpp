@@ -18,13 +18,15 @@ struct Variant {
     Depth picture_depth = Depth::U8;
     bool opaque = false;
     Size item{1, 1};
-    std::map<std::string, Depth> image_depths;  ///< By argument name.
-    std::map<std::string, std::int64_t>
-        constants;  ///< The specialised arguments; empty in the general kernel.
+    std::map<std::string, Depth> image_depths;      ///< By argument name.
+    std::map<std::string, std::int64_t> constants;  ///< The arguments that are compiled in.
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.
     [[nodiscard]] Form form_of(const Argument& image) const { return image.adapts ? form : Form::Gpu; }
+
+    /// With only those constants that it cannot do without.
+    [[nodiscard]] Variant general() const;
 
     /// Equal keys mean equal source(); a key is much cheaper to make.
     [[nodiscard]] std::string key() const;

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "klens/error.hpp"
+
 namespace klens {
 
 std::string_view trim(std::string_view text) {
@@ -42,6 +44,27 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     }
     pieces.push_back(trim(text.substr(start)));
     return pieces;
+}
+
+std::vector<std::string_view> words_of(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> words;
+    for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+        const std::size_t end = text.find_first_of(separators, start);
+        words.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return words;
+}
+
+std::string plain_text(std::string_view content) {
+    if (content.find('\0') != std::string_view::npos)
+        throw Error("it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+    if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
+    std::string text;
+    for (std::size_t i = 0; i < content.size(); ++i) {
+        if (!content.substr(i).starts_with("\r\n")) text += content[i] == '\r' ? '\n' : content[i];
+    }
+    return text;
 }
 
 std::vector<std::string_view> lines_of(std::string_view text) {

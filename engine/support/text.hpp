@@ -14,6 +14,13 @@ bool contains_ignoring_case(std::string_view text, std::string_view part);
 /// The trimmed pieces of `text` between the separators that stand outside parentheses.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The pieces of `text` that hold none of the `separators`; never an empty one.
+std::vector<std::string_view> words_of(std::string_view text, std::string_view separators);
+
+/// A text file's content without a byte-order mark, and with newlines alone to end its lines.
+/// Throws Error if it cannot be UTF-8.
+std::string plain_text(std::string_view content);
+
 /// The pieces between newlines; always at least one.
 std::vector<std::string_view> lines_of(std::string_view text);
 

@@ -7,22 +7,37 @@
 //   int2 size_of(picture)
 //   Pixels load_raw(Input, x, y)  like load(), but each channel may be off by a constant factor,
 //   Pixels from_raw(Input, p)     which this removes: a weighted sum then scales once, not for each tap
+//   Pixels load_at(Input, lane_int x, y)  each pixel from a column of its own
 //   store(Output, x, y, p)    x must be a multiple of LANES; pixels past the right or bottom are dropped
+//   store_gray(Output, x, y, v)  for a later pass, which may read only `r`
+//   lane_int, lane_uint       whole numbers, one a pixel; lane_to_int(x) truncates, lane_from_int(i)
+//   lane_int lane_columns(x)  x, x + 1, ...
 //   float lane_element(x, i)  one pixel's value, for i below LANES
-//   lane lane_abs(x), lane_round(x), lane_floor(x)
+//   bool lane_any(condition)
+//   lane lane_read(pointer), lane_write(pointer, x)  LANES neighbouring floats, at any alignment
+//   lane lane_gather(global pointer, lane_int index)
+//   lane lane_abs(x), lane_round(x), lane_floor(x), lane_min(a, b), lane_max(a, b)
+//   lane lane_sqrt(x), lane_log2(x), lane_exp2(x)
 //   lane falloff(x)           2 to the power x, for x <= 0, precise enough for a weight at this depth
 #ifndef KLENS_H
 #define KLENS_H
 
 #ifdef __clang__
 #define KLENS_INLINE static inline __attribute__((always_inline))
+// Some drivers print the count of warnings on the user's terminal.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"  // KLENS_OPAQUE and the like are constants.
+#pragma clang diagnostic ignored "-Wpass-failed"               // Unrolling is only a wish.
 #else
 #define KLENS_INLINE static inline
 #endif
 
+// For a loop over a private array: a GPU keeps that in registers only if the loop is unrolled.
 #if KLENS_CPU
+#define UNROLL_ON_GPU _Pragma("unroll 1")
 #include "klens_cpu.h"
 #else
+#define UNROLL_ON_GPU _Pragma("unroll")
 #include "klens_gpu.h"
 #endif
 
@@ -37,5 +52,25 @@ KLENS_INLINE int item_y(void) { return (int)get_global_id(1) * KLENS_ITEM_Y; }
 KLENS_INLINE lane coverage(Pixels p) {
     return KLENS_OPAQUE ? (lane)(1.0f) : p.a;
 }
+
+KLENS_INLINE lane lane_clamp(lane x, float least, float most) { return lane_min(lane_max(x, least), most); }
+KLENS_INLINE lane lane_mix(lane a, lane b, lane share) { return a + share * (b - a); }
+// Zero unless x is positive.
+KLENS_INLINE lane lane_pow(lane x, float power) { return x > 0.0f ? lane_exp2(power * lane_log2(x)) : 0.0f; }
+
+// The whole body of a per-pixel kernel: it stores `result`, an expression in the Pixels `p` and their
+// place `x`, `y`. All the loads come first, so that a GPU has them in flight together.
+#define MAP_PIXELS(src, dst, result)                                                     \
+    do {                                                                                 \
+        Pixels klens_rows[KLENS_ITEM_Y];                                                 \
+        _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i)       \
+            klens_rows[klens_i] = load(src, item_x(), item_y() + klens_i);               \
+        _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i) {     \
+            const int x = item_x(), y = item_y() + klens_i;                              \
+            Pixels p = klens_rows[klens_i];                                              \
+            p.a = coverage(p);                                                           \
+            if (x < size_of(dst).x && y < size_of(dst).y) store(dst, x, y, result);      \
+        }                                                                                \
+    } while (0)
 
 #endif

@@ -7,12 +7,10 @@ KLENS_INLINE lane difference(lane a, lane b, float steps) {
     return (a == b) | ((a != a) & (b != b)) ? 0.0f : d < INFINITY ? d : 1.0f;
 }
 
-KLENS_INLINE lane larger(lane a, lane b) { return a > b ? a : b; }
-
 KLENS_INLINE Pixels differences(Pixels p, Pixels q, float steps) {
     const Pixels d = {difference(p.r, q.r, steps), difference(p.g, q.g, steps), difference(p.b, q.b, steps),
                       difference(p.a, q.a, steps)};
     return d;
 }
 
-KLENS_INLINE lane largest_channel(Pixels p) { return larger(larger(p.r, p.g), larger(p.b, p.a)); }
+KLENS_INLINE lane largest_channel(Pixels p) { return lane_max(lane_max(p.r, p.g), lane_max(p.b, p.a)); }

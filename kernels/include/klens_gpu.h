@@ -1,6 +1,10 @@
 // The GPU form of klens.h: one pixel a lane, over image2d_t.
 #define LANES 1
 typedef float lane;
+typedef int lane_int;
+typedef uint lane_uint;
+#define as_lane_int as_int
+#define as_lane_uint as_uint
 typedef struct { lane r, g, b, a; } Pixels;
 
 #define Input read_only image2d_t
@@ -16,6 +20,7 @@ KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
 }
 
 KLENS_INLINE Pixels from_raw(Input src, Pixels p) { return p; }
+KLENS_INLINE Pixels load_at(Input src, int x, int y) { return load_raw(src, x, y); }
 
 KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
     if (x < get_image_width(dst) && y < get_image_height(dst)) {
@@ -23,8 +28,25 @@ KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
     }
 }
 
+KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {
+    const Pixels p = {v, v, v, 1.0f};
+    store(dst, x, y, p);
+}
+
+#define lane_read(pointer) (*(pointer))
+#define lane_write(pointer, x) (*(pointer) = (x))
+KLENS_INLINE lane lane_gather(global const float* values, int index) { return values[index]; }
+KLENS_INLINE lane_int lane_to_int(lane x) { return (int)x; }
+KLENS_INLINE lane lane_from_int(lane_int i) { return (float)i; }
+KLENS_INLINE lane_int lane_columns(int x) { return x; }
+KLENS_INLINE bool lane_any(int condition) { return condition; }
 KLENS_INLINE float lane_element(lane x, int i) { return x; }
 KLENS_INLINE lane lane_abs(lane x) { return fabs(x); }
 KLENS_INLINE lane lane_round(lane x) { return rint(x); }
 KLENS_INLINE lane lane_floor(lane x) { return floor(x); }
+KLENS_INLINE lane lane_min(lane a, lane b) { return fmin(a, b); }
+KLENS_INLINE lane lane_max(lane a, lane b) { return fmax(a, b); }
+KLENS_INLINE lane lane_sqrt(lane x) { return sqrt(x); }
+KLENS_INLINE lane lane_log2(lane x) { return log2(x); }
+KLENS_INLINE lane lane_exp2(lane x) { return exp2(x); }
 KLENS_INLINE lane falloff(lane x) { return native_exp2(x); }

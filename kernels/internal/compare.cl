@@ -70,7 +70,7 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
         const lane most = largest_channel(d);
         squared += d.r * d.r + d.g * d.g + d.b * d.b;
         worst_row = most > worst ? (float)(y - top) : worst_row;
-        worst = larger(worst, most);
+        worst = lane_max(worst, most);
     }
 
     Partial result = {0};

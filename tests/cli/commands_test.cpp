@@ -1,8 +1,8 @@
 #include "catch.hpp"
 #include "image/decode.hpp"
+#include "reference/reference.hpp"
 #include "support/os.hpp"
 #include "support/process.hpp"
-#include "support/reference.hpp"
 
 namespace klens::test {
 
@@ -16,8 +16,7 @@ TEST_CASE("run applies a chain, from flags or a preset, with no display", "[cli]
     CHECK(run.err.empty());
     CHECK(run.json()["passes"].size() == 3);
     CHECK(largest_difference(load_image(folder / "a.png"),
-                             reference::gaussian(reference::gray(image, {0.299, 0.587, 0.114}), 3)) <=
-          0.6 / 255);
+                             reference::apply(reference::apply(image, "gray"), "gaussian")) <= 0.6 / 255);
 
     const std::string preset = folder.write(
         "p.json",

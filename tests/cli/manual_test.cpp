@@ -1,7 +1,7 @@
 #include "catch.hpp"
 #include "filter/preset.hpp"
-#include "support/fixtures.hpp"
 #include "support/os.hpp"
+#include "support/process.hpp"
 
 namespace klens::test {
 namespace {
@@ -32,6 +32,12 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     const Scratch folder;
     const Chain chain = load_preset(folder.write("p.json", fenced_blocks("presets.md", "json").at(0)));
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
+}
+
+TEST_CASE("the gallery is up to date with the filter files", "[cli]") {
+    const Finished check = Process({"python3", test_file("../scripts/gallery.py").string(), "--check", "--klens", klens_command({})[0]}).wait();
+    CHECK(check.err.empty());
+    CHECK(check.status == 0);
 }
 
 }  // namespace klens::test

@@ -5,8 +5,8 @@
 #include "catch.hpp"
 #include "image/samples.hpp"
 #include "klens/error.hpp"
+#include "reference/reference.hpp"
 #include "support/process.hpp"
-#include "support/reference.hpp"
 
 namespace klens::test {
 namespace {
@@ -33,7 +33,7 @@ TEST_CASE("PSNR and SSIM agree with scikit-image", "[analysis]") {
     Measuring gpu(Form::Gpu);
     Measuring cpu(Form::Cpu);
     const std::vector<std::pair<Image, Image>> pairs{
-        {portrait(), convert_depth(reference::gaussian(portrait(), 1), Depth::U8)},
+        {portrait(), convert_depth(reference::apply(portrait(), "gaussian:sigma=1"), Depth::U8)},
         {patchy_picture({451, 300}), patchy_picture({451, 300}, Depth::U8, Alpha::Opaque, 2)},
         {patchy_picture({11, 12}), flat_picture({11, 12}, Depth::U8, {0.9, 0.9, 0.9, 1})}};
     for (const auto& [a, b] : pairs) {

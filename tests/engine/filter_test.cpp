@@ -54,7 +54,10 @@ TEST_CASE("a fault in a filter file is named with its place", "[filter]") {
         {kernel_taking("float x //: 1 @lgo"), "@lgo means nothing here"},
         {kernel_taking("float x //: = y + 1"), "uses 'y'"},
         {kernel_taking("float x //: = 1 +"), "cannot read the formula"},
-        {kernel_taking("global float* x"), "cannot supply a 'global float *'"},
+        {kernel_taking("local float* x"), "cannot supply a 'local float *'"},
+        {kernel_taking("global float* x"), "a buffer needs its length"},
+        {kernel_taking("constant float* x //: (1 2; 3) @matrix"), "row 2 has 1 numbers"},
+        {"//: @when(y)\n" + kernel_taking("int x"), "uses 'y'"},
         {kernel_taking("constant float* x"), "a table needs its length"},
         {kernel_taking("Input more"), "klens.h"},
         {"kernel void k(read_only image2d_t a) {}", "needs exactly one output"},
@@ -72,8 +75,9 @@ TEST_CASE("damaged filter files give errors and nothing worse", "[filter]") {
     std::mt19937 random(7);
     int refused = 0;
     for (int round = 0; round < 3000; ++round) {
-        std::string text(
-            find_embedded(embedded_kernels(), round % 2 == 0 ? "gaussian.cl" : "gray.cl").value());
+        std::string text(find_embedded(embedded_kernels(),
+                                       std::array{"gaussian.cl", "convolve.cl", "threshold.cl"}.at(round % 3))
+                             .value());
         for (int edit = 0; edit < 4; ++edit)
             text.replace(random() % text.size(), random() % 9, 1, "(){}[],@=#\"/\n:*"[random() % 15]);
         try {
@@ -92,6 +96,7 @@ TEST_CASE("every built-in describes itself and its parameters", "[filter]") {
         const auto filter = load_filter(name);
         INFO(name);
         CHECK_FALSE(filter->description.empty());
+        CHECK_FALSE(filter->category.empty());
         for (const Parameter& parameter : filter->parameters) CHECK_FALSE(parameter.help.empty());
     }
 }
@@ -112,13 +117,17 @@ TEST_CASE("a SPEC sets values and prints back as itself", "[filter]") {
 
 TEST_CASE("a wrong SPEC is a usage error that says what is accepted", "[filter]") {
     const auto [spec, message] = GENERATE(table<std::string, std::string>({
-        {"blur", "one of: bilateral"},
+        {"blur", "one of: adjust, bilateral"},
         {"gaussian:sgima=1", "it has sigma"},
         {"gaussian:2", "name=value"},
         {"gaussian:sigma=nan", "a number from 0 to 100"},
         {"gaussian:sigma=1,5", "write decimals with a point"},
         {"bilateral:radius=33", "a whole number from 0 to 32"},
         {"bilateral:radius=2.5", "a whole number"},
+        {"convolve:matrix=1,2,3", "3 numbers do not fill a square"},
+        {"convolve:matrix=1 x; 2 3", "'x' is not a number"},
+        {"convolve:matrix=", "it has no numbers"},
+        {"lut:file=\"a.cube", "lacks its closing quote"},
         {"gray:weights=bt2020", "one of bt601, bt709, fast"},
     }));
     CHECK_THROWS_AS(parse_spec(spec), UsageError);

@@ -2,8 +2,8 @@
 
 #include "catch.hpp"
 #include "layer/layer.hpp"
+#include "reference/reference.hpp"
 #include "support/process.hpp"
-#include "support/reference.hpp"
 
 namespace klens::test {
 namespace {
@@ -38,7 +38,7 @@ TEST_CASE("a kernel with no comments runs, alone and among built-ins", "[pipelin
           flat_picture({17, 5}, Depth::U8, {0, 0.8, 1, 0.6}));
     const Image image = patchy_picture({37, 19});
     CHECK(largest_difference(runner.apply(image, {invert, parse_spec("gaussian"), invert}),
-                             reference::gaussian(image, 3)) <= 0.6 / 255);
+                             reference::apply(image, "gaussian")) <= 0.6 / 255);
 }
 
 TEST_CASE("stages and passes keep more precision than the picture", "[pipeline]") {
@@ -165,7 +165,7 @@ TEST_CASE("kernels run within whatever work-group size a driver allows", "[pipel
     const ScopedVariable fault("KLENS_LAYER", GENERATE("group_of_one", "refuses_groups"));
     const Image image = patchy_picture({37, 19});
     const Image result = Runner(test_context()).apply(image, chain_of({"gaussian"}));
-    CHECK(largest_difference(result, reference::gaussian(image, 3)) <= 0.6 / 255);
+    CHECK(largest_difference(result, reference::apply(image, "gaussian")) <= 0.6 / 255);
     CHECK(layer::take_breaches().empty());
 }
 

@@ -77,6 +77,17 @@ double largest_difference(const Image& a, const Image& b) {
     return largest;
 }
 
+double psnr(const Image& a, const Image& b) {
+    double sum = 0;
+    for (int y = 0; y < a.size().height; ++y) {
+        for (int x = 0; x < a.size().width; ++x) {
+            for (std::size_t c = 0; c < 3; ++c)
+                sum += std::pow(get_pixel(a, x, y).at(c) - get_pixel(b, x, y).at(c), 2);
+        }
+    }
+    return -10 * std::log10(sum / (3.0 * static_cast<double>(a.size().area())));
+}
+
 std::filesystem::path test_file(std::string_view name) {
     const char* moved = std::getenv("KLENS_TEST_SOURCES");
     return std::filesystem::path(moved != nullptr ? moved : KLENS_TEST_SOURCES) / name;

@@ -30,6 +30,9 @@ Image flat_picture(Size size, Depth depth, const Rgba& colour);
 /// Over all channels, on the 0 to 1 scale; infinite if a value is NaN. Throws if the sizes differ.
 double largest_difference(const Image& a, const Image& b);
 
+/// In decibels, over R, G and B.
+double psnr(const Image& a, const Image& b);
+
 /// A file in tests/.
 std::filesystem::path test_file(std::string_view name);
 

@@ -61,6 +61,10 @@ Finished Process::wait() {
     return so_far();
 }
 
+bool is_installed(const std::string& program) {
+    return Process({"sh", "-c", R"(command -v "$0")", program}).wait().status == 0;
+}
+
 Words klens_command(const Words& arguments) {
     const char* moved = std::getenv("KLENS_PROGRAM");
     Words command{moved != nullptr ? moved : KLENS_PROGRAM};

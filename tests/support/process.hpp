@@ -43,6 +43,9 @@ private:
     std::optional<int> status_;
 };
 
+/// Whether a program of this name is on the PATH.
+bool is_installed(const std::string& program);
+
 /// The built program, then `arguments`.
 Words klens_command(const Words& arguments);
 Finished run_klens(const Words& arguments, const Words& environment = {});

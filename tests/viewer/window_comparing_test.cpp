@@ -39,7 +39,7 @@ TEST_CASE("the grid shows each variation, and a click adopts one", "[window]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "gaussian", "--press", "0"}, under_layer());
     viewer.click("Grid");
-    CHECK(pane_error(viewer, 0, reference::bilateral(desk.picture, {})) <= one_step);
+    CHECK(pane_error(viewer, 0, reference::apply(desk.picture, "bilateral")) <= one_step);
     CHECK(pane_error(viewer, 2, gray_of(desk.picture)) <= one_step);
     viewer.click("pane:2");
     CHECK(viewer.text("chain") == "gray");
@@ -47,7 +47,7 @@ TEST_CASE("the grid shows each variation, and a click adopts one", "[window]") {
     viewer.click("Grid");
     viewer.click("vary");
     viewer.click("row:Sweep weights");
-    CHECK(pane_error(viewer, 1, reference::gray(desk.picture, {0.2126, 0.7152, 0.0722})) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "gray:weights=bt709")) <= one_step);
     viewer.click("pane:1");
     CHECK(viewer.text("chain") == "gray:weights=bt709");
     CHECK(viewer.quit().status == 0);
@@ -60,7 +60,7 @@ TEST_CASE("a filter that does not build spoils only its own pane", "[window]") {
     ViewerDriver viewer(desk.home, {desk.path, "-f", broken, "--press", "5", "--press", "0"}, {},
                         {1920, 1080});
     CHECK_THAT(viewer.text("error"), MENTIONS("broken is shown unfiltered") && MENTIONS("oops"));
-    CHECK(pane_error(viewer, 0, reference::bilateral(desk.picture, {})) <= one_step);
+    CHECK(pane_error(viewer, 0, reference::apply(desk.picture, "bilateral")) <= one_step);
 }
 
 TEST_CASE("the difference, the worst pixel and the probe lead to one wrong pixel", "[window]") {

@@ -16,7 +16,7 @@ TEST_CASE("dragging a slider changes the pixels on screen, and undo brings them 
     ViewerDriver viewer(desk.home, {desk.path, "-f", "gaussian", "--press", "1", "--press", "0"},
                         shared ? under_layer() : Words{});
     CHECK(viewer.state()["shared"] == shared);
-    CHECK(pane_error(viewer, 1, reference::gaussian(desk.picture, 3)) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "gaussian")) <= one_step);
 
     // The drag passes through several values, and is one step to undo.
     const Box slider = viewer.box("slider:0.sigma");
@@ -31,12 +31,14 @@ TEST_CASE("dragging a slider changes the pixels on screen, and undo brings them 
     viewer.settle();
     const double sigma = parse_spec(viewer.text("chain")).values[0][0];
     CHECK((sigma > 0.5 && sigma < 1.5));
-    CHECK(pane_error(viewer, 1, reference::gaussian(desk.picture, sigma)) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, fmt::format("gaussian:sigma={}", sigma))) <=
+          one_step);
 
     viewer.press("Control_L+z");
-    CHECK(pane_error(viewer, 1, reference::gaussian(desk.picture, 3)) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "gaussian")) <= one_step);
     viewer.press("Control_L+y");
-    CHECK(pane_error(viewer, 1, reference::gaussian(desk.picture, sigma)) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, fmt::format("gaussian:sigma={}", sigma))) <=
+          one_step);
     const Finished end = viewer.quit();
     CHECK(end.err.empty());
     CHECK(end.status == 0);
@@ -60,7 +62,7 @@ TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[wind
     CHECK_THAT(viewer.text("notice"), MENTIONS("from 0 to 100"));
 
     viewer.click("view:0");
-    CHECK(pane_error(viewer, 1, reference::gaussian(desk.picture, 1.25)) <= one_step);
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "gaussian:sigma=1.25")) <= one_step);
     viewer.click("earlier:1");
     viewer.click("reset:0.weights");
     CHECK(viewer.text("chain") == "gray + gaussian:sigma=1.25");
@@ -158,7 +160,7 @@ TEST_CASE("presets are saved and loaded, and the last state comes back", "[windo
         CHECK(viewer.text("chain") == "gaussian:sigma=2");
         viewer.quit();
     }
-    const Image expected = reference::gaussian(desk.picture, 2);
+    const Image expected = reference::apply(desk.picture, "gaussian:sigma=2");
     ViewerDriver again(desk.home, {});
     CHECK(pane_error(again, 1, expected) <= one_step);
     REQUIRE(

@@ -2,7 +2,7 @@
 
 #include "catch.hpp"
 #include "layer/layer.hpp"
-#include "support/reference.hpp"
+#include "reference/reference.hpp"
 #include "support/viewer_driver.hpp"
 
 namespace klens::test {
@@ -30,7 +30,7 @@ inline double pane_error(ViewerDriver& viewer, int pane, const Image& expected) 
 }
 
 inline Image gray_of(const Image& image) {
-    return reference::gray(image, {0.299, 0.587, 0.114});
+    return reference::apply(image, "gray");
 }
 
 /// The environment in which a child shares through the layer.

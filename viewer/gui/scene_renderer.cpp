@@ -153,6 +153,8 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         glUniform2f(at("origin"), static_cast<float>(tile.placement.origin.x),
                     static_cast<float>(tile.placement.origin.y));
         glUniform1f(at("scale"), static_cast<float>(tile.placement.scale));
+        glUniform1f(at("other_scale"), static_cast<float>(scene_.stretch(tile.pane) /
+                                                          scene_.stretch(tile.minus.value_or(tile.pane))));
         glUniform1f(at("gain"), static_cast<float>(scene_.gain));
         // Integer pictures are gamma-encoded, where a stop is a smaller factor.
         glUniform1f(at("exposure"),

@@ -42,6 +42,22 @@ void settle_after_history(Model& model, const Chains& before) {
         settle_after_reshaping(model, model.selection.stage);
 }
 
+/// Makes the selected stage take the next table, or else a new stage of the first filter that can.
+void aim_at_table(Model& model) {
+    const auto table_of = [](const Filter& filter) -> std::optional<std::size_t> {
+        const auto found = std::ranges::find(filter.parameters, ParameterKind::Cube, &Parameter::kind);
+        if (found == filter.parameters.end()) return std::nullopt;
+        return found - filter.parameters.begin();
+    };
+    if (model.selected_stage() == nullptr || !table_of(*model.selected_stage()->filter)) {
+        const auto able = std::ranges::find_if(
+            model.library, [&](const auto& filter) { return table_of(*filter).has_value(); });
+        if (able == model.library.end()) return;
+        add_stage(model, *able);
+    }
+    model.setting_for_file = {model.selection.stage, table_of(*model.selected_stage()->filter)};
+}
+
 std::string suggested_name(const Model& model, FilePurpose purpose) {
     switch (purpose) {
         case FilePurpose::SavePicture: return result_file_name(model);
@@ -125,7 +141,6 @@ void remember_filters(Model& model) {
             std::ranges::replace_if(model.grid.filters, same_file, stage.filter);
             if (std::ranges::any_of(model.library, same_file)) continue;
             model.library.push_back(stage.filter);
-            if (model.grid.filters.size() < Grid::most_tiles) model.grid.filters.push_back(stage.filter);
         }
     }
 }
@@ -212,6 +227,9 @@ void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths)
     for (const std::filesystem::path& path : paths) {
         if (is_filter_path(path.string())) {
             use(FilePurpose::AddFilter, path);
+        } else if (lowercase(path.extension().string()) == ".cube") {
+            aim_at_table(model);
+            use(FilePurpose::SetTable, path);
         } else if (lowercase(path.extension().string()) == ".json") {
             use(FilePurpose::LoadPreset, path);
         } else {
@@ -228,6 +246,14 @@ void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths)
 void ask_for_comparison_file(Model& model, std::size_t side) {
     model.side_for_file = side;
     open_dialog(model, FilePurpose::ComparePicture);
+}
+
+void ask_for_setting_file(Model& model, Selection setting) {
+    model.setting_for_file = setting;
+    const Parameter& parameter =
+        model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
+    open_dialog(model,
+                parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetPicture);
 }
 
 void switch_device(Model& model, int index) {

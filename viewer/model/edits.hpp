@@ -40,6 +40,8 @@ void adopt_tile(Model& model, std::size_t tile);
 void jump_to_worst_pixel(Model& model);
 void open_dialog(Model& model, FilePurpose purpose);
 void ask_for_comparison_file(Model& model, std::size_t side);
+/// For a parameter that names a file.
+void ask_for_setting_file(Model& model, Selection setting);
 /// Asks for a dropped file to be used as what it is: a filter, a preset, or a picture.
 void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths);
 

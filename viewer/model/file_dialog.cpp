@@ -17,14 +17,16 @@ struct PurposeDetails {
 };
 
 const PurposeDetails& details_of(FilePurpose purpose) {
-    static constexpr std::array<PurposeDetails, 8> details{{{"Open a picture", ""},
-                                                            {"Compare with a picture", ""},
-                                                            {"Add a filter file", ".cl"},
-                                                            {"Load a preset", ".json"},
-                                                            {"Save the result", ""},
-                                                            {"Save the chain as a preset", ".json"},
-                                                            {"Export timings as CSV", ".csv"},
-                                                            {"Export timings as a Chrome trace", ".json"}}};
+    static constexpr std::array<PurposeDetails, 10> details{{{"Open a picture", ""},
+                                                             {"Compare with a picture", ""},
+                                                             {"Add a filter file", ".cl"},
+                                                             {"Load a preset", ".json"},
+                                                             {"Choose the filter's picture", ""},
+                                                             {"Choose a look-up table", ".cube"},
+                                                             {"Save the result", ""},
+                                                             {"Save the chain as a preset", ".json"},
+                                                             {"Export timings as CSV", ".csv"},
+                                                             {"Export timings as a Chrome trace", ".json"}}};
     return details.at(static_cast<std::size_t>(purpose));
 }
 

@@ -12,6 +12,8 @@ enum class FilePurpose : std::uint8_t {
     ComparePicture,
     AddFilter,
     LoadPreset,
+    SetPicture,
+    SetTable,
     SavePicture,
     SavePreset,
     ExportCsv,

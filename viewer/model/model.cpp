@@ -7,20 +7,15 @@
 namespace klens {
 
 Picture load_picture(const std::filesystem::path& path) {
-    const bool sample = path == portrait_sample || path == chart_sample;
     auto image = std::make_shared<const Image>(load_image(path));
-    return {sample ? path : std::filesystem::absolute(path), std::move(image)};
+    return {is_sample(path) ? path : std::filesystem::absolute(path), std::move(image)};
 }
 
-Model::Model() {
-    for (const std::string& name : built_in_filter_names()) library.push_back(load_filter(name));
-    grid.filters.assign(library.begin(),
-                        library.begin() + std::min<std::ptrdiff_t>(std::ssize(library), Grid::most_tiles));
-}
+Model::Model() : library(built_in_filters()) {}
 
 Size Model::shown_size() const {
-    return frame && !frame->request.panes.empty() ? frame->request.panes.back().view.picture->size()
-                                                  : picture.image->size();
+    return frame && !frame->presentation.panes.empty() ? frame->presentation.panes.back().texture->size()
+                                                       : picture.image->size();
 }
 
 }  // namespace klens

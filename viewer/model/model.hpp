@@ -59,7 +59,8 @@ inline constexpr std::array<std::string_view, 5> drawer_names{"", "Metrics", "Ti
 struct Grid {
     static constexpr int most_tiles = 9;
 
-    std::vector<std::shared_ptr<const Filter>> filters;
+    std::vector<std::shared_ptr<const Filter>>
+        filters;            ///< Empty until the user chooses; see grid_filters().
     std::string parameter;  ///< Empty, or one that the stage lacks: compare the filters.
     Range range;
     int count = 6;
@@ -149,6 +150,7 @@ struct Model {
     std::optional<FileDialog> dialog;
     std::filesystem::path last_folder;
     std::size_t side_for_file = 0;  ///< The side that a picture chosen for comparing goes to.
+    Selection setting_for_file;     ///< The parameter that a chosen picture or table goes to.
     Notice notice;
     std::vector<Intent> intents;
 

@@ -34,6 +34,14 @@ std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter
     return tiles;
 }
 
+Depth result_depth(const Image& image, const Chain& chain) {
+    try {
+        return result_shape(chain, {image.size(), image.depth()}, Form::Gpu).depth;
+    } catch (const Error&) {
+        return image.depth();  // The picture area reports the fault.
+    }
+}
+
 std::string shell_word(std::string_view word) {
     constexpr std::string_view safe =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./";
@@ -105,7 +113,7 @@ std::vector<Side> side_choices(const Model& model) {
 }
 
 bool can_sweep(const Parameter& parameter) {
-    return parameter.type.components == 1;
+    return parameter.is_numeric() && parameter.type.components == 1;
 }
 
 const Parameter* swept_parameter(const Model& model) {
@@ -116,10 +124,24 @@ const Parameter* swept_parameter(const Model& model) {
                                                                  : nullptr;
 }
 
+std::vector<std::shared_ptr<const Filter>> grid_filters(const Model& model) {
+    if (!model.grid.filters.empty()) return model.grid.filters;
+    const Stage* stage = model.selected_stage();
+    const bool categorised = stage != nullptr && !stage->filter->category.empty();
+    const std::string& category = (categorised ? stage->filter : model.library.front())->category;
+    std::vector<std::shared_ptr<const Filter>> filters = model.library;
+    std::erase_if(filters,
+                  [&](const auto& filter) { return filter->path.empty() && filter->category != category; });
+    std::stable_partition(filters.begin(), filters.end(),
+                          [](const auto& filter) { return !filter->path.empty(); });
+    filters.resize(std::min<std::size_t>(filters.size(), Grid::most_tiles));
+    return filters;
+}
+
 std::vector<GridTile> grid_variations(const Model& model) {
     if (const Parameter* parameter = swept_parameter(model)) return sweep_tiles(model, *parameter);
     std::vector<GridTile> tiles;
-    for (const std::shared_ptr<const Filter>& filter : model.grid.filters) {
+    for (const std::shared_ptr<const Filter>& filter : grid_filters(model)) {
         Chain chain = model.chain();
         if (model.selected_stage() == nullptr) chain.emplace_back(filter);
         Stage& varied = model.selected_stage() == nullptr ? chain.back() : chain[model.selection.stage];
@@ -155,7 +177,7 @@ std::string result_file_name(const Model& model) {
     const Chain applied = applied_stages(model.chain());
     return fmt::format("{}-{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
                        applied.empty() ? "copy" : applied.back().filter->name,
-                       picture.image->depth() == Depth::F32 ? ".hdr" : ".png");
+                       result_depth(*picture.image, applied) == Depth::F32 ? ".hdr" : ".png");
 }
 
 std::string as_command(const Model& model) {

@@ -22,6 +22,8 @@ struct GridTile {
 bool can_sweep(const Parameter& parameter);
 /// Null if the grid compares filters.
 const Parameter* swept_parameter(const Model& model);
+/// The user's choice, or else the user's own files and the built-ins of the selected stage's category.
+std::vector<std::shared_ptr<const Filter>> grid_filters(const Model& model);
 std::vector<GridTile> grid_variations(const Model& model);
 
 Request request_for(const Model& model);

@@ -111,7 +111,7 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
                 stage.bypassed = item.at("bypassed") == true;
                 // The file may have been edited since, which must not cost the settings that still fit.
                 for (const auto& setting : item.at("values").items())
-                    attempt([&] { stage.set(setting.key(), value_text(setting.value())); });
+                    attempt([&] { set_from_json(stage, setting.key(), setting.value()); });
             });
         }
     };

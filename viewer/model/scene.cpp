@@ -29,13 +29,19 @@ const Tile* Scene::tile_at(Point point) const {
     return found == tiles.end() ? nullptr : &*found;
 }
 
+double Scene::stretch(std::size_t pane) const {
+    const Size own = texture(pane).size();
+    const Size last = frame->presentation.panes.back().texture->size();
+    return std::min(static_cast<double>(last.width) / own.width,
+                    static_cast<double>(last.height) / own.height);
+}
+
 Scene compose_scene(const Model& model, Size size, int gap) {
     const Display& display = model.display;
     Scene scene{
         size, {}, model.frame, display.gain, display.exposure_stops, display.channel, display.pixel_grid};
     if (!model.frame || model.frame->presentation.panes.empty()) return scene;
     const int count = static_cast<int>(model.frame->presentation.panes.size());
-    // All panes share the right one's pixel grid, whatever their own sizes.
     const Size picture = model.shown_size();
     if (model.frame->request.grid) {
         for (const Rect& cell : grid_tiles(size, count, picture, gap))
@@ -43,7 +49,10 @@ Scene compose_scene(const Model& model, Size size, int gap) {
     } else {
         scene.tiles = comparison_tiles(model, size, gap);
     }
-    for (Tile& tile : scene.tiles) tile.placement = display.viewport.place(picture, tile.area);
+    for (Tile& tile : scene.tiles) {
+        tile.placement = display.viewport.place(picture, tile.area);
+        tile.placement.scale *= scene.stretch(tile.pane);
+    }
     return scene;
 }
 

@@ -30,6 +30,8 @@ struct Scene {
     [[nodiscard]] const Texture& texture(std::size_t pane) const {
         return *frame->presentation.panes[pane].texture;
     }
+    /// The factor that fits a pane into the last one, so that a picture lines up with its resized self.
+    [[nodiscard]] double stretch(std::size_t pane) const;
     bool operator==(const Scene&) const = default;
 };
 

@@ -31,7 +31,7 @@ Range slider_range(const Parameter& parameter) {
         return {0, static_cast<double>(parameter.choices.size() - 1)};
     if (parameter.range) return *parameter.range;
     if (parameter.kind != ParameterKind::Number || parameter.point) return {0, 1};
-    const auto [least, most] = std::ranges::minmax(parameter.default_value);
+    const auto [least, most] = std::ranges::minmax(parameter.default_value.numbers);
     const double reach = parameter.type.scalar == Scalar::Float ? 2 : 16;
     return {std::max(2 * std::min(least, 0.0), -2e9), std::min(std::max(2 * most, reach), 2e9)};
 }
@@ -60,10 +60,11 @@ double slider_value(const Parameter& parameter, double position) {
 
 Value nudged(const Parameter& parameter, Value value, int direction) {
     constexpr double step = 0.01;
+    if (!parameter.is_numeric()) return value;
     const Range range = slider_range(parameter);
     const int components = parameter.kind == ParameterKind::Colour ? 3 : parameter.type.components;
     for (int i = 0; i < components; ++i) {
-        double& number = value.at(i);
+        double& number = value[i];
         const double moved = slider_value(parameter, slider_position(parameter, number) + direction * step);
         const bool whole = parameter.type.scalar != Scalar::Float;
         number = whole ? std::clamp(number + direction, range.min, range.max) : moved;

@@ -17,10 +17,17 @@ std::vector<std::shared_ptr<const Filter>> matching_filters(const Ui& ui) {
         return contains_ignoring_case(filter->name, ui.filter_search);
     };
     std::erase_if(matches, [&](const auto& filter) {
-        return !named(filter) && !contains_ignoring_case(filter->description, ui.filter_search);
+        return !named(filter) &&
+               !contains_ignoring_case(filter->description + '\n' + filter->category, ui.filter_search);
     });
     std::stable_partition(matches.begin(), matches.end(), named);
     return matches;
+}
+
+std::string filter_help(const Filter& filter) {
+    std::vector parts{filter.description, filter.details, filter.path.string()};
+    std::erase(parts, "");
+    return join(parts, "\n\n");
 }
 
 void draw_filter_list(Ui& ui, float width) {
@@ -32,16 +39,23 @@ void draw_filter_list(Ui& ui, float width) {
     const bool entered = text_box("##search", ui.filter_search, "Search; Enter adds the first",
                                   ImGuiInputTextFlags_EnterReturnsTrue);
     const auto matches = matching_filters(ui);
+    std::optional<std::string> category;
     for (const auto& filter : matches) {
+        const std::string group = filter->path.empty() ? filter->category : "Your files";
+        if (ui.filter_search.empty() && std::exchange(category, group) != group) heading(ui, group);
         const bool first = filter == matches.front();
-        if (list_row(ui, elided(filter->name, width), first && !ui.filter_search.empty()) ||
+        const float left = ImGui::GetCursorPosX();
+        const float name_width = ui.points(110);
+        if (list_row(ui, elided(filter->name, name_width), first && !ui.filter_search.empty()) ||
             (entered && first)) {
             add_stage(ui.model, filter);
             ImGui::CloseCurrentPopup();
         }
-        ImGui::SetCursorPosY(ImGui::GetCursorPosY() - ui.points(3));
-        fitted(ui, filter->description.empty() ? filter->path.string() : filter->description, colour::dim,
-               width);
+        tooltip(ui, filter_help(*filter));
+        ImGui::SameLine(left + name_width);
+        text(elided(filter->description.empty() ? filter->path.string() : filter->description,
+                    width - name_width),
+             colour::dim);
     }
     if (matches.empty()) text("No filter matches", colour::dim);
     ImGui::Separator();
@@ -51,7 +65,6 @@ void draw_filter_list(Ui& ui, float width) {
 
 void draw_chain_header(Ui& ui) {
     Model& model = ui.model;
-    const float width = ImGui::GetContentRegionAvail().x;
     ImGui::AlignTextToFramePadding();
     heading(ui, "Chain");
     for (const std::size_t index : {0, 1}) {
@@ -69,7 +82,7 @@ void draw_chain_header(Ui& ui) {
     ImGui::SetNextWindowSizeConstraints({0, 0},
                                         {FLT_MAX, ImGui::GetIO().DisplaySize.y - below.y - ui.points(8)});
     if (ImGui::BeginPopup("filters", ImGuiWindowFlags_NoMove)) {
-        draw_filter_list(ui, width + ui.points(90));
+        draw_filter_list(ui, std::min(ui.points(620), below.x - ui.points(40)));
         ImGui::EndPopup();
     }
 }
@@ -90,7 +103,7 @@ void draw_stage_header(Ui& ui, std::size_t index, Deferred& deferred) {
          applied ? colour::text : colour::dim);
     ImGui::PopFont();
     mark(ui, id("stage"));
-    tooltip(ui, trim(fmt::format("{}\n{}", stage.filter->description, stage.filter->path.string())));
+    tooltip(ui, filter_help(*stage.filter));
 
     same_line_right(icons);
     const bool viewed = model.sides[1] == Side{Side::Kind::Result, model.edited, index};

@@ -24,7 +24,7 @@ void draw_subject(Ui& ui, const Parameter* swept) {
 }
 
 void draw_filter_choice(Ui& ui) {
-    auto& chosen = ui.model.grid.filters;
+    std::vector<std::shared_ptr<const Filter>> chosen = grid_filters(ui.model);
     if (!begin_dropdown(ui, "tiles", fmt::format("{} of {} filters", chosen.size(), ui.model.library.size()),
                         ui.points(130)))
         return;
@@ -36,6 +36,7 @@ void draw_filter_choice(Ui& ui) {
             !allowed)
             continue;
         if (std::erase(chosen, filter) == 0) chosen.push_back(filter);
+        ui.model.grid.filters = chosen;
     }
     ImGui::EndPopup();
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "model/edits.hpp"
 #include "model/slider.hpp"
 #include "panels/widgets.hpp"
 
@@ -17,7 +18,7 @@ void draw_choice(Ui& ui, const std::string& id, const Parameter& parameter, Valu
 
 void draw_swatch(Ui& ui, const std::string& id, const Parameter& parameter, Value& value) {
     std::array<float, 4> rgba{0, 0, 0, 1};
-    std::copy_n(value.begin(), parameter.type.components, rgba.begin());
+    std::copy_n(value.numbers.begin(), parameter.type.components, rgba.begin());
     const ImGuiColorEditFlags alpha =
         parameter.type.components == 4 ? ImGuiColorEditFlags_AlphaBar : ImGuiColorEditFlags_NoAlpha;
     const ImGuiColorEditFlags plain = ImGuiColorEditFlags_NoInputs | ImGuiColorEditFlags_NoLabel |
@@ -25,9 +26,17 @@ void draw_swatch(Ui& ui, const std::string& id, const Parameter& parameter, Valu
     if (ImGui::ColorEdit4("##colour", rgba.data(), alpha | plain)) {
         const Range range = slider_range(parameter);
         for (int i = 0; i < parameter.type.components; ++i)
-            value.at(i) = std::clamp(std::round(rgba.at(i) * 255.0) / 255, range.min, range.max);
+            value[i] = std::clamp(std::round(rgba.at(i) * 255.0) / 255, range.min, range.max);
     }
     mark(ui, "swatch:" + id);
+}
+
+void draw_file(Ui& ui, const std::string& id, const Parameter& parameter, Selection here, float width) {
+    const std::filesystem::path path =
+        parameter.format(ui.model.chain()[here.stage].values[here.parameter.value()]);
+    const bool keyed = ui.model.selection == here && ui.model.wants_typing;
+    if (field_button(ui, id, path.filename().string(), width) || keyed) ask_for_setting_file(ui.model, here);
+    tooltip(ui, fmt::format("{}\nClick to choose a file (Enter)", path.string()));
 }
 
 /// The control at the right end of the parameter's first line.
@@ -45,6 +54,8 @@ void draw_value(Ui& ui, const std::string& id, const Parameter& parameter, Value
 
 float value_width(const Ui& ui, const Parameter& parameter) {
     if (parameter.kind == ParameterKind::Switch) return ImGui::GetFrameHeight();
+    if (parameter.kind == ParameterKind::Matrix) return 0;
+    if (parameter.names_file()) return ui.points(150);
     if (parameter.kind != ParameterKind::Number)
         return ui.points(parameter.kind == ParameterKind::Colour ? 86 : 104);
     return ui.points(parameter.type.components == 1 ? 68 : 124);
@@ -86,17 +97,23 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
         draw_swatch(ui, id, parameter, value);
         ImGui::SameLine();
     }
-    if (selected && model.wants_typing && (is_colour || parameter.kind == ParameterKind::Number))
+    const bool is_matrix = parameter.kind == ParameterKind::Matrix;
+    if (is_matrix) ImGui::NewLine();
+    if (selected && model.wants_typing && (is_colour || is_matrix || parameter.kind == ParameterKind::Number))
         ImGui::SetKeyboardFocusHere();
-    draw_value(ui, id, parameter, value, value_width(ui, parameter));
+    if (parameter.names_file()) {
+        draw_file(ui, "value:" + id, parameter, here, value_width(ui, parameter));
+    } else {
+        draw_value(ui, id, parameter, value, is_matrix ? width : value_width(ui, parameter));
+    }
 
     const int sliders =
         parameter.kind == ParameterKind::Number && !parameter.point ? parameter.type.components : 0;
     for (int i = 0; i < sliders; ++i) {
         ImGui::SetCursorPosY(ImGui::GetCursorPosY() - ui.points(3));
-        double position = slider_position(parameter, value.at(i));
+        double position = slider_position(parameter, value[i]);
         if (slider(ui, i == 0 ? "slider:" + id : fmt::format("slider:{}.{}", id, i), position, width))
-            value.at(i) = slider_value(parameter, position);
+            value[i] = slider_value(parameter, position);
     }
     ImGui::EndGroup();
     if (ImGui::IsItemActivated() || ImGui::IsItemClicked()) model.selection = ui.scrolled_to = here;

@@ -70,7 +70,7 @@ private:
     [[nodiscard]] std::map<int, ImVec2> point_handles() const {
         std::map<int, ImVec2> handles;
         const Stage* stage = model_.selected_stage();
-        const Size picture = model_.picture.image->size();
+        const Size picture = scene_.texture(scene_.tiles.back().pane).size();
         for (std::size_t i = 0; stage != nullptr && !in_grid() && i < stage->values.size(); ++i) {
             const Value& at = stage->values[i];
             if (!stage->filter->parameters[i].point) continue;
@@ -92,7 +92,7 @@ private:
         if (!point_handles().contains(index)) return;  // A key removed the stage in mid-drag.
         Stage& stage = *model_.selected_stage();
         const Range range = slider_range(stage.filter->parameters[index]);
-        const Size picture = model_.picture.image->size();
+        const Size picture = scene_.texture(scene_.tiles.back().pane).size();
         const Point at = scene_.tiles.back().placement.to_picture(mouse);
         const auto share = [&](double pixels, int whole) {
             return std::clamp(std::round(pixels / whole * 1e4) / 1e4 + 0.0, range.min, range.max);
@@ -149,17 +149,22 @@ private:
         const Tile* tile = scene_.tile_at(mouse);
         if (tile == nullptr) return;
         const Point at = tile->placement.to_picture({mouse.x + 0.5, mouse.y + 0.5});
-        const auto covers = [&](std::size_t pane) {
-            return Rect{0, 0, scene_.texture(pane).size().width, scene_.texture(pane).size().height}.contains(
-                at);
+        const auto texel = [&](std::size_t pane) -> std::optional<Point> {
+            const double factor = scene_.stretch(tile->pane) / scene_.stretch(pane);
+            const Point own{at.x * factor, at.y * factor};
+            const Size size = scene_.texture(pane).size();
+            return Rect{0, 0, size.width, size.height}.contains(own) ? std::optional(own) : std::nullopt;
         };
-        if (!covers(tile->pane)) return;
+        if (!texel(tile->pane)) return;
         const int x = static_cast<int>(at.x);
         const int y = static_cast<int>(at.y);
-        const auto value = [&](std::size_t pane) {
+        const auto value = [&](std::size_t pane) -> std::string {
             const Texture& texture = scene_.texture(pane);
-            return covers(pane) ? format_pixel(ui_.renderer.read_texel(texture, x, y), texture.depth())
-                                : "outside";
+            const std::optional<Point> own = texel(pane);
+            if (!own) return "outside";
+            return format_pixel(
+                ui_.renderer.read_texel(texture, static_cast<int>(own->x), static_cast<int>(own->y)),
+                texture.depth());
         };
         ui_.probe = in_grid() ? fmt::format("{}, {}    RGBA {}", x, y, value(tile->pane))
                               : fmt::format("{}, {}    left {}    right {}", x, y, value(0), value(1));

@@ -4,6 +4,24 @@
 #include "panels/widgets.hpp"
 
 namespace klens {
+namespace {
+
+std::string shape_text(Size size, Depth depth) {
+    return fmt::format("{}\u00d7{}, {}", size.width, size.height, depth_name(depth));
+}
+
+std::string picture_summary(const Model& model) {
+    const std::string original = shape_text(model.picture.image->size(), model.picture.image->depth());
+    std::string summary = fmt::format("{}    {}", model.picture.name(), original);
+    if (!model.frame || model.frame->presentation.panes.empty() ||
+        model.frame->request.panes.back().view.picture != model.picture.image)
+        return summary;
+    const Texture& texture = *model.frame->presentation.panes.back().texture;
+    const std::string result = shape_text(texture.size(), texture.depth());
+    return result == original ? summary : fmt::format("{}    result {}", summary, result);
+}
+
+}  // namespace
 
 void draw_status_bar(Ui& ui) {
     static constexpr std::array<std::pair<const char*, const char*>, 6> panels{{{"Metrics", "M"},
@@ -17,7 +35,6 @@ void draw_status_bar(Ui& ui) {
     for (const auto& [label, key] : panels) buttons += button_width(label) + ui.points(2);
     const float room = std::max(ImGui::GetContentRegionAvail().x - buttons - ui.points(12), 1.0F);
 
-    const Image& image = *model.picture.image;
     const Notice& notice = model.notice;
     const auto expiry = notice.since + std::chrono::seconds(notice.is_error ? 15 : 4);
     ImGui::AlignTextToFramePadding();
@@ -27,10 +44,7 @@ void draw_status_bar(Ui& ui) {
     } else if (!ui.probe.empty()) {
         fitted(ui, ui.probe, colour::text, room);
     } else {
-        fitted(ui,
-               fmt::format("{}    {}\u00d7{}, {}", model.picture.name(), image.size().width,
-                           image.size().height, depth_name(image.depth())),
-               colour::dim, room);
+        fitted(ui, picture_summary(model), colour::dim, room);
     }
 
     same_line_right(buttons);

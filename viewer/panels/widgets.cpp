@@ -177,9 +177,9 @@ bool icon_button(Ui& ui, const std::string& id, Icon icon, std::string_view help
     return pressed;
 }
 
-bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float width) {
+bool field_button(Ui& ui, const std::string& id, std::string_view shown, float width) {
     const float height = ImGui::GetFrameHeight();
-    if (ImGui::Button(("##" + id).c_str(), {width, height})) ImGui::OpenPopup(id.c_str());
+    const bool clicked = ImGui::Button(("##" + id).c_str(), {width, height});
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 padding = ImGui::GetStyle().FramePadding;
     const std::string label = elided(shown, width - padding.x - height);
@@ -187,6 +187,13 @@ bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float
     draw_icon(ui, Icon::Chevron, {corner.x + width - height / 2, corner.y + height / 2}, colour::dim);
     mark(ui, id);
     if (label != shown) tooltip(ui, shown);
+    return clicked;
+}
+
+bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float width) {
+    if (field_button(ui, id, shown, width)) ImGui::OpenPopup(id.c_str());
+    const float height = ImGui::GetFrameHeight();
+    const ImVec2 corner = ImGui::GetItemRectMin();
     if (!ImGui::IsPopupOpen(id.c_str())) return false;
 
     // It opens towards the middle of the window, where there is room.

@@ -35,6 +35,8 @@ float button_width(std::string_view label);
 /// `label` is one of our own strings, and also the button's landmark.
 bool button(Ui& ui, const std::string& label, bool on = false);
 bool icon_button(Ui& ui, const std::string& id, Icon icon, std::string_view help, bool on = false);
+/// Shows a choice that a click changes.
+bool field_button(Ui& ui, const std::string& id, std::string_view shown, float width);
 /// Opens a popup. If it returns true, draw the popup's content and call ImGui::EndPopup().
 bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float width);
 /// A line of a list or popup.

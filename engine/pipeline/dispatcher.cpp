@@ -1,0 +1,170 @@
+#include "pipeline/dispatcher.hpp"
+
+#include <fmt/format.h>
+
+#include "filter/library.hpp"
+#include "klens/error.hpp"
+
+namespace klens {
+namespace {
+
+/// Between stages: more precision than the picture has.
+Depth stage_depth(Depth picture) {
+    return picture == Depth::U8 ? Depth::U16 : Depth::F32;
+}
+
+std::size_t scratch_bytes(const Argument& argument, const Formula::Variables& variables) {
+    const double length = argument.length.value()(variables);
+    if (length < 1 || length > std::numeric_limits<cl_int>::max())
+        throw Error(fmt::format("the buffer '{}' cannot have {} entries", argument.name, length));
+    return static_cast<std::size_t>(length) * argument.entry_bytes;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Context context, KernelCache& kernels)
+    : context_(std::move(context)),
+      kernels_(kernels),
+      copy_(load_internal_filter("copy")),
+      image_to_buffer_(load_internal_filter("image_to_buffer")),
+      buffer_to_image_(load_internal_filter("buffer_to_image")) {}
+
+void Dispatcher::begin_run(bool interactive) {
+    interactive_ = interactive;
+    run = {};
+}
+
+void Dispatcher::end_run() {
+    surfaces_.end_run();
+    buffers_.end_run();
+    // Undo may hold on to settings for a long time; the device need not.
+    for (auto& entry : uploaded_) ++entry.second.idle_runs;
+    std::erase_if(uploaded_, [](const auto& entry) { return entry.second.idle_runs > 4; });
+}
+
+void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& target) {
+    const Shape input{step.current->layout.size, step.depth};
+    Bindings bindings = initial_bindings(stage, input, context_.form);
+    const StagePlan plan = plan_stage(stage, input, bindings.variables);
+    if (plan.passes.empty()) {
+        if (target) enqueue_copy(step, target);
+        return;
+    }
+    step.opaque = step.opaque && stage.filter->keeps_opaque;
+    Shelf shelf;
+    SurfaceRef result;
+    for (auto planned = plan.passes.begin(); planned != plan.passes.end(); ++planned) {
+        const bool last = planned + 1 == plan.passes.end();
+        Variant variant{.filter = stage.filter,
+                        .pass_index = planned->index,
+                        .form = context_.form,
+                        .picture_depth = step.depth,
+                        .opaque = step.opaque};
+        const auto output_for = [&](const Argument& argument) {
+            Layout layout{planned->size, Depth::F32, variant.form_of(argument)};
+            // Weighting by a faint alpha needs more relative precision than 16-bit integers have.
+            if (argument.compact && step.opaque) layout.depth = stage_depth(step.depth);
+            if (last) layout.depth = target ? target->layout.depth : stage_depth(plan.result.depth);
+            return last && target && target->layout == layout ? target : surfaces_.borrow(context_, layout);
+        };
+        std::vector<SurfaceRef> in_use;
+        std::map<std::string, SurfaceRef> written;
+        bindings.size = planned->size;
+        bindings.images.clear();
+        for (const Argument& argument : variant.pass().arguments) {
+            if (!argument.is_image()) continue;
+            if (argument.role == Role::Output) {
+                in_use.push_back(result = written[argument.name] = output_for(argument));
+            } else {
+                in_use.push_back(
+                    in_form(variant.form_of(argument), input_for(argument, stage, step, shelf), step));
+            }
+            bindings.images[argument.name] = *in_use.back();
+        }
+        bind_buffers(variant.pass(), shelf, bindings);
+        launch(std::move(variant), bindings, step);
+
+        written.merge(shelf.pictures);
+        std::erase_if(written, [&](const auto& picture) {
+            return std::none_of(planned + 1, plan.passes.end(), [&](const PlannedPass& later) {
+                return stage.filter->passes[later.index].reads(picture.first);
+            });
+        });
+        shelf.pictures = std::move(written);
+    }
+    if (target && result != target) convert(result, target, step);
+    step.current = target ? target : result;
+    step.depth = plan.result.depth;
+}
+
+SurfaceRef Dispatcher::input_for(const Argument& argument, const Stage& stage, const Step& step,
+                                 const Shelf& shelf) {
+    if (argument.parameter) {
+        const AttachmentRef& chosen = stage.values[*argument.parameter].attachment;
+        return chosen ? uploaded(*chosen).picture : step.original;
+    }
+    const auto written = shelf.pictures.find(argument.name);
+    return written != shelf.pictures.end() ? written->second : step.current;
+}
+
+void Dispatcher::bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings) {
+    for (const Argument& argument : pass.arguments) {
+        if (argument.role == Role::Attached) {
+            bindings.buffers[argument.name] =
+                uploaded(*bindings.parameters[argument.parameter.value()].attachment).numbers;
+        }
+        if (argument.role != Role::Scratch || shelf.buffers.contains(argument.name)) continue;
+        const std::size_t bytes = scratch_bytes(argument, bindings.variables);
+        const cl::Buffer& buffer = *(shelf.buffers[argument.name] = buffers_.borrow(context_, bytes));
+        if (argument.zeroed) context_.queue.enqueueFillBuffer(buffer, cl_uchar{0}, 0, bytes);
+        bindings.buffers[argument.name] = buffer;
+    }
+}
+
+const Dispatcher::Uploaded& Dispatcher::uploaded(const Attachment& attachment) {
+    Uploaded& entry = uploaded_[attachment.digest];
+    entry.idle_runs = 0;
+    if (entry.picture || entry.numbers() != nullptr) return entry;
+    if (attachment.numbers.empty()) {
+        entry.picture = std::make_shared<Surface>(Transfers(context_).upload(attachment.picture));
+        run.uploaded_bytes += attachment.picture.bytes().size();
+    } else {
+        entry.numbers = make_table(context_, attachment.numbers);
+    }
+    return entry;
+}
+
+SurfaceRef Dispatcher::in_form(Form form, const SurfaceRef& surface, const Step& step) {
+    if (surface->layout.form == form) return surface;
+    SurfaceRef converted = surfaces_.borrow(context_, {surface->layout.size, surface->layout.depth, form});
+    convert(surface, converted, step);
+    return converted;
+}
+
+void Dispatcher::convert(const SurfaceRef& from, const SurfaceRef& to, Step step) {
+    step.current = from;
+    enqueue(to->layout.form == Form::Cpu ? image_to_buffer_ : buffer_to_image_, step, to);
+}
+
+void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& step) {
+    fix_values(variant, bindings);
+    PassTiming timing{.name = variant.pass().name, .task = step.task, .stage = step.stage};
+    std::shared_ptr<Kernel> kernel = kernels_.find(variant);
+    if (!kernel) {
+        Variant general = variant.general();
+        timing.provisional = interactive_ && general.constants != variant.constants;
+        if (timing.provisional) {
+            run.wishes.push_back({std::exchange(variant, std::move(general)), bindings});
+            run.wishes.back().bindings.images.clear();
+        }
+        const Clock::time_point before = Clock::now();
+        kernel = kernels_.get(variant);
+        run.building += Clock::now() - before;
+    }
+    timing.kernel = kernel->info();
+    timing.bytes = bindings.picture_bytes();
+    run.last_launch_began = Clock::now();
+    run.launches.push_back({std::move(timing), kernel->launch(context_.queue, bindings)});
+}
+
+}  // namespace klens

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "pipeline/kernel_cache.hpp"
+#include "pipeline/plan.hpp"
+#include "pipeline/pool.hpp"
+#include "pipeline/timing.hpp"
+#include "pipeline/transfer.hpp"
+
+namespace klens {
+
+using SurfaceRef = std::shared_ptr<const Surface>;
+
+/// A picture on its way through a chain.
+struct Step {
+    std::size_t task = 0;
+    std::size_t stage = 0;
+    SurfaceRef original;
+    SurfaceRef current;
+    Depth depth = Depth::U8;  ///< The picture's own; `current` may hold it more precisely.
+    bool opaque = false;
+};
+
+struct Launch {
+    PassTiming timing;
+    cl::Event event;
+};
+
+/// What a run has enqueued so far.
+struct Dispatched {
+    std::vector<Launch> launches;
+    std::vector<BuildWish> wishes;  ///< The specialised builds that it did without.
+    Clock::time_point last_launch_began;
+    Milliseconds building{};
+    std::size_t uploaded_bytes = 0;  ///< Of pictures that settings name.
+};
+
+/// Turns stages into launches: it finds memory and a kernel for each pass.
+class Dispatcher {
+public:
+    Dispatcher(Context context, KernelCache& kernels);
+
+    /// If `interactive`, the general kernel stands in for a specialised one that is not built yet.
+    void begin_run(bool interactive);
+    /// Applies `stage` and advances `step` to its result, which is `target` if there is one.
+    void enqueue(const Stage& stage, Step& step, const SurfaceRef& target = nullptr);
+    void enqueue_copy(Step& step, const SurfaceRef& target) { enqueue(copy_, step, target); }
+    /// Frees what has gone out of use.
+    void end_run();
+
+    Dispatched run;
+
+private:
+    /// What the passes of one stage have left for later ones, by name.
+    struct Shelf {
+        std::map<std::string, SurfaceRef> pictures;
+        std::map<std::string, std::shared_ptr<const cl::Buffer>> buffers;
+    };
+    struct Uploaded {
+        SurfaceRef picture;
+        cl::Buffer numbers;
+        int idle_runs = 0;
+    };
+
+    SurfaceRef input_for(const Argument& argument, const Stage& stage, const Step& step, const Shelf& shelf);
+    void bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings);
+    const Uploaded& uploaded(const Attachment& attachment);
+    SurfaceRef in_form(Form form, const SurfaceRef& surface, const Step& step);
+    void convert(const SurfaceRef& from, const SurfaceRef& to, Step step);
+    void launch(Variant variant, const Bindings& bindings, const Step& step);
+
+    Context context_;
+    KernelCache& kernels_;
+    SurfacePool surfaces_;
+    BufferPool buffers_;
+    std::map<std::string, Uploaded> uploaded_;  ///< By digest.
+    Stage copy_;
+    Stage image_to_buffer_;
+    Stage buffer_to_image_;
+    bool interactive_ = false;
+};
+
+}  // namespace klens

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "image/raw_format.hpp"
+#include "pipeline/kernel_cache.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace klens {
+
+/// Converts between raw video frames and pictures, on the device. Each call waits for its work.
+class FrameConverter {
+public:
+    explicit FrameConverter(Context context);
+
+    /// `frame` must be RawLayout::frame_bytes() long. Adds the pass to `report`.
+    Source unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report);
+
+    /// Leaves the frame on the device. Adds the pass to `report`.
+    void pack(const Surface& picture, const RawFormat& format, RunReport& report);
+    /// Downloads what the last pack() left.
+    [[nodiscard]] std::string packed() const;
+
+private:
+    void launch(std::string_view verb, const Surface& picture, const cl::Buffer& frame,
+                const RawFormat& format, RunReport& report);
+
+    Context context_;
+    KernelCache kernels_;
+    std::map<std::string, std::shared_ptr<const Filter>> filters_;
+    cl::Buffer packed_;
+    std::size_t packed_bytes_ = 0;
+};
+
+}  // namespace klens

@@ -1,0 +1,22 @@
+#include "klens.h"
+
+KLENS_INLINE lane combine(lane a, lane b) { return a + b; }
+#include "klens_window.h"
+
+/// Blurs with the plain mean of a square window.
+///
+/// Alpha is blurred too.
+//: @category(Smoothing) @keeps_opaque
+//: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)
+//: @item(1, cpu ? 1 : 8) @group(32, 4)
+kernel void box_y(Input src,
+                  Output columns,  //: @compact
+                  int radius)      //: 3 [0, 100]  How far the window reaches, in pixels
+{
+    window_columns(src, columns, radius, PREMULTIPLIED, 1.0f / (2 * radius + 1));
+}
+
+//: @pass @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+kernel void box(Input src, Input columns, Output dst, int radius) {
+    window_result(src, columns, dst, radius, 1.0f / (2 * radius + 1));
+}

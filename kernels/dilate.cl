@@ -1,0 +1,22 @@
+#include "klens.h"
+
+KLENS_INLINE lane combine(lane a, lane b) { return lane_max(a, b); }
+#include "klens_window.h"
+
+/// Takes each channel's greatest value in a square window, so that bright areas grow.
+///
+/// Opaque areas grow too: it works on premultiplied colour and on alpha.
+//: @category(Detail) @example(radius=2) @keeps_opaque
+//: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)
+//: @item(1, cpu ? 1 : 8) @group(32, 4)
+kernel void dilate_y(Input src,
+                     Output columns,  //: @compact
+                     int radius)      //: 1 [0, 100]  How far the window reaches, in pixels
+{
+    window_columns(src, columns, radius, PREMULTIPLIED, 1.0f);
+}
+
+//: @pass @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+kernel void dilate(Input src, Input columns, Output dst, int radius) {
+    window_result(src, columns, dst, radius, 1.0f);
+}

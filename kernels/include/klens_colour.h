@@ -1,0 +1,39 @@
+// Arithmetic on colours that many filters need.
+#pragma once
+#include "klens.h"
+
+KLENS_INLINE Pixels rgba(lane r, lane g, lane b, lane a) {
+    const Pixels p = {r, g, b, a};
+    return p;
+}
+
+KLENS_INLINE Pixels gray_of(lane level, lane alpha) { return rgba(level, level, level, alpha); }
+
+// By BT.601.
+KLENS_INLINE lane luma(Pixels p) { return 0.299f * p.r + 0.587f * p.g + 0.114f * p.b; }
+
+// These three leave alpha as the first argument has it.
+KLENS_INLINE Pixels scaled(Pixels p, lane factor) { return rgba(p.r * factor, p.g * factor, p.b * factor, p.a); }
+KLENS_INLINE Pixels plus(Pixels p, Pixels q, lane factor) {
+    return rgba(p.r + factor * q.r, p.g + factor * q.g, p.b + factor * q.b, p.a);
+}
+KLENS_INLINE Pixels minus(Pixels p, Pixels q) { return rgba(p.r - q.r, p.g - q.g, p.b - q.b, p.a); }
+
+KLENS_INLINE Pixels clamped(Pixels p) {
+    return rgba(lane_clamp(p.r, 0.0f, 1.0f), lane_clamp(p.g, 0.0f, 1.0f), lane_clamp(p.b, 0.0f, 1.0f), p.a);
+}
+
+// `p` where it can be seen; elsewhere the colour of `fallback`. Alpha is p's.
+KLENS_INLINE Pixels if_visible(Pixels p, Pixels fallback) {
+    if (KLENS_OPAQUE) return rgba(p.r, p.g, p.b, 1.0f);
+    const lane_int seen = p.a > 1e-30f;
+    return rgba(seen ? p.r : fallback.r, seen ? p.g : fallback.g, seen ? p.b : fallback.b, p.a);
+}
+
+KLENS_INLINE Pixels premultiplied(Pixels p) { return scaled(rgba(p.r, p.g, p.b, coverage(p)), coverage(p)); }
+KLENS_INLINE Pixels unpremultiplied(Pixels p, Pixels fallback) { return if_visible(scaled(p, 1.0f / coverage(p)), fallback); }
+
+// How a neighbour differs from the centre, as far as it can be seen.
+KLENS_INLINE Pixels visible_difference(Pixels neighbour, Pixels centre) {
+    return scaled(minus(neighbour, centre), coverage(neighbour));
+}

@@ -1,0 +1,133 @@
+#define FIXED_RADIUS KLENS_FIXED_feather
+#include "klens_bilateral.h"
+#include "klens_blur.h"
+
+enum { RESULT, MASK };
+
+// Rises smoothly from 0 at `from` to 1 at `to`.
+KLENS_INLINE lane ramp(lane x, float from, float to) {
+    const lane t = lane_clamp((x - from) * (1.0f / (to - from)), 0.0f, 1.0f);
+    return t * t * (3.0f - 2.0f * t);
+}
+
+// Skin of every tone lies between pink and yellow. Hue and saturation are ratios, so exposure hardly moves them.
+KLENS_INLINE lane skin_colour(Pixels p) {
+    const lane most = lane_max(p.r, lane_max(p.g, p.b)), spread = most - lane_min(p.r, lane_min(p.g, p.b));
+    const lane hue = 60.0f * ((p.g - p.b) + (p.g > p.b ? 1.0f : -1.0f) * (most - p.r)) / (spread + 1e-3f);  // Degrees from red.
+    const lane saturation = spread / (most + 1e-3f);
+    return ramp(hue, -25.0f, -8.0f) * ramp(hue, 66.0f, 50.0f) * ramp(saturation, 0.015f, 0.045f) *
+           ramp(saturation, 0.85f, 0.68f) * ramp(most, 0.01f, 0.04f);
+}
+
+// The 3x3 binomial mean's difference from the centre.
+KLENS_INLINE Pixels towards_mean(Input src, int x, int y, Pixels centre) {
+    Pixels sum = gray_of(0.0f, 0.0f);
+#pragma unroll
+    for (int i = 0; i < 9; ++i) {
+        if (i != 4) sum = plus(sum, visible_difference(load(src, x + i % 3 - 1, y + i / 3 - 1), centre), i % 2 == 0 ? 0.0625f : 0.125f);
+    }
+    return sum;
+}
+
+/// Retouches skin: it evens out blotches, keeps pores, and leaves eyes, hair and the background crisp.
+///
+/// It starts from the classic recipe, a bilateral filter of each channel with a share of the original kept, and
+/// is exactly that with mask=0,texture=0,sharpen=0. The mask takes what has the hue and saturation of skin, less
+/// what has lines in it. For a face over about 500 pixels wide, raise radius and sigma_space in proportion.
+/// Alpha is kept.
+//: @category(Smoothing) @keeps_opaque
+//: @pass @when(mask > 0 || view == 1) @group(32, 4)
+kernel void skin_clues(Input src, Output clues,
+                       float mask,         //: 1 [0, 1]  How strictly the smoothing keeps to skin; 0 smooths everything
+                       float keep,         //: 0.2 [0, 1]  The share of the original that is kept
+                       float texture,      //: 0.5 [0, 1]  How much of the finest detail, such as pores, comes back
+                       float sharpen,      //: 0.2 [0, 2]  How much the whole picture is sharpened afterwards
+                       float protect,      //: 1 [0, 4]  How readily the mask leaves out lines; raise it if hair goes soft
+                       int radius,         //: 5 [1, 32] @specialize  How far the smoothing reaches, in pixels
+                       float sigma_space,  //: 3 [0.1, 50] @log  How slowly weight falls with distance, in pixels
+                       float sigma_range,  //: 0.1 [0, 1]  How different a value may be and still count
+                       int view)           //: result {result, mask}  The mask shows skin as white
+{
+    const int x = item_x(), y = item_y();
+    const Pixels centre = load(src, x, y);
+    Pixels mean = centre;
+    lane across = 0.0f, down = 0.0f;
+#pragma unroll
+    for (int i = 0; i < 9; ++i) {
+        const int dx = i % 3 - 1, dy = i / 3 - 1;
+        const Pixels d = visible_difference(load(src, x + dx, y + dy), centre);
+        const float weight = i % 2 == 0 ? 0.0625f : 0.125f;
+        mean = plus(mean, d, weight);
+        across += 2.0f * weight * dx * luma(d), down += 2.0f * weight * dy * luma(d);
+    }
+    // Gradients count relative to brightness. Steep ones, as in eyes and curls, are not skin. Gentle ones go
+    // on with their angle doubled: averaged, that adds up along hairs and cancels among pores and noise.
+    const lane scale = protect / (lane_abs(luma(mean)) + 0.15f);
+    across *= scale, down *= scale;
+    const lane steepness = lane_sqrt(across * across + down * down);
+    const Pixels doubled = scaled(rgba(0.0f, across * across - down * down, 2.0f * across * down, 0.0f), 1.0f / (steepness + 1e-3f));
+    store(clues, x, y, rgba(skin_colour(mean) * ramp(steepness, 0.15f, 0.055f), doubled.g, doubled.b, coverage(centre)));
+}
+
+//: @pass @when(cpu == 0 && (mask > 0 || view == 1)) @item(1, 8) @group(32, 4)
+kernel void skin_gather(Input clues, Output columns,
+                        float spread,            //: = max(1, 0.7 * min(sigma_space, radius))
+                        int feather,             //: = ceil(2.5 * spread) @specialize
+                        constant float* weight)  //: [2 * feather + 1] = exp(-0.5 * ((i - feather) / spread)^2)
+{
+    blur_columns(clues, columns, feather, weight);
+}
+
+//: @pass @when(mask > 0 || view == 1) @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+kernel void skin_mask(Input src, Input clues, Input columns,
+                      Output skin,  //: @compact
+                      int feather, constant float* weight, float spread)
+{
+    Tile means;
+    blur_rows(&means, clues, columns, feather, weight);
+    FOR_EACH_LANE(src) {
+        const Pixels clue = unpremultiplied(from_tile(&means, row, k), gray_of(0.0f, 0.0f));
+        // The contrast of lines, over the distance that the smoothing spans.
+        const lane lines = spread * lane_sqrt(clue.g * clue.g + clue.b * clue.b);
+        store(skin, x, y, gray_of(ramp(clue.r, 0.45f, 0.92f) * ramp(lines, 0.11f, 0.025f), coverage(load(src, x, y))));
+    }
+}
+
+//: @pass @when(view == 0) @item(1, cpu ? 1 : 4) @group(cpu ? 16 : 32, cpu ? 4 : 8)
+kernel void skin_bilateral(Input src,
+                           Output smooth,      //: @compact
+                           int radius, float sigma_range,
+                           float space_scale,  //: = -0.5 / log(2) / sigma_space^2
+                           float range_scale)  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
+{
+    const Window window = {radius, CHANNEL, space_scale, range_scale};
+    bilateral_item(src, smooth, window, sigma_range);
+}
+
+// Strong detail is a blemish, not a pore, so it comes back only in part.
+KLENS_INLINE lane pores(lane detail) { return detail / (1.0f + 15.0f * lane_abs(detail)); }
+
+//: @pass @when(view == 0) @group(32, 4)
+kernel void skin_blend(Input src, Input smooth, Input skin,
+                       Output retouched,  //: @compact
+                       float mask, float keep, float texture)
+{
+    const int x = item_x(), y = item_y();
+    const Pixels p = load(src, x, y), s = load(smooth, x, y);
+    Pixels change = minus(s, p);
+    if (texture > 0.0f) {
+        // The finest part of what the smoothing took away.
+        const Pixels lost = minus(towards_mean(smooth, x, y, s), towards_mean(src, x, y, p));
+        change = plus(change, rgba(pores(lost.r), pores(lost.g), pores(lost.b), 0.0f), texture);
+    }
+    const lane share = mask > 0.0f ? lane_mix(1.0f, load(skin, x, y).r, mask) : (lane)(1.0f);
+    const Pixels result = if_visible(plus(p, change, share * (1.0f - keep)), p);
+    store(retouched, x, y, KLENS_DEPTH == 32 ? result : clamped(result));
+}
+
+//: @pass @when(view == 0 && sharpen > 0) @group(32, 4)
+kernel void skin_sharpen(Input retouched, Output dst, float sharpen) {
+    const int x = item_x(), y = item_y();
+    const Pixels p = load(retouched, x, y);
+    store(dst, x, y, if_visible(plus(p, towards_mean(retouched, x, y, p), -2.0f * sharpen), p));
+}

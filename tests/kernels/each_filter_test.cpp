@@ -1,0 +1,196 @@
+// What holds for every built-in. CTest runs these once a filter, naming it in KLENS_FILTER; without that
+// variable they go through all.
+#include <fmt/format.h>
+
+#include "catch.hpp"
+#include "filter/library.hpp"
+#include "reference/reference.hpp"
+#include "support/fixtures.hpp"
+
+namespace klens::test {
+namespace {
+
+/// How far a filter may be from its unrounded reference, beyond the rounding of its result.
+struct Tolerance {
+    double in_8_bits = 0.1 / 255;
+    double deeper = 1e-5;   ///< Relative, for values above 1.
+    double flips = 0;       ///< The share of pixels that may fall on the other side of a sharp decision.
+    bool by_alpha = false;  ///< Colour counts only as far as it is opaque.
+};
+
+Tolerance tolerance_of(const std::string& filter) {
+    // A variance in floats is a small difference of large numbers, and the weights that follow are steep.
+    if (filter == "guided" || filter == "kuwahara" || filter == "skin_smooth") return {.deeper = 1e-4};
+    // In a tile of a few pixels, a curve may rise a hundred times as steeply as the identity.
+    if (filter == "clahe") return {.deeper = 2e-5};
+    if (filter == "canny" || filter == "yuv") return {.flips = 0.001};
+    // Where interpolation leaves next to no alpha, the colour is a ratio of two rounding errors.
+    if (filter == "resize" || filter == "blend") return {.by_alpha = true};
+    return {};
+}
+
+/// Settings to start from, where the defaults would leave part of the filter idle.
+std::vector<std::string> starting_points(const std::string& filter, const Scratch& folder) {
+    if (filter == "lut") return {"file=" + test_file("../assets/teal-orange.cube").string()};
+    if (filter == "blend") {
+        return {"with=" + folder.write("same.png", patchy_picture({35, 21}, Depth::U8, Alpha::Varied, 5)),
+                "mode=multiply,with=" +
+                    folder.write("other.png", patchy_picture({14, 50}, Depth::U16, Alpha::Varied, 6))};
+    }
+    const std::map<std::string, std::vector<std::string>> others{
+        {"adjust", {"exposure=0.4,contrast=1.2,saturation=0.7,temperature=0.5,tint=-0.2"}},
+        {"bilateral",
+         {"", "radius=32,sigma_space=50,sigma_range=1", "radius=9,sigma_range=0.002,mode=channel"}},
+        {"box", {"", "radius=1", "radius=4", "radius=15", "radius=16", "radius=29"}},
+        {"convolve", {"", "matrix=1 2 3 4; -5 6 7 8", "matrix=0.1; 0.2; -0.3", "matrix=3"}},
+        {"levels", {"black=0.2,white=0.9,gamma=1.4"}},
+        {"median", {"", "radius=2"}},
+        {"resize",
+         {"", "scale=1.7,method=bicubic", "scale=2.3,method=area", "scale=0.37,method=area",
+          "width=50,height=9", "width=9,height=50,method=nearest", "scale=1"}},
+        {"threshold", {"", "method=otsu,softness=0.1"}}};
+    return others.contains(filter) ? others.at(filter) : std::vector<std::string>{""};
+}
+
+/// `start` with one parameter at an end of its range, or at another of its choices.
+std::vector<Stage> extremes_of(const Stage& start) {
+    std::vector<Stage> stages;
+    for (std::size_t i = 0; i < start.values.size(); ++i) {
+        const Parameter& parameter = start.filter->parameters[i];
+        std::vector<double> values;
+        if (parameter.range) values = {parameter.range->min, parameter.range->max};
+        if (parameter.kind == ParameterKind::Switch) values = {0, 1};
+        for (std::size_t choice = 0; choice < parameter.choices.size(); ++choice)
+            values.push_back(static_cast<double>(choice));
+        for (const double value : values) {
+            if (value != start.values[i][0]) stages.emplace_back(start).values[i] = value;
+        }
+    }
+    return stages;
+}
+
+double error_at(const Image& result, const reference::Picture& expected, int x, int y, bool by_alpha) {
+    const Rgba got = get_pixel(result, x, y);
+    const double rounding =
+        std::array{0.5 / 255, 0.5 / 65535, 0.0}.at(static_cast<std::size_t>(result.depth()));
+    double worst = 0;
+    for (std::size_t c = 0; c < 4; ++c) {
+        const double wanted =
+            result.depth() == Depth::F32 ? expected(x, y)[c] : std::clamp(expected(x, y)[c], 0.0, 1.0);
+        const double error = (std::abs(got[c] - wanted) - rounding) / std::max(std::abs(wanted), 1.0);
+        if (!std::isfinite(error)) return INFINITY;
+        worst = std::max(worst, by_alpha && c < 3 ? error * expected(x, y)[3] : error);
+    }
+    return worst;
+}
+
+/// A filter's kernels in both forms.
+class Trial {
+public:
+    void check(const Stage& stage, const Image& image, RunOptions options = {}) {
+        const reference::Picture expected = reference::apply(image, stage);
+        const Tolerance tolerance = tolerance_of(stage.filter->name);
+        const double limit = image.depth() == Depth::U8 ? tolerance.in_8_bits : tolerance.deeper;
+        for (Runner* runner : {&gpu_form_, &cpu_form_}) {
+            runner->load(image);
+            runner->run({stage}, options);
+            const Image result = runner->result();
+            INFO(fmt::format("{} on {}x{}, {}, {}; {} form", format_spec(stage), image.size().width,
+                             image.size().height, depth_name(image.depth()),
+                             is_opaque(image) ? "opaque" : "with alpha",
+                             runner == &gpu_form_ ? "GPU" : "CPU"));
+            REQUIRE(result.size() == expected.size);
+            double beyond = 0;
+            double worst = 0;
+            for (int y = 0; y < expected.size.height; ++y) {
+                for (int x = 0; x < expected.size.width; ++x) {
+                    const double error = error_at(result, expected, x, y, tolerance.by_alpha);
+                    beyond += error > limit ? 1 : 0;
+                    worst = std::max(worst, error);
+                }
+            }
+            CAPTURE(worst, limit);
+            CHECK(std::isfinite(worst));
+            CHECK(beyond <= std::ceil(tolerance.flips * static_cast<double>(expected.size.area())));
+        }
+    }
+
+    /// The results of both forms.
+    std::array<Image, 2> apply(const Stage& stage, const Image& image) {
+        return {gpu_form_.apply(image, {stage}), cpu_form_.apply(image, {stage})};
+    }
+
+private:
+    Runner gpu_form_{test_context(Form::Gpu)};
+    Runner cpu_form_{test_context(Form::Cpu)};
+};
+
+std::vector<Image> kinds_of_picture(Size size) {
+    return {patchy_picture(size), patchy_picture(size, Depth::U8, Alpha::Varied),
+            patchy_picture(size, Depth::U16), patchy_picture(size, Depth::F32, Alpha::Varied)};
+}
+
+void check_extremes(Trial& trial, const Stage& start) {
+    for (const Stage& stage : extremes_of(start)) {
+        // A side of 32768 has a test of its own: it is too much for a reference, and for some devices'
+        // images.
+        if (std::ranges::count(stage.values, Value(32768)) != 0) continue;
+        // An interactive run uses the general kernel as long as nobody has waited for the other.
+        for (const Image& image : kinds_of_picture({35, 21}))
+            trial.check(stage, image, {.interactive = true});
+        trial.check(stage, patchy_picture({3, 2}));
+    }
+}
+
+void check_wild_floats_stay_finite(Trial& trial, const Stage& stage) {
+    Image wild = patchy_picture({35, 21}, Depth::F32, Alpha::Varied);
+    for (int i = 0; i < 20; ++i) set_pixel(wild, i * 7 % 35, i, {i % 2 == 0 ? 6e4 : -0.5, 0, 1e-38, 1});
+    for (const Image& result : trial.apply(stage, wild)) CHECK(largest_difference(result, result) == 0);
+}
+
+/// Opaque white beside transparent red must give what it gives beside transparent green.
+void check_hidden_colour_stays_hidden(Trial& trial, const Stage& stage) {
+    std::vector<std::array<Image, 2>> results;
+    for (const Rgba& hidden : {Rgba{1, 0, 0, 0}, Rgba{0, 0.5, 0.2, 0}}) {
+        Image image = flat_picture({40, 9}, Depth::U8, hidden);
+        for (int i = 0; i < 9 * 21; ++i) set_pixel(image, i % 21, i / 21, {1, 1, 1, 1});
+        results.push_back(trial.apply(stage, image));
+    }
+    for (const std::size_t form : {0, 1}) {
+        const Size size = results[0].at(form).size();
+        for (int x = 0; x < size.width; ++x) {
+            const Rgba pixel = get_pixel(results[0].at(form), x, size.height / 2);
+            if (pixel[3] > 0) CHECK(pixel == get_pixel(results[1].at(form), x, size.height / 2));
+        }
+    }
+}
+
+}  // namespace
+
+TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {
+    const char* only = std::getenv("KLENS_FILTER");
+    const std::string name =
+        GENERATE_REF(from_range(only != nullptr ? std::vector<std::string>{only} : built_in_filter_names()));
+    INFO(name);
+    const Scratch folder;
+    std::vector<Stage> starts;
+    for (const std::string& settings : starting_points(name, folder))
+        starts.push_back(parse_spec(fmt::format("{}:{}", name, settings)));
+    Trial trial;
+    check_extremes(trial, starts.front());
+    const Stage defaults(load_filter(name));
+    if (defaults != starts.front()) starts.push_back(defaults);
+    for (const Stage& stage : starts) {
+        const bool main = stage == starts.front() || stage == defaults;
+        for (const Image& image : kinds_of_picture({53, 37}))
+            trial.check(stage, image, {.interactive = !main});
+        for (const Size size : {Size{1, 1}, Size{3, 2}, Size{17, 5}, Size{16, 9}, Size{2, 41}})
+            trial.check(stage, patchy_picture(size));
+    }
+    trial.check(starts.front(), patchy_picture({451, 300}));
+    check_wild_floats_stay_finite(trial, starts.front());
+    // Video has no alpha, so its chroma is shared whatever that is.
+    if (name != "yuv") check_hidden_colour_stays_hidden(trial, starts.front());
+}
+
+}  // namespace klens::test

@@ -1,0 +1,56 @@
+#include "catch.hpp"
+#include "filter/library.hpp"
+#include "image/raw_format.hpp"
+#include "support/process.hpp"
+
+namespace klens::test {
+namespace {
+
+/// Oclgrind's check for uninitialised values is left out: it misreads what compilers make of `a && b`.
+void check_clean(const Words& arguments) {
+    for (const char* form : {"gpu", "cpu"}) {
+        Words command{"oclgrind", "--check-api", "--data-races", "--max-errors", "1"};
+        for (const std::string& word : klens_command(arguments)) command.push_back(word);
+        command.insert(command.end(), {"--form", form});
+        const Finished run = Process(command, {"OPENCL_LAYERS"}).wait();
+        CAPTURE(arguments, form);
+        CHECK(run.status == 0);
+        CHECK(run.err == "");
+    }
+}
+
+}  // namespace
+
+TEST_CASE("every built-in is clean under Oclgrind", "[oclgrind]") {
+    if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
+    const Scratch folder;
+    const std::string plain = folder.write("plain.png", patchy_picture({19, 11}));
+    const std::string deep = folder.write("deep.png", patchy_picture({5, 3}, Depth::U16, Alpha::Varied));
+    for (const std::string& name : built_in_filter_names()) {
+        // The interpreter is slow, and a smaller search takes the same paths.
+        for (const std::string& picture : {plain, deep})
+            check_clean({"run", picture, "-f", name == "nlmeans" ? "nlmeans:search=1" : name, "-o",
+                         folder / "out.png"});
+    }
+    for (const std::string& spec :
+         Words{"box:radius=1", "box:radius=100", "gaussian:sigma=20", "median:radius=3", "resize:scale=2.5",
+               "threshold:method=otsu", "blend:with=" + deep,
+               "lut:file=" + test_file("../assets/teal-orange.cube").string()})
+        check_clean({"run", plain, "-f", spec, "-o", folder / "out.png"});
+}
+
+TEST_CASE("the conversions and measurements are clean under Oclgrind", "[oclgrind]") {
+    if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
+    const Scratch folder;
+    for (const RawLayout& layout : raw_layouts()) {
+        const std::string name(layout.name);
+        const std::string frame = folder.write("in.raw", std::string(layout.frame_bytes({35, 3}), 'x'));
+        check_clean({"run", frame, "--in-format", name, "--size", "35x3", "--out-format", name, "-o",
+                     folder / "out.raw"});
+    }
+    check_clean({"compare", folder.write("a.png", patchy_picture({19, 13})),
+                 folder.write("b.png", patchy_picture({19, 13}, Depth::U16, Alpha::Varied)), "--diff",
+                 folder / "diff.png"});
+}
+
+}  // namespace klens::test
