@@ -8,6 +8,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+    option(CMAKE_UNITY_BUILD "Compile files in batches: a first build takes half as long, and later ones longer" ON)
+    set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "Files to a batch")
+endif()
 option(KLENS_TESTS "Build the tests" OFF)
 option(KLENS_BENCH "Build the benchmarks, which need OpenCV" OFF)
 

@@ -15,7 +15,8 @@ KLENS_INLINE lane skin_colour(Pixels p) {
     const lane most = lane_max(p.r, lane_max(p.g, p.b)), spread = most - lane_min(p.r, lane_min(p.g, p.b));
     const lane hue = 60.0f * ((p.g - p.b) + (p.g > p.b ? 1.0f : -1.0f) * (most - p.r)) / (spread + 1e-3f);  // Degrees from red.
     const lane saturation = spread / (most + 1e-3f);
-    return ramp(hue, -25.0f, -8.0f) * ramp(hue, 66.0f, 50.0f) * ramp(saturation, 0.015f, 0.045f) *
+    const lane clipping = 14.0f * ramp(most, 0.94f, 1.0f);  // Red clips first, which turns skin yellow.
+    return ramp(hue, -25.0f, -8.0f) * ramp(hue - clipping, 66.0f, 50.0f) * ramp(saturation, 0.015f, 0.045f) *
            ramp(saturation, 0.85f, 0.68f) * ramp(most, 0.01f, 0.04f);
 }
 

@@ -50,5 +50,5 @@ foreach(file IN LISTS filters)
     cmake_path(GET file STEM filter)
     add_test(NAME "${filter} agrees with its reference" COMMAND klens_tests "[each]")
     set_tests_properties("${filter} agrees with its reference" PROPERTIES ${properties}
-        ENVIRONMENT "${cache};KLENS_FILTER=${filter}")
+        ENVIRONMENT "${cache};KLENS_FILTER=${filter}" COST 10)
 endforeach()

@@ -59,7 +59,7 @@ std::string Metrics::max_diff_text() const {
 
 Analyzer::Analyzer(Context context)
     : context_(std::move(context)),
-      kernels_(context_, [] {}),
+      kernels_(context_),
       compare_(load_internal_filter("compare")),
       fold_(load_internal_filter("fold_partials")),
       histogram_(load_internal_filter("histogram")),

@@ -35,7 +35,7 @@ std::map<std::string, Value> settings_for(const RawFormat& format, Size size) {
 
 }  // namespace
 
-FrameConverter::FrameConverter(Context context) : context_(std::move(context)), kernels_(context_, [] {}) {}
+FrameConverter::FrameConverter(Context context) : context_(std::move(context)), kernels_(context_) {}
 
 Source FrameConverter::unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report) {
     const RawLayout& layout = format.layout;
@@ -74,7 +74,7 @@ void FrameConverter::launch(std::string_view verb, const Surface& picture, const
     Bindings bindings = initial_bindings(stage, {picture.layout.size, Depth::U8}, context_.form);
     bindings.images["picture"] = picture;
     bindings.buffers["frame"] = frame;
-    Variant variant{.filter = stage.filter, .form = context_.form};
+    Variant variant{.filter = stage.filter, .form = context_.form, .picture_depth = picture.layout.depth};
     fix_values(variant, bindings);
 
     kernels_.hold_stores();

@@ -59,6 +59,7 @@ void KernelCache::hold_stores() {
 }
 
 void KernelCache::wish_for(std::vector<BuildWish> wishes) {
+    if (!on_built_) wishes.clear();
     std::vector<std::string> keys;
     keys.reserve(wishes.size());
     for (const BuildWish& wish : wishes) keys.push_back(wish.variant.key());

@@ -21,8 +21,8 @@ struct BuildWish {
 /// The recently used kernels of one context, and a thread that builds more behind the scenes.
 class KernelCache {
 public:
-    /// `on_built` is called on that thread once all wishes are met.
-    KernelCache(Context context, std::function<void()> on_built);
+    /// `on_built` is called on that thread once all wishes are met. Without it, wishes are ignored.
+    explicit KernelCache(Context context, std::function<void()> on_built = {});
     /// Waits for a build in progress, and for new builds to reach the disk cache.
     ~KernelCache();
 

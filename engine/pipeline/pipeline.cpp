@@ -67,7 +67,8 @@ void Pipeline::drop_stale_results(const std::vector<std::vector<std::string>>& k
         for (const std::string& key : chain) {
             if (kept.contains(key)) continue;
             const auto found = results_.find(key);
-            if (options.recompute || found == results_.end()) break;
+            if (options.recompute) break;
+            if (found == results_.end()) continue;
             // A general kernel's result gives way to the specialised one's as soon as that can be had.
             const auto superseded = [&](const BuildWish& wish) {
                 return !options.interactive || kernels_.find(wish.variant);
@@ -94,6 +95,7 @@ void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vect
         if (!last && cached != results_.end()) {
             step = cached->second.after;
             step.task = index;
+            step.original = source;
             for (Launch earlier : cached->second.launches) {
                 earlier.timing.task = index;
                 earlier.timing.cached = true;
@@ -109,11 +111,12 @@ void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vect
         } catch (const cl::Error& error) {
             throw Error(fmt::format("{}: {}", stage.filter->name, describe(error)));
         }
-        if (!last) {
-            results_[keys[step.stage]] = {step,
-                                          {launches.begin() + first_launch, launches.end()},
-                                          {wishes.begin() + first_wish, wishes.end()}};
-        }
+        // The source may be a shared image, which must not outlive its texture.
+        if (last || step.current == source) continue;
+        StageResult& kept = results_[keys[step.stage]] = {step,
+                                                          {launches.begin() + first_launch, launches.end()},
+                                                          {wishes.begin() + first_wish, wishes.end()}};
+        kept.after.original.reset();
     }
 }
 

@@ -39,8 +39,8 @@ struct RunOptions {
 class Pipeline {
 public:
     /// `on_specialized` is called, on another thread, when an interactive run is worth repeating.
-    explicit Pipeline(
-        Context context, std::function<void()> on_specialized = [] {});
+    /// Without it, nothing is built behind the scenes.
+    explicit Pipeline(Context context, std::function<void()> on_specialized = {});
 
     /// Builds what is missing and enqueues the kernels. Results that these tasks do not use are dropped.
     void enqueue(std::span<const Task> tasks, RunOptions options = {});

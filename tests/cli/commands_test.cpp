@@ -14,7 +14,7 @@ TEST_CASE("run applies a chain, from flags or a preset, with no display", "[cli]
         {"run", "-f", "gray", input, "-f", "gaussian", "-o", folder / "a.png", "--json"}, {"DISPLAY"});
     REQUIRE(run.status == 0);
     CHECK(run.err.empty());
-    CHECK(run.json()["passes"].size() == 3);
+    CHECK(run.json()["passes"].back()["name"] == "gaussian");
     CHECK(largest_difference(load_image(folder / "a.png"),
                              reference::apply(reference::apply(image, "gray"), "gaussian")) <= 0.6 / 255);
 
@@ -80,9 +80,9 @@ TEST_CASE("filters lists parameters with their defaults and limits", "[cli]") {
 
 TEST_CASE("bench reports each pass, and ranks devices", "[cli]") {
     const Json bench =
-        run_klens({"bench", "sample:portrait", "-f", "gaussian", "--runs", "1", "--json"}).json();
+        run_klens({"bench", "sample:portrait", "-f", "gray", "-f", "invert", "--runs", "1", "--json"}).json();
     REQUIRE(bench["passes"].size() == 2);
-    CHECK(bench["passes"][1]["name"] == "gaussian_x");
+    CHECK(bench["passes"][1]["name"] == "invert");
     CHECK(bench["kernel_ms"].get<double>() == Approx(bench["passes"][0]["median_ms"].get<double>() +
                                                      bench["passes"][1]["median_ms"].get<double>()));
 

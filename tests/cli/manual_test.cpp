@@ -35,7 +35,9 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
 }
 
 TEST_CASE("the gallery is up to date with the filter files", "[cli]") {
-    const Finished check = Process({"python3", test_file("../scripts/gallery.py").string(), "--check", "--klens", klens_command({})[0]}).wait();
+    const Finished check = Process({"python3", test_file("../scripts/gallery.py").string(), "--check",
+                                    "--klens", klens_command({})[0]})
+                               .wait();
     CHECK(check.err.empty());
     CHECK(check.status == 0);
 }

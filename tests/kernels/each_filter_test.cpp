@@ -117,7 +117,11 @@ public:
 
     /// The results of both forms.
     std::array<Image, 2> apply(const Stage& stage, const Image& image) {
-        return {gpu_form_.apply(image, {stage}), cpu_form_.apply(image, {stage})};
+        for (Runner* runner : {&gpu_form_, &cpu_form_}) {
+            runner->load(image);
+            runner->run({stage}, {.interactive = true});
+        }
+        return {gpu_form_.result(), cpu_form_.result()};
     }
 
 private:
@@ -125,25 +129,36 @@ private:
     Runner cpu_form_{test_context(Form::Cpu)};
 };
 
-std::vector<Image> kinds_of_picture(Size size) {
-    return {patchy_picture(size), patchy_picture(size, Depth::U8, Alpha::Varied),
-            patchy_picture(size, Depth::U16), patchy_picture(size, Depth::F32, Alpha::Varied)};
+/// Each kind of picture has kernels of its own, and a CPU driver takes a second to build each.
+bool is_thorough() {
+    return std::getenv("KLENS_THOROUGH") != nullptr;
 }
+
+std::vector<Image> kinds_of_picture(Size size) {
+    std::vector pictures{patchy_picture(size), patchy_picture(size, Depth::U16, Alpha::Varied),
+                         patchy_picture(size, Depth::F32)};
+    if (!is_thorough()) return pictures;
+    pictures.insert(pictures.end(),
+                    {patchy_picture(size, Depth::U8, Alpha::Varied), patchy_picture(size, Depth::U16),
+                     patchy_picture(size, Depth::F32, Alpha::Varied)});
+    return pictures;
+}
+
+/// Such a run uses the general kernel, as long as nobody has waited for the specialised one.
+constexpr RunOptions general{.interactive = true};
 
 void check_extremes(Trial& trial, const Stage& start) {
     for (const Stage& stage : extremes_of(start)) {
         // A side of 32768 has a test of its own: it is too much for a reference, and for some devices'
         // images.
         if (std::ranges::count(stage.values, Value(32768)) != 0) continue;
-        // An interactive run uses the general kernel as long as nobody has waited for the other.
-        for (const Image& image : kinds_of_picture({35, 21}))
-            trial.check(stage, image, {.interactive = true});
+        for (const Image& image : kinds_of_picture({35, 21})) trial.check(stage, image, general);
         trial.check(stage, patchy_picture({3, 2}));
     }
 }
 
 void check_wild_floats_stay_finite(Trial& trial, const Stage& stage) {
-    Image wild = patchy_picture({35, 21}, Depth::F32, Alpha::Varied);
+    Image wild = patchy_picture({35, 21}, Depth::F32);
     for (int i = 0; i < 20; ++i) set_pixel(wild, i * 7 % 35, i, {i % 2 == 0 ? 6e4 : -0.5, 0, 1e-38, 1});
     for (const Image& result : trial.apply(stage, wild)) CHECK(largest_difference(result, result) == 0);
 }
@@ -152,7 +167,7 @@ void check_wild_floats_stay_finite(Trial& trial, const Stage& stage) {
 void check_hidden_colour_stays_hidden(Trial& trial, const Stage& stage) {
     std::vector<std::array<Image, 2>> results;
     for (const Rgba& hidden : {Rgba{1, 0, 0, 0}, Rgba{0, 0.5, 0.2, 0}}) {
-        Image image = flat_picture({40, 9}, Depth::U8, hidden);
+        Image image = flat_picture({40, 9}, Depth::U16, hidden);
         for (int i = 0; i < 9 * 21; ++i) set_pixel(image, i % 21, i / 21, {1, 1, 1, 1});
         results.push_back(trial.apply(stage, image));
     }
@@ -181,9 +196,8 @@ TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {
     const Stage defaults(load_filter(name));
     if (defaults != starts.front()) starts.push_back(defaults);
     for (const Stage& stage : starts) {
-        const bool main = stage == starts.front() || stage == defaults;
         for (const Image& image : kinds_of_picture({53, 37}))
-            trial.check(stage, image, {.interactive = !main});
+            trial.check(stage, image, is_thorough() ? RunOptions{} : general);
         for (const Size size : {Size{1, 1}, Size{3, 2}, Size{17, 5}, Size{16, 9}, Size{2, 41}})
             trial.check(stage, patchy_picture(size));
     }

@@ -7,8 +7,8 @@ namespace klens::test {
 namespace {
 
 /// Oclgrind's check for uninitialised values is left out: it misreads what compilers make of `a && b`.
-void check_clean(const Words& arguments) {
-    for (const char* form : {"gpu", "cpu"}) {
+void check_clean(const Words& arguments, const Words& forms = {"gpu", "cpu"}) {
+    for (const std::string& form : forms) {
         Words command{"oclgrind", "--check-api", "--data-races", "--max-errors", "1"};
         for (const std::string& word : klens_command(arguments)) command.push_back(word);
         command.insert(command.end(), {"--form", form});
@@ -28,9 +28,10 @@ TEST_CASE("every built-in is clean under Oclgrind", "[oclgrind]") {
     const std::string deep = folder.write("deep.png", patchy_picture({5, 3}, Depth::U16, Alpha::Varied));
     for (const std::string& name : built_in_filter_names()) {
         // The interpreter is slow, and a smaller search takes the same paths.
-        for (const std::string& picture : {plain, deep})
-            check_clean({"run", picture, "-f", name == "nlmeans" ? "nlmeans:search=1" : name, "-o",
-                         folder / "out.png"});
+        const std::string spec = name == "nlmeans" ? "nlmeans:search=1" : name;
+        check_clean({"run", plain, "-f", spec, "-o", folder / "out.png"});
+        // Only in the CPU form does the depth change how memory is reached.
+        check_clean({"run", deep, "-f", spec, "-o", folder / "out.png"}, {"cpu"});
     }
     for (const std::string& spec :
          Words{"box:radius=1", "box:radius=100", "gaussian:sigma=20", "median:radius=3", "resize:scale=2.5",

@@ -41,11 +41,11 @@ double mask_of(Runner& runner, const Rgba& colour) {
     return mean_over({0, 0, 48, 48}, [&](int x, int y) { return get_pixel(mask, x, y)[0]; });
 }
 
-/// The mean difference between neighbours.
+/// How far pixels are from the mean of their neighbours.
 double fine_detail(const Image& image, Area area) {
     return mean_over(area, [&](int x, int y) {
-        return std::abs(2 * get_pixel(image, x, y)[1] - get_pixel(image, x + 1, y)[1] -
-                        get_pixel(image, x, y + 1)[1]);
+        const auto green = [&](int dx, int dy) { return get_pixel(image, x + dx, y + dy)[1]; };
+        return std::abs(green(0, 0) - (green(-1, 0) + green(1, 0) + green(0, -1) + green(0, 1)) / 4);
     });
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("the skin mask takes every Monk tone, from two stops under to one over
     for (std::size_t tone = 0; tone < monk_tones.size(); ++tone) {
         for (const double stops : {-2.0, -1.0, 0.0, 0.5, 1.0}) {
             const Rgba colour = exposed(monk_tones.at(tone), stops);
-            if (colour[1] > 1) continue;  // Clipped to white or yellow, as the manual warns.
+            if (colour[2] > 0.95) continue;  // Nearly white, as the manual warns.
             INFO("tone " << tone + 1 << " at " << stops << " stops");
             CHECK(mask_of(runner, colour) > 0.9);
         }
@@ -93,7 +93,7 @@ TEST_CASE("skin_smooth calms the portrait's skin, and keeps pores, eyes, hair an
     const Image photo = portrait();
     const Image ours = runner.apply(photo, chain_of({"skin_smooth:sharpen=0"}));
     const Image classic = runner.apply(photo, chain_of({"skin_smooth:mask=0,texture=0,sharpen=0"}));
-    const Area cheek{194, 116, 12, 12};
+    const Area cheek{238, 114, 14, 12};
     CHECK(fine_detail(ours, cheek) < 0.75 * fine_detail(photo, cheek));
     CHECK(fine_detail(ours, cheek) > 1.2 * fine_detail(classic, cheek));
     for (const Area crisp : {Area{196, 97, 16, 9}, Area{205, 28, 40, 20}, Area{130, 330, 60, 50}}) {

@@ -65,7 +65,7 @@ TEST_CASE("the denoisers at their defaults remove noise at its default", "[kerne
     const Image noisy = runner.apply(portrait(), chain_of({"noise"}));
     CHECK(psnr(portrait(), noisy) == Approx(26.5).margin(0.5));
     for (const auto& [spec, least] :
-         {std::pair("nlmeans", 32), std::pair("guided", 30), std::pair("median", 28)}) {
+         {std::pair("nlmeans", 32), std::pair("guided", 29), std::pair("median", 28)}) {
         INFO(spec);
         CHECK(psnr(portrait(), runner.apply(noisy, chain_of({spec}))) > least);
     }

@@ -33,8 +33,9 @@ double skin_colour(const Rgba& p) {
     const double hue =
         std::copysign(60 * (std::abs(p[1] - p[2]) + most - p[0]) / (spread + 0.001), p[1] > p[2] ? 1 : -1);
     const double saturation = spread / (most + 0.001);
-    return smoothstep(hue, -25, -8) * smoothstep(hue, 66, 50) * smoothstep(saturation, 0.015, 0.045) *
-           smoothstep(saturation, 0.85, 0.68) * smoothstep(most, 0.01, 0.04);
+    return smoothstep(hue, -25, -8) * smoothstep(hue - 14 * smoothstep(most, 0.94, 1), 66, 50) *
+           smoothstep(saturation, 0.015, 0.045) * smoothstep(saturation, 0.85, 0.68) *
+           smoothstep(most, 0.01, 0.04);
 }
 
 Picture skin_mask(const Picture& picture, const Settings& settings) {

@@ -69,7 +69,10 @@ TEST_CASE("the grid varies the selected stage", "[model]") {
     model.selection = {1};
     model.mode = Mode::Grid;
     CHECK(side_summary(model, 0) == "gray + bilateral:radius=2");
-    CHECK(side_summary(model, 1) == "gray + gaussian");
+    CHECK(side_summary(model, 3) == "gray + gaussian");
+    model.selection = {0};
+    CHECK(side_summary(model, 0) == "adjust + bilateral:radius=2");  // Its category comes up.
+    model.selection = {1};
 
     sweep_parameter(model, 0);
     model.grid.range = {1, 3};

@@ -37,9 +37,9 @@ TEST_CASE("the wipe divides the sides where it is dragged", "[window]") {
 
 TEST_CASE("the grid shows each variation, and a click adopts one", "[window]") {
     const Desk desk;
-    ViewerDriver viewer(desk.home, {desk.path, "-f", "gaussian", "--press", "0"}, under_layer());
+    ViewerDriver viewer(desk.home, {desk.path, "-f", "levels", "--press", "0"}, under_layer(), {1920, 1080});
     viewer.click("Grid");
-    CHECK(pane_error(viewer, 0, reference::apply(desk.picture, "bilateral")) <= one_step);
+    CHECK(pane_error(viewer, 3, reference::apply(desk.picture, "invert")) <= one_step);
     CHECK(pane_error(viewer, 2, gray_of(desk.picture)) <= one_step);
     viewer.click("pane:2");
     CHECK(viewer.text("chain") == "gray");
@@ -57,10 +57,13 @@ TEST_CASE("a filter that does not build spoils only its own pane", "[window]") {
     const Desk desk;
     const std::string broken =
         desk.home.write("broken.cl", "kernel void k(write_only image2d_t dst) { oops; }");
-    ViewerDriver viewer(desk.home, {desk.path, "-f", broken, "--press", "5", "--press", "0"}, {},
+    ViewerDriver viewer(desk.home,
+                        {desk.path, "-f", "gray", "--press", "Tab", "--press", "3", "--press", "0"}, {},
                         {1920, 1080});
-    CHECK_THAT(viewer.text("error"), MENTIONS("broken is shown unfiltered") && MENTIONS("oops"));
-    CHECK(pane_error(viewer, 0, reference::apply(desk.picture, "bilateral")) <= one_step);
+    viewer.screen().drop(broken, {300, 300});
+    await("the error", [&] { return !viewer.text("error").empty(); });
+    CHECK_THAT(viewer.text("error"), MENTIONS("Chain B is shown unfiltered") && MENTIONS("oops"));
+    CHECK(pane_error(viewer, 0, gray_of(desk.picture)) <= one_step);
 }
 
 TEST_CASE("the difference, the worst pixel and the probe lead to one wrong pixel", "[window]") {
@@ -177,18 +180,17 @@ TEST_CASE("nothing leaves the window or overlaps, at any supported size", "[wind
     const Desk desk;
     const auto [window, scale] = GENERATE(table<Size, std::string>(
         {{{1280, 720}, "1"}, {{1280, 720}, "2"}, {{1920, 1080}, "1"}, {{1920, 1080}, "2"}}));
-    ViewerDriver viewer(desk.home, {desk.path, "-f", "bilateral:sigma_space=2", "--scale", scale}, {},
-                        window);
-    const std::set<std::string> regions{"menu",   "bar",       "chain",  "performance", "status",
-                                        "drawer", "inspector", "pane:0", "pane:1",      "pane:2",
-                                        "pane:3", "pane:4",    "pane:5"};
+    ViewerDriver viewer(desk.home, {desk.path, "-f", "adjust:contrast=2", "--scale", scale}, {}, window);
+    const std::set<std::string> regions{"menu",   "bar",    "chain",    "performance",
+                                        "status", "drawer", "inspector"};
     CHECK(viewer.box("picture").size.area() > window.area() / 2);
     for (const char* key : {"1", "t", "4", "m", "5", "i"}) {
         viewer.press(key);
         const Json widgets = viewer.state()["widgets"];
         std::vector<std::pair<std::string, Box>> boxes;
         for (const auto& widget : widgets.items()) {
-            if (!regions.contains(widget.key()) && !widget.key().starts_with("property:"))
+            if (!regions.contains(widget.key()) && !widget.key().starts_with("property:") &&
+                !widget.key().starts_with("pane:"))
                 boxes.emplace_back(widget.key(), viewer.box(widget.key()));
         }
         std::string faults;

@@ -72,6 +72,43 @@ TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[wind
     CHECK(pane_error(viewer, 1, desk.picture) == 0);
 }
 
+TEST_CASE("tables, second pictures, matrices and other sizes work in the window", "[window]") {
+    const Desk desk;
+    ViewerDriver viewer(desk.home, {desk.path, "--press", "1", "--press", "0"}, under_layer());
+    const auto await_chain = [&](const std::string& part) {
+        await(part, [&] { return viewer.text("chain").find(part) != std::string::npos; });
+        viewer.settle();
+    };
+    viewer.screen().drop(desk.home.write("photos/negative.cube", "LUT_1D_SIZE 2\n1 1 1\n0 0 0"), {300, 300});
+    await_chain("negative.cube");
+    CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "invert")) <= one_step);
+
+    const Image layer = patchy_picture({240, 160}, Depth::U8, Alpha::Opaque, 9);
+    desk.home.write("photos/layer.png", layer);
+    viewer.press("a");
+    viewer.enter("blend");
+    viewer.click("value:1.opacity");
+    viewer.enter("1");
+    viewer.click("value:1.with");
+    viewer.enter("layer.png");
+    await_chain("layer.png");
+    CHECK(pane_error(viewer, 1, layer) <= one_step);
+
+    viewer.click("remove:0");
+    viewer.press("a");
+    viewer.enter("convolve");
+    viewer.click("value:1.matrix");
+    viewer.enter("1 2 1;");
+    CHECK(pane_error(viewer, 1, reference::apply(layer, "convolve:matrix=1 2 1;")) <= one_step);
+    viewer.click("remove:1");
+    viewer.press("a");
+    viewer.enter("resize");
+    CHECK(pane_error(viewer, 1, reference::apply(layer, "resize")) <= one_step);
+    viewer.press("3");
+    CHECK(viewer.box("pane:0").size == viewer.box("pane:1").size);
+    CHECK(viewer.quit().status == 0);
+}
+
 TEST_CASE("dropped files open, and points are dragged on the picture", "[window]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {"--press", "1"});
