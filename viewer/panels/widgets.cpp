@@ -47,7 +47,7 @@ void draw_icon(const Ui& ui, Icon icon, ImVec2 centre, ImU32 tint) {
     }
 }
 
-void plain_text(std::string_view content) {
+void unformatted_text(std::string_view content) {
     const char* begin = content.empty() ? "" : content.data();
     ImGui::TextUnformatted(begin, begin + content.size());
 }
@@ -89,7 +89,7 @@ std::string format_time(Milliseconds time) {
 
 void text(std::string_view content, ImU32 tint) {
     ImGui::PushStyleColor(ImGuiCol_Text, tint);
-    plain_text(content);
+    unformatted_text(content);
     ImGui::PopStyleColor();
 }
 
