@@ -97,7 +97,7 @@ typedef struct { lane_int first, second; lane share; } Between;
 KLENS_INLINE Between between(lane position, int length, int stride) {
     position = lane_clamp(position, 0.0f, length - 1);
     const lane_int first = lane_to_int(position);
-    const Between b = {first * stride, min(first + 1, length - 1) * stride, position - lane_from_int(first)};
+    const Between b = {first * stride, min(first + 1, (lane_int)(length - 1)) * stride, position - lane_from_int(first)};
     return b;
 }
 

@@ -2,11 +2,14 @@
 
 enum { NORMAL, MULTIPLY, SCREEN, OVERLAY, DARKEN, LIGHTEN, DIFFERENCE, ADD, SUBTRACT };
 
+// Light beyond white adds up, instead of turning the product against it.
+KLENS_INLINE lane screen(lane a, lane b) { return a + b - lane_min(a, 1.0f) * lane_min(b, 1.0f); }
+
 KLENS_INLINE lane mixed(lane below, lane above, int mode) {
     switch (mode) {
         case MULTIPLY: return below * above;
-        case SCREEN: return below + above - below * above;
-        case OVERLAY: return below < 0.5f ? 2.0f * below * above : 1.0f - 2.0f * (1.0f - below) * (1.0f - above);
+        case SCREEN: return screen(below, above);
+        case OVERLAY: return below < 0.5f ? 2.0f * below * above : screen(above, 2.0f * below - 1.0f);
         case DARKEN: return lane_min(below, above);
         case LIGHTEN: return lane_max(below, above);
         case DIFFERENCE: return lane_abs(below - above);

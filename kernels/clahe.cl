@@ -24,7 +24,7 @@ kernel void clahe_count(Input src,
 
 //: @pass @size(across * down, 1) @group(8, 1)
 kernel void clahe_curves(global const uint* counts, int across, int down,
-                         float limit,           //: 2 [1, 40] @log  How much steeper than the identity a curve may get
+                         float limit,           //: 2 [1, 40] @log  How far contrast may rise: levels are clipped at this many times their mean count
                          global float* curves)  //: [across * down * 257]
 {
     const int tile = get_global_id(0);
@@ -53,7 +53,7 @@ KLENS_INLINE lane on_curve(global const float* curves, lane_int tile, lane level
 KLENS_INLINE Pixels equalised(Pixels p, int x, int y, int2 size, int across, int down, global const float* curves) {
     const lane column = lane_clamp(lane_from_int(lane_columns(x)) * ((float)across / size.x) - 0.5f, 0.0f, across - 1);
     const float row = clamp(y * ((float)down / size.y) - 0.5f, 0.0f, down - 1.0f);
-    const lane_int left = lane_to_int(column), right = min(left + 1, across - 1);
+    const lane_int left = lane_to_int(column), right = min(left + 1, (lane_int)(across - 1));
     const int top = (int)row * across, bottom = min((int)row + 1, down - 1) * across;
     const lane before = lane_clamp(luma(p), 0.0f, 1.0f), level = 255.0f * before, share = column - lane_from_int(left);
     const lane upper = lane_mix(on_curve(curves, top + left, level), on_curve(curves, top + right, level), share);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "image/decode.hpp"
 #include "image/samples.hpp"
@@ -20,13 +19,16 @@ using Rows = std::vector<std::vector<double>>;
 Rows read_rows(std::string_view text) {
     Rows rows;
     // Closing brackets end rows too, so that [[1, 2], [3, 4]] can be pasted.
-    for (const std::string_view line : words_of(text, ";/\n])}")) {
+    for (const std::string_view line : words_of(text, ";\n])}")) {
         std::vector<double> row;
         for (const std::string_view word : words_of(line, " ,\t\r[({")) {
-            const std::optional<double> number = parse_number(word);
-            if (!number || std::abs(*number) > std::numeric_limits<float>::max())
+            const std::size_t slash = word.find('/');
+            const double number =
+                parse_number(word.substr(0, slash)).value_or(NAN) /
+                (slash == std::string_view::npos ? 1 : parse_number(word.substr(slash + 1)).value_or(NAN));
+            if (!std::isfinite(static_cast<float>(number)))
                 throw UsageError(fmt::format("'{}' is not a number", word));
-            row.push_back(*number);
+            row.push_back(number);
         }
         if (!row.empty()) rows.push_back(std::move(row));
     }
@@ -49,7 +51,8 @@ Rows as_square(const std::vector<double>& numbers) {
 AttachmentRef parse_matrix(std::string_view text) {
     Rows rows = read_rows(text);
     if (rows.empty()) throw UsageError("it has no numbers");
-    if (rows.size() == 1 && text.find(';') == std::string_view::npos) rows = as_square(rows[0]);
+    const bool marks_rows = text.find(';') != std::string_view::npos || std::ranges::count(text, '[') > 1;
+    if (rows.size() == 1 && !marks_rows) rows = as_square(rows[0]);
 
     Attachment matrix;
     std::vector<std::string> lines;

@@ -25,7 +25,7 @@ using AttachmentRef = std::shared_ptr<const Attachment>;
 /// The most numbers in a table or matrix. OpenCL promises 64 KiB of constant memory for all of them.
 inline constexpr std::size_t max_table_length = 4096;
 
-/// Rows end at a semicolon, slash or line break; without any, the numbers must fill a square.
+/// Rows end at a semicolon, bracket or line break; without any, the numbers or fractions must fill a square.
 /// Throws UsageError with a phrase that says what is wrong.
 AttachmentRef parse_matrix(std::string_view text);
 

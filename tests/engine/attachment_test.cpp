@@ -9,9 +9,9 @@ TEST_CASE("a matrix may be spelt in several ways", "[filter]") {
     const Stage wanted = parse_spec("convolve:matrix=(1 2; -3 4.5),offset=0.5");
     CHECK(wanted.values[0].attachment->numbers == std::vector<float>{1, 2, -3, 4.5});
     for (const std::string text :
-         {"1,2,-3,4.5", "1 2/-3 4.5", "[[1, 2], [-3, 4.5]]", "1,2;-3,4.5;", "1\t2\r\n-3\t+4.5"})
+         {"1,2,-3,4.5", "1 4/2; -3 9/2", "[[1, 2], [-3, 4.5]]", "1,2;-3,4.5;", "1\t2\r\n-3\t+4.5"})
         CHECK(parse_spec("convolve:matrix=" + text + ",offset=0.5") == wanted);
-    for (const std::string text : {"1 2 3 4;", "1;2;3;4", "7"}) {
+    for (const std::string text : {"1 2 3 4;", "[[1,2,3,4]]", "1;2;3;4", "7"}) {
         const Stage stage = parse_spec("convolve:matrix=" + text);
         CHECK(parse_spec(format_spec(stage)) == stage);
         CHECK(stage.values[0].attachment->facts.at("height") == (text == "1;2;3;4" ? 4 : 1));

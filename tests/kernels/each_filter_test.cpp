@@ -23,6 +23,8 @@ Tolerance tolerance_of(const std::string& filter) {
     if (filter == "guided" || filter == "kuwahara" || filter == "skin_smooth") return {.deeper = 1e-4};
     // In a tile of a few pixels, a curve may rise a hundred times as steeply as the identity.
     if (filter == "clahe") return {.deeper = 2e-5};
+    // It sums up to 961 terms, most of them tiny.
+    if (filter == "nlmeans") return {.deeper = 3e-5};
     if (filter == "canny" || filter == "yuv") return {.flips = 0.001};
     // Where interpolation leaves next to no alpha, the colour is a ratio of two rounding errors.
     if (filter == "resize" || filter == "blend") return {.by_alpha = true};

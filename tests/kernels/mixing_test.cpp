@@ -41,6 +41,13 @@ TEST_CASE("resize reaches its longest sides, and refuses what is too large", "[k
                       MENTIONS("resize: these settings call for a size of 32768x19661"));
 }
 
+TEST_CASE("blend keeps highlights bright in float pictures", "[kernels]") {
+    Runner runner(test_context());
+    for (const char* spec : {"blend:mode=screen", "blend:mode=overlay"})
+        CHECK(get_pixel(runner.apply(flat_picture({3, 2}, Depth::F32, {4, 4, 4, 1}), chain_of({spec})), 1,
+                        1)[0] > 4);
+}
+
 TEST_CASE("blend lays the original over the stages before it, whatever their size", "[kernels]") {
     Runner runner(test_context());
     const Image image = flat_picture({40, 20}, Depth::U8, {0.2, 0.4, 1, 1});

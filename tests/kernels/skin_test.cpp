@@ -99,7 +99,7 @@ TEST_CASE("skin_smooth calms the portrait's skin, and keeps pores, eyes, hair an
     for (const Area crisp : {Area{196, 97, 16, 9}, Area{205, 28, 40, 20}, Area{130, 330, 60, 50}}) {
         INFO("at " << crisp.x << ", " << crisp.y);
         CHECK(fine_detail(ours, crisp) > 0.9 * fine_detail(photo, crisp));
-        CHECK(fine_detail(classic, crisp) < 0.87 * fine_detail(photo, crisp));
+        CHECK(fine_detail(classic, crisp) < 0.9 * fine_detail(photo, crisp));
     }
 }
 

@@ -103,7 +103,7 @@ TEST_CASE("tables, second pictures, matrices and other sizes work in the window"
     viewer.click("remove:1");
     viewer.press("a");
     viewer.enter("resize");
-    CHECK(pane_error(viewer, 1, reference::apply(layer, "resize")) <= one_step);
+    CHECK(pane_error(viewer, 1, convert_depth(reference::apply(layer, "resize"), Depth::U16)) <= one_step);
     viewer.press("3");
     CHECK(viewer.box("pane:0").size == viewer.box("pane:1").size);
     CHECK(viewer.quit().status == 0);
