@@ -16,6 +16,7 @@ void add_filters_command(CLI::App& app);
 void add_devices_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
 void add_compare_command(CLI::App& app);
+void add_new_command(CLI::App& app);
 
 /// `--device` and `--form`.
 struct DeviceFlags {

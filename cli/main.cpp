@@ -24,6 +24,7 @@ int dispatch(int argc, char** argv) {
     klens::add_filters_command(app);
     klens::add_compare_command(app);
     klens::add_devices_command(app);
+    klens::add_new_command(app);
     klens::add_viewer_command(app);
     app.footer(examples);
     try {

@@ -60,6 +60,15 @@ std::string read_frame(const std::string& path, Size size, const RawLayout& layo
     return frame;
 }
 
+Image load_picture_file(const std::filesystem::path& path) {
+    try {
+        return load_image(path);
+    } catch (const Error& error) {
+        if (path.extension() != ".yuv" && path.extension() != ".raw") throw;
+        throw Error(fmt::format("{}. For a raw frame, add --in-format and --size", error.what()));
+    }
+}
+
 void check_output_name(const std::string& output, bool raw) {
     if (raw && names_picture_format(output))
         throw UsageError(
@@ -78,12 +87,12 @@ void run_filters(const RunArguments& arguments) {
     check_output_name(arguments.output, out_format.has_value());
     const Chain chain = applied_stages(arguments.chain.read());
     std::vector<std::string> inputs = files_read_by(chain);
-    inputs.push_back(arguments.input);
+    inputs.insert(inputs.end(), {arguments.input, arguments.chain.preset});
     if (arguments.force) inputs.clear();
     check_output(arguments.output, inputs, "add --force to overwrite it");
 
     const std::string frame = in_format ? read_frame(arguments.input, frame_size, in_format->layout) : "";
-    const Image image = in_format ? Image() : load_image(arguments.input);
+    const Image image = in_format ? Image() : load_picture_file(arguments.input);
     if (chain.empty() && !in_format && !out_format) {
         if (!arguments.device.device.empty()) match_devices(list_devices(), arguments.device.device);
         save_image(image, arguments.output);
@@ -134,7 +143,12 @@ void add_run_command(CLI::App& app) {
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
-    command.callback([arguments] { run_filters(*arguments); });
+    command.callback([arguments, &command] {
+        if (command.count("--matrix") + command.count("--range") != 0 && arguments->in_format.empty() &&
+            arguments->raw.out_format.empty())
+            throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
+        run_filters(*arguments);
+    });
 }
 
 }  // namespace klens

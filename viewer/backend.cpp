@@ -42,6 +42,7 @@ void Backend::repeat_last() {
 
 void Backend::answer(Session& session, const Pending& pending) const {
     auto frame = std::make_shared<Frame>(session.compute(pending.request, pending.options));
+    std::fflush(stdout);  // What kernels printed.
     frame->requested = pending.made;
     frame->update = Clock::now() - pending.made;
     receive_(std::move(frame), pending.number);

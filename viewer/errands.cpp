@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "device/inspection.hpp"
-#include "filter/library.hpp"
 #include "filter/preset.hpp"
 #include "image/encode.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
+#include "model/reload.hpp"
 #include "model/timing_export.hpp"
 #include "support/os.hpp"
 
@@ -62,7 +62,7 @@ void Errands::carry_out(const intent::UseFile& file) {
     switch (file.purpose) {
         case FilePurpose::OpenPicture: open_picture(path, false); return;
         case FilePurpose::ComparePicture: open_picture(path, true); return;
-        case FilePurpose::AddFilter: add_stage(model_, load_filter(path.string())); return;
+        case FilePurpose::AddFilter: add_stage(model_, load_any_kernel(path)); return;
         case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path)); return;
         case FilePurpose::SetPicture:
         case FilePurpose::SetTable: open_setting(path); return;

@@ -24,7 +24,8 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
                      {"chain", chain_summary(applied_stages(model.chain()))},
                      {"device", frame.link.device.index},
                      {"shared", frame.link.shared},
-                     {"error", frame.error},
+                     {"error", model.fault()},
+                     {"printed", model.printed.lines.empty() ? "" : model.printed.lines.back()},
                      {"notice", model.notice.text},
                      {"probe", ui.probe},
                      {"widgets", widgets}};

@@ -53,9 +53,10 @@ void Session::present(Frame& frame, RunOptions options) {
     std::map<std::size_t, std::vector<PassTiming>> foreign_passes;
     for (const PaneRequest& pane : request.panes) {
         views.push_back(pane.view);
-        if (std::ranges::count(broken_, pane, &Broken::pane) != 0) views.back().chain.clear();
+        const auto broken = std::ranges::find(broken_, pane, &Broken::pane);
+        if (broken != broken_.end()) views.back().chain = broken->stand_in;
         if (!pane.other_device || views.back().chain.empty()) continue;
-        const Foreign& foreign = compute_elsewhere(*pane.other_device, pane.view, options.recompute);
+        const Foreign& foreign = compute_elsewhere(*pane.other_device, views.back(), options.recompute);
         views.back() = {foreign.result};
         foreign_passes[views.size() - 1] = foreign.passes;
     }
@@ -70,6 +71,19 @@ void Session::present(Frame& frame, RunOptions options) {
     }
     frame.presentation = presenter_->present(views, options, analysis);
     for (auto& [pane, passes] : foreign_passes) frame.presentation.panes[pane].passes = std::move(passes);
+    for (const PaneRequest& pane : request.panes) {
+        if (std::ranges::count(broken_, pane, &Broken::pane) != 0) continue;
+        for (const Stage& stage : pane.view.chain)
+            good_[{stage.filter->path, stage.filter->kernel}] = stage.filter;
+    }
+}
+
+Chain Session::with_good_builds(Chain chain) const {
+    for (Stage& stage : chain) {
+        const auto good = good_.find({stage.filter->path, stage.filter->kernel});
+        if (!stage.filter->path.empty() && good != good_.end()) stage = stage.with_filter(good->second);
+    }
+    return chain;
 }
 
 /// Tries the panes one by one, so that one bad filter does not take the others with it.
@@ -78,13 +92,22 @@ void Session::find_broken(const Request& request, RunOptions options, const std:
         request.panes, [](const PaneRequest& pane) { return !pane.view.chain.empty(); });
     for (const PaneRequest& pane : request.panes) {
         if (pane.view.chain.empty() || std::ranges::count(broken_, pane, &Broken::pane) != 0) continue;
-        try {
-            if (filtered == 1) throw Error(error_of_all);
-            Frame alone{.request = {.panes = {pane}}};
-            present(alone, options);
-        } catch (const std::exception& error) {
-            broken_.push_back({pane, fmt::format("{} is shown unfiltered. {}", pane.label, describe(error))});
-        }
+        const auto fault_of = [&](const Chain& chain) -> std::string {
+            try {
+                Frame alone{
+                    .request = {.panes = {{pane.label, {pane.view.picture, chain}, pane.other_device}}}};
+                present(alone, options);
+                return "";
+            } catch (const std::exception& error) {
+                return describe(error);
+            }
+        };
+        const std::string fault = filtered == 1 ? error_of_all : fault_of(pane.view.chain);
+        if (fault.empty()) continue;
+        Chain stand_in = with_good_builds(pane.view.chain);
+        if (stand_in == pane.view.chain || !fault_of(stand_in).empty()) stand_in.clear();
+        const std::string_view shown = stand_in.empty() ? "unfiltered" : "with the last good build";
+        broken_.push_back({pane, fmt::format("{} is shown {}. {}", pane.label, shown, fault), stand_in});
     }
 }
 

@@ -31,9 +31,11 @@ private:
     struct Broken {
         PaneRequest pane;
         std::string error;
+        Chain stand_in;  ///< With the last good build of each file; empty if that fails too.
     };
 
     void find_broken(const Request& request, RunOptions options, const std::string& error_of_all);
+    [[nodiscard]] Chain with_good_builds(Chain chain) const;
     void relink(const Request& request);
     const Foreign& compute_elsewhere(int device, const View& view, bool recompute);
     void present(Frame& frame, RunOptions options);
@@ -47,6 +49,8 @@ private:
     std::unique_ptr<Analyzer> analyzer_;
     std::map<int, Foreign> foreign_;
     std::vector<Broken> broken_;
+    /// The last version of each file that ran, by path and kernel.
+    std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<const Filter>> good_;
 };
 
 }  // namespace klens

@@ -9,8 +9,11 @@
 #include "model/commands.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
+#include "model/reload.hpp"
 #include "model/saved_state.hpp"
+#include "print_relay.hpp"
 #include "startup.hpp"
+#include "support/file_watch.hpp"
 #include "support/os.hpp"
 
 namespace klens {
@@ -166,6 +169,7 @@ private:
         if (!ImGui::IsAnyItemActive() && !key_held_) model_.history.commit(model_.chains);
         if (!model_.intents.empty()) frames_due_ = frames_to_settle;
         errands_.attend();
+        if (!options_.frames) watch_.watch(watched_files(model_));
         window_.set_title(model_.picture.name() + " - klens");
         return gui_->end_frame() + std::to_string(renderer_.version());
     }
@@ -185,6 +189,7 @@ private:
         Request request = request_for(model_);
         if (request == requested_ && !even_if_unchanged) return;
         requested_ = request;
+        prints_.start_afresh();
         awaited_ = backend_->request(std::move(request), options);
         if (!model_.busy_since) model_.busy_since = Clock::now();
         ui_.redraw_by(Clock::now() + std::chrono::milliseconds(450));
@@ -237,8 +242,11 @@ private:
     std::unique_ptr<Gui> gui_;
     Ui ui_;
     LandmarkLog landmarks_;
+    PrintRelay prints_{model_, mailbox_};
     std::unique_ptr<Backend> backend_;
     Errands errands_;
+    FileWatch watch_{
+        [this](const FileWatch::Paths& saved) { mailbox_.post([this, saved] { reload(model_, saved); }); }};
 
     std::optional<Request> requested_;
     std::uint64_t awaited_ = 0;

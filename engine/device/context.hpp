@@ -11,8 +11,9 @@ namespace klens {
 
 /// How kernels written against klens.h are compiled, and so how pictures are stored for them.
 enum class Form : std::uint8_t {
-    Gpu,  ///< One pixel a lane, over image2d_t.
-    Cpu,  ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
+    Gpu,     ///< One pixel a lane, over image2d_t.
+    Cpu,     ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
+    Packed,  ///< A plain array of RGBA pixels. Arguments may have this form; a context does not.
 };
 
 struct ContextOptions {

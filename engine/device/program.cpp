@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "device/build_log.hpp"
 #include "klens/error.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
@@ -17,33 +18,6 @@ constexpr std::uintmax_t build_cache_limit_bytes = 256U << 20U;
 /// damaged binary, hence the checksum.
 std::string cache_header(std::string_view body) {
     return fmt::format("klens-build 1 {}\n", digest(body));
-}
-
-/// NVIDIA's compiler ignores #line, and names places as "<kernel>:LINE". This puts the user's files back.
-std::string with_true_places(std::string_view log, std::string_view source) {
-    constexpr std::string_view marker = "<kernel>:";
-    const std::vector<std::string_view> lines = lines_of(source);
-    std::string result;
-    for (std::size_t at = log.find(marker); at != std::string_view::npos; at = log.find(marker)) {
-        result += log.substr(0, at);
-        log.remove_prefix(at + marker.size());
-        const std::string_view digits = log.substr(0, log.find_first_not_of("0123456789"));
-        const auto line = static_cast<std::size_t>(
-            std::min(parse_number(digits).value_or(0), static_cast<double>(lines.size())));
-        std::size_t first = line;  // The line after the last directive; both count from 1.
-        while (first > 1 && !lines[first - 2].starts_with("#line ")) --first;
-        const std::string_view directive = first > 1 ? lines[first - 2].substr(6) : "";
-        const std::size_t quote = directive.find('"');
-        const std::optional<double> numbered = parse_number(directive.substr(0, quote));
-        if (!numbered || quote == std::string_view::npos) {
-            result += marker;
-            continue;
-        }
-        result += fmt::format("{}:{}", directive.substr(quote + 1, directive.rfind('"') - quote - 1),
-                              *numbered + static_cast<double>(line - first));
-        log.remove_prefix(digits.size());
-    }
-    return result.append(log);
 }
 
 void drop_least_recently_used(const std::filesystem::path& directory) {
@@ -72,7 +46,7 @@ Program::Program(const Context& context, const std::string& source, const std::s
     handle_ = cl::Program(context.handle, source);
     cl_device_id device = context.device.handle();
     const cl_int status = clBuildProgram(handle_(), 1, &device, options.c_str(), nullptr, nullptr);
-    log_ = with_true_places(trim(handle_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context.device.handle)), source);
+    log_ = readable_log(trim(handle_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context.device.handle)), source);
     if (status != CL_SUCCESS) {
         throw Error(fmt::format("{} does not build on {}:\n{}", name, context.device.name,
                                 log_.empty() ? status_name(status) : log_));

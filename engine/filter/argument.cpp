@@ -6,30 +6,53 @@
 #include <set>
 
 #include "filter/annotation.hpp"
+#include "filter/conventions.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
 
 namespace klens {
 namespace {
 
-/// The words before the name, without `const`, `restrict` or the optional underscores of qualifiers.
-std::vector<std::string> type_words(const ArgumentOutline& outline) {
-    std::vector<std::string> words;
-    for (std::size_t i = 0; i + 1 < outline.code.size(); ++i) {
-        std::string_view word = outline.code[i].text;
-        if (word.starts_with("__")) word.remove_prefix(2);
-        if (word != "const" && word != "restrict" && word != "volatile" && word != "private")
-            words.emplace_back(word);
+/// An argument's type, taken apart.
+struct Declared {
+    std::string space;  ///< "global", "constant" or "local" for a pointer.
+    std::string base;   ///< Such as "uchar4", or "write_only image2d_t".
+    bool is_const = false;
+
+    [[nodiscard]] std::string text() const {
+        return space.empty() ? base : fmt::format("{} {} *", space, base);
     }
-    return words;
+};
+
+Declared declared_type(const ArgumentOutline& outline) {
+    Declared type;
+    std::vector<std::string> words;
+    bool pointer = false;
+    for (std::size_t i = 0; i + 1 < outline.code.size(); ++i) {
+        const std::string_view word = outline.code[i].text;
+        const std::string bare(word.starts_with("__") ? word.substr(2) : word);
+        pointer = pointer || bare == "*";
+        type.is_const = type.is_const || (!pointer && (bare == "const" || bare == "constant"));
+        if (bare == "global" || bare == "constant" || bare == "local") {
+            type.space = bare;
+        } else if (!pointer && bare != "const" && bare != "volatile" && bare != "private") {
+            words.push_back(bare);
+        }
+    }
+    if (!words.empty() && words[0] == "unsigned")
+        words = {fmt::format("u{}", words.size() > 1 ? words[1] : "int")};
+    type.base = join(words, " ");
+    return type;
 }
 
-std::optional<NumberType> number_type(std::string_view type) {
-    if (type == "unsigned" || type == "unsigned int") type = "uint";
+/// With up to `most_components`.
+std::optional<NumberType> number_type(std::string_view name, int most_components = 4) {
     for (const Scalar scalar : {Scalar::Int, Scalar::Uint, Scalar::Float}) {
-        for (int components = 1; components <= 4; ++components) {
-            const NumberType candidate{scalar, components};
-            if (candidate.name() == type) return candidate;
+        for (const int bytes : {4, 8, 2, 1}) {
+            for (const int components : {1, 2, 3, 4, 8, 16}) {
+                const NumberType candidate{scalar, components, bytes};
+                if (components <= most_components && candidate.name() == name) return candidate;
+            }
         }
     }
     return std::nullopt;
@@ -89,8 +112,8 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
         throw Error("the default must come first, as in: 0.5 [0, 1]");
     } else {
         // 1 is harmless as a factor, a divisor and a radius. A position in time starts at 0.
-        parameter.default_value =
-            parameter.parse(argument.name == "index" || argument.name == "time" ? "0" : "1");
+        parameter.default_value = parameter.parse(
+            argument.name == "index" || argument.name == "time" || argument.name == "frame" ? "0" : "1");
     }
     return parameter;
 }
@@ -121,16 +144,38 @@ void bind_number(Argument& argument, Annotation& annotation, Filter& filter) {
         if (argument.type.components != 1) throw Error("a formula gives one number, not a vector");
         argument.role = Role::Derived;
         argument.formula.emplace(annotation.formula);
-    } else if (annotation.value.empty() && (argument.name == "width" || argument.name == "height")) {
-        argument.role = argument.name == "width" ? Role::Width : Role::Height;
     } else {
         add_parameter(argument, declare_parameter(argument, annotation), filter);
     }
 }
 
+/// Gives it the picture's width, height or both, or the number of pixels, if its name asks for that.
+bool bind_measure(Argument& argument, const KernelOutline& kernel, Dialect dialect) {
+    const bool exact = argument.name == "width" || argument.name == "height";
+    if (!exact && (dialect == Dialect::Engine || argument.type.scalar == Scalar::Float)) return false;
+    const bool has_arrays = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& other) {
+        return declared_type(other).space == "global";
+    });
+    switch (measure_named(argument.name, argument.type.components)) {
+        case Measure::Width: argument.role = Role::Width; return true;
+        case Measure::Height: argument.role = Role::Height; return true;
+        case Measure::Size: argument.role = Role::Size; return true;
+        case Measure::Area:
+            // To a kernel over images, or in two dimensions, a size is more likely that of a window.
+            if (!has_arrays || coverage_of(kernel, {}) != Coverage::Pixels) return false;
+            argument.role = Role::Derived;
+            argument.formula.emplace("input_width * input_height");
+            return true;
+        case Measure::None: break;
+    }
+    return false;
+}
+
 void bind_table(Argument& argument, const Annotation& annotation) {
     if (annotation.bounds.size() != 1 || annotation.formula.empty()) {
-        throw Error("a table needs its length and the formula for entry i, as in: //: [16] = exp(-i)");
+        throw Error(
+            "add //: (1 2 1; 2 4 2; 1 2 1) @matrix for weights that the user sets. Otherwise a table needs "
+            "its length and the formula for entry i, as in //: [16] = exp(-i)");
     }
     argument.length.emplace(annotation.bounds[0]);
     argument.formula.emplace(annotation.formula);
@@ -147,41 +192,56 @@ bool bind_attachment(Argument& argument, Annotation& annotation, Filter& filter,
     return true;
 }
 
-/// The size of what a global pointer points at, if that is a number or a vector.
-std::optional<std::size_t> entry_bytes(std::string_view type) {
-    const std::map<std::string, std::size_t> scalars{
-        {"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}, {"float", 4}};
-    for (const auto& [scalar, bytes] : scalars) {
-        for (const std::size_t count : {1, 2, 4, 8, 16}) {
-            const std::string name = count == 1 ? scalar : scalar + std::to_string(count);
-            for (const char* sign : {"", "u", "unsigned "}) {
-                if (type == fmt::format("global {}{} *", sign, name)) return bytes * count;
-            }
-        }
+/// Of a pointer to numbers or vectors.
+void bind_buffer(Argument& argument, Annotation& annotation, const Declared& type) {
+    if (annotation.bounds.size() != 1 || !annotation.formula.empty()) {
+        if (type.space == "local")
+            throw Error("add its length, as in //: [16 * 16], and put //: @group(16, 16) above the kernel");
+        throw Error(
+            fmt::format("say what it holds: add {}//: [width * height] for a buffer of that length between "
+                        "passes. klens has "
+                        "no pictures of 1 or 3 channels",
+                        type.base == "float"
+                            ? "//: @rgba for RGBA pixels, //: (1 2 1; 2 4 2; 1 2 1) @matrix for weights, or "
+                        : type.base == "uchar" ? "//: @rgba for RGBA pixels, or "
+                                               : ""));
     }
-    return std::nullopt;
-}
-
-void bind_scratch(Argument& argument, Annotation& annotation, std::string_view type) {
-    if (annotation.bounds.size() != 1 || !annotation.formula.empty())
-        throw Error("a buffer needs its length, as in: //: [width * height]");
+    const NumberType entry = number_type(type.base, 16).value();
     argument.length.emplace(annotation.bounds[0]);
-    argument.entry_bytes = entry_bytes(type).value();
-    argument.zeroed = take_attribute(annotation, "zeroed");
+    argument.entry_bytes = entry.bytes * (entry.components == 3 ? 4 : entry.components);
+    argument.zeroed = type.space == "global" && take_attribute(annotation, "zeroed");
 }
 
-Role role_of_type(const std::string& type, Dialect dialect) {
-    if (dialect == Dialect::Engine && type.starts_with("global ")) return Role::Buffer;
-    if (type == "Input" || type == "image2d_t" || type == "read_only image2d_t") return Role::Input;
-    if (type == "Output" || type == "write_only image2d_t") return Role::Output;
-    if (type == "sampler_t") return Role::Sampler;
-    if (type == "constant float *") return Role::Table;
-    if (number_type(type)) return Role::Parameter;
-    if (entry_bytes(type)) return Role::Scratch;
+/// Makes it an Input or Output if it is an array of pixels.
+bool bind_pixels(Argument& argument, Annotation& annotation, const Declared& type,
+                 const KernelOutline& kernel) {
+    const bool whole_pixels = type.base == "uchar4" || type.base == "float4" || type.base == "uint";
+    const bool channels =
+        (type.base == "uchar" || type.base == "float") && take_attribute(annotation, "rgba");
+    if (!annotation.bounds.empty() || !(whole_pixels || channels)) return false;
+    argument.packed = type.base.starts_with("float") ? Depth::F32 : Depth::U8;
+    argument.role = !type.is_const && writes_through(kernel, argument.name) ? Role::Output : Role::Input;
+    return true;
+}
+
+Role role_of_type(const Declared& type, Dialect dialect) {
+    if (type.space.empty()) {
+        if (type.base == "Input" || type.base == "image2d_t" || type.base == "read_only image2d_t")
+            return Role::Input;
+        if (type.base == "Output" || type.base == "write_only image2d_t") return Role::Output;
+        if (type.base == "sampler_t") return Role::Sampler;
+        if (number_type(type.base)) return Role::Parameter;
+    } else if (type.space == "constant") {
+        if (type.base == "float") return Role::Table;
+    } else if (dialect == Dialect::Engine) {
+        return Role::Buffer;
+    } else if (number_type(type.base, 16)) {
+        return type.space == "local" ? Role::Local : Role::Scratch;
+    }
     throw Error(fmt::format(
-        "klens cannot supply a '{}'. It supplies image2d_t, Input, Output, sampler_t, tables "
-        "(constant float*), global buffers of numbers, and int, uint and float with up to 4 components",
-        type));
+        "klens cannot supply a '{}'. It supplies image2d_t to read or to write, sampler_t, numbers with up "
+        "to 4 components, constant float* tables, and global or local arrays of numbers",
+        type.text()));
 }
 
 /// Whether a later pass may name the earlier argument with this type.
@@ -193,13 +253,15 @@ bool same_type(const Argument& earlier, const Argument& later) {
 
 }  // namespace
 
-Argument bind_argument(const ArgumentOutline& outline, Filter& filter, Dialect dialect) {
-    const std::string type = join(type_words(outline), " ");
-    Argument argument{.name = std::string(outline.code.back().text),
-                      .role = role_of_type(type, dialect),
-                      .type = number_type(type).value_or(NumberType{}),
-                      .text = {outline.code.front().begin, outline.code.back().end},
-                      .adapts = type == "Input" || type == "Output"};
+Argument bind_argument(const ArgumentOutline& outline, const KernelOutline& kernel, Filter& filter,
+                       Dialect dialect) {
+    const Declared type = declared_type(outline);
+    Argument argument{
+        .name = std::string(outline.code.back().text),
+        .role = role_of_type(type, dialect),
+        .type = type.space.empty() ? number_type(type.base).value_or(NumberType{}) : NumberType{},
+        .text = {outline.code.front().begin, outline.code.back().end},
+        .adapts = type.base == "Input" || type.base == "Output"};
 
     if (const Argument* earlier = earlier_declaration(filter, argument.name)) {
         if (!same_type(*earlier, argument)) throw Error("an earlier pass gives it another type");
@@ -214,12 +276,16 @@ Argument bind_argument(const ArgumentOutline& outline, Filter& filter, Dialect d
     const auto attach = [&](ParameterKind kind) {
         return bind_attachment(argument, annotation, filter, kind);
     };
+    if (argument.role == Role::Scratch && !bind_pixels(argument, annotation, type, kernel) &&
+        !(type.base == "float" && (attach(ParameterKind::Cube) || attach(ParameterKind::Matrix))))
+        bind_buffer(argument, annotation, type);
+    if (argument.role == Role::Local) bind_buffer(argument, annotation, type);
     if (argument.role == Role::Input) attach(ParameterKind::Picture);
     if (argument.role == Role::Output) argument.compact = take_attribute(annotation, "compact");
     if (argument.role == Role::Table && !attach(ParameterKind::Matrix)) bind_table(argument, annotation);
-    if (argument.role == Role::Scratch && (type != "global float *" || !attach(ParameterKind::Cube)))
-        bind_scratch(argument, annotation, type);
-    if (argument.role == Role::Parameter) bind_number(argument, annotation, filter);
+    if (argument.role == Role::Parameter &&
+        !(annotation.value.empty() && annotation.formula.empty() && bind_measure(argument, kernel, dialect)))
+        bind_number(argument, annotation, filter);
     if (!annotation.attributes.empty()) {
         throw Error(fmt::format("@{} means nothing here", annotation.attributes.front().name));
     }

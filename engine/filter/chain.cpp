@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
+#include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
 
@@ -52,6 +53,20 @@ std::string take_value(std::string_view& rest) {
     }
 }
 
+std::vector<std::pair<std::string, std::string>> split_settings(std::string_view rest) {
+    std::vector<std::pair<std::string, std::string>> settings;
+    for (;;) {
+        rest.remove_prefix(std::min(rest.find_first_not_of(", "), rest.size()));
+        if (rest.empty()) return settings;
+        const std::size_t end = rest.find_first_of("=,");
+        const std::string_view name = trim(rest.substr(0, end));
+        if (end == std::string_view::npos || rest[end] != '=')
+            throw UsageError(fmt::format("'{}' has no value; write settings as name=value", name));
+        rest.remove_prefix(end + 1);
+        settings.emplace_back(name, take_value(rest));
+    }
+}
+
 std::string spelled_value(const std::string& text) {
     if (value_length(text) == text.size() && trim(text) == text && !text.starts_with('"')) return text;
     std::string quoted = "\"";
@@ -80,19 +95,26 @@ void Stage::set(std::string_view name, std::string_view text, const std::filesys
     }
 }
 
-void Stage::set_all(std::string_view settings) {
-    for (;;) {
-        settings.remove_prefix(std::min(settings.find_first_not_of(", "), settings.size()));
-        if (settings.empty()) return;
-        const std::size_t end = settings.find_first_of("=,");
-        const std::string_view name = trim(settings.substr(0, end));
-        if (end == std::string_view::npos || settings[end] != '=') {
-            throw UsageError(
-                fmt::format("{}: '{}' has no value; write settings as name=value", filter->name, name));
+Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
+    Stage next(std::move(other));
+    next.bypassed = bypassed;
+    for (std::size_t i = 0; i < next.values.size(); ++i) {
+        const Parameter& parameter = next.filter->parameters[i];
+        const std::optional<std::size_t> old = filter->find_parameter(parameter.name);
+        // What was never set follows its default.
+        if (!old || values[*old] == filter->parameters[*old].default_value) continue;
+        const Parameter& before = filter->parameters[*old];
+        try {
+            if (before.kind == parameter.kind)
+                next.values[i] =
+                    parameter.is_numeric() ? parameter.parse(before.format(values[*old])) : values[*old];
+        } catch (const UsageError&) {
+            const bool single = parameter.type.components == 1 && parameter.type == before.type;
+            if (single && parameter.range)
+                next.values[i] = std::clamp(values[*old][0], parameter.range->min, parameter.range->max);
         }
-        settings.remove_prefix(end + 1);
-        set(name, take_value(settings));
     }
+    return next;
 }
 
 bool Stage::operator==(const Stage& other) const {
@@ -108,24 +130,34 @@ Chain applied_stages(Chain chain) {
 std::vector<std::string> files_read_by(const Chain& chain) {
     std::vector<std::string> files;
     for (const Stage& stage : chain) {
+        files.push_back(stage.filter->path.string());
+        files.insert(files.end(), stage.filter->headers.begin(), stage.filter->headers.end());
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const AttachmentRef& file = stage.values[i].attachment;
             if (file && stage.filter->parameters[i].names_file()) files.push_back(file->text);
         }
     }
+    std::erase_if(files, [](const std::string& file) { return file.empty() || is_sample(file); });
     return files;
 }
 
 Stage parse_spec(std::string_view spec) {
     const std::size_t separator = settings_separator(spec);
-    Stage stage(load_filter(spec.substr(0, separator)));
-    if (separator != std::string_view::npos) stage.set_all(spec.substr(separator + 1));
+    const auto settings =
+        split_settings(separator == std::string_view::npos ? "" : spec.substr(separator + 1));
+    // No parameter can have this name, which is a keyword.
+    const auto kernel = std::ranges::find(settings, "kernel", &std::pair<std::string, std::string>::first);
+    Stage stage(load_filter(spec.substr(0, separator), kernel == settings.end() ? "" : kernel->second));
+    for (const auto& [name, value] : settings) {
+        if (name != "kernel") stage.set(name, value);
+    }
     return stage;
 }
 
 std::string format_spec(const Stage& stage) {
     const Filter& filter = *stage.filter;
     std::vector<std::string> settings;
+    if (!filter.kernel.empty()) settings.push_back("kernel=" + filter.kernel);
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
         const Parameter& parameter = filter.parameters[i];
         if (stage.values[i] == parameter.default_value) continue;

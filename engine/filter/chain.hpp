@@ -20,8 +20,9 @@ struct Stage {
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
     /// A file is read at once; a relative path starts at `base`.
     void set(std::string_view name, std::string_view text, const std::filesystem::path& base = {});
-    /// Takes `key=value,...`, as it stands in a SPEC.
-    void set_all(std::string_view settings);
+
+    /// The same settings for another version of the filter, as far as they still fit.
+    [[nodiscard]] Stage with_filter(std::shared_ptr<const Filter> other) const;
 
     /// Equal stages compute the same thing, even if their filters were loaded separately.
     bool operator==(const Stage& other) const;
@@ -33,7 +34,7 @@ using Chain = std::vector<Stage>;
 /// The stages that are not bypassed.
 Chain applied_stages(Chain chain);
 
-/// The pictures and tables that the settings name.
+/// Filter files and their headers, and the pictures and tables that the settings name.
 std::vector<std::string> files_read_by(const Chain& chain);
 
 /// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.

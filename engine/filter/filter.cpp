@@ -9,7 +9,9 @@
 
 #include "filter/annotation.hpp"
 #include "filter/argument.hpp"
+#include "filter/conventions.hpp"
 #include "filter/includes.hpp"
+#include "filter/macros.hpp"
 #include "filter/outline.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
@@ -45,15 +47,34 @@ bool is_marked_as_pass(const KernelOutline& kernel) {
 }
 
 std::vector<KernelOutline> select_passes(std::vector<KernelOutline> kernels,
-                                         const std::filesystem::path& path) {
+                                         const std::filesystem::path& path, Filter& filter) {
     if (kernels.empty())
         throw Error(fmt::format("{} has no kernel; write one as 'kernel void name(...)'", path.string()));
-    if (kernels.size() == 1) return kernels;
-    const std::size_t count = kernels.size();
-    std::erase_if(kernels, [](const KernelOutline& kernel) { return !is_marked_as_pass(kernel); });
-    if (kernels.empty()) {
-        throw Error(fmt::format("{} has {} kernels; put '//: @pass' above each one that should run",
-                                path.string(), count));
+    std::vector<std::string> names;
+    names.reserve(kernels.size());
+    for (const KernelOutline& kernel : kernels) names.emplace_back(kernel.name.text);
+    if (names.size() > 1 && std::ranges::none_of(kernels, is_marked_as_pass)) filter.kernels = names;
+    const auto keep_only = [&](const auto& wanted) {
+        for (const KernelOutline& kernel : kernels) {
+            const bool adapts = std::ranges::any_of(
+                kernel.head, [](const Token& t) { return t.is("Input") || t.is("Output"); });
+            if (adapts && !wanted(kernel)) filter.left_out.push_back(kernel.text);
+        }
+        std::erase_if(kernels, std::not_fn(wanted));
+    };
+    if (!filter.kernel.empty()) {
+        keep_only([&](const KernelOutline& kernel) { return kernel.name.text == filter.kernel; });
+        if (kernels.empty())
+            throw UsageError(
+                fmt::format("{} has no kernel '{}'; it has {}", path.string(), filter.kernel, join(names)));
+    } else if (!filter.kernels.empty()) {
+        throw SeveralKernels(
+            fmt::format("{} has the kernels {}. Choose one, as in {}:kernel={}, or put '//: @pass' above "
+                        "each one that should run",
+                        path.string(), join(names), path.filename().string(), names[0]),
+            names);
+    } else if (kernels.size() > 1) {
+        keep_only(is_marked_as_pass);
     }
     return kernels;
 }
@@ -93,7 +114,7 @@ void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
     for (const ArgumentOutline& outline : kernel.arguments) {
         const Token& name = outline.code.back();
         reporting_at(fmt::format("{}: argument '{}'", name.place(), name.text), [&] {
-            pass.arguments.push_back(bind_argument(outline, filter, dialect));
+            pass.arguments.push_back(bind_argument(outline, kernel, filter, dialect));
             if (pass.arguments.back().adapts && filter.source.find("#define KLENS_H") == std::string::npos) {
                 throw Error("Input and Output need '#include \"klens.h\"'");
             }
@@ -104,6 +125,24 @@ void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
         for (const Attribute& attribute : attributes) apply_attribute(attribute, pass, filter);
     });
     filter.passes.push_back(std::move(pass));
+}
+
+/// For a file of one pass: what its author's own host code would have known.
+void follow_conventions(const KernelOutline& kernel, std::span<const Token> file, Filter& filter) {
+    Pass& pass = filter.passes.front();
+    int inputs = 0;
+    for (Argument& argument : pass.arguments) {
+        if (argument.role != Role::Input || argument.parameter || inputs++ == 0) continue;
+        argument.parameter = filter.parameters.size();
+        filter.parameters.push_back({.name = argument.name, .kind = ParameterKind::Picture});
+    }
+    if (pass.adapts() || pass.size || pass.item) return;
+    for (Argument& argument : pass.arguments)
+        argument.in_place = argument.role == Role::Output && argument.packed && inputs == 0;
+    pass.coverage = coverage_of(kernel, file);
+    filter.needs_multiple_of = unguarded_group(kernel).value_or(Size{1, 1});
+    if (pass.coverage == Coverage::Rows)
+        std::swap(filter.needs_multiple_of.width, filter.needs_multiple_of.height);
 }
 
 /// A formula may use any scalar parameter, and the derived values that come before it.
@@ -147,7 +186,9 @@ void check_outputs(const Filter& filter, std::size_t index) {
     const bool leaves_buffer = std::ranges::count(pass.arguments, Role::Scratch, &Argument::role) != 0;
     if (later.empty() ? pass.output_count() != 1 : pass.output_count() == 0 && !leaves_buffer) {
         throw Error(
-            fmt::format("{} needs exactly one output: a write_only image2d_t, or an Output", pass.name));
+            fmt::format("{} needs exactly one output: a write_only image2d_t, an Output, or a global uchar4* "
+                        "or float4* that it writes",
+                        pass.name));
     }
     if (std::ranges::all_of(later, [](const Pass& next) { return next.when.has_value(); })) return;
     for (const Argument& output : pass.arguments) {
@@ -181,16 +222,27 @@ std::optional<std::size_t> Filter::find_parameter(std::string_view parameter_nam
     return found - parameters.begin();
 }
 
-Filter parse_filter(std::string_view text, const std::filesystem::path& path, Dialect dialect) {
-    Filter filter{.name = path.stem().string(), .source = resolve_includes(text, path)};
+Filter parse_filter(std::string_view text, const std::filesystem::path& path, std::string_view kernel_name,
+                    Dialect dialect) {
+    Filter filter{.name = path.stem().string(), .kernel = std::string(kernel_name)};
+    filter.source = resolve_includes(text, path, filter.headers);
     if (path.has_parent_path()) filter.path = path;
-    filter.source_digest = digest(filter.source);
+    filter.source_digest = digest(filter.source + filter.kernel);
 
-    const std::vector<KernelOutline> kernels = select_passes(outline_kernels(tokenize(filter.source)), path);
+    Expansion code;
+    reporting_at(path.string(), [&] { code = expand_macros(tokenize(filter.source)); });
+    filter.integer_images = std::ranges::any_of(code.tokens, [](const Token& token) {
+        return token.is("read_imageui") || token.is("read_imagei") || token.is("write_imageui") ||
+               token.is("write_imagei");
+    });
+    const std::vector<KernelOutline> kernels = select_passes(outline_kernels(code.tokens), path, filter);
     const std::string_view documentation = kernels.front().description;
     filter.description = documentation.substr(0, documentation.find('\n'));
     filter.details = trim(documentation.substr(filter.description.size()));
     for (const KernelOutline& kernel : kernels) read_pass(kernel, filter, dialect);
+
+    if (dialect == Dialect::Filter && kernels.size() == 1)
+        follow_conventions(kernels[0], code.tokens, filter);
 
     std::set<std::string> known = formula_names(filter);
     for (std::size_t i = 0; i < kernels.size(); ++i) {

@@ -7,6 +7,7 @@
 
 #include "filter/formula.hpp"
 #include "filter/parameter.hpp"
+#include "klens/error.hpp"
 
 // What a .cl file says about itself. docs/filter-files.md has the syntax.
 namespace klens {
@@ -24,11 +25,13 @@ enum class Role : std::uint8_t {
     Sampler,
     Width,
     Height,
+    Size,
     Parameter,
     Derived,
     Table,
     Attached,  ///< The numbers of a matrix or look-up table that the user sets.
     Scratch,   ///< A buffer that the filter's passes share.
+    Local,     ///< A buffer that a work-group shares.
     Buffer,    ///< One that the engine's own code supplies.
 };
 
@@ -43,7 +46,9 @@ struct Argument {
 
     /// Input and Output: declared with klens.h's types, which follow the context's form, not image2d_t.
     bool adapts = false;
-    bool compact = false;  ///< Output: stays within 0 to 1, so 16 bits can hold it.
+    std::optional<Depth> packed;  ///< Input and Output: a plain array of RGBA pixels of this depth.
+    bool in_place = false;        ///< Output: it starts as the input.
+    bool compact = false;         ///< Output: stays within 0 to 1, so 16 bits can hold it.
 
     /// Parameter, Attached, and an Input that the user chooses: the index in Filter::parameters.
     std::optional<std::size_t> parameter;
@@ -61,6 +66,9 @@ struct FormulaPair {
     Formula y;
 };
 
+/// What a kernel's work-items stand for. All but the first are launched in one dimension.
+enum class Coverage : std::uint8_t { Grid, Pixels, Rows, Columns };
+
 /// One kernel launch.
 struct Pass {
     std::string name;
@@ -70,8 +78,9 @@ struct Pass {
     std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
     std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
     std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
-    TextSpan text;                     ///< The whole kernel.
-    std::size_t body = 0;              ///< Just after its opening brace.
+    Coverage coverage = Coverage::Grid;
+    TextSpan text;         ///< The whole kernel.
+    std::size_t body = 0;  ///< Just after its opening brace.
 
     [[nodiscard]] std::size_t output_count() const;
     [[nodiscard]] bool reads(std::string_view picture) const;
@@ -81,16 +90,22 @@ struct Pass {
 
 struct Filter {
     std::string name;
-    std::filesystem::path path;  ///< Empty for a built-in.
-    std::string description;     ///< The first paragraph of its `///` comment,
-    std::string details;         ///< and the others, with an empty line between them.
+    std::filesystem::path path;                  ///< Empty for a built-in.
+    std::vector<std::filesystem::path> headers;  ///< Where its includes are, or would be if they existed.
+    std::string kernel;                          ///< The one that was asked for, if any.
+    std::vector<std::string> kernels;            ///< Those to choose from, if they are not passes.
+    std::string description;                     ///< The first paragraph of its `///` comment,
+    std::string details;                         ///< and the others, with an empty line between them.
     std::string category;
     std::string example;  ///< Settings that show what it does, as in a SPEC.
     std::string source;   ///< With its includes resolved.
     std::string source_digest;
     std::vector<Parameter> parameters;
     std::vector<Pass> passes;
-    bool keeps_opaque = false;  ///< An opaque input gives an opaque result.
+    std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
+    bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
+    bool integer_images = false;     ///< It calls read_imageui() or the like.
+    Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
 
     [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view parameter_name) const;
 };
@@ -100,9 +115,17 @@ enum class Dialect : std::uint8_t {
     Engine,  ///< The engine's own kernels: it supplies their buffers, and they need write no picture.
 };
 
+/// The file has several kernels, and nothing says which to run.
+class SeveralKernels : public Error {
+public:
+    SeveralKernels(const std::string& message, std::vector<std::string> choices)
+        : Error(message), names(std::move(choices)) {}
+    std::vector<std::string> names;
+};
+
 /// Reads a filter from the text of its file, which `path` names. A built-in's path is its bare file name.
-/// Throws Error, starting with the file and line.
-Filter parse_filter(std::string_view text, const std::filesystem::path& path,
+/// `kernel` picks one to run alone. Throws Error, starting with the file and line.
+Filter parse_filter(std::string_view text, const std::filesystem::path& path, std::string_view kernel = "",
                     Dialect dialect = Dialect::Filter);
 
 }  // namespace klens

@@ -36,6 +36,7 @@ Formula::Formula(const std::string& text) : compiled_(std::make_shared<Compiled>
         parser.DefineFun("min", Binary{std::fmin});
         parser.DefineFun("sin", Unary{std::sin});
         parser.DefineFun("sqrt", Unary{std::sqrt});
+        parser.DefineInfixOprt("!", [](double x) { return x == 0 ? 1.0 : 0.0; });
         parser.SetExpr(text);
         for (const auto& used : parser.GetUsedVar()) compiled_->slots[used.first] = 1;
         for (auto& [name, slot] : compiled_->slots) parser.DefineVar(name, &slot);

@@ -42,6 +42,8 @@ std::optional<std::string> included_name(std::string_view directive) {
 
 class IncludeResolver {
 public:
+    explicit IncludeResolver(std::vector<std::filesystem::path>& sought) : sought_(sought) {}
+
     std::string expand(std::string_view raw, const std::filesystem::path& path) {
         const std::string text = normalized_text(raw, path);
         const auto line_directive = [&](std::ptrdiff_t line) {
@@ -79,6 +81,7 @@ private:
             throw Error(fmt::format("{}: over {} includes", from.string(), max_includes));
         const std::filesystem::path beside = (from.parent_path() / name).lexically_normal();
         if (open_.contains(beside)) return "";
+        if (from.has_parent_path() && std::ranges::count(sought_, beside) == 0) sought_.push_back(beside);
         std::error_code ignored;
         if (from.has_parent_path() && std::filesystem::is_regular_file(beside, ignored)) {
             return expand(read_file(beside), beside);
@@ -89,14 +92,16 @@ private:
         return "#error cannot find the included file " + harmless_literal(name);
     }
 
+    std::vector<std::filesystem::path>& sought_;
     std::set<std::filesystem::path> open_;
     int count_ = 0;
 };
 
 }  // namespace
 
-std::string resolve_includes(std::string_view text, const std::filesystem::path& path) {
-    return IncludeResolver().expand(text, path);
+std::string resolve_includes(std::string_view text, const std::filesystem::path& path,
+                             std::vector<std::filesystem::path>& sought) {
+    return IncludeResolver(sought).expand(text, path);
 }
 
 }  // namespace klens

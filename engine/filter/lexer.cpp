@@ -68,7 +68,7 @@ std::string Token::place() const {
     return fmt::format("{}:{}", file, line);
 }
 
-std::vector<Token> tokenize(std::string_view source) {
+std::vector<Token> tokenize(std::string_view source, bool inside_directive) {
     std::vector<Token> tokens;
     Token next;
     while (next.begin < source.size()) {
@@ -86,7 +86,7 @@ std::vector<Token> tokenize(std::string_view source) {
             if (rest.starts_with("///") && !rest.starts_with("////")) emit(TokenKind::Doc, 3);
         } else if (rest.starts_with("/*")) {
             length = block_comment_length(rest);
-        } else if (rest[0] == '#') {
+        } else if (rest[0] == '#' && !inside_directive) {
             length = directive_length(rest);
             emit(TokenKind::Directive, 1);
             follow_line_directive(next.text, next);

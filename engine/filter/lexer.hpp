@@ -31,6 +31,7 @@ struct Token {
 };
 
 /// Splits OpenCL C just finely enough to find kernels and their comments. Macros are not expanded.
-std::vector<Token> tokenize(std::string_view source);
+/// Inside a directive, `#` is a symbol like any other.
+std::vector<Token> tokenize(std::string_view source, bool inside_directive = false);
 
 }  // namespace klens

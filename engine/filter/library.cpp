@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "klens/error.hpp"
 #include "support/embedded.hpp"
@@ -13,11 +14,31 @@
 namespace klens {
 namespace {
 
-std::shared_ptr<const Filter> load_embedded_filter(std::string_view folder, std::string_view name,
-                                                   Dialect dialect) {
-    const std::string file = fmt::format("{}.cl", name);
-    const std::string_view text = find_embedded(embedded_kernels(), std::string(folder) + file).value();
-    return std::make_shared<Filter>(parse_filter(text, file, dialect));
+std::string_view embedded_text(std::string_view folder, std::string_view file) {
+    return find_embedded(embedded_kernels(), fmt::format("{}{}", folder, file)).value();
+}
+
+void check_built_in(std::string_view name) {
+    const std::vector<std::string> names = built_in_filter_names();
+    if (std::ranges::count(names, name) != 0) return;
+    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
+                                 join(names)));
+}
+
+/// Only klens.h is sure to stay as it is.
+void write_out(std::string_view text, std::set<std::string_view>& done, std::string& out) {
+    constexpr std::string_view include = "#include \"";
+    for (const std::string_view line : lines_of(trim(text))) {
+        const std::string_view header =
+            line.starts_with(include) ? words_of(line.substr(include.size()), "\"").front() : "";
+        if (line == "#pragma once" || (!header.empty() && !done.insert(header).second)) continue;
+        if (header.starts_with("klens_")) {
+            write_out(embedded_text("include/", header), done, out);
+        } else {
+            out.append(line);
+        }
+        out += '\n';
+    }
 }
 
 }  // namespace
@@ -47,19 +68,39 @@ bool is_filter_path(std::string_view name) {
     return lowercase(name).ends_with(".cl");
 }
 
-std::shared_ptr<const Filter> load_filter(std::string_view name) {
-    if (is_filter_path(name)) {
-        const std::string text = read_file(name);
-        return std::make_shared<Filter>(parse_filter(text, std::filesystem::absolute(name)));
-    }
-    const std::vector<std::string> names = built_in_filter_names();
-    if (std::ranges::count(names, name) != 0) return load_embedded_filter("", name, Dialect::Filter);
-    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
-                                 join(names)));
+std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel) {
+    if (is_filter_path(name))
+        return std::make_shared<Filter>(
+            parse_filter(read_file(name), std::filesystem::absolute(name), kernel));
+    check_built_in(name);
+    if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files, and {} is built in", name));
+    const std::string file = fmt::format("{}.cl", name);
+    return std::make_shared<Filter>(parse_filter(embedded_text("", file), file));
 }
 
-std::shared_ptr<const Filter> load_internal_filter(std::string_view name) {
-    return load_embedded_filter("internal/", name, Dialect::Engine);
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel,
+                                                   Dialect dialect) {
+    const std::string file = fmt::format("{}.cl", name);
+    return std::make_shared<Filter>(parse_filter(embedded_text("internal/", file), file, kernel, dialect));
+}
+
+std::string starter_filter(std::string_view name) {
+    // With a suffix, since a name such as "mix" or "half" means something to OpenCL.
+    std::string identifier = fmt::format("{}_filter", name);
+    std::ranges::replace_if(
+        identifier, [](unsigned char c) { return c > 127 || std::isalnum(c) == 0; }, '_');
+    if (std::isdigit(identifier[0]) != 0) identifier = fmt::format("_{}", identifier);
+    std::string text(embedded_text("internal/", "starter.cl"));
+    constexpr std::string_view placeholder = "starter";
+    return text.replace(text.find(placeholder), placeholder.size(), identifier);
+}
+
+std::string standalone_copy(std::string_view name) {
+    check_built_in(name);
+    std::set<std::string_view> done;
+    std::string text;
+    write_out(embedded_text("", fmt::format("{}.cl", name)), done, text);
+    return text;
 }
 
 }  // namespace klens

@@ -19,9 +19,17 @@ std::vector<std::shared_ptr<const Filter>> built_in_filters();
 bool is_filter_path(std::string_view name);
 
 /// A built-in by name, or a .cl file by path. Throws UsageError for an unknown name, Error for a bad file.
-std::shared_ptr<const Filter> load_filter(std::string_view name);
+std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel = "");
 
 /// One of the engine's own kernels, from kernels/internal/.
-std::shared_ptr<const Filter> load_internal_filter(std::string_view name);
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel = "",
+                                                   Dialect dialect = Dialect::Engine);
+
+/// The text of a small commented filter, whose kernel is called after `name`.
+std::string starter_filter(std::string_view name);
+
+/// A built-in's text, with the helpers that it shares with others written out, so that all of it can be
+/// edited.
+std::string standalone_copy(std::string_view name);
 
 }  // namespace klens

@@ -37,16 +37,16 @@ public:
             if (token.kind == TokenKind::Annotation) next.annotations.push_back(token);
             if (token.kind == TokenKind::Doc) append_doc(next.description, token.text);
             if (token.is_comment()) continue;
-            if (!declaration_begin) declaration_begin = token.begin;
+            if (!declaration_begin) declaration_begin = at_;
 
             if (token.is("kernel") || token.is("__kernel")) {
-                next.text.begin = *declaration_begin;
-                if (read_kernel(next)) kernels.push_back(std::exchange(next, {}));
+                next.text.begin = tokens_[*declaration_begin].begin;
+                if (read_kernel(next, *declaration_begin)) kernels.push_back(std::exchange(next, {}));
                 next.arguments.clear();
             } else if (token.is("{") || token.is(";")) {
                 if (token.is("{")) skip_to_closing("{", "}");
                 next.description.clear();  // It described a helper.
-            } else if (token.kind != TokenKind::Directive) {
+            } else {
                 continue;
             }
             declaration_begin.reset();
@@ -64,7 +64,7 @@ private:
     }
 
     /// False for a mere prototype.
-    bool read_kernel(KernelOutline& kernel) {
+    bool read_kernel(KernelOutline& kernel, std::size_t first) {
         const Token& keyword = tokens_[at_];
         bool in_signature = false;
         for (++at_; at_ < tokens_.size(); ++at_) {
@@ -79,6 +79,7 @@ private:
             } else if (token.kind == TokenKind::Annotation && !kernel.arguments.empty()) {
                 append_words(kernel.arguments.back().annotation, token.text);
             } else if (token.is("{") && in_signature) {
+                kernel.head = tokens_.subspan(first, at_ - first);
                 read_body(kernel);
                 return true;
             }
@@ -97,9 +98,6 @@ private:
                 skip_to_closing("(", ")");
             } else if (token.kind == TokenKind::Annotation && !kernel.arguments.empty()) {
                 append_words(kernel.arguments.back().annotation, token.text);
-            } else if (token.kind == TokenKind::Directive) {
-                throw Error(fmt::format("{}: klens cannot read a signature with a preprocessor line in it",
-                                        token.place()));
             } else if (!token.is_comment()) {
                 if (std::exchange(starts_argument, false)) kernel.arguments.emplace_back();
                 kernel.arguments.back().code.push_back(token);
@@ -117,7 +115,9 @@ private:
                 append_words(kernel.arguments.back().annotation, after.text);
             }
         }
+        const std::size_t first = at_;
         skip_to_closing("{", "}");
+        kernel.code = tokens_.subspan(first, at_ - first);
         kernel.text.end = tokens_[at_].end;
     }
 

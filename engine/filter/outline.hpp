@@ -19,11 +19,13 @@ struct KernelOutline {
     std::vector<Token> annotations;  ///< The `//:` lines above it.
     std::string description;         ///< The `///` lines above it, a paragraph to a line.
     std::vector<ArgumentOutline> arguments;
+    std::span<const Token> head;  ///< All before its body.
+    std::span<const Token> code;  ///< Its body.
     TextSpan text;
     std::size_t body = 0;
 };
 
-/// The kernel definitions among `tokens`, with their comments still unread.
+/// The kernel definitions among `tokens`, whose macros have been expanded, with their comments still unread.
 std::vector<KernelOutline> outline_kernels(std::span<const Token> tokens);
 
 }  // namespace klens

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -34,11 +35,19 @@ std::optional<Value> parse_hex_colour(std::string_view digits, int components) {
     return value;
 }
 
-bool fits(double number, Scalar scalar) {
-    if (scalar == Scalar::Float) return std::abs(number) <= std::numeric_limits<float>::max();
-    if (number != std::floor(number)) return false;
-    if (scalar == Scalar::Uint) return number >= 0 && number <= std::numeric_limits<std::uint32_t>::max();
-    return std::abs(number) <= std::numeric_limits<std::int32_t>::max();
+/// As far as the type goes, and a double holds its whole numbers exactly.
+Range limits_of(NumberType type) {
+    const double most =
+        type.scalar == Scalar::Float
+            ? std::numeric_limits<float>::max()
+            : std::exp2(std::min(8 * type.bytes - (type.scalar == Scalar::Int ? 1 : 0), 53)) - 1;
+    return {type.scalar == Scalar::Uint ? 0 : -most - (type.scalar == Scalar::Int ? 1 : 0), most};
+}
+
+bool fits(double number, NumberType type) {
+    const Range limits = limits_of(type);
+    return number >= limits.min && number <= limits.max &&
+           (type.scalar == Scalar::Float || number == std::floor(number));
 }
 
 /// "(a, b)" or "a, b". One number stands for all components.
@@ -50,7 +59,7 @@ std::optional<Value> parse_numbers(std::string_view text, const Parameter& param
     Value value{};
     for (std::size_t i = 0; i < count; ++i) {
         const std::optional<double> number = parse_number(pieces[i % pieces.size()]);
-        if (!number || !fits(*number, parameter.type.scalar)) return std::nullopt;
+        if (!number || !fits(*number, parameter.type)) return std::nullopt;
         if (parameter.range && (*number < parameter.range->min || *number > parameter.range->max)) {
             return std::nullopt;
         }
@@ -109,8 +118,12 @@ std::string portable_path(const std::filesystem::path& path, const std::filesyst
 }
 
 std::string NumberType::name() const {
-    constexpr std::array names{"int", "uint", "float"};
-    return names.at(static_cast<std::size_t>(scalar)) + (components > 1 ? std::to_string(components) : "");
+    constexpr std::array wholes{"char", "short", "int", "long"};
+    std::string text = bytes == 8 ? "double" : "float";
+    if (scalar != Scalar::Float)
+        text = fmt::format("{}{}", scalar == Scalar::Uint ? "u" : "",
+                           wholes.at(std::countr_zero(static_cast<unsigned>(bytes))));
+    return text + (components > 1 ? std::to_string(components) : "");
 }
 
 std::string Parameter::type_name() const {

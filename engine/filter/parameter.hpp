@@ -17,6 +17,7 @@ enum class Scalar : std::uint8_t { Int, Uint, Float };
 struct NumberType {
     Scalar scalar = Scalar::Float;
     int components = 1;  ///< 1 to 4.
+    int bytes = 4;       ///< Of one component.
 
     [[nodiscard]] std::string name() const;
     bool operator==(const NumberType&) const = default;

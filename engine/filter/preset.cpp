@@ -27,14 +27,16 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
     const Json named = json.is_object() ? json.value("filter", Json()) : Json();
     if (!is_stored_path(named)) throw Error("it needs a \"filter\" name");
     const std::string name = path_from_json(named);
-    Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name));
+    const Json kernel = json.value("kernel", Json(""));
+    if (!kernel.is_string()) throw Error("\"kernel\" must be a name");
+    Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name, kernel.get<std::string>()));
     for (const auto& [key, value] : json.items()) {
         if (key == "bypassed" && value.is_boolean()) {
             stage.bypassed = value.get<bool>();
         } else if (key == "values" && value.is_object()) {
             for (const auto& setting : value.items())
                 set_from_json(stage, setting.key(), setting.value(), base);
-        } else if (key != "filter") {
+        } else if (key != "filter" && key != "kernel") {
             throw Error(
                 fmt::format("\"{}\" is not understood; a stage has \"filter\", an object \"values\" and a "
                             "boolean \"bypassed\"",
@@ -85,7 +87,8 @@ void set_from_json(Stage& stage, std::string_view name, const Json& value,
     std::vector<std::string> components;
     for (const Json& component : value.is_array() ? value : Json::array({value}))
         components.push_back(component.dump());
-    stage.set(name, join(components, ","));
+    stage.set(name,
+              join(components, ",") + (value.is_array() && !value.empty() && value[0].is_array() ? ";" : ""));
 }
 
 Json value_to_json(const Parameter& parameter, const Value& value, const std::filesystem::path& base) {
@@ -112,6 +115,7 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
         stages.push_back({{"filter", path_to_json(stored_filter_name(*stage.filter, base))},
                           {"values", values},
                           {"bypassed", stage.bypassed}});
+        if (!stage.filter->kernel.empty()) stages.back()["kernel"] = stage.filter->kernel;
     }
     return stages;
 }

@@ -13,21 +13,16 @@ Depth stage_depth(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
-std::size_t scratch_bytes(const Argument& argument, const Formula::Variables& variables) {
-    const double length = argument.length.value()(variables);
-    if (length < 1 || length > std::numeric_limits<cl_int>::max())
-        throw Error(fmt::format("the buffer '{}' cannot have {} entries", argument.name, length));
-    return static_cast<std::size_t>(length) * argument.entry_bytes;
-}
-
 }  // namespace
 
 Dispatcher::Dispatcher(Context context, KernelCache& kernels)
-    : context_(std::move(context)),
-      kernels_(kernels),
-      copy_(load_internal_filter("copy")),
-      image_to_buffer_(load_internal_filter("image_to_buffer")),
-      buffer_to_image_(load_internal_filter("buffer_to_image")) {}
+    : context_(std::move(context)), kernels_(kernels) {}
+
+const Stage& Dispatcher::helper(const std::string& file, const std::string& kernel) {
+    const auto found = helpers_.find(file + kernel);
+    if (found != helpers_.end()) return found->second;
+    return helpers_.emplace(file + kernel, load_internal_filter(file, kernel, Dialect::Filter)).first->second;
+}
 
 void Dispatcher::begin_run(bool interactive) {
     interactive_ = interactive;
@@ -43,6 +38,22 @@ void Dispatcher::end_run() {
 }
 
 void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& target) {
+    const Size size = step.current->layout.size;
+    const Size unit = stage.filter->needs_multiple_of;
+    const Size padded{(size.width + unit.width - 1) / unit.width * unit.width,
+                      (size.height + unit.height - 1) / unit.height * unit.height};
+    if (padded != size) reframe(padded, step, nullptr);
+    enqueue_passes(stage, step, padded == size ? target : nullptr);
+    if (padded != size) reframe(size, step, target);
+}
+
+void Dispatcher::reframe(Size size, Step& step, const SurfaceRef& target) {
+    Stage stage = helper("reframe");
+    stage.values = {Value(size.width), Value(size.height)};
+    enqueue_passes(stage, step, target);
+}
+
+void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef& target) {
     const Shape input{step.current->layout.size, step.depth};
     Bindings bindings = initial_bindings(stage, input, context_.form);
     const StagePlan plan = plan_stage(stage, input, bindings.variables);
@@ -65,6 +76,7 @@ void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& targe
             // Weighting by a faint alpha needs more relative precision than 16-bit integers have.
             if (argument.compact && step.opaque) layout.depth = stage_depth(step.depth);
             if (last) layout.depth = target ? target->layout.depth : stage_depth(plan.result.depth);
+            layout.depth = argument.packed.value_or(layout.depth);
             return last && target && target->layout == layout ? target : surfaces_.borrow(context_, layout);
         };
         std::vector<SurfaceRef> in_use;
@@ -75,9 +87,9 @@ void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& targe
             if (!argument.is_image()) continue;
             if (argument.role == Role::Output) {
                 in_use.push_back(result = written[argument.name] = output_for(argument));
+                prepare(*stage.filter, argument, result, step);
             } else {
-                in_use.push_back(
-                    in_form(variant.form_of(argument), input_for(argument, stage, step, shelf), step));
+                in_use.push_back(as_taken(variant, argument, input_for(argument, stage, step, shelf), step));
             }
             bindings.images[argument.name] = *in_use.back();
         }
@@ -114,7 +126,7 @@ void Dispatcher::bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings
                 uploaded(*bindings.parameters[argument.parameter.value()].attachment).numbers;
         }
         if (argument.role != Role::Scratch || shelf.buffers.contains(argument.name)) continue;
-        const std::size_t bytes = scratch_bytes(argument, bindings.variables);
+        const std::size_t bytes = buffer_bytes(argument, bindings.variables);
         const cl::Buffer& buffer = *(shelf.buffers[argument.name] = buffers_.borrow(context_, bytes));
         if (argument.zeroed) context_.queue.enqueueFillBuffer(buffer, cl_uchar{0}, 0, bytes);
         bindings.buffers[argument.name] = buffer;
@@ -134,16 +146,38 @@ const Dispatcher::Uploaded& Dispatcher::uploaded(const Attachment& attachment) {
     return entry;
 }
 
-SurfaceRef Dispatcher::in_form(Form form, const SurfaceRef& surface, const Step& step) {
-    if (surface->layout.form == form) return surface;
-    SurfaceRef converted = surfaces_.borrow(context_, {surface->layout.size, surface->layout.depth, form});
+SurfaceRef Dispatcher::as_taken(const Variant& variant, const Argument& input, const SurfaceRef& surface,
+                                const Step& step) {
+    const Layout layout{surface->layout.size, input.packed.value_or(surface->layout.depth),
+                        variant.form_of(input)};
+    if (surface->layout == layout) return surface;
+    SurfaceRef converted = surfaces_.borrow(context_, layout);
     convert(surface, converted, step);
     return converted;
 }
 
+void Dispatcher::prepare(const Filter& filter, const Argument& output, const SurfaceRef& surface,
+                         const Step& step) {
+    if (output.in_place) {
+        convert(step.current, surface, step);
+    } else if (!output.adapts && !filter.path.empty()) {
+        // Such kernels often skip the border, which would otherwise show whatever the memory last held.
+        clear(context_, *surface);
+    }
+}
+
 void Dispatcher::convert(const SurfaceRef& from, const SurfaceRef& to, Step step) {
     step.current = from;
-    enqueue(to->layout.form == Form::Cpu ? image_to_buffer_ : buffer_to_image_, step, to);
+    const auto array_of = [](const Layout& layout) {
+        return layout.depth == Depth::U8 ? "uchar4" : "float4";
+    };
+    if (to->layout.form == Form::Packed) {
+        enqueue(helper("packed", fmt::format("to_{}", array_of(to->layout))), step, to);
+    } else if (from->layout.form == Form::Packed) {
+        enqueue(helper("packed", fmt::format("from_{}", array_of(from->layout))), step, to);
+    } else {
+        enqueue(helper(to->layout.form == Form::Cpu ? "image_to_buffer" : "buffer_to_image"), step, to);
+    }
 }
 
 void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& step) {

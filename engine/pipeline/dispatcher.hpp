@@ -43,7 +43,7 @@ public:
     void begin_run(bool interactive);
     /// Applies `stage` and advances `step` to its result, which is `target` if there is one.
     void enqueue(const Stage& stage, Step& step, const SurfaceRef& target = nullptr);
-    void enqueue_copy(Step& step, const SurfaceRef& target) { enqueue(copy_, step, target); }
+    void enqueue_copy(Step& step, const SurfaceRef& target) { enqueue(helper("copy"), step, target); }
     /// Frees what has gone out of use.
     void end_run();
 
@@ -61,10 +61,16 @@ private:
         int idle_runs = 0;
     };
 
+    /// One of the engine's own kernels.
+    const Stage& helper(const std::string& file, const std::string& kernel = "");
+    void enqueue_passes(const Stage& stage, Step& step, const SurfaceRef& target);
+    void reframe(Size size, Step& step, const SurfaceRef& target);
     SurfaceRef input_for(const Argument& argument, const Stage& stage, const Step& step, const Shelf& shelf);
     void bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings);
     const Uploaded& uploaded(const Attachment& attachment);
-    SurfaceRef in_form(Form form, const SurfaceRef& surface, const Step& step);
+    SurfaceRef as_taken(const Variant& variant, const Argument& input, const SurfaceRef& surface,
+                        const Step& step);
+    void prepare(const Filter& filter, const Argument& output, const SurfaceRef& surface, const Step& step);
     void convert(const SurfaceRef& from, const SurfaceRef& to, Step step);
     void launch(Variant variant, const Bindings& bindings, const Step& step);
 
@@ -73,9 +79,7 @@ private:
     SurfacePool surfaces_;
     BufferPool buffers_;
     std::map<std::string, Uploaded> uploaded_;  ///< By digest.
-    Stage copy_;
-    Stage image_to_buffer_;
-    Stage buffer_to_image_;
+    std::map<std::string, Stage> helpers_;
     bool interactive_ = false;
 };
 

@@ -15,14 +15,22 @@ std::size_t divide_up(std::size_t count, std::size_t unit) {
     return (count + unit - 1) / unit;
 }
 
-void set_number(cl::Kernel& kernel, cl_uint index, NumberType type, const Value& value) {
-    std::array<cl_uint, 4> words{};
-    std::ranges::transform(value.numbers, words.begin(), [&](double number) {
-        if (type.scalar == Scalar::Float) return std::bit_cast<cl_uint>(static_cast<float>(number));
-        return static_cast<cl_uint>(std::llround(number));
+template <typename T>
+void set_as(cl::Kernel& kernel, cl_uint index, int components, const Value& value) {
+    std::array<T, 4> numbers{};
+    std::ranges::transform(value.numbers, numbers.begin(), [](double number) {
+        return std::is_floating_point_v<T> ? static_cast<T>(number) : static_cast<T>(std::llround(number));
     });
     // A three-component vector takes the room of four.
-    kernel.setArg(index, sizeof(cl_uint) * (type.components == 3 ? 4 : type.components), words.data());
+    kernel.setArg(index, sizeof(T) * (components == 3 ? 4 : components), numbers.data());
+}
+
+void set_number(cl::Kernel& kernel, cl_uint index, NumberType type, const Value& value) {
+    constexpr std::array setters{set_as<cl_uchar>, set_as<cl_ushort>, set_as<cl_uint>,
+                                 set_as<cl_ulong>, set_as<float>,     set_as<double>};
+    const int which =
+        std::countr_zero(static_cast<unsigned>(type.bytes)) + (type.scalar == Scalar::Float ? 2 : 0);
+    setters.at(which)(kernel, index, type.components, value);
 }
 
 std::string shown_name(const Filter& filter) {
@@ -52,6 +60,13 @@ std::size_t Bindings::picture_bytes() const {
 
 Bindings initial_bindings(const Stage& stage, Shape input, Form form) {
     return {input.size, input.size, stage.values, evaluate_variables(stage, input, form)};
+}
+
+std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& variables) {
+    const double length = buffer.length.value()(variables);
+    if (length < 1 || length > std::numeric_limits<cl_int>::max())
+        throw Error(fmt::format("the buffer '{}' cannot have {} entries", buffer.name, length));
+    return static_cast<std::size_t>(length) * buffer.entry_bytes;
 }
 
 void fix_values(Variant& variant, const Bindings& bindings) {
@@ -99,6 +114,12 @@ std::optional<Size> Kernel::group_shape(const Formula::Variables& variables) con
 }
 
 Size Kernel::items_for(Size picture) const {
+    switch (variant_.pass().coverage) {
+        case Coverage::Pixels: return {static_cast<int>(picture.area()), 1};
+        case Coverage::Rows: return {picture.height, 1};
+        case Coverage::Columns: return {picture.width, 1};
+        case Coverage::Grid: break;
+    }
     const std::size_t lanes = variant_.pass().adapts() && variant_.form == Form::Cpu ? cpu_lanes : 1;
     return {static_cast<int>(divide_up(picture.width, lanes * variant_.item.width)),
             static_cast<int>(divide_up(picture.height, variant_.item.height))};
@@ -131,6 +152,10 @@ void Kernel::warm_up(Bindings bindings) {
     if (!group) return;  // The driver's choice of shape, and so its compiled code, depends on the size.
     // What a scratch buffer holds, only the earlier passes know.
     if (std::ranges::count(variant_.pass().arguments, Role::Scratch, &Argument::role) != 0) return;
+    // An array of pixels is indexed by sizes that may be baked into derived values.
+    if (std::ranges::any_of(variant_.pass().arguments,
+                            [](const Argument& a) { return a.packed.has_value(); }))
+        return;
     // Exactly one work-group, so that even a kernel without a bounds check stays inside.
     bindings.size =
         bindings.input_size = {group->width * variant_.item.width, group->height * variant_.item.height};
@@ -163,6 +188,13 @@ void Kernel::set_arguments(const Bindings& bindings) {
             case Role::Sampler: handle_.setArg(index, sampler_); break;
             case Role::Width: set(bindings.input_size.width); break;
             case Role::Height: set(bindings.input_size.height); break;
+            case Role::Size:
+                set_number(handle_, index, argument.type,
+                           Value(bindings.input_size.width, bindings.input_size.height));
+                break;
+            case Role::Local:
+                handle_.setArg(index, cl::Local(buffer_bytes(argument, bindings.variables)));
+                break;
             case Role::Parameter:
                 set_number(handle_, index, argument.type, bindings.parameters[argument.parameter.value()]);
                 break;

@@ -37,6 +37,9 @@ struct Bindings {
 /// The stage's settings and variables, for a launch over `input`; no pictures yet.
 Bindings initial_bindings(const Stage& stage, Shape input, Form form);
 
+/// Of a Scratch or Local argument. Throws Error.
+std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& variables);
+
 /// Sets in `variant` what follows from the bindings: constants, the item's shape and the pictures' depths.
 void fix_values(Variant& variant, const Bindings& bindings);
 

@@ -36,10 +36,15 @@ std::shared_ptr<Kernel> KernelCache::find(const Variant& variant) {
 
 std::shared_ptr<Kernel> KernelCache::get(const Variant& variant) {
     std::shared_ptr<Kernel> kernel = find(variant);
-    if (!kernel) {
+    if (kernel) return kernel;
+    if (variant.key() == refused_.first) throw Error(refused_.second);
+    try {
         kernel = std::make_shared<Kernel>(context_, variant);
-        insert(variant, kernel);
+    } catch (const Error& error) {
+        refused_ = {variant.key(), error.what()};
+        throw;
     }
+    insert(variant, kernel);
     return kernel;
 }
 

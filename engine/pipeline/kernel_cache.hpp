@@ -49,6 +49,8 @@ private:
 
     Context context_;
     std::function<void()> on_built_;
+    /// The key and log of the last build that get() failed at, so that dragging a slider does not repeat it.
+    std::pair<std::string, std::string> refused_;
     std::set<std::string> failed_;  ///< Only the thread uses it.
 
     std::mutex mutex_;

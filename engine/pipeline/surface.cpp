@@ -32,10 +32,30 @@ Surface make_surface(const Context& context, const Layout& layout) {
     check_fits(context.device, layout);
     if (layout.form == Form::Cpu)
         return {layout, cl::Buffer(context.handle, CL_MEM_READ_WRITE, layout.bytes())};
+    if (layout.form == Form::Packed) {
+        // Many kernels read a few rows beyond their array, which must not end the process.
+        constexpr std::size_t page = 4096;
+        const std::size_t margin = (32 * layout.row_bytes() / page + 1) * page;
+        cl::Buffer whole = make_buffer(context, layout.bytes() + 2 * margin);
+        context.queue.enqueueFillBuffer(whole, cl_uint{0}, 0, layout.bytes() + 2 * margin);
+        const cl_buffer_region middle{margin, layout.bytes()};
+        return {layout, whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle)};
+    }
     constexpr std::array<cl_channel_type, 3> types{CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT};
     const cl::ImageFormat format(CL_RGBA, types.at(static_cast<std::size_t>(layout.depth)));
     return {layout,
             cl::Image2D(context.handle, CL_MEM_READ_WRITE, format, layout.size.width, layout.size.height)};
+}
+
+void clear(const Context& context, const Surface& surface) {
+    const Layout& layout = surface.layout;
+    if (layout.form != Form::Gpu) {
+        context.queue.enqueueFillBuffer(cl::Buffer(surface.memory(), true), cl_uint{0}, 0, layout.bytes());
+        return;
+    }
+    context.queue.enqueueFillImage(
+        cl::Image2D(surface.memory(), true), cl_float4{}, {0, 0, 0},
+        {static_cast<std::size_t>(layout.size.width), static_cast<std::size_t>(layout.size.height), 1});
 }
 
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {

@@ -42,6 +42,8 @@ void check_fits(const Device& device, const Layout& layout);
 Surface make_surface(const Context& context, const Layout& layout);
 /// Likewise. Throws Error, naming the limit, if the device cannot hold so much.
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes);
+/// Enqueues a fill with transparent black.
+void clear(const Context& context, const Surface& surface);
 /// A copy of `numbers` that kernels can read.
 cl::Buffer make_table(const Context& context, std::vector<float> numbers);
 

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "image/pixels.hpp"
+#include "support/embedded.hpp"
 
 namespace klens {
 namespace {
@@ -82,6 +84,10 @@ std::string Variant::key() const {
 
 std::string Variant::source() const {
     std::string text = filter->source;
+    for (const TextSpan& span : filter->left_out)
+        std::ranges::replace_if(
+            std::span(text).subspan(span.begin, span.end - span.begin), [](char c) { return c != '\n'; },
+            ' ');
     // From the end, so that the spans still to come stay valid.
     for (std::size_t i = filter->passes.size(); i-- > 0;) {
         if (i != pass_index) {
@@ -93,6 +99,8 @@ std::string Variant::source() const {
         for (const Substitution& substitution : list) text.insert(pass().body, substitution.local);
         for (auto s = list.rbegin(); s != list.rend(); ++s) replace_span(text, s->declaration, s->received);
     }
+    if (filter->integer_images)
+        text.insert(0, find_embedded(embedded_kernels(), "include/klens_integer_images.h").value());
     return definitions(*this) + text;
 }
 

@@ -23,7 +23,10 @@ struct Variant {
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.
-    [[nodiscard]] Form form_of(const Argument& image) const { return image.adapts ? form : Form::Gpu; }
+    [[nodiscard]] Form form_of(const Argument& image) const {
+        if (image.packed) return Form::Packed;
+        return image.adapts ? form : Form::Gpu;
+    }
 
     /// With only those constants that it cannot do without.
     [[nodiscard]] Variant general() const;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <thread>
 
 // What the standard library lacks. os_posix.cpp is the one implementation.
 namespace klens {
@@ -24,5 +26,19 @@ void survive_broken_pipes();
 
 /// Lets other threads go first. Threads started from this one, such as a CPU driver's, inherit that.
 void lower_thread_priority();
+
+/// While it lives, what the process writes to standard output goes to `receive` instead, on another thread.
+/// That is where drivers send a kernel's printf.
+class OutputCapture {
+public:
+    explicit OutputCapture(std::function<void(std::string_view)> receive);
+    OutputCapture(const OutputCapture&) = delete;
+    OutputCapture& operator=(const OutputCapture&) = delete;
+    ~OutputCapture();
+
+private:
+    int original_ = -1;
+    std::thread reader_;
+};
 
 }  // namespace klens

@@ -118,4 +118,29 @@ void lower_thread_priority() {
 #endif
 }
 
+OutputCapture::OutputCapture(std::function<void(std::string_view)> receive) {
+    std::fflush(stdout);
+    std::array<int, 2> ends{};
+    original_ = dup(STDOUT_FILENO);
+    if (original_ < 0 || pipe(ends.data()) != 0) return;
+    dup2(ends[1], STDOUT_FILENO);
+    close(ends[1]);
+    reader_ = std::thread([from = ends[0], receive = std::move(receive)] {
+        std::string chunk(1U << 16U, '\0');
+        for (ssize_t count = 0; (count = read(from, chunk.data(), chunk.size())) != 0;) {
+            if (count > 0) receive({chunk.data(), static_cast<std::size_t>(count)});
+            if (count < 0 && errno != EINTR) break;
+        }
+        close(from);
+    });
+}
+
+OutputCapture::~OutputCapture() {
+    if (original_ < 0) return;
+    std::fflush(stdout);
+    dup2(original_, STDOUT_FILENO);  // Closes the pipe, which ends the reader.
+    close(original_);
+    if (reader_.joinable()) reader_.join();
+}
+
 }  // namespace klens

@@ -58,7 +58,7 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view s
 
 std::string plain_text(std::string_view content) {
     if (content.find('\0') != std::string_view::npos)
-        throw Error("it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+        throw Error("it is binary, not text; if it is UTF-16, save it as UTF-8");
     if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
     std::string text;
     for (std::size_t i = 0; i < content.size(); ++i) {

@@ -73,6 +73,8 @@ TEST_CASE("a mistake with raw frames is named, and nothing is written", "[cli]")
         {{"--in-format", "uyvy", "--size", "5x2", "-o", out}, 1, "has 32 bytes, but a 5x2 uyvy frame has 24"},
         {{"--in-format", "uyvy", "--size", "4x2", "-o", out}, 1, "That is 2 frames"},
         {{"--in-format", "uyvy", "-o", out}, 2, "--size"},
+        {{"-o", out}, 1, "add --in-format and --size"},
+        {{"--range", "full", "-o", out}, 2, "are for raw frames"},
         {{"--in-format", "yv12", "--size", "4x4", "-o", out}, 2, "there are uyvy, yuyv, nv12"},
         {{"--in-format", "uyvy", "--size", "0x4", "-o", out}, 2, "WIDTHxHEIGHT"},
         {{"--in-format", "uyvy", "--size", "99999x99999", "-o", out}, 2, "over the limit"},

@@ -202,6 +202,7 @@ std::span<const Command> commands() {
         drawer_command(Drawer::Timings, "T"),
         drawer_command(Drawer::Timeline, "L"),
         drawer_command(Drawer::Kernels, "K"),
+        drawer_command(Drawer::Output, "O"),
         toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
         toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
         {"Measure", "Share or copy", "S",

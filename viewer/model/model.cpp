@@ -13,6 +13,15 @@ Picture load_picture(const std::filesystem::path& path) {
 
 Model::Model() : library(built_in_filters()) {}
 
+std::string Model::fault() const {
+    for (const Chain& any : chains) {
+        for (const std::string& path : files_read_by(any)) {
+            if (file_faults.contains(path)) return "The last good version is shown. " + file_faults.at(path);
+        }
+    }
+    return frame ? frame->error : "";
+}
+
 Size Model::shown_size() const {
     return frame && !frame->presentation.panes.empty() ? frame->presentation.panes.back().texture->size()
                                                        : picture.image->size();

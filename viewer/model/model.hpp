@@ -5,6 +5,7 @@
 
 #include "model/file_dialog.hpp"
 #include "model/inspection.hpp"
+#include "model/printed.hpp"
 #include "model/timing_log.hpp"
 #include "model/undo.hpp"
 #include "model/viewport.hpp"
@@ -47,13 +48,13 @@ struct Snapshot {
 
 enum class Mode : std::uint8_t { Flip, Wipe, SideBySide, Difference, Grid };
 enum class Channel : std::uint8_t { All, Red, Green, Blue, Alpha };
-enum class Drawer : std::uint8_t { Closed, Metrics, Timings, Timeline, Kernels };
+enum class Drawer : std::uint8_t { Closed, Metrics, Timings, Timeline, Kernels, Output };
 
 inline constexpr std::array<std::string_view, 5> mode_names{"Flip", "Wipe", "Side by side", "Difference",
                                                             "Grid"};
 inline constexpr std::array<std::string_view, 5> channel_names{"RGB", "R", "G", "B", "A"};
-inline constexpr std::array<std::string_view, 5> drawer_names{"", "Metrics", "Timings", "Timeline",
-                                                              "Kernels"};
+inline constexpr std::array<std::string_view, 6> drawer_names{"",         "Metrics", "Timings",
+                                                              "Timeline", "Kernels", "Output"};
 
 /// Variations of the selected stage: other filters in its place, or one parameter swept.
 struct Grid {
@@ -158,7 +159,9 @@ struct Model {
     std::shared_ptr<const Frame> frame;
     std::optional<Clock::time_point> busy_since;
     TimingLog timings;
-    std::map<int, double> copy_rates;  ///< Bytes a second, by device index.
+    Printed printed;
+    std::map<std::filesystem::path, std::string> file_faults;  ///< Why a saved file was not taken up.
+    std::map<int, double> copy_rates;                          ///< Bytes a second, by device index.
     Inspection inspection;
 
     [[nodiscard]] Chain& chain() { return chains.at(edited); }
@@ -170,6 +173,8 @@ struct Model {
     [[nodiscard]] const Stage* selected_stage() const {
         return selection.stage < chain().size() ? &chain()[selection.stage] : nullptr;
     }
+    /// What is wrong with the files in use, or with the last frame; empty if nothing is.
+    [[nodiscard]] std::string fault() const;
     /// The size that zoom and pan refer to: that of the last pane on screen.
     [[nodiscard]] Size shown_size() const;
 };

@@ -16,10 +16,10 @@ constexpr std::string_view state_format = "klens-state";
 constexpr int state_version = 1;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
-using Names = std::array<std::string_view, 5>;
+using Names = std::array<std::string_view, 6>;
 constexpr Names stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
 constexpr Names stored_kinds{"original", "chain", "snapshot", "file", "device"};
-constexpr Names stored_drawers{"closed", "metrics", "timings", "timeline", "kernels"};
+constexpr Names stored_drawers{"closed", "metrics", "timings", "timeline", "kernels", "output"};
 
 template <typename Enum>
 std::string_view stored_name(const Names& names, Enum value) {
@@ -30,7 +30,8 @@ template <typename Enum>
 Enum from_stored_name(const Names& names, const Json& json) {
     const auto index =
         static_cast<std::size_t>(std::ranges::find(names, json.get<std::string>()) - names.begin());
-    if (index == names.size()) throw Error(fmt::format("{} is not understood", json.dump()));
+    if (index == names.size() || names.at(index).empty())
+        throw Error(fmt::format("{} is not understood", json.dump()));
     return static_cast<Enum>(index);
 }
 
@@ -85,8 +86,9 @@ Json snapshot_to_json(const Snapshot& snapshot) {
 
 std::shared_ptr<const Filter> stored_filter(const Json& stage) {
     const std::string name = path_from_json(stage.at("filter"));
-    if (!stage.contains("source")) return load_filter(name);
-    return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name));
+    const std::string kernel = stage.value("kernel", "");
+    if (!stage.contains("source")) return load_filter(name, kernel);
+    return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name, kernel));
 }
 
 /// Each part is tried on its own, so that one missing file costs only what depends on it.

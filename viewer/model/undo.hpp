@@ -21,6 +21,12 @@ public:
         at_ = states_.size() - 1;
     }
 
+    /// Applies `change` to every step, past and future.
+    template <typename Change>
+    void amend(const Change& change) {
+        for (State& state : states_) change(state);
+    }
+
     [[nodiscard]] bool can_undo() const { return at_ > 0; }
     [[nodiscard]] bool can_redo() const { return at_ + 1 < states_.size(); }
 

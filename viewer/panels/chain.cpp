@@ -2,6 +2,7 @@
 
 #include "gui/imgui_compat.hpp"
 #include "model/edits.hpp"
+#include "model/reload.hpp"
 #include "panels/widgets.hpp"
 #include "support/text.hpp"
 
@@ -120,6 +121,19 @@ void draw_stage_header(Ui& ui, std::size_t index, Deferred& deferred) {
         deferred = [&model, index] { remove_stage(model, index); };
 }
 
+void draw_kernel_choice(Ui& ui, std::size_t index, Deferred& deferred) {
+    const Filter& filter = *ui.model.chain()[index].filter;
+    if (filter.kernels.empty() ||
+        !begin_dropdown(ui, fmt::format("kernel:{}", index), "kernel " + filter.kernel,
+                        ImGui::GetContentRegionAvail().x))
+        return;
+    for (const std::string& name : filter.kernels) {
+        if (list_row(ui, name, name == filter.kernel))
+            deferred = [&model = ui.model, index, name] { choose_kernel(model, index, name); };
+    }
+    ImGui::EndPopup();
+}
+
 void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
     Model& model = ui.model;
     const bool selected = model.selection.stage == index;
@@ -130,6 +144,7 @@ void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
         ImGui::TableNextColumn();
         ImGui::TableSetBgColor(ImGuiTableBgTarget_CellBg, colour::card);
         draw_stage_header(ui, index, deferred);
+        draw_kernel_choice(ui, index, deferred);
         for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
         ImGui::EndTable();
     }

@@ -37,6 +37,7 @@ void draw_drawer(Ui& ui) {
         case Drawer::Timings: draw_timings(ui); break;
         case Drawer::Timeline: draw_timeline(ui); break;
         case Drawer::Kernels: draw_kernels(ui); break;
+        case Drawer::Output: draw_output(ui); break;
         case Drawer::Closed: break;
     }
 }

@@ -254,8 +254,8 @@ private:
                       colour::warning);
             }
         }
-        if (!model_.frame || model_.frame->error.empty()) return;
-        const std::string& message = model_.frame->error;
+        const std::string message = model_.fault();
+        if (message.empty()) return;
         const float width = size_.x - 2 * margin - ImGui::GetStyle().ScrollbarSize;
         const float height =
             std::min(ImGui::CalcTextSize(message.c_str(), nullptr, false, width).y + 2 * margin, size_.y / 2);

@@ -65,6 +65,7 @@ void draw_metrics(Ui& ui);
 void draw_timings(Ui& ui);
 void draw_timeline(Ui& ui);
 void draw_kernels(Ui& ui);
+void draw_output(Ui& ui);
 void draw_inspector(Ui& ui);
 void draw_properties(Ui& ui);
 void draw_status_bar(Ui& ui);

@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "filter/library.hpp"
+#include "klens/error.hpp"
+#include "support/os.hpp"
+
+namespace klens {
+namespace {
+
+struct NewArguments {
+    std::string name;
+    std::string from;
+    DeviceFlags device;
+};
+
+void write_filter(const NewArguments& arguments) {
+    const std::filesystem::path path =
+        is_filter_path(arguments.name) ? arguments.name : arguments.name + ".cl";
+    if (path.stem().string().starts_with('.'))
+        throw UsageError("give the filter a name, as in: klens new mine");
+    if (std::error_code ignored; std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
+        throw Error(fmt::format("{} exists already; choose another name", path.string()));
+    const bool namesake = std::ranges::count(built_in_filter_names(), path.stem().string()) != 0;
+    const std::string from = arguments.from.empty() && namesake ? path.stem().string() : arguments.from;
+    write_file(path, from.empty() ? starter_filter(path.stem().string()) : standalone_copy(from));
+    fmt::print("Wrote {}{}. Open it with -f, and save it to see each change.\n", path.string(),
+               from.empty() ? "" : ", a copy of " + from);
+}
+
+}  // namespace
+
+void add_new_command(CLI::App& app) {
+    const auto arguments = std::make_shared<NewArguments>();
+    CLI::App& command = *app.add_subcommand("new", "Write a filter file to start from");
+    command.add_option("NAME", arguments->name, "Writes NAME.cl; a built-in's name gives a copy of it")
+        ->required()
+        ->type_name("");
+    command.add_option("--from", arguments->from, "Copy this built-in")->type_name("FILTER");
+    arguments->device.add_to(*command.add_option_group(""));
+    command.callback([arguments] { write_filter(*arguments); });
+}
+
+}  // namespace klens

@@ -1,0 +1,73 @@
+#include "device/build_log.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+struct SourceLine {
+    std::string_view file;
+    long number = 0;
+    std::string_view text;
+};
+
+/// Each line's place by the #line directives. Those, and the lines before the first, have no file.
+std::vector<SourceLine> placed_lines(std::string_view source) {
+    std::vector<SourceLine> lines;
+    SourceLine next;
+    for (const std::string_view text : lines_of(source)) {
+        const std::size_t quote = text.find('"');
+        if (text.starts_with("#line ") && quote != std::string_view::npos) {
+            next = {
+                text.substr(quote + 1, text.rfind('"') - quote - 1),
+                static_cast<long>(std::clamp(parse_number(text.substr(6, quote - 6)).value_or(1), 1.0, 1e9))};
+            lines.emplace_back();
+        } else {
+            lines.push_back({next.file, next.number++, text});
+        }
+    }
+    return lines;
+}
+
+/// NVIDIA's compiler ignores #line, and names places as "<kernel>:LINE".
+std::string with_true_place(std::string_view message, const std::vector<SourceLine>& lines) {
+    constexpr std::string_view marker = "<kernel>:";
+    const std::size_t at = message.find(marker);
+    if (at == std::string_view::npos) return std::string(message);
+    const std::string_view rest = message.substr(at + marker.size());
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
+    const double number = parse_number(digits).value_or(0);
+    if (number < 1 || number > static_cast<double>(lines.size())) return std::string(message);
+    const SourceLine& line = lines[static_cast<std::size_t>(number) - 1];
+    if (line.file.empty()) return std::string(message);
+    return fmt::format("{}{}:{}{}", message.substr(0, at), line.file, line.number,
+                       rest.substr(digits.size()));
+}
+
+}  // namespace
+
+std::string readable_log(std::string_view log, std::string_view source) {
+    if (log.empty()) return "";
+    const std::vector<SourceLine> lines = placed_lines(source);
+    const std::vector<std::string_view> messages = lines_of(log);
+    std::vector<std::string> result;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+        const std::string message = result.emplace_back(with_true_place(messages[i], lines));
+        const auto named = std::ranges::find_if(lines, [&](const SourceLine& line) {
+            return !line.file.empty() && !trim(line.text).empty() &&
+                   message.find(line.file) != std::string::npos &&
+                   message.find(fmt::format("{}:{}:", line.file, line.number)) != std::string::npos;
+        });
+        // Some compilers quote the line themselves.
+        if (named != lines.end() && (i + 1 == messages.size() || trim(messages[i + 1]) != trim(named->text)))
+            result.push_back(fmt::format("    {}", trim(named->text)));
+    }
+    return join(result, "\n");
+}
+
+}  // namespace klens

@@ -1,0 +1,139 @@
+// Kernels written for somebody else's host code, with none of our comments.
+#include <fmt/format.h>
+
+#include "catch.hpp"
+#include "filter/library.hpp"
+#include "filter/preset.hpp"
+#include "reference/reference.hpp"
+#include "support/fixtures.hpp"
+
+namespace klens::test {
+namespace {
+
+const std::string at = "const int2 at = (int2)(get_global_id(0), get_global_id(1));";
+
+/// Each of these inverts R, G and B.
+const std::map<std::string, std::string> inverters{
+    {"uint images",
+     "kernel void k(sampler_t s, write_only image2d_t out, read_only image2d_t in) {" + at +
+         "uint4 p = read_imageui(in, s, at); p.xyz = 255 - p.xyz; write_imageui(out, at, p); }"},
+    {"int images", "kernel void k(read_only image2d_t in, write_only image2d_t out, int rows, int cols) {" +
+                       at +
+                       "if (at.x >= cols || at.y >= rows) return; int4 p = read_imagei(in, at); p.xyz = 255 "
+                       "- p.xyz; write_imagei(out, at, p); }"},
+    {"FFmpeg's form",
+     "__kernel void k(__write_only image2d_t dst, unsigned int index, __read_only image2d_t a, __read_only "
+     "image2d_t b) {" +
+         at + "write_imagef(dst, at, (float4)(1 + index - read_imagef(a, at).xyz, read_imagef(b, at).w)); }"},
+    {"uchar4 arrays",
+     "kernel void k(global uchar4* b, global uchar4* a, uint uiImageWidth) {" + at +
+         "int i = at.y * uiImageWidth + at.x; b[i].xyz = (uchar)255 - a[i].xyz; b[i].w = a[i].w; }"},
+    {"float4 arrays", "kernel void k(int2 size, const __global float4 * restrict a, global float4* b) {" +
+                          at + "int i = at.y * size.x + at.x; b[i] = (float4)(1 - a[i].xyz, a[i].w); }"},
+    {"one dimension, in place",
+     "kernel void k(global uint* pixels, const ulong n) { size_t i = get_global_id(0); pixels[n - 1 - i] ^= "
+     "0xffffffu; }"},
+    {"a row an item",
+     "kernel void k(global const uint* a, global uint* b, short w) {"
+     "for (int x = 0; x < w; ++x) b[get_global_id(0) * w + x] = a[get_global_id(0) * w + x] ^ 0xffffffu; }"},
+    {"a fixed group and no bounds check",
+     "#define SIDE 8\n__attribute__((reqd_work_group_size(SIDE, SIDE, 1))) kernel void k(global const uint* "
+     "a, global uint* b, int width) {" +
+         at + "b[at.y * width + at.x] = a[at.y * width + at.x] ^ 0xffffffu; }"},
+    {"macros",
+     "#define IMAGE(access) __##access##_only image2d_t\n#define DEFINE(name, op) kernel void "
+     "do_##name(IMAGE(read) a, \\\n"
+     " IMAGE(write) b, real unused) { " +
+         at +
+         " float4 p = read_imagef(a, at); write_imagef(b, at, (float4)(op p.xyz, p.w)); }\n"
+         "typedef float real;\n#if !defined(SIDE) && 1 > 2\nkernel void old(int x) {}\n#elif 0\n#error "
+         "no\n#else\nDEFINE(it, 1 -)\n#endif\n"},
+    {"a conditional signature",
+     "kernel void k(\n#ifdef USE_BUFFERS\nglobal float* a,\n#else\nread_only image2d_t "
+     "a,\n#endif\nwrite_only image2d_t b) {" +
+         at + "float4 p = read_imagef(a, at); write_imagef(b, at, (float4)(1 - p.xyz, p.w)); }"},
+};
+
+}  // namespace
+
+TEST_CASE("each kind of ordinary signature runs unchanged", "[pipeline]") {
+    Runner runner(test_context());
+    for (const auto& [kind, text] : inverters) {
+        INFO(kind);
+        const Stage stage = stage_from_text(text);
+        for (const Size size : {Size{37, 19}, Size{1, 1}}) {
+            const Image image = patchy_picture(size, Depth::U8, Alpha::Varied);
+            CHECK(runner.apply(image, {stage}) ==
+                  convert_depth(reference::apply(image, "invert"), Depth::U8));
+        }
+    }
+}
+
+TEST_CASE("arrays, images and built-ins mix in a chain, at any depth", "[pipeline]") {
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    const Stage bytes = stage_from_text(inverters.at("uchar4 arrays"));
+    const Stage floats = stage_from_text(inverters.at("float4 arrays"));
+    const Image image = patchy_picture({37, 19});
+    CHECK(runner.apply(image, {bytes, floats, stage_from_text(inverters.at("uint images")), bytes}) == image);
+    const Image deep = patchy_picture({37, 19}, Depth::U16);
+    CHECK(runner.apply(deep, {floats, parse_spec("invert")}) == deep);
+}
+
+TEST_CASE("numbers of every type become settings", "[pipeline]") {
+    Stage stage = stage_from_text(
+        "kernel void k(write_only image2d_t dst, uchar3 a, short b, long c, float w, int size) {" + at +
+        "write_imagef(dst, at, (float4)(a.z, b, c >> 32, w * size)); }");
+    for (const auto& [name, value] :
+         {std::pair("a", "1,2,255"), {"b", "-32768"}, {"c", "-8589934592"}, {"w", "0.5"}, {"size", "3"}})
+        stage.set(name, value);
+    CHECK(get_pixel(Runner(test_context()).apply(Image({2, 2}, Depth::F32), {stage}), 1, 1) ==
+          Rgba{255, -32768, -2, 1.5});
+    CHECK_THROWS_AS(stage.set("a", "256"), UsageError);
+}
+
+TEST_CASE("pixels that a kernel skips are transparent, and stray reads do no harm", "[pipeline]") {
+    Runner runner(test_context());
+    const Image image = patchy_picture({1200, 40});
+    runner.apply(image, {stage_from_text(inverters.at("uchar4 arrays"))});
+    const Image result = runner.apply(
+        image, {stage_from_text("kernel void k(global uchar4* a, global uchar4* b, int width) {" + at +
+                                "int i = at.y * width + at.x; if (at.x > 0) b[i] = a[i - 3 * width]; }")});
+    CHECK(get_pixel(result, 0, 9) == Rgba{});
+    CHECK(get_pixel(result, 5, 9) == get_pixel(image, 5, 6));
+}
+
+TEST_CASE("kernel= picks among several, in a SPEC and in a preset", "[filter]") {
+    const Scratch folder;
+    folder.write("my headers/types \xC3\xA9.h",
+                 "\xEF\xBB\xBF// d\xC3\xA9j\xC3\xA0\r\n#define OUT write_only image2d_t\r\n");
+    const std::string path = folder.write("two.cl",
+                                          "#include \"my headers/types \xC3\xA9.h\"\nkernel void a(local "
+                                          "int* x) {}\nkernel void b(OUT dst, float gain) {}");
+    CHECK_THROWS_WITH(parse_spec(path), MENTIONS("has the kernels a, b. Choose one, as in two.cl:kernel=a"));
+    CHECK_THROWS_WITH(parse_spec(path + ":kernel=c"), MENTIONS("it has a, b"));
+    const Stage stage = parse_spec(path + ":gain=2,kernel=b");
+    CHECK(format_spec(stage) == path + ":kernel=b,gain=2");
+    save_preset({stage}, folder / "p.json");
+    CHECK(load_preset(folder / "p.json") == Chain{stage});
+}
+
+TEST_CASE("a build error has the file, the line and its text", "[pipeline]") {
+    const Scratch folder;
+    folder.write("a.h", "\nfloat half_of(float x) { return x / twoo; }\n");
+    const std::string path = folder.write(
+        "a.cl", "#include \"a.h\"\nkernel void k(write_only image2d_t dst) { write_imageui(dst, 0, 0); }");
+    CHECK_THROWS_WITH(Runner(test_context()).apply(patchy_picture({2, 2}), chain_of({path})),
+                      MENTIONS("a.h:2:") && MENTIONS("return x / twoo;"));
+}
+
+TEST_CASE("a copy of any built-in stands alone, and says the same of itself", "[filter]") {
+    for (const std::string& name : built_in_filter_names()) {
+        INFO(name);
+        const std::string copy = standalone_copy(name);
+        CHECK_THAT(copy, !MENTIONS("#include \"klens_"));
+        CHECK(stage_from_text(copy).values == parse_spec(name).values);
+        CHECK(stage_from_text(copy).filter->description == load_filter(name)->description);
+    }
+}
+
+}  // namespace klens::test

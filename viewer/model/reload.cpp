@@ -1,0 +1,120 @@
+#include "model/reload.hpp"
+
+#include <fmt/format.h>
+
+#include "filter/library.hpp"
+#include "model/edits.hpp"
+
+namespace klens {
+namespace {
+
+using Paths = std::set<std::filesystem::path>;
+
+/// For a file that has gained a second kernel, the one that ran before.
+std::shared_ptr<const Filter> load_again(const Filter& old) {
+    try {
+        return load_filter(old.path.string(), old.kernel);
+    } catch (const SeveralKernels&) {
+        return load_filter(old.path.string(), old.passes.back().name);
+    }
+}
+
+/// Reads each file once, however many stages and steps of history use it.
+class Reloader {
+public:
+    Reloader(Model& model, const Paths& saved) : model_(model), saved_(saved) {}
+
+    std::shared_ptr<const Filter> current(const std::shared_ptr<const Filter>& filter) {
+        const auto was_saved = [&](const std::filesystem::path& path) { return saved_.contains(path); };
+        if (!was_saved(filter->path) && std::ranges::none_of(filter->headers, was_saved)) return filter;
+        const auto [entry, is_new] = filters_.try_emplace({filter->path, filter->kernel});
+        if (is_new) attempt(filter->path, [&, &entry = entry] { entry->second = load_again(*filter); });
+        if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
+        if (is_new) model_.notice = {fmt::format("Reloaded {}", filter->path.filename().string())};
+        return entry->second;
+    }
+
+    void update(Chains& chains) {
+        for (Chain& chain : chains) {
+            for (Stage& stage : chain) update(stage);
+        }
+    }
+
+private:
+    void update(Stage& stage) {
+        if (const auto filter = current(stage.filter); filter != stage.filter)
+            stage = stage.with_filter(filter);
+        for (std::size_t i = 0; i < stage.values.size(); ++i) {
+            const Parameter& parameter = stage.filter->parameters[i];
+            const std::string path = parameter.names_file() ? parameter.format(stage.values[i]) : "";
+            if (!saved_.contains(path)) continue;
+            if (values_.try_emplace(path).second)
+                attempt(path, [&] { values_[path] = parameter.parse(path); });
+            stage.values[i] = values_[path].value_or(stage.values[i]);
+        }
+    }
+
+    void attempt(const std::filesystem::path& path, const std::function<void()>& read) {
+        try {
+            read();
+            model_.file_faults.erase(path);
+        } catch (const Error& error) {
+            model_.file_faults[path] = error.what();
+        }
+    }
+
+    Model& model_;
+    const Paths& saved_;
+    std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<const Filter>> filters_;
+    std::map<std::string, std::optional<Value>> values_;
+};
+
+}  // namespace
+
+Paths watched_files(const Model& model) {
+    Chain all(model.library.begin(), model.library.end());
+    for (const Chain& chain : model.chains) all.insert(all.end(), chain.begin(), chain.end());
+    const std::vector<std::string> files = files_read_by(all);
+    return {files.begin(), files.end()};
+}
+
+void reload(Model& model, const Paths& saved) {
+    Reloader reloader(model, saved);
+    reloader.update(model.chains);
+    // Undo is for settings: it must not bring back code that is no longer in the file.
+    model.history.amend([&](Chains& chains) { reloader.update(chains); });
+    for (auto* filters : {&model.library, &model.grid.filters}) {
+        for (std::shared_ptr<const Filter>& filter : *filters) filter = reloader.current(filter);
+    }
+    const Stage* selected = model.selected_stage();
+    if (selected != nullptr && model.selection.parameter >= selected->values.size())
+        model.selection.parameter.reset();
+}
+
+std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path) {
+    try {
+        return load_filter(path.string());
+    } catch (const SeveralKernels& several) {
+        for (const std::string& name : several.names) {
+            try {
+                return load_filter(path.string(), name);
+            } catch (const Error&) {
+                continue;
+            }
+        }
+        return load_filter(path.string(), several.names.front());
+    }
+}
+
+void choose_kernel(Model& model, std::size_t stage, const std::string& kernel) {
+    Stage& chosen = model.chain().at(stage);
+    try {
+        chosen = chosen.with_filter(load_filter(chosen.filter->path.string(), kernel));
+        model.selection = {stage};
+        remember_filters(model);
+    } catch (const Error& error) {
+        model.notice = {error.what(), true};
+    }
+}
+
+}  // namespace klens
