@@ -20,7 +20,7 @@ typedef uchar Sample __attribute__((ext_vector_type(64)));
 #define LESSER(a, b) (a < b ? a : b)
 #define GREATER(a, b) (a > b ? a : b)
 KLENS_INLINE Sample sample_at(Input src, int x, int y, int part) { return __builtin_astype(load_rgba8(src, x, y), Sample); }
-KLENS_INLINE Pixels assembled(Input src, const Sample* s) { return from_raw(src, raw_from_rgba8(as_uint16(*s))); }
+KLENS_INLINE Pixels assembled(Input src, const Sample* s) { return from_raw(src, raw_from_rgba8(__builtin_astype(*s, uint16))); }
 #else
 typedef lane Sample;
 #define PARTS (KLENS_OPAQUE ? 3 : 4)

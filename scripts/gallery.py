@@ -52,7 +52,7 @@ def section(filter_: Json) -> list[str]:
 
 
 def page(filters: list[Json]) -> str:
-    groups = [(name, list(members)) for name, members in itertools.groupby(filters, lambda f: f["category"])]
+    groups = [(name, list(members)) for name, members in itertools.groupby(filters, lambda f: str(f["category"]))]
     index = [f"| {name} | " + ", ".join(f"[{f['name']}](#{f['name']})" for f in members) + " |" for name, members in groups]
     blocks = [
         "# Gallery",

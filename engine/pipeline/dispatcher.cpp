@@ -13,6 +13,15 @@ Depth stage_depth(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
+/// The others go back to the pool.
+void keep_those_read(std::map<std::string, SurfaceRef>& pictures, const Filter& filter,
+                     std::span<const PlannedPass> by) {
+    std::erase_if(pictures, [&](const auto& picture) {
+        return std::ranges::none_of(
+            by, [&](const PlannedPass& pass) { return filter.passes[pass.index].reads(picture.first); });
+    });
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(Context context, KernelCache& kernels)
@@ -97,11 +106,7 @@ void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef
         launch(std::move(variant), bindings, step);
 
         written.merge(shelf.pictures);
-        std::erase_if(written, [&](const auto& picture) {
-            return std::none_of(planned + 1, plan.passes.end(), [&](const PlannedPass& later) {
-                return stage.filter->passes[later.index].reads(picture.first);
-            });
-        });
+        keep_those_read(written, *stage.filter, {planned + 1, plan.passes.end()});
         shelf.pictures = std::move(written);
     }
     if (target && result != target) convert(result, target, step);
@@ -196,6 +201,8 @@ void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& s
         run.building += Clock::now() - before;
     }
     timing.kernel = kernel->info();
+    for (const auto& image : bindings.images)
+        timing.pixels = std::max(timing.pixels, image.second.layout.size.area());
     timing.bytes = bindings.picture_bytes();
     run.last_launch_began = Clock::now();
     run.launches.push_back({std::move(timing), kernel->launch(context_.queue, bindings)});

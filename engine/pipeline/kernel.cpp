@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "klens/error.hpp"
 
@@ -52,9 +53,12 @@ Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variable
 }  // namespace
 
 std::size_t Bindings::picture_bytes() const {
+    std::set<cl_mem> counted;
     std::size_t bytes = 0;
-    for (const auto& [name, image] : images)
-        bytes += image.layout.size.area() * pixel_bytes(image.layout.depth);
+    for (const auto& [name, image] : images) {
+        if (counted.insert(image.memory()).second)
+            bytes += image.layout.size.area() * pixel_bytes(image.layout.depth);
+    }
     return bytes;
 }
 

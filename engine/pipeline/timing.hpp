@@ -18,7 +18,8 @@ struct PassTiming {
     std::size_t stage = 0;
     bool cached = false;       ///< Not run this time; the figures are from when it was.
     bool provisional = false;  ///< The general kernel ran while its specialised build was pending.
-    std::size_t bytes = 0;     ///< The pictures that it reads and writes, each counted once.
+    std::size_t pixels = 0;    ///< Of the largest picture that it is given.
+    std::size_t bytes = 0;     ///< The pictures that it is given, each counted once.
     std::shared_ptr<const KernelInfo> kernel;
 
     // The device's clock, whose zero is arbitrary.

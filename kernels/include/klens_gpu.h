@@ -23,9 +23,10 @@ KLENS_INLINE Pixels from_raw(Input src, Pixels p) { return p; }
 KLENS_INLINE Pixels load_at(Input src, int x, int y) { return load_raw(src, x, y); }
 
 KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
-    if (x < get_image_width(dst) && y < get_image_height(dst)) {
-        write_imagef(dst, (int2)(x, y), (float4)(p.r, p.g, p.b, p.a));
-    }
+    float4 v = (float4)(p.r, p.g, p.b, p.a);
+    // Left to itself, a GPU may be 0.6 of a level off; NVIDIA's round 0.56 down.
+    if (get_image_channel_data_type(dst) == CLK_UNORM_INT8) v = rint(255.0f * v) * (1.0f / 255.0f);
+    if (x < get_image_width(dst) && y < get_image_height(dst)) write_imagef(dst, (int2)(x, y), v);
 }
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {

@@ -19,7 +19,7 @@
 #if KLENS_CPU
 #define CHANNELS (KLENS_OPAQUE ? 3 : 4)
 #define BLOCK 8  // Lanes that are worked on together, to hide the latency of each.
-#define ROW_LENGTH ((KLENS_ITEM_X + 2 * MOST_RADIUS / LANES + 3 * BLOCK) * LANES)
+#define ROW_LENGTH ((KLENS_ITEM_X + 2 * MOST_RADIUS / LANES + BLOCK + 4) * LANES)
 
 typedef struct { float rows[KLENS_ITEM_Y][CHANNELS][ROW_LENGTH] __attribute__((aligned(64))); } Tile;
 

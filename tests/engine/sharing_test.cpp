@@ -25,7 +25,7 @@ Image shown(Presenter& presenter, const View& view) {
 void check_shared_equals_copied(const GlFixture& gl, Form form, const View& view) {
     Presenter shared(gl.link(TransportChoice::Shared, form), true);
     Presenter copied(gl.link(TransportChoice::Copy, form), false);
-    const Image expected = Runner(test_context(form)).apply(*view.picture, view.chain);
+    const Image expected = Runner(Context(gl.device, {form})).apply(*view.picture, view.chain);
     CHECK(expected != *view.picture);
     CHECK(shown(shared, view) == expected);
     CHECK(shown(copied, view) == expected);
@@ -42,8 +42,8 @@ TEST_CASE("shared and copied textures hold the same pixels", "[sharing]") {
     for (const Form form : {Form::Gpu, Form::Cpu}) {
         check_shared_equals_copied(gl, form, view_of(patchy_picture(large), {"bilateral"}));
         check_shared_equals_copied(gl, form, view_of(patchy_picture({17, 5}, Depth::U16), {"gray"}));
-        check_shared_equals_copied(
-            gl, form, view_of(patchy_picture({53, 37}, Depth::F32, Alpha::Varied), {"gaussian"}));
+        check_shared_equals_copied(gl, form,
+                                   view_of(patchy_picture({53, 37}, Depth::F32, Alpha::Varied), {"resize"}));
     }
     CHECK(layer::take_breaches().empty());
 }

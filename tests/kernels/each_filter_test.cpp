@@ -86,21 +86,29 @@ double error_at(const Image& result, const reference::Picture& expected, int x, 
     return worst;
 }
 
+bool has_cpu() {
+    return test_context(Form::Cpu).device.is_cpu();
+}
+
 /// A filter's kernels in both forms.
 class Trial {
 public:
+    Trial() {
+        runners_.try_emplace("GPU", test_context(Form::Gpu));
+        if (has_cpu()) runners_.try_emplace("CPU", test_context(Form::Cpu));
+    }
+
     void check(const Stage& stage, const Image& image, RunOptions options = {}) {
         const reference::Picture expected = reference::apply(image, stage);
         const Tolerance tolerance = tolerance_of(stage.filter->name);
         const double limit = image.depth() == Depth::U8 ? tolerance.in_8_bits : tolerance.deeper;
-        for (Runner* runner : {&gpu_form_, &cpu_form_}) {
-            runner->load(image);
-            runner->run({stage}, options);
-            const Image result = runner->result();
+        for (auto& [form, runner] : runners_) {
+            runner.load(image);
+            runner.run({stage}, options);
+            const Image result = runner.result();
             INFO(fmt::format("{} on {}x{}, {}, {}; {} form", format_spec(stage), image.size().width,
                              image.size().height, depth_name(image.depth()),
-                             is_opaque(image) ? "opaque" : "with alpha",
-                             runner == &gpu_form_ ? "GPU" : "CPU"));
+                             is_opaque(image) ? "opaque" : "with alpha", form));
             REQUIRE(result.size() == expected.size);
             double beyond = 0;
             double worst = 0;
@@ -118,17 +126,18 @@ public:
     }
 
     /// The results of both forms.
-    std::array<Image, 2> apply(const Stage& stage, const Image& image) {
-        for (Runner* runner : {&gpu_form_, &cpu_form_}) {
-            runner->load(image);
-            runner->run({stage}, {.interactive = true});
+    std::vector<Image> apply(const Stage& stage, const Image& image) {
+        std::vector<Image> results;
+        for (auto& [form, runner] : runners_) {
+            runner.load(image);
+            runner.run({stage}, {.interactive = true});
+            results.push_back(runner.result());
         }
-        return {gpu_form_.result(), cpu_form_.result()};
+        return results;
     }
 
 private:
-    Runner gpu_form_{test_context(Form::Gpu)};
-    Runner cpu_form_{test_context(Form::Cpu)};
+    std::map<std::string, Runner> runners_;
 };
 
 /// Each kind of picture has kernels of its own, and a CPU driver takes a second to build each.
@@ -167,13 +176,13 @@ void check_wild_floats_stay_finite(Trial& trial, const Stage& stage) {
 
 /// Opaque white beside transparent red must give what it gives beside transparent green.
 void check_hidden_colour_stays_hidden(Trial& trial, const Stage& stage) {
-    std::vector<std::array<Image, 2>> results;
+    std::vector<std::vector<Image>> results;
     for (const Rgba& hidden : {Rgba{1, 0, 0, 0}, Rgba{0, 0.5, 0.2, 0}}) {
         Image image = flat_picture({40, 9}, Depth::U16, hidden);
         for (int i = 0; i < 9 * 21; ++i) set_pixel(image, i % 21, i / 21, {1, 1, 1, 1});
         results.push_back(trial.apply(stage, image));
     }
-    for (const std::size_t form : {0, 1}) {
+    for (std::size_t form = 0; form < results[0].size(); ++form) {
         const Size size = results[0].at(form).size();
         for (int x = 0; x < size.width; ++x) {
             const Rgba pixel = get_pixel(results[0].at(form), x, size.height / 2);
@@ -183,6 +192,11 @@ void check_hidden_colour_stays_hidden(Trial& trial, const Stage& stage) {
 }
 
 }  // namespace
+
+TEST_CASE("the built-ins are tried in their CPU form too", "[kernels]") {
+    if (!has_cpu()) SKIP("there is no CPU device, so only the GPU form is tried");
+    CHECK(test_context(Form::Cpu).form == Form::Cpu);
+}
 
 TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {
     const char* only = std::getenv("KLENS_FILTER");

@@ -13,9 +13,9 @@ void check_clean(const Words& arguments, const Words& forms = {"gpu", "cpu"}) {
         for (const std::string& word : klens_command(arguments)) command.push_back(word);
         command.insert(command.end(), {"--form", form});
         const Finished run = Process(command, {"OPENCL_LAYERS"}).wait();
-        CAPTURE(arguments, form);
+        CAPTURE(arguments, form, run.err);
         CHECK(run.status == 0);
-        CHECK(run.err == "");
+        CHECK(run.err.empty());
     }
 }
 

@@ -21,8 +21,10 @@ ContextOptions test_options(std::optional<Form> form) {
 }
 
 Context test_context(std::optional<Form> form) {
+    const std::vector<Device> devices = list_devices();
+    const auto cpu = std::ranges::find_if(devices, &Device::is_cpu);
     // Without a disk cache: PoCL compiles once more to fill it, and keeps its own.
-    return {test_device(), {form}};
+    return {form == Form::Cpu && cpu != devices.end() ? *cpu : test_device(), {form}};
 }
 
 Chain chain_of(std::initializer_list<std::string_view> specs) {

@@ -14,6 +14,8 @@ namespace klens::test {
 Device test_device();
 /// With a disk cache in the usual place, which CTest points into the build folder.
 ContextOptions test_options(std::optional<Form> form = std::nullopt);
+/// On test_device(), except that the CPU form goes to a CPU if there is one: its tiles can exhaust a GPU's
+/// memory.
 Context test_context(std::optional<Form> form = std::nullopt);
 
 Chain chain_of(std::initializer_list<std::string_view> specs);

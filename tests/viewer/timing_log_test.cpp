@@ -23,6 +23,7 @@ Frame frame_taking(std::chrono::milliseconds start, std::chrono::milliseconds le
     frame.presentation = {.panes = {{nullptr,
                                      {{.name = "blur",
                                        .cached = cached,
+                                       .pixels = 100,
                                        .bytes = 800,
                                        .queued = on_device,
                                        .submitted = on_device,

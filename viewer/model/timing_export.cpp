@@ -42,7 +42,7 @@ std::string timings_csv(const TimingLog& log) {
             fmt::format("{},{},{}", ++number, csv_text(update.device), update.shared ? "shared" : "copy");
         for (const Update::Pass& pass : update.passes) {
             csv += fmt::format("{},kernel,{},{:.6f},{:d},{},{},{:d}\r\n", start, csv_text(pass.label),
-                               pass.timing.duration().count(), pass.timing.cached, pass.pixels,
+                               pass.timing.duration().count(), pass.timing.cached, pass.timing.pixels,
                                pass.timing.bytes, update.times_suspect);
         }
         for (const auto& [name, time] : host_steps(update))

@@ -12,7 +12,6 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
     std::vector<Update::Pass> passes;
     for (std::size_t i = 0; i < panes.size(); ++i) {
         const PaneRequest& pane = frame.request.panes[i];
-        const Image& picture = *pane.view.picture;
         for (const PassTiming& timing : panes[i].passes) {
             passes.push_back({
                 .label = several ? fmt::format("{}: {}", pane.label, timing.name) : timing.name,
@@ -21,7 +20,6 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
                                      timing.bytes, timing.provisional,
                                      pane.view.chain.at(timing.stage).filter->source_digest,
                                      format_spec(pane.view.chain.at(timing.stage))),
-                .pixels = picture.size().area(),
                 .other_device = pane.other_device.has_value(),
                 .timing = timing,
             });

@@ -13,7 +13,6 @@ struct Update {
         std::string label;  ///< The pass's name, with its pane's where several panes have passes.
         std::string key;    ///< The same from one update to the next, while the chain keeps its shape.
         std::string setup;  ///< All that its time depends on.
-        std::size_t pixels = 0;
         bool other_device = false;
         PassTiming timing;
     };

@@ -51,9 +51,10 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
     number_cell(format_time(statistics.p95), tint);
 
     const double seconds = std::chrono::duration<double>(statistics.median).count();
-    const bool has_rate = seconds > 0 && !suspect;
+    const bool has_rate = seconds > 0 && !suspect && pass.timing.pixels != 0;
     const double bytes_a_second = has_rate ? static_cast<double>(pass.timing.bytes) / seconds : 0;
-    if (wide) number_cell(has_rate ? rounded(static_cast<double>(pass.pixels) / seconds / 1e6) : "", tint);
+    if (wide)
+        number_cell(has_rate ? rounded(static_cast<double>(pass.timing.pixels) / seconds / 1e6) : "", tint);
     const auto measured = model.copy_rates.find(model.frame->link.device.index);
     const double copy_rate = measured == model.copy_rates.end() || pass.other_device ? 0 : measured->second;
     std::string rate = rounded(bytes_a_second / 1e9);
