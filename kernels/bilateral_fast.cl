@@ -31,8 +31,9 @@ KLENS_INLINE float8 blurred(global const float8* grid, int index, int at, int le
     return sum;
 }
 
-/// Approximates bilateral with mode=channel and no limit to its radius, at a cost that does not grow with it.
+/// An approximate bilateral whose cost does not grow with the radius.
 ///
+/// It stands in for bilateral with mode=channel and no limit to the radius.
 /// A bilateral grid: the picture is summed into cells about sigma_space wide and levels about sigma_range
 /// apart, which are blurred and then read back at each pixel's place and value. What lies outside 0 to 1
 /// passes unsmoothed. Alpha is kept.

@@ -3,8 +3,9 @@
 KLENS_INLINE lane combine(lane a, lane b) { return lane_max(a, b); }
 #include "klens_window.h"
 
-/// Takes each channel's greatest value in a square window, so that bright areas grow.
+/// Makes bright areas grow.
 ///
+/// It takes each channel's greatest value in a square window.
 /// Opaque areas grow too: it works on premultiplied colour and on alpha.
 //: @category(Detail) @example(radius=2) @keeps_opaque
 //: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)

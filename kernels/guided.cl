@@ -9,7 +9,7 @@ KLENS_INLINE lane slope_of(lane mean, lane mean_square, float strength) {
     return variance / (variance + strength * strength);
 }
 
-/// Smooths and keeps edges, with no staircases in gradients, and stays quick at any radius.
+/// Smooths and keeps edges, with no staircases in gradients.
 ///
 /// The guided filter of He, Sun and Tang, with each channel as its own guide: each window fits
 /// slope * value + offset, and a pixel takes the mean fit of the windows that cover it. Their epsilon is

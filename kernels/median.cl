@@ -61,9 +61,9 @@ KLENS_INLINE Sample median_with_row(const Sample* shared, Input src, int x, int 
     return median;
 }
 
-/// Takes each channel's middle value in a square window. It removes specks and keeps edges.
+/// Removes specks and keeps edges.
 ///
-/// It works on premultiplied colour and on alpha.
+/// It takes each channel's middle value in a square window. It works on premultiplied colour and on alpha.
 //: @category(Smoothing) @example(radius=3) @keeps_opaque @item(1, 2) @group(32, 4)
 kernel void median(Input src, Output dst,
                    int radius)  //: 1 [1, 3] @constant  How far the window reaches, in pixels

@@ -34,8 +34,9 @@ KLENS_INLINE void sum_columns(local Columns columns, int column, Input src, int 
     }
 }
 
-/// Removes noise by averaging pixels whose surroundings look alike. It is slow, and keeps fine detail.
+/// Removes noise by averaging pixels whose surroundings look alike.
 ///
+/// It is slow, and keeps fine detail.
 /// Non-local means: a pixel in the search window has the weight exp(-d / strength^2), where d is the mean
 /// squared difference between the two patches. Alpha is kept.
 //: @category(Smoothing) @keeps_opaque @item(cpu ? 8 : 1, cpu ? 16 : 8) @group(cpu ? 1 : 128, 1)

@@ -30,7 +30,7 @@ KLENS_INLINE Pixels towards_mean(Input src, int x, int y, Pixels centre) {
     return sum;
 }
 
-/// Retouches skin: it evens out blotches, keeps pores, and leaves eyes, hair and the background crisp.
+/// Evens out skin, keeps its pores, and leaves eyes and hair crisp.
 ///
 /// It starts from the classic recipe, a bilateral filter of each channel with a share of the original kept, and
 /// is exactly that with mask=0,texture=0,sharpen=0. The mask takes what has the hue and saturation of skin, less

@@ -1,5 +1,6 @@
 #include "support/file_watch.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace klens {
@@ -34,7 +35,6 @@ FileWatch::Stamp FileWatch::stamp_of(const std::filesystem::path& path) {
 }
 
 void FileWatch::serve() {
-    constexpr std::chrono::milliseconds between_looks{25};
     // An editor that deletes or empties the file is about to write it.
     constexpr int looks_until_gone = 20;
     std::unique_lock lock(mutex_);
@@ -58,7 +58,9 @@ void FileWatch::serve() {
         } else if (entries_.empty()) {
             changed_.wait(lock);
         } else {
-            changed_.wait_for(lock, between_looks);
+            const bool astir = std::ranges::any_of(
+                entries_, [](const auto& e) { return e.second.seen != e.second.reported; });
+            changed_.wait_for(lock, std::chrono::milliseconds(astir ? 25 : 60));
         }
     }
 }

@@ -30,7 +30,7 @@ public:
         const auto [entry, is_new] = filters_.try_emplace({filter->path, filter->kernel});
         if (is_new) attempt(filter->path, [&, &entry = entry] { entry->second = load_again(*filter); });
         if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
-        if (is_new) model_.notice = {fmt::format("Reloaded {}", filter->path.filename().string())};
+        if (is_new) model_.notice = {fmt::format("{} was saved", filter->path.filename().string())};
         return entry->second;
     }
 
