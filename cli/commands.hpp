@@ -17,6 +17,7 @@ void add_devices_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
 void add_compare_command(CLI::App& app);
 void add_new_command(CLI::App& app);
+void add_export_command(CLI::App& app);
 
 /// `--device` and `--form`.
 struct DeviceFlags {

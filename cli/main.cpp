@@ -25,6 +25,7 @@ int dispatch(int argc, char** argv) {
     klens::add_compare_command(app);
     klens::add_devices_command(app);
     klens::add_new_command(app);
+    klens::add_export_command(app);
     klens::add_viewer_command(app);
     app.footer(examples);
     try {

@@ -73,6 +73,21 @@ std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& varia
     return static_cast<std::size_t>(length) * buffer.entry_bytes;
 }
 
+std::vector<float> table_entries(const Argument& argument, const Formula::Variables& variables) {
+    const double length = argument.length.value()(variables);
+    if (length < 1 || length > max_table_length) {
+        throw Error(fmt::format("the table '{}' must have 1 to {} entries, not {}", argument.name,
+                                max_table_length, length));
+    }
+    std::vector<float> entries(static_cast<std::size_t>(length));
+    Formula::Variables with_index = variables;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+        with_index["i"] = static_cast<double>(i);
+        entries[i] = static_cast<float>(argument.formula.value()(with_index));
+    }
+    return entries;
+}
+
 void fix_values(Variant& variant, const Bindings& bindings) {
     for (const Argument& argument : variant.pass().arguments) {
         if (argument.folding != Folding::Never)
@@ -212,18 +227,7 @@ void Kernel::set_arguments(const Bindings& bindings) {
 const cl::Buffer& Kernel::table(const Argument& argument, const Formula::Variables& variables) {
     Table& cached = tables_[argument.name];
     if (cached.variables == variables) return cached.buffer;
-    const double length = argument.length.value()(variables);
-    if (length < 1 || length > max_table_length) {
-        throw Error(fmt::format("the table '{}' must have 1 to {} entries, not {}", argument.name,
-                                max_table_length, length));
-    }
-    std::vector<float> entries(static_cast<std::size_t>(length));
-    Formula::Variables with_index = variables;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-        with_index["i"] = static_cast<double>(i);
-        entries[i] = static_cast<float>(argument.formula.value()(with_index));
-    }
-    cached = {variables, make_table(context_, std::move(entries))};
+    cached = {variables, make_table(context_, table_entries(argument, variables))};
     return cached.buffer;
 }
 

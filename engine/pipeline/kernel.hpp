@@ -40,6 +40,9 @@ Bindings initial_bindings(const Stage& stage, Shape input, Form form);
 /// Of a Scratch or Local argument. Throws Error.
 std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& variables);
 
+/// Of a Table argument. Throws Error.
+std::vector<float> table_entries(const Argument& argument, const Formula::Variables& variables);
+
 /// Sets in `variant` what follows from the bindings: constants, the item's shape and the pictures' depths.
 void fix_values(Variant& variant, const Bindings& bindings);
 

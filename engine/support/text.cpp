@@ -108,6 +108,15 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
     return lines;
 }
 
+std::string shell_word(std::string_view word) {
+    constexpr std::string_view safe =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./";
+    if (word.find_first_not_of(safe) == std::string_view::npos) return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    return quoted + "'";
+}
+
 std::string digest(std::string_view data) {
     const XXH128_hash_t hash = XXH3_128bits(data.data(), data.size());
     return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);

@@ -32,6 +32,9 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 /// `text` broken between words into indented lines of at most `width` columns, each with its newline.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
 
+/// `word`, quoted if a POSIX shell would not take it as it is.
+std::string shell_word(std::string_view word);
+
 /// 32 hexadecimal digits that identify `data`. Not for security.
 std::string digest(std::string_view data);
 

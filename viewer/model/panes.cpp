@@ -42,15 +42,6 @@ Depth result_depth(const Image& image, const Chain& chain) {
     }
 }
 
-std::string shell_word(std::string_view word) {
-    constexpr std::string_view safe =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./";
-    if (word.find_first_not_of(safe) == std::string_view::npos) return std::string(word);
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-    return quoted + "'";
-}
-
 }  // namespace
 
 std::string chain_summary(const Chain& chain) {
