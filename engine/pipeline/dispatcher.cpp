@@ -13,6 +13,11 @@ Depth stage_depth(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
+/// Weighting by a faint alpha needs more relative precision than 16-bit integers have.
+Depth between_passes(const Argument& output, const Step& step) {
+    return output.compact && step.opaque ? stage_depth(step.depth) : Depth::F32;
+}
+
 /// The others go back to the pool.
 void keep_those_read(std::map<std::string, SurfaceRef>& pictures, const Filter& filter,
                      std::span<const PlannedPass> by) {
@@ -71,6 +76,7 @@ void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef
         return;
     }
     step.opaque = step.opaque && stage.filter->keeps_opaque;
+    const Depth result_depth = target ? target->layout.depth : stage_depth(plan.result.depth);
     Shelf shelf;
     SurfaceRef result;
     for (auto planned = plan.passes.begin(); planned != plan.passes.end(); ++planned) {
@@ -81,11 +87,8 @@ void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef
                         .picture_depth = step.depth,
                         .opaque = step.opaque};
         const auto output_for = [&](const Argument& argument) {
-            Layout layout{planned->size, Depth::F32, variant.form_of(argument)};
-            // Weighting by a faint alpha needs more relative precision than 16-bit integers have.
-            if (argument.compact && step.opaque) layout.depth = stage_depth(step.depth);
-            if (last) layout.depth = target ? target->layout.depth : stage_depth(plan.result.depth);
-            layout.depth = argument.packed.value_or(layout.depth);
+            const Depth depth = last ? result_depth : between_passes(argument, step);
+            const Layout layout{planned->size, argument.packed.value_or(depth), variant.form_of(argument)};
             return last && target && target->layout == layout ? target : surfaces_.borrow(context_, layout);
         };
         std::vector<SurfaceRef> in_use;
