@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/benchmark.hpp"
+#include "analysis/verdict.hpp"
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
@@ -14,6 +15,7 @@ struct BenchArguments {
     ChainFlags chain;
     DeviceFlags device;
     RawFlags raw;
+    std::string against;
     int runs = 0;
     bool all_devices = false;
     bool json = false;
@@ -25,7 +27,8 @@ Json benchmark_json(const Benchmark& result, const Device& device, const Image& 
         passes.push_back({{"name", pass.name},
                           {"median_ms", pass.median.count()},
                           {"min_ms", pass.min.count()},
-                          {"p95_ms", pass.p95.count()}});
+                          {"p95_ms", pass.p95.count()},
+                          {"tuned", pass.tuned}});
     }
     return {{"device", device.name},
             {"width", image.size().width},
@@ -40,17 +43,18 @@ Json benchmark_json(const Benchmark& result, const Device& device, const Image& 
 }
 
 void print_benchmark(const Benchmark& result, const Device& device, const Image& image) {
-    const auto rate = [&](Milliseconds time) {
-        return static_cast<double>(image.size().area()) / time.count() / 1000;
+    const auto rate = [&](std::size_t pixels, Milliseconds time) {
+        return static_cast<double>(pixels) / time.count() / 1000;
     };
     fmt::print("{}x{} {} on {}, {} runs\n\n", image.size().width, image.size().height,
                depth_name(image.depth()), device.name, result.runs);
     fmt::print("{:<22} {:>10} {:>10} {:>10} {:>10}\n", "pass", "median ms", "min ms", "p95 ms", "Mpixel/s");
     for (const Benchmark::PassTimes& pass : result.passes) {
-        fmt::print("{:<22} {:10.3f} {:10.3f} {:10.3f} {:10.0f}\n", pass.name, pass.median.count(),
-                   pass.min.count(), pass.p95.count(), rate(pass.median));
+        fmt::print("{:<22} {:10.3f} {:10.3f} {:10.3f} {:10.0f}\n", pass.name + (pass.tuned ? " (tuned)" : ""),
+                   pass.median.count(), pass.min.count(), pass.p95.count(), rate(pass.pixels, pass.median));
     }
-    fmt::print("{:<22} {:10.3f} {:32.0f}\n\n", "all kernels", result.kernels.count(), rate(result.kernels));
+    fmt::print("{:<22} {:10.3f} {:32.0f}\n\n", "all kernels", result.kernels.count(),
+               rate(image.size().area(), result.kernels));
     fmt::print("By the host's clock: kernels {:.3f} ms, upload {:.3f} ms, download {:.3f} ms\n",
                result.host.count(), result.upload.count(), result.download.count());
     if (result.times_suspect)
@@ -79,9 +83,36 @@ void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& ima
     if (!ranking.front().result) throw Error("the chain runs on no device");
 }
 
+void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
+    if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
+    const Stage baseline = parse_spec(arguments.against);
+    const Context context = arguments.device.open();
+    Rig rig(std::make_shared<KernelCache>(context), image, {chain.begin(), chain.end() - 1});
+    const Verdict verdict = judge(rig, baseline, chain.back());
+    const Speedup& speedup = verdict.speedup;
+    if (arguments.json) {
+        print_json({{"device", context.device.name},
+                    {"kernel_ms", speedup.candidate.count()},
+                    {"against_ms", speedup.baseline.count()},
+                    {"runs", speedup.pairs},
+                    {"speedup", speedup.ratio},
+                    {"margin", speedup.margin},
+                    {"noise", speedup.is_noise},
+                    {"max_diff", verdict.difference.largest}});
+        return;
+    }
+    fmt::print("{}\n{:.3f} ms against {:.3f} ms on {}; medians of {} runs each, taken in turn\n",
+               verdict.text(), speedup.candidate.count(), speedup.baseline.count(), context.device.name,
+               speedup.pairs);
+}
+
 void bench(const BenchArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
+    if (!arguments.against.empty()) {
+        print_verdict(arguments, chain, image);
+        return;
+    }
     BenchmarkOptions options{.out_format = arguments.raw.format(arguments.raw.out_format)};
     if (arguments.runs != 0) options.runs = arguments.runs;
     if (arguments.all_devices) {
@@ -114,6 +145,11 @@ void add_bench_command(CLI::App& app) {
     command.add_flag("--all-devices", arguments->all_devices,
                      "Find the fastest device for this chain, with and without transfers");
     arguments->raw.add_to(command);
+    command
+        .add_option("--against", arguments->against,
+                    "Compare the last filter's speed and pixels with this one's")
+        ->type_name("SPEC")
+        ->excludes("--runs", "--all-devices", "--out-format");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     command.callback([arguments] { bench(*arguments); });

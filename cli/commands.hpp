@@ -17,6 +17,8 @@ void add_devices_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
 void add_compare_command(CLI::App& app);
 void add_new_command(CLI::App& app);
+void add_check_command(CLI::App& app);
+void add_tune_command(CLI::App& app);
 void add_export_command(CLI::App& app);
 
 /// `--device` and `--form`.
@@ -55,6 +57,9 @@ struct RawFlags {
 /// Reads `WIDTHxHEIGHT`. Throws UsageError, naming `flag`.
 Size parse_size(std::string_view text, std::string_view flag);
 
+/// A number, or a fraction such as 2/255. Unset for empty text. Throws UsageError, naming `flag`.
+std::optional<double> parse_threshold(std::string_view flag, std::string_view text);
+
 /// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
 /// tell a user whose output is one of the inputs.
 void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
@@ -62,6 +67,7 @@ void check_output(const std::filesystem::path& output, const std::vector<std::st
 /// The same for a picture, whose name must also give a format.
 void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
+void add_spec_argument(CLI::App& command, std::string& spec);
 void add_json_flag(CLI::App& command, bool& json);
 
 void print_json(const Json& json);

@@ -34,6 +34,7 @@ void DeviceFlags::add_to(CLI::App& command) {
 
 ContextOptions DeviceFlags::context_options() const {
     ContextOptions options{.cache_directory = cache_directory()};
+    if (!config_directory().empty()) options.tuning_directory = config_directory() / "tuning";
     if (form == "gpu") options.form = Form::Gpu;
     if (form == "cpu") options.form = Form::Cpu;
     return options;
@@ -86,6 +87,18 @@ Size parse_size(std::string_view text, std::string_view flag) {
     return {static_cast<int>(width), static_cast<int>(height)};
 }
 
+std::optional<double> parse_threshold(std::string_view flag, std::string_view text) {
+    if (text.empty()) return std::nullopt;
+    const std::vector<std::string_view> parts = split(text, '/');
+    const std::optional<double> top = parse_number(parts.front());
+    const std::optional<double> bottom = parts.size() == 2 ? parse_number(parts.back()) : 1.0;
+    if (parts.size() > 2 || !top || !bottom || *top < 0 || *bottom <= 0) {
+        throw UsageError(
+            fmt::format("{} takes a number from 0 up, or a fraction such as 2/255, not '{}'", flag, text));
+    }
+    return *top / *bottom;
+}
+
 void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
                   std::string_view remedy) {
     std::error_code ignored;
@@ -102,6 +115,12 @@ void check_output(const std::filesystem::path& output, const std::vector<std::st
 void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs) {
     check_output_format(output);
     check_output(output, inputs, "choose another name");
+}
+
+void add_spec_argument(CLI::App& command, std::string& spec) {
+    command.add_option("SPEC", spec, "NAME or FILE.cl, then optionally :name=value,...")
+        ->required()
+        ->type_name("");
 }
 
 void add_json_flag(CLI::App& command, bool& json) {

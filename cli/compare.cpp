@@ -21,19 +21,6 @@ struct CompareArguments {
     bool json = false;
 };
 
-/// A number, or a fraction such as 2/255. Unset for empty text.
-std::optional<double> parse_threshold(std::string_view flag, std::string_view text) {
-    if (text.empty()) return std::nullopt;
-    const std::vector<std::string_view> parts = split(text, '/');
-    const std::optional<double> top = parse_number(parts.front());
-    const std::optional<double> bottom = parts.size() == 2 ? parse_number(parts.back()) : 1.0;
-    if (parts.size() > 2 || !top || !bottom || *top < 0 || *bottom <= 0) {
-        throw UsageError(
-            fmt::format("{} takes a number from 0 up, or a fraction such as 2/255, not '{}'", flag, text));
-    }
-    return *top / *bottom;
-}
-
 void print_metrics(const Metrics& metrics, bool json) {
     const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
     const bool differs = metrics.max_diff != 0;

@@ -33,9 +33,7 @@ void add_export_command(CLI::App& app) {
     const auto arguments = std::make_shared<ExportArguments>();
     CLI::App& command =
         *app.add_subcommand("export", "Write a single-pass filter as a kernel for another program");
-    command.add_option("SPEC", arguments->spec, "NAME or FILE.cl, then optionally :name=value,...")
-        ->required()
-        ->type_name("");
+    add_spec_argument(command, arguments->spec);
     command.add_option("--to", arguments->target, "The program")
         ->required()
         ->check(CLI::IsMember({"ffmpeg"}))

@@ -12,7 +12,8 @@ constexpr const char* examples = R"(Examples:
   klens                                    open the viewer on a sample
   klens photo.jpg -f bilateral:radius=8    open it on your picture
   klens run photo.jpg -f gray -f gaussian:sigma=1.5 -o out.png
-  klens bench photo.jpg -f mine.cl)";
+  klens check mine.cl
+  klens bench photo.jpg -f mine.cl --against old.cl)";
 
 int dispatch(int argc, char** argv) {
     CLI::App app("A live workbench for OpenCL image filters. Without a subcommand it opens the viewer.",
@@ -25,6 +26,8 @@ int dispatch(int argc, char** argv) {
     klens::add_compare_command(app);
     klens::add_devices_command(app);
     klens::add_new_command(app);
+    klens::add_check_command(app);
+    klens::add_tune_command(app);
     klens::add_export_command(app);
     klens::add_viewer_command(app);
     app.footer(examples);

@@ -21,7 +21,7 @@ void write_filter(const NewArguments& arguments) {
         throw UsageError("give the filter a name, as in: klens new mine");
     if (std::error_code ignored; std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
         throw Error(fmt::format("{} exists already; choose another name", path.string()));
-    const bool namesake = std::ranges::count(built_in_filter_names(), path.stem().string()) != 0;
+    const bool namesake = is_built_in(path.stem().string());
     const std::string from = arguments.from.empty() && namesake ? path.stem().string() : arguments.from;
     write_file(path, from.empty() ? starter_filter(path.stem().string()) : standalone_copy(from));
     fmt::print("Wrote {}{}. Open it with -f, and save it to see each change.\n", path.string(),

@@ -4,8 +4,12 @@
 
 namespace klens {
 
-Backend::Backend(const Window& window, ContextOptions options, Receiver receive)
-    : gl_(window), receive_(std::move(receive)), thread_([this, options = std::move(options)] {
+Backend::Backend(const Window& window, ContextOptions options, const std::filesystem::path& crash_folder,
+                 Listener listener)
+    : gl_(window),
+      listener_(std::move(listener)),
+      mark_(crash_folder),
+      thread_([this, options = std::move(options)] {
           // A CPU driver's threads start from this one, and would otherwise starve the window.
           lower_thread_priority();
           gl_.while_current([&] { serve(options); });
@@ -14,15 +18,16 @@ Backend::Backend(const Window& window, ContextOptions options, Receiver receive)
 Backend::~Backend() {
     {
         const std::lock_guard lock(mutex_);
-        stopping_ = true;
+        stopping_ = superseded_ = true;
     }
     changed_.notify_one();
     thread_.join();
 }
 
-std::uint64_t Backend::request(Request request, RunOptions options) {
+std::uint64_t Backend::request(Request request, RunOptions options, Region visible) {
     const std::lock_guard lock(mutex_);
-    last_ = {std::move(request), options, Clock::now(), last_.number + 1};
+    if (request != last_.request) superseded_ = true;
+    last_ = {std::move(request), options, Clock::now(), last_.number + 1, visible};
     due_ = true;
     changed_.notify_one();
     return last_.number;
@@ -40,16 +45,40 @@ void Backend::repeat_last() {
     changed_.notify_one();
 }
 
-void Backend::answer(Session& session, const Pending& pending) const {
-    auto frame = std::make_shared<Frame>(session.compute(pending.request, pending.options));
-    std::fflush(stdout);  // What kernels printed.
-    frame->requested = pending.made;
-    frame->update = Clock::now() - pending.made;
-    receive_(std::move(frame), pending.number);
+Pacing Backend::pacing() const {
+    return {.superseded = [this] { return superseded_.load(); },
+            .entering = [this](const Filter& filter) { mark_.set(filter); },
+            .progress = [](const std::string&, double) {}};
+}
+
+void Backend::answer(Session& session, const Pending& pending) {
+    Pacing paced = pacing();
+    paced.progress = [this](const std::string& kernel, double share) { listener_.follow({kernel, share}); };
+    paced.visible = pending.visible;
+    RunOptions options = pending.options;
+    if (options.interactive) options.pacing = &paced;
+    try {
+        for (bool partial = true; partial; paced.visible.reset()) {
+            auto frame = std::make_shared<Frame>(session.compute(pending.request, options));
+            std::fflush(stdout);  // What kernels printed.
+            frame->requested = pending.made;
+            frame->update = Clock::now() - pending.made;
+            partial = frame->presentation.has_pass(&PassTiming::partial);
+            provisional_ = frame->presentation.has_pass(&PassTiming::provisional);
+            mark_.clear();
+            // Its specialised build may yet crash, behind the scenes.
+            for (const std::shared_ptr<const Filter>& filter : frame->ran) {
+                if (provisional_ && !filter->path.empty()) mark_.set(*filter);
+            }
+            listener_.receive(std::move(frame), partial ? 0 : pending.number);
+        }
+    } catch (const Abandoned&) {
+        mark_.clear();
+    }
 }
 
 void Backend::serve(const ContextOptions& options) {
-    Session session(options, [this] { repeat_last(); });
+    Session session(options, pacing(), [this] { repeat_last(); });
     bool first = true;
     for (;;) {
         std::unique_lock lock(mutex_);
@@ -58,6 +87,7 @@ void Backend::serve(const ContextOptions& options) {
             std::exchange(due_, false) && !stopping_ ? std::optional(last_) : std::nullopt;
         const auto tasks = std::exchange(tasks_, {});
         if (stopping_ && tasks.empty()) return;
+        superseded_ = stopping_;
         lock.unlock();
 
         if (pending && pending->options.interactive && std::exchange(first, false)) {
@@ -69,6 +99,10 @@ void Backend::serve(const ContextOptions& options) {
         }
         if (pending) answer(session, *pending);
         for (const auto& task : tasks) task(session);
+        if (tasks.empty()) continue;
+        mark_.clear();
+        // A task's runs replace the wishes for specialised kernels.
+        if (provisional_) repeat_last();
     }
 }
 

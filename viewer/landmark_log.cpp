@@ -27,6 +27,10 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
                      {"error", model.fault()},
                      {"printed", model.printed.lines.empty() ? "" : model.printed.lines.back()},
                      {"notice", model.notice.text},
+                     {"progress", model.progress ? model.progress->share : 0},
+                     {"partial", frame.presentation.has_pass(&PassTiming::partial)},
+                     {"verdict", model.builds.empty() ? "" : verdict_text(model, model.builds.size() - 1)},
+                     {"study", model.study.progress.conclusion},
                      {"probe", ui.probe},
                      {"widgets", widgets}};
     const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);

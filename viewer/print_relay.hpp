@@ -11,6 +11,14 @@ class PrintRelay {
 public:
     PrintRelay(Model& model, Mailbox& mailbox) : model_(model), mailbox_(mailbox) {}
 
+    /// While it lives, what is printed is dropped: a measurement would repeat it hundreds of times.
+    struct Hush {
+        Hush() { signal(hush_begins); }
+        Hush(const Hush&) = delete;
+        Hush& operator=(const Hush&) = delete;
+        ~Hush() { signal(hush_ends); }
+    };
+
     /// Whatever is printed next replaces what is there. Cached stages print nothing, so it is not cleared at
     /// once.
     void start_afresh() {
@@ -19,7 +27,22 @@ public:
     }
 
 private:
-    void receive(std::string_view text) {
+    // These go through standard output too, so that they arrive in order.
+    static constexpr char hush_begins = '\x0e';
+    static constexpr char hush_ends = '\x0f';
+
+    static void signal(char code) {
+        std::fputc(code, stdout);
+        std::fflush(stdout);
+    }
+
+    void receive(std::string_view all) {
+        std::string text;
+        for (const char c : all) {
+            if (c == hush_begins || c == hush_ends) hushed_ = c == hush_begins;
+            if (!hushed_ && c != hush_ends) text += c;
+        }
+        if (text.empty()) return;
         const std::lock_guard lock(mutex_);
         if (std::exchange(stale_, false)) printed_ = {};
         printed_.add(text);
@@ -39,6 +62,7 @@ private:
     Printed printed_;
     bool stale_ = false;
     bool posted_ = false;
+    bool hushed_ = false;
     OutputCapture capture_{[this](std::string_view text) { receive(text); }};
 };
 

@@ -6,8 +6,8 @@
 
 namespace klens {
 
-Session::Session(ContextOptions options, std::function<void()> on_specialized)
-    : options_(std::move(options)), on_specialized_(std::move(on_specialized)) {}
+Session::Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized)
+    : options_(std::move(options)), pacing_(std::move(pacing)), on_specialized_(std::move(on_specialized)) {}
 
 Presenter& Session::presenter() {
     if (!presenter_) throw Error("no OpenCL device is ready");
@@ -24,21 +24,25 @@ void Session::relink(const Request& request) {
     presenter_ = std::make_unique<Presenter>(std::move(link), request.transport == TransportChoice::Shared,
                                              on_specialized_);
     analyzer_.reset();
+    if (experiment_) interrupted_ = std::exchange(experiment_, nullptr)->order();
     broken_.clear();
     linked_device_ = request.device;
     linked_transport_ = request.transport;
 }
 
-const Session::Foreign& Session::compute_elsewhere(int device, const View& view, bool recompute) {
+const Session::Foreign& Session::compute_elsewhere(int device, const View& view, RunOptions options) {
     Foreign& foreign = foreign_[device];
-    if (foreign.view == view && !recompute) {
+    if (foreign.view == view && !options.recompute) {
         for (PassTiming& pass : foreign.passes) pass.cached = true;
         return foreign;
     }
     if (!foreign.runner) foreign.runner = std::make_unique<Runner>(Context(devices_.at(device), options_));
     // Cleared meanwhile, so that a failure leaves nothing that looks current.
     if (std::exchange(foreign.view, {}).picture != view.picture) foreign.runner->load(*view.picture);
-    foreign.passes = foreign.runner->run(view.chain, {.recompute = recompute}).passes;
+    foreign.passes = foreign.runner
+                         ->run(view.chain, {.recompute = options.recompute,
+                                            .pacing = options.pacing != nullptr ? &pacing_ : nullptr})
+                         .passes;
     foreign.result = std::make_shared<const Image>(foreign.runner->result());
     foreign.view = view;
     return foreign;
@@ -56,7 +60,7 @@ void Session::present(Frame& frame, RunOptions options) {
         const auto broken = std::ranges::find(broken_, pane, &Broken::pane);
         if (broken != broken_.end()) views.back().chain = broken->stand_in;
         if (!pane.other_device || views.back().chain.empty()) continue;
-        const Foreign& foreign = compute_elsewhere(*pane.other_device, views.back(), options.recompute);
+        const Foreign& foreign = compute_elsewhere(*pane.other_device, views.back(), options);
         views.back() = {foreign.result};
         foreign_passes[views.size() - 1] = foreign.passes;
     }
@@ -74,7 +78,7 @@ void Session::present(Frame& frame, RunOptions options) {
     for (const PaneRequest& pane : request.panes) {
         if (std::ranges::count(broken_, pane, &Broken::pane) != 0) continue;
         for (const Stage& stage : pane.view.chain)
-            good_[{stage.filter->path, stage.filter->kernel}] = stage.filter;
+            frame.ran.push_back(good_[{stage.filter->path, stage.filter->kernel}] = stage.filter);
     }
 }
 
@@ -98,6 +102,8 @@ void Session::find_broken(const Request& request, RunOptions options, const std:
                     .request = {.panes = {{pane.label, {pane.view.picture, chain}, pane.other_device}}}};
                 present(alone, options);
                 return "";
+            } catch (const Abandoned&) {
+                throw;
             } catch (const std::exception& error) {
                 return describe(error);
             }
@@ -109,6 +115,20 @@ void Session::find_broken(const Request& request, RunOptions options, const std:
         const std::string_view shown = stand_in.empty() ? "unfiltered" : "with the last good build";
         broken_.push_back({pane, fmt::format("{} is shown {}. {}", pane.label, shown, fault), stand_in});
     }
+}
+
+Verdict Session::hear(const Hearing& hearing) {
+    Rig rig(presenter().kernels(), *hearing.picture, hearing.before, &pacing_);
+    return judge(rig, hearing.baseline, hearing.candidate);
+}
+
+StudyProgress Session::advance(const std::shared_ptr<const StudyOrder>& order, bool stopping) {
+    if (std::exchange(interrupted_, nullptr) == order) throw Error("the device was changed before the end");
+    if (!experiment_ || experiment_->order() != order)
+        experiment_ = std::make_unique<Experiment>(order, presenter().kernels(), pacing_);
+    StudyProgress progress = experiment_->step(stopping);
+    if (!progress.conclusion.empty()) experiment_.reset();
+    return progress;
 }
 
 Frame Session::compute(const Request& request, RunOptions options) {
@@ -128,6 +148,8 @@ Frame Session::compute(const Request& request, RunOptions options) {
             present(frame, options);
             frame.error.clear();
             break;
+        } catch (const Abandoned&) {
+            throw;
         } catch (const std::exception& error) {
             frame.error = describe(error);
             if (!last_try) find_broken(request, options, frame.error);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "experiment.hpp"
+#include "model/builds.hpp"
 #include "model/frame.hpp"
 #include "pipeline/runner.hpp"
 
@@ -8,10 +10,15 @@ namespace klens {
 /// The viewer's use of OpenCL. It lives on the back end's thread, and every call blocks.
 class Session {
 public:
-    Session(ContextOptions options, std::function<void()> on_specialized);
+    /// Measurements run under `pacing`.
+    Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized);
 
-    /// Never throws: failures are in the frame.
+    /// Throws only Abandoned: failures are in the frame.
     Frame compute(const Request& request, RunOptions options);
+
+    /// These two throw Error or Abandoned.
+    Verdict hear(const Hearing& hearing);
+    StudyProgress advance(const std::shared_ptr<const StudyOrder>& order, bool stopping);
 
     /// Throws Error before the first frame has linked a device.
     Presenter& presenter();
@@ -37,16 +44,19 @@ private:
     void find_broken(const Request& request, RunOptions options, const std::string& error_of_all);
     [[nodiscard]] Chain with_good_builds(Chain chain) const;
     void relink(const Request& request);
-    const Foreign& compute_elsewhere(int device, const View& view, bool recompute);
+    const Foreign& compute_elsewhere(int device, const View& view, RunOptions options);
     void present(Frame& frame, RunOptions options);
 
     ContextOptions options_;
+    Pacing pacing_;
     std::function<void()> on_specialized_;
     std::vector<Device> devices_;
     std::string linked_device_;
     TransportChoice linked_transport_ = TransportChoice::Auto;
     std::unique_ptr<Presenter> presenter_;
     std::unique_ptr<Analyzer> analyzer_;
+    std::unique_ptr<Experiment> experiment_;
+    std::shared_ptr<const StudyOrder> interrupted_;  ///< By a change of device.
     std::map<int, Foreign> foreign_;
     std::vector<Broken> broken_;
     /// The last version of each file that ran, by path and kernel.

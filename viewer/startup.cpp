@@ -2,6 +2,7 @@
 
 #include "image/samples.hpp"
 #include "model/edits.hpp"
+#include "model/recovery.hpp"
 #include "model/saved_state.hpp"
 #include "support/os.hpp"
 
@@ -42,6 +43,7 @@ Model initial_model(const ViewerOptions& options) {
         if (!options.chain) model.sides[1] = {Side::Kind::Original};
         if (model.mode == Mode::Grid) model.mode = Mode::Wipe;
     }
+    recover_from_crashes(model, state_file(options).parent_path(), options.chain.has_value());
     return model;
 }
 

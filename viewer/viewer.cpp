@@ -6,6 +6,7 @@
 #include "gui/gui.hpp"
 #include "image/encode.hpp"
 #include "landmark_log.hpp"
+#include "measurer.hpp"
 #include "model/commands.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
@@ -30,6 +31,14 @@ float scale_that_fits(float wanted, Size pixels) {
     return std::min(wanted, static_cast<float>(std::max(eighths, 5)) / 8);
 }
 
+std::set<std::string> code_in(const Request& request) {
+    std::set<std::string> digests;
+    for (const PaneRequest& pane : request.panes) {
+        for (const Stage& stage : pane.view.chain) digests.insert(stage.filter->source_digest);
+    }
+    return digests;
+}
+
 class Viewer {
 public:
     Viewer(const ViewerOptions& options, Model model)
@@ -38,12 +47,10 @@ public:
           model_(std::move(model)),
           state_(state_file(options)),
           ui_{model_, renderer_},
-          backend_(std::make_unique<Backend>(window_, options.context,
-                                             [this](auto frame, std::uint64_t number) {
-                                                 mailbox_.post(
-                                                     [this, frame, number] { receive(frame, number); });
-                                             })),
-          errands_(model_, window_, *backend_, mailbox_) {}
+          backend_(std::make_unique<Backend>(window_, options.context, state_file(options).parent_path(),
+                                             listener())),
+          errands_(model_, window_, *backend_, mailbox_),
+          measurer_(model_, *backend_, mailbox_) {}
 
     Viewer(const Viewer&) = delete;
     Viewer& operator=(const Viewer&) = delete;
@@ -64,6 +71,15 @@ public:
     }
 
 private:
+    Backend::Listener listener() {
+        return {[this](auto frame, std::uint64_t number) {
+                    mailbox_.post([this, frame, number] { receive(frame, number); });
+                },
+                [this](const Progress& progress) {
+                    mailbox_.post([this, progress] { model_.progress = progress; });
+                }};
+    }
+
     void run_interactively() {
         // The window stays until a save has ended, and for good if that fails.
         while (!window_.is_closing() || errands_.is_saving()) {
@@ -85,8 +101,10 @@ private:
 
     void draw_interactive_frame() {
         const std::string looks = build_frame();
-        ask_for_frame({.interactive = true, .recompute = model_.continuous},
-                      model_.continuous && !model_.busy_since);
+        const bool rerun = std::exchange(model_.wants_rerun, false);
+        ask_for_frame({.interactive = true, .recompute = model_.continuous || rerun},
+                      rerun || (model_.continuous && !model_.busy_since));
+        measurer_.attend();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {
             paint();
@@ -188,9 +206,12 @@ private:
     void ask_for_frame(RunOptions options, bool even_if_unchanged) {
         Request request = request_for(model_);
         if (request == requested_ && !even_if_unchanged) return;
+        if (requested_ && request != requested_) model_.warning.clear();
+        // If new code crashes, the next start must find all that led up to it.
+        if (!requested_ || code_in(request) != code_in(*requested_)) state_.save(model_);
         requested_ = request;
         prints_.start_afresh();
-        awaited_ = backend_->request(std::move(request), options);
+        awaited_ = backend_->request(std::move(request), options, visible_region(model_));
         if (!model_.busy_since) model_.busy_since = Clock::now();
         ui_.redraw_by(Clock::now() + std::chrono::milliseconds(450));
     }
@@ -206,10 +227,7 @@ private:
     }
 
     [[nodiscard]] bool awaits_specialized() const {
-        const Update* update = model_.timings.last();
-        return update != nullptr && std::ranges::any_of(update->passes, [](const Update::Pass& pass) {
-                   return pass.timing.provisional;
-               });
+        return model_.frame && model_.frame->presentation.has_pass(&PassTiming::provisional);
     }
 
     [[nodiscard]] ViewerReport report() const {
@@ -245,6 +263,7 @@ private:
     PrintRelay prints_{model_, mailbox_};
     std::unique_ptr<Backend> backend_;
     Errands errands_;
+    Measurer measurer_;
     FileWatch watch_{
         [this](const FileWatch::Paths& saved) { mailbox_.post([this, saved] { reload(model_, saved); }); }};
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "filter/library.hpp"
+#include "image/difference.hpp"
 #include "klens/error.hpp"
 
 namespace klens {
@@ -17,11 +18,6 @@ struct Partial {
     float worst;
     std::uint32_t worst_index;
 };
-
-int steps_between(const Surface& a, const Surface& b) {
-    constexpr std::array steps{255, 65535, 0};
-    return steps.at(static_cast<std::size_t>(std::max(a.layout.depth, b.layout.depth)));
-}
 
 Metrics summarize(std::span<const Partial> partials, Size size, int steps) {
     double squared = 0;
@@ -54,7 +50,7 @@ Metrics summarize(std::span<const Partial> partials, Size size, int steps) {
 }  // namespace
 
 std::string Metrics::max_diff_text() const {
-    return steps == 0 ? fmt::format("{:.4g}", max_diff) : fmt::format("{:.0f}/{}", max_diff * steps, steps);
+    return format_steps(max_diff, steps);
 }
 
 Analyzer::Analyzer(Context context)
@@ -79,7 +75,7 @@ Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) c
         throw Error(fmt::format("the pictures differ in size: {}x{} and {}x{}", size.width, size.height,
                                 b.layout.size.width, b.layout.size.height));
     }
-    stage.set("steps", std::to_string(steps_between(a, b)));
+    stage.set("steps", std::to_string(steps_between(a.layout.depth, b.layout.depth)));
     Bindings bindings = initial_bindings(stage, {size}, context_.form);
     bindings.images = {{"a", a}, {"b", b}};
     return bindings;
@@ -113,7 +109,7 @@ Metrics Analyzer::compare(const Surface& a, const Surface& b) {
     std::vector<Partial> last(count);
     context_.queue.enqueueReadBuffer(partials, CL_TRUE, 0, count * sizeof(Partial), last.data());
     kernels_.wish_for({});
-    return summarize(last, bindings.size, steps_between(a, b));
+    return summarize(last, bindings.size, steps_between(a.layout.depth, b.layout.depth));
 }
 
 Histogram Analyzer::histogram(const Surface& surface) {

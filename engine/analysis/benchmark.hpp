@@ -18,6 +18,8 @@ struct Benchmark {
         Milliseconds median{};
         Milliseconds min{};
         Milliseconds p95{};
+        std::size_t pixels = 0;
+        bool tuned = false;
     };
     std::vector<PassTimes> passes;
     int runs = 0;

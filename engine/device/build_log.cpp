@@ -51,6 +51,14 @@ std::string with_true_place(std::string_view message, const std::vector<SourceLi
 
 }  // namespace
 
+std::string_view source_line(std::string_view source, std::string_view file_name, long number) {
+    for (const SourceLine& line : placed_lines(source)) {
+        const bool named = line.file.substr(line.file.rfind('/') + 1) == file_name;
+        if (named && line.number == number && !trim(line.text).empty()) return trim(line.text);
+    }
+    return "";
+}
+
 std::string readable_log(std::string_view log, std::string_view source) {
     if (log.empty()) return "";
     const std::vector<SourceLine> lines = placed_lines(source);

@@ -17,6 +17,8 @@ Context::Context(Device chosen, const ContextOptions& options,
       handle(device.handle, context_properties(device.platform, gl_properties).data()),
       queue(handle, device.handle, CL_QUEUE_PROFILING_ENABLE),
       form(options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu)),
-      cache_directory(options.cache_directory) {}
+      cache_directory(options.cache_directory),
+      tuning_directory(options.tuning_directory),
+      strict(options.strict) {}
 
 }  // namespace klens

@@ -13,7 +13,7 @@ namespace klens {
 enum class Form : std::uint8_t {
     Gpu,     ///< One pixel a lane, over image2d_t.
     Cpu,     ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
-    Packed,  ///< A plain array of RGBA pixels. Arguments may have this form; a context does not.
+    Packed,  ///< A plain array of pixels. Arguments may have this form; a context does not.
 };
 
 struct ContextOptions {
@@ -21,6 +21,10 @@ struct ContextOptions {
     std::optional<Form> form;
     /// Where builds and measurements are kept between runs. Empty: nowhere.
     std::filesystem::path cache_directory;
+    /// Where the winners of `klens tune` are kept. Empty: filters run as written.
+    std::filesystem::path tuning_directory;
+    /// For Oclgrind: arrays have no spare room, and a stray place in an image is reported.
+    bool strict = false;
 };
 
 /// One device, ready for work. Copies refer to the same OpenCL context and queue.
@@ -34,6 +38,8 @@ struct Context {
     cl::CommandQueue queue;  ///< In order, with profiling.
     Form form;
     std::filesystem::path cache_directory;
+    std::filesystem::path tuning_directory;
+    bool strict;
 };
 
 /// The zero-terminated property list for a context on `platform`.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "filter/annotation.hpp"
@@ -43,6 +44,16 @@ Declared declared_type(const ArgumentOutline& outline) {
         words = {fmt::format("u{}", words.size() > 1 ? words[1] : "int")};
     type.base = join(words, " ");
     return type;
+}
+
+const std::map<std::string, int> channel_attributes{{"rgba", 4}, {"rgb", 3}, {"gray", 1}};
+
+bool holds_whole_pixels(const Declared& type) {
+    return type.space == "global" && (type.base == "uchar4" || type.base == "float4" || type.base == "uint");
+}
+
+bool is_table_entry(const Declared& type) {
+    return type.base == "float" || type.base == "int";
 }
 
 /// With up to `most_components`.
@@ -149,6 +160,21 @@ void bind_number(Argument& argument, Annotation& annotation, Filter& filter) {
     }
 }
 
+/// What the comments of the kernel's arrays say that a pixel has.
+std::string annotated_channels(const KernelOutline& kernel) {
+    for (const ArgumentOutline& outline : kernel.arguments) {
+        for (const Attribute& attribute : parse_annotation(outline.annotation).attributes) {
+            if (channel_attributes.contains(attribute.name))
+                return std::to_string(channel_attributes.at(attribute.name));
+        }
+    }
+    const bool has_colour = std::ranges::any_of(kernel.arguments, [&](const ArgumentOutline& outline) {
+        return holds_whole_pixels(declared_type(outline)) ||
+               channels_of(kernel, outline.code.back().text) != 1;
+    });
+    return has_colour ? "4" : "1";
+}
+
 /// Gives it the picture's width, height or both, or the number of pixels, if its name asks for that.
 bool bind_measure(Argument& argument, const KernelOutline& kernel, Dialect dialect) {
     const bool exact = argument.name == "width" || argument.name == "height";
@@ -165,6 +191,11 @@ bool bind_measure(Argument& argument, const KernelOutline& kernel, Dialect diale
             if (!has_arrays || coverage_of(kernel, {}) != Coverage::Pixels) return false;
             argument.role = Role::Derived;
             argument.formula.emplace("input_width * input_height");
+            return true;
+        case Measure::Channels:
+            if (!has_arrays) return false;
+            argument.role = Role::Derived;
+            argument.formula.emplace(annotated_channels(kernel));
             return true;
         case Measure::None: break;
     }
@@ -197,14 +228,13 @@ void bind_buffer(Argument& argument, Annotation& annotation, const Declared& typ
     if (annotation.bounds.size() != 1 || !annotation.formula.empty()) {
         if (type.space == "local")
             throw Error("add its length, as in //: [16 * 16], and put //: @group(16, 16) above the kernel");
-        throw Error(
-            fmt::format("say what it holds: add {}//: [width * height] for a buffer of that length between "
-                        "passes. klens has "
-                        "no pictures of 1 or 3 channels",
-                        type.base == "float"
-                            ? "//: @rgba for RGBA pixels, //: (1 2 1; 2 4 2; 1 2 1) @matrix for weights, or "
-                        : type.base == "uchar" ? "//: @rgba for RGBA pixels, or "
-                                               : ""));
+        std::string choices;
+        if (type.base == "float" || type.base == "uchar")
+            choices += "//: @gray, //: @rgb or //: @rgba for a picture, or ";
+        if (is_table_entry(type)) choices += "//: (1 2 1; 2 4 2; 1 2 1) @matrix for weights, or ";
+        throw Error(fmt::format(
+            "say what it holds: add {}//: [width * height] for a buffer of that length between passes",
+            choices));
     }
     const NumberType entry = number_type(type.base, 16).value();
     argument.length.emplace(annotation.bounds[0]);
@@ -212,13 +242,30 @@ void bind_buffer(Argument& argument, Annotation& annotation, const Declared& typ
     argument.zeroed = type.space == "global" && take_attribute(annotation, "zeroed");
 }
 
+/// Whether pictures of no other kind leave room for an array of single numbers to be one.
+bool lacks_a_picture(const KernelOutline& kernel) {
+    return std::ranges::count_if(kernel.arguments, [](const ArgumentOutline& outline) {
+               const Declared type = declared_type(outline);
+               return holds_whole_pixels(type) || type.base.ends_with("image2d_t") || type.base == "Input" ||
+                      type.base == "Output";
+           }) < 2;
+}
+
 /// Makes it an Input or Output if it is an array of pixels.
 bool bind_pixels(Argument& argument, Annotation& annotation, const Declared& type,
                  const KernelOutline& kernel) {
-    const bool whole_pixels = type.base == "uchar4" || type.base == "float4" || type.base == "uint";
-    const bool channels =
-        (type.base == "uchar" || type.base == "float") && take_attribute(annotation, "rgba");
-    if (!annotation.bounds.empty() || !(whole_pixels || channels)) return false;
+    if (!annotation.bounds.empty()) return false;
+    std::optional<int> channels = holds_whole_pixels(type) ? std::optional(4) : std::nullopt;
+    if (type.base == "uchar" || type.base == "float") {
+        if (annotation.attributes.empty() && lacks_a_picture(kernel) &&
+            names_picture(argument.name, type.base == "uchar"))
+            channels = channels_of(kernel, argument.name);
+        for (const auto& [name, count] : channel_attributes) {
+            if (take_attribute(annotation, name)) channels = count;
+        }
+    }
+    if (!channels) return false;
+    argument.channels = *channels;
     argument.packed = type.base.starts_with("float") ? Depth::F32 : Depth::U8;
     argument.role = !type.is_const && writes_through(kernel, argument.name) ? Role::Output : Role::Input;
     return true;
@@ -232,7 +279,7 @@ Role role_of_type(const Declared& type, Dialect dialect) {
         if (type.base == "sampler_t") return Role::Sampler;
         if (number_type(type.base)) return Role::Parameter;
     } else if (type.space == "constant") {
-        if (type.base == "float") return Role::Table;
+        if (is_table_entry(type)) return Role::Table;
     } else if (dialect == Dialect::Engine) {
         return Role::Buffer;
     } else if (number_type(type.base, 16)) {
@@ -240,13 +287,14 @@ Role role_of_type(const Declared& type, Dialect dialect) {
     }
     throw Error(fmt::format(
         "klens cannot supply a '{}'. It supplies image2d_t to read or to write, sampler_t, numbers with up "
-        "to 4 components, constant float* tables, and global or local arrays of numbers",
+        "to 4 components, constant float* or int* tables, and global or local arrays of numbers",
         type.text()));
 }
 
 /// Whether a later pass may name the earlier argument with this type.
 bool same_type(const Argument& earlier, const Argument& later) {
-    if (earlier.role == Role::Attached) return later.role == Role::Table || later.role == Role::Scratch;
+    if (earlier.role == Role::Attached)
+        return earlier.type == later.type && (later.role == Role::Table || later.role == Role::Scratch);
     return earlier.type == later.type &&
            (earlier.role == Role::Derived ? Role::Parameter : earlier.role) == later.role;
 }
@@ -259,7 +307,8 @@ Argument bind_argument(const ArgumentOutline& outline, const KernelOutline& kern
     Argument argument{
         .name = std::string(outline.code.back().text),
         .role = role_of_type(type, dialect),
-        .type = type.space.empty() ? number_type(type.base).value_or(NumberType{}) : NumberType{},
+        .type =
+            number_type(type.space.empty() || is_table_entry(type) ? type.base : "").value_or(NumberType{}),
         .text = {outline.code.front().begin, outline.code.back().end},
         .adapts = type.base == "Input" || type.base == "Output"};
 
@@ -277,7 +326,8 @@ Argument bind_argument(const ArgumentOutline& outline, const KernelOutline& kern
         return bind_attachment(argument, annotation, filter, kind);
     };
     if (argument.role == Role::Scratch && !bind_pixels(argument, annotation, type, kernel) &&
-        !(type.base == "float" && (attach(ParameterKind::Cube) || attach(ParameterKind::Matrix))))
+        !(type.base == "float" && attach(ParameterKind::Cube)) &&
+        !(is_table_entry(type) && attach(ParameterKind::Matrix)))
         bind_buffer(argument, annotation, type);
     if (argument.role == Role::Local) bind_buffer(argument, annotation, type);
     if (argument.role == Role::Input) attach(ParameterKind::Picture);

@@ -14,8 +14,7 @@ namespace {
 std::size_t settings_separator(std::string_view spec) {
     if (is_filter_path(spec)) return std::string_view::npos;
     // A built-in's settings may name a file of any name.
-    if (std::ranges::count(built_in_filter_names(), spec.substr(0, spec.find(':'))) != 0)
-        return spec.find(':');
+    if (is_built_in(spec.substr(0, spec.find(':')))) return spec.find(':');
     const std::size_t after_path = lowercase(spec).rfind(".cl:");
     return after_path != std::string::npos ? after_path + 3 : spec.find(':');
 }
@@ -119,7 +118,7 @@ Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
 
 bool Stage::operator==(const Stage& other) const {
     return filter->source_digest == other.filter->source_digest && values == other.values &&
-           bypassed == other.bypassed;
+           bypassed == other.bypassed && tuning == other.tuning;
 }
 
 Chain applied_stages(Chain chain) {

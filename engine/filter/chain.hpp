@@ -16,6 +16,7 @@ struct Stage {
     std::shared_ptr<const Filter> filter;
     std::vector<Value> values;  ///< One for each of the filter's parameters.
     bool bypassed = false;
+    std::optional<Tuning> tuning;  ///< Unset: the one remembered for the device, if any.
 
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
     /// A file is read at once; a relative path starts at `base`.

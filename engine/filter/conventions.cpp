@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "support/text.hpp"
 
@@ -59,12 +60,47 @@ bool loops_over(Code code, Measure measure) {
     return false;
 }
 
+/// The bracket that `code` starts with, up to its partner; empty if it starts with another token.
+Code bracketed(Code code, std::string_view open, std::string_view close) {
+    if (!starts_with(code, {open})) return {};
+    std::size_t i = 0;
+    for (int depth = 0; i < code.size() && (i == 0 || depth > 0); ++i)
+        depth += static_cast<int>(code[i].is(open)) - static_cast<int>(code[i].is(close));
+    return code.first(i);
+}
+
+bool is_one_of(const Token& token, Names words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+}
+
+/// Whether the pointer has a subscript that ends in one of `offsets`, as in `[i + 2]`.
+bool has_offset(Code code, std::string_view pointer, Names offsets) {
+    for (; !code.empty(); code = code.subspan(1)) {
+        const Code subscript = code[0].is(pointer) ? bracketed(code.subspan(1), "[", "]") : Code();
+        if (subscript.size() > 3 && subscript.last(3)[0].is("+") && is_one_of(subscript.last(2)[0], offsets))
+            return true;
+    }
+    return false;
+}
+
+/// Whether the pointer is the last argument of one of `functions`.
+bool is_passed_to(Code code, std::string_view pointer, Names functions) {
+    for (; !code.empty(); code = code.subspan(1)) {
+        if (is_one_of(code[0], functions) && holds(bracketed(code.subspan(1), "(", ")"), {pointer}))
+            return true;
+    }
+    return false;
+}
+
+bool has_part(std::string_view name, Names parts) {
+    return std::ranges::any_of(parts,
+                               [&](std::string_view part) { return contains_ignoring_case(name, part); });
+}
+
 /// `rest` follows a pointer's name, as in `[i].x += 1`.
 bool is_assignment(Code rest) {
-    if (!starts_with(rest, {"["})) return false;
-    std::size_t i = 0;
-    for (int depth = 0; i < rest.size() && (i == 0 || depth > 0); ++i)
-        depth += static_cast<int>(rest[i].is("[")) - static_cast<int>(rest[i].is("]"));
+    std::size_t i = bracketed(rest, "[", "]").size();
+    if (i == 0) return false;
     if (i + 1 < rest.size() && rest[i].is(".")) i += 2;
     if (i < rest.size() && std::string_view("+-*/&|^").find(rest[i].text) != std::string_view::npos) ++i;
     return starts_with(rest.subspan(i), {"="}) && !starts_with(rest.subspan(i), {"=", "="});
@@ -78,6 +114,8 @@ Measure measure_named(std::string_view name, int components) {
     if (components != 1) return Measure::None;
     if (is_called(name, {"width", "w", "cols", "columns", "pitch", "stride"})) return Measure::Width;
     if (is_called(name, {"height", "h", "rows"})) return Measure::Height;
+    if (is_called(name, {"channels", "chans", "cn", "components", "bpp", "bytesperpixel"}))
+        return Measure::Channels;
     return is_called(name, {"n", "size", "length", "count", "pixels", "pixelcount", "totalpixels"})
                ? Measure::Area
                : Measure::None;
@@ -88,8 +126,63 @@ bool writes_through(const KernelOutline& kernel, std::string_view pointer) {
     for (std::size_t i = 0; i < code.size(); ++i) {
         if (code[i].is(pointer) && is_assignment(code.subspan(i + 1))) return true;
     }
-    return std::ranges::any_of(Names{"out", "dst", "dest", "result"},
-                               [&](std::string_view part) { return contains_ignoring_case(pointer, part); });
+    return has_part(pointer, {"out", "dst", "dest", "result"});
+}
+
+bool names_picture(std::string_view name, bool of_bytes) {
+    if (has_part(name,
+                 {"mask", "kern", "weight", "coef", "matrix", "lut", "table", "hist", "sum", "temp", "tmp"}))
+        return false;
+    return of_bytes || lowercase(name).starts_with("in") || lowercase(name).ends_with("in") ||
+           has_part(name,
+                    {"input", "src", "source", "image", "img", "pixel", "out", "dst", "dest", "result"});
+}
+
+int channels_of(const KernelOutline& kernel, std::string_view pointer) {
+    const Code code = kernel.code;
+    if (is_passed_to(code, pointer, {"vload4", "vstore4"})) return 4;
+    if (is_passed_to(code, pointer, {"vload3", "vstore3"})) return 3;
+    const bool is_told = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& argument) {
+        return measure_named(argument.code.back().text, 1) == Measure::Channels;
+    });
+    if (!has_offset(code, pointer, {"2", "c", "ch", "chan", "channel", "color", "colour"}) &&
+        !(is_told && has_offset(code, pointer, {"i", "k"})))
+        return 1;
+    const auto multiplies_by = [&](std::string_view n) {
+        return holds(code, {"*", n}) || holds(code, {n, "*"});
+    };
+    const bool by_four = multiplies_by("4") || holds(code, {"<", "<", "2"});
+    if (is_told || (by_four && (!multiplies_by("3") || has_offset(code, pointer, {"3"})))) return 4;
+    return multiplies_by("3") ? 3 : 1;
+}
+
+bool knows_groups(const KernelOutline& kernel, std::span<const Token> file) {
+    const auto tells = [](const Token& token) {
+        return is_one_of(token,
+                         {"get_local_id", "get_local_size", "get_group_id", "get_num_groups", "barrier"});
+    };
+    const auto shares = [](const Token& token) {
+        return is_one_of(token, {"local", "__local", "reqd_work_group_size"});
+    };
+    if (std::ranges::any_of(kernel.head, shares) || std::ranges::any_of(kernel.code, shares) ||
+        std::ranges::any_of(kernel.code, tells))
+        return true;
+    bool in_kernel = false;
+    for (Code rest = file; !rest.empty();) {
+        in_kernel = in_kernel || is_one_of(rest[0], {"kernel", "__kernel"});
+        const Code body = bracketed(rest, "{", "}");
+        if (!body.empty() && !std::exchange(in_kernel, false) && std::ranges::any_of(body, tells))
+            return true;
+        rest = rest.subspan(std::max<std::size_t>(body.size(), 1));
+    }
+    return false;
+}
+
+bool is_named_again(const KernelOutline& kernel, std::span<const Token> file) {
+    int count = 0;
+    for (; !file.empty(); file = file.subspan(1))
+        count += static_cast<int>(starts_with(file, {kernel.name.text, "("}));
+    return count > 1;
 }
 
 Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file) {

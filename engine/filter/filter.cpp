@@ -109,8 +109,14 @@ void apply_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
     known.at(attribute.name)();
 }
 
-void read_pass(const KernelOutline& kernel, Filter& filter, Dialect dialect) {
-    Pass pass{.name = std::string(kernel.name.text), .text = kernel.text, .body = kernel.body};
+void read_pass(const KernelOutline& kernel, std::span<const Token> file, Filter& filter, Dialect dialect) {
+    Pass pass{.name = std::string(kernel.name.text),
+              .text = kernel.text,
+              .body = kernel.body,
+              .knows_groups = knows_groups(kernel, file)};
+    const bool as_written =
+        filter.source[kernel.closing.begin] == ')' && filter.source[kernel.body - 1] == '{';
+    if (as_written && !is_named_again(kernel, file)) pass.signature_end = kernel.closing.begin;
     for (const ArgumentOutline& outline : kernel.arguments) {
         const Token& name = outline.code.back();
         reporting_at(fmt::format("{}: argument '{}'", name.place(), name.text), [&] {
@@ -171,6 +177,7 @@ void check_formulas(const Pass& pass, std::set<std::string>& known) {
 
 std::set<std::string> formula_names(const Filter& filter) {
     std::set<std::string> known{"cpu", "depth", "width", "height", "input_width", "input_height"};
+    for (const Tunable& tunable : filter.tunables) known.insert(tunable.name);
     for (const Parameter& parameter : filter.parameters) {
         if (parameter.is_numeric() && parameter.type.components == 1) known.insert(parameter.name);
         if (parameter.kind != ParameterKind::Matrix) continue;
@@ -196,6 +203,37 @@ void check_outputs(const Filter& filter, std::size_t index) {
         if (output.role != Role::Output || std::ranges::any_of(later, reads_it)) continue;
         throw Error(
             fmt::format("no later pass reads '{}'; give that name to one of its inputs", output.name));
+    }
+}
+
+/// Fills in all that follows from its source and its choice of kernel.
+void read_source(Filter& filter, Dialect dialect) {
+    const std::filesystem::path path = filter.path.empty() ? filter.name + ".cl" : filter.path.string();
+    filter.source_digest = digest(filter.source + filter.kernel);
+    std::vector<Token> tokens = tokenize(filter.source);
+    filter.tunables = take_tunables(tokens, filter.source);
+
+    Expansion code;
+    reporting_at(path.string(), [&] { code = expand_macros(tokens); });
+    filter.integer_images = std::ranges::any_of(code.tokens, [](const Token& token) {
+        return token.is("read_imageui") || token.is("read_imagei") || token.is("write_imageui") ||
+               token.is("write_imagei");
+    });
+    const std::vector<KernelOutline> kernels = select_passes(outline_kernels(code.tokens), path, filter);
+    const std::string_view documentation = kernels.front().description;
+    filter.description = documentation.substr(0, documentation.find('\n'));
+    filter.details = trim(documentation.substr(filter.description.size()));
+    for (const KernelOutline& kernel : kernels) read_pass(kernel, code.tokens, filter, dialect);
+
+    if (dialect == Dialect::Filter && kernels.size() == 1)
+        follow_conventions(kernels[0], code.tokens, filter);
+
+    std::set<std::string> known = formula_names(filter);
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+        reporting_at(kernels[i].name.place(), [&] {
+            check_formulas(filter.passes[i], known);
+            if (dialect == Dialect::Filter) check_outputs(filter, i);
+        });
     }
 }
 
@@ -227,31 +265,21 @@ Filter parse_filter(std::string_view text, const std::filesystem::path& path, st
     Filter filter{.name = path.stem().string(), .kernel = std::string(kernel_name)};
     filter.source = resolve_includes(text, path, filter.headers);
     if (path.has_parent_path()) filter.path = path;
-    filter.source_digest = digest(filter.source + filter.kernel);
-
-    Expansion code;
-    reporting_at(path.string(), [&] { code = expand_macros(tokenize(filter.source)); });
-    filter.integer_images = std::ranges::any_of(code.tokens, [](const Token& token) {
-        return token.is("read_imageui") || token.is("read_imagei") || token.is("write_imageui") ||
-               token.is("write_imagei");
-    });
-    const std::vector<KernelOutline> kernels = select_passes(outline_kernels(code.tokens), path, filter);
-    const std::string_view documentation = kernels.front().description;
-    filter.description = documentation.substr(0, documentation.find('\n'));
-    filter.details = trim(documentation.substr(filter.description.size()));
-    for (const KernelOutline& kernel : kernels) read_pass(kernel, filter, dialect);
-
-    if (dialect == Dialect::Filter && kernels.size() == 1)
-        follow_conventions(kernels[0], code.tokens, filter);
-
-    std::set<std::string> known = formula_names(filter);
-    for (std::size_t i = 0; i < kernels.size(); ++i) {
-        reporting_at(kernels[i].name.place(), [&] {
-            check_formulas(filter.passes[i], known);
-            if (dialect == Dialect::Filter) check_outputs(filter, i);
-        });
-    }
+    read_source(filter, dialect);
     return filter;
+}
+
+Filter with_constants(const Filter& filter, const std::map<std::string, int>& constants) {
+    Filter edited{filter.name, filter.path, filter.headers, filter.kernel};
+    edited.source = filter.source;
+    // From the end, so that the spans still to come stay valid.
+    for (auto tunable = filter.tunables.rbegin(); tunable != filter.tunables.rend(); ++tunable) {
+        const auto [begin, end] = tunable->text;
+        if (const auto wanted = constants.find(tunable->name); wanted != constants.end())
+            edited.source.replace(begin, end - begin, std::to_string(wanted->second));
+    }
+    read_source(edited, Dialect::Filter);
+    return edited;
 }
 
 }  // namespace klens

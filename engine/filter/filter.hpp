@@ -7,16 +7,11 @@
 
 #include "filter/formula.hpp"
 #include "filter/parameter.hpp"
+#include "filter/tunable.hpp"
 #include "klens/error.hpp"
 
 // What a .cl file says about itself. docs/filter-files.md has the syntax.
 namespace klens {
-
-/// Characters `begin` up to `end` of Filter::source.
-struct TextSpan {
-    std::size_t begin = 0;
-    std::size_t end = 0;
-};
 
 /// Where a kernel argument's value comes from.
 enum class Role : std::uint8_t {
@@ -46,7 +41,8 @@ struct Argument {
 
     /// Input and Output: declared with klens.h's types, which follow the context's form, not image2d_t.
     bool adapts = false;
-    std::optional<Depth> packed;  ///< Input and Output: a plain array of RGBA pixels of this depth.
+    std::optional<Depth> packed;  ///< Input and Output: a plain array of pixels of this depth,
+    int channels = 4;             ///< which are RGBA, RGB or gray.
     bool in_place = false;        ///< Output: it starts as the input.
     bool compact = false;         ///< Output: stays within 0 to 1, so 16 bits can hold it.
 
@@ -81,6 +77,9 @@ struct Pass {
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
     std::size_t body = 0;  ///< Just after its opening brace.
+    /// Where an argument can be added. Unset if a macro makes the signature, or the file repeats or calls it.
+    std::optional<std::size_t> signature_end;
+    bool knows_groups = false;  ///< It may depend on its work-group's shape.
 
     [[nodiscard]] std::size_t output_count() const;
     [[nodiscard]] bool reads(std::string_view picture) const;
@@ -101,6 +100,7 @@ struct Filter {
     std::string source;   ///< With its includes resolved.
     std::string source_digest;
     std::vector<Parameter> parameters;
+    std::vector<Tunable> tunables;
     std::vector<Pass> passes;
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
     bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
@@ -127,5 +127,8 @@ public:
 /// `kernel` picks one to run alone. Throws Error, starting with the file and line.
 Filter parse_filter(std::string_view text, const std::filesystem::path& path, std::string_view kernel = "",
                     Dialect dialect = Dialect::Filter);
+
+/// The filter as it would be with other values for these of its tunables. Throws Error.
+Filter with_constants(const Filter& filter, const std::map<std::string, int>& constants);
 
 }  // namespace klens

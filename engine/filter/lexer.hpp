@@ -7,6 +7,12 @@
 
 namespace klens {
 
+/// Characters `begin` up to `end` of Filter::source.
+struct TextSpan {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+};
+
 enum class TokenKind : std::uint8_t {
     Word,        ///< An identifier or a number.
     Symbol,      ///< One character of punctuation, or a quoted literal.

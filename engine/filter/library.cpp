@@ -19,10 +19,9 @@ std::string_view embedded_text(std::string_view folder, std::string_view file) {
 }
 
 void check_built_in(std::string_view name) {
-    const std::vector<std::string> names = built_in_filter_names();
-    if (std::ranges::count(names, name) != 0) return;
+    if (is_built_in(name)) return;
     throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
-                                 join(names)));
+                                 join(built_in_filter_names())));
 }
 
 /// Only klens.h is sure to stay as it is.
@@ -50,6 +49,10 @@ std::vector<std::string> built_in_filter_names() {
         if (!path.has_parent_path()) names.push_back(path.stem().string());
     }
     return names;
+}
+
+bool is_built_in(std::string_view name) {
+    return std::ranges::count(built_in_filter_names(), name) != 0;
 }
 
 std::vector<std::shared_ptr<const Filter>> built_in_filters() {

@@ -12,6 +12,8 @@ namespace klens {
 /// The names of the files directly in kernels/, sorted.
 std::vector<std::string> built_in_filter_names();
 
+bool is_built_in(std::string_view name);
+
 /// All of them, by category and then by name.
 std::vector<std::shared_ptr<const Filter>> built_in_filters();
 

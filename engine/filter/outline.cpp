@@ -76,6 +76,7 @@ private:
                 kernel.name = tokens_[at_ - 1];
                 in_signature = true;
                 read_arguments(kernel);
+                if (at_ < tokens_.size()) kernel.closing = tokens_[at_];
             } else if (token.kind == TokenKind::Annotation && !kernel.arguments.empty()) {
                 append_words(kernel.arguments.back().annotation, token.text);
             } else if (token.is("{") && in_signature) {

@@ -23,6 +23,7 @@ struct KernelOutline {
     std::span<const Token> code;  ///< Its body.
     TextSpan text;
     std::size_t body = 0;
+    Token closing;  ///< The parenthesis after its arguments.
 };
 
 /// The kernel definitions among `tokens`, whose macros have been expanded, with their comments still unread.

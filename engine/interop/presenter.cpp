@@ -15,11 +15,16 @@ Milliseconds Presentation::kernel_time() const {
     return sum;
 }
 
+bool Presentation::has_pass(bool PassTiming::*that_is) const {
+    return std::ranges::any_of(panes,
+                               [&](const Pane& pane) { return std::ranges::any_of(pane.passes, that_is); });
+}
+
 Presenter::Presenter(Link link, bool must_share, std::function<void()> on_specialized)
     : link_(std::move(link)),
       must_share_(must_share),
       transport_(link_.shared ? make_shared_transport(link_.context) : make_copy_transport(link_.context)),
-      pipeline_(link_.context, std::move(on_specialized)) {}
+      pipeline_(std::make_shared<KernelCache>(link_.context, std::move(on_specialized))) {}
 
 /// A driver that passed the probe may still refuse another format or size.
 template <typename Work>
@@ -125,7 +130,8 @@ Presenter::Shown Presenter::prepare(const View& view, RunOptions options, bool r
     }
     // A texture that GL may be drawing cannot be acquired, so it is of no use to an analysis.
     if (earlier == shown_.end() || options.recompute || (readable && !earlier->readable) ||
-        std::ranges::any_of(earlier->passes, &PassTiming::provisional)) {
+        std::ranges::any_of(earlier->passes,
+                            [](const PassTiming& pass) { return pass.provisional || pass.partial; })) {
         return {.view = view, .canvas = spare_target(shape_of(view)), .fresh = true};
     }
     Shown again = *earlier;

@@ -44,6 +44,8 @@ struct Presentation {
 
     /// The sum over the passes that ran.
     [[nodiscard]] Milliseconds kernel_time() const;
+    /// Whether any pass is `provisional`, say.
+    [[nodiscard]] bool has_pass(bool PassTiming::*that_is) const;
 };
 
 /// Turns views into textures. Use it on one thread, whose GL context is the link's and outlives it.
@@ -52,9 +54,10 @@ public:
     /// Receives each view's result in the context's form, to measure it on the device.
     using Analysis = std::function<void(std::span<const Surface>)>;
 
-    /// If sharing fails later on, it goes over to copying, unless `must_share`.
-    Presenter(
-        Link link, bool must_share, std::function<void()> on_specialized = [] {});
+    /// If sharing fails later on, it goes over to copying, unless `must_share`. `on_specialized` is called,
+    /// on another thread, when an interactive run is worth repeating; without it nothing is built behind the
+    /// scenes.
+    Presenter(Link link, bool must_share, std::function<void()> on_specialized = {});
 
     /// Waits until the textures are ready. Views that were in the last call are not computed again.
     Presentation present(std::span<const View> views, RunOptions options = {}, const Analysis& analysis = {});
@@ -63,6 +66,7 @@ public:
     Image render(const View& view);
 
     [[nodiscard]] const Link& link() const { return link_; }
+    [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return pipeline_.kernels(); }
 
 private:
     struct Loaded {

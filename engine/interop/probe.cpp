@@ -75,7 +75,7 @@ void check_round_trip(const Context& context, const TextureFormat& format) {
         share_texture(context, std::make_shared<const Texture>(size, format), CL_MEM_READ_WRITE);
     const Task task{
         Source(source.surface, false), {Stage(load_internal_filter("sharing_probe"))}, target.surface};
-    Pipeline pipeline(context);
+    Pipeline pipeline(std::make_shared<KernelCache>(context));
     make_shared_transport(context)->run({&source, 1}, {&target, 1}, [&] { pipeline.enqueue({&task, 1}); });
     pipeline.finish();
     if (target.texture->read() != mirrored) throw Error("a trial texture came back with the wrong pixels");

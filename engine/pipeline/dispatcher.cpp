@@ -30,7 +30,7 @@ void keep_those_read(std::map<std::string, SurfaceRef>& pictures, const Filter& 
 }  // namespace
 
 Dispatcher::Dispatcher(Context context, KernelCache& kernels)
-    : context_(std::move(context)), kernels_(kernels) {}
+    : context_(std::move(context)), kernels_(kernels), pacer_(context_) {}
 
 const Stage& Dispatcher::helper(const std::string& file, const std::string& kernel) {
     const auto found = helpers_.find(file + kernel);
@@ -38,8 +38,8 @@ const Stage& Dispatcher::helper(const std::string& file, const std::string& kern
     return helpers_.emplace(file + kernel, load_internal_filter(file, kernel, Dialect::Filter)).first->second;
 }
 
-void Dispatcher::begin_run(bool interactive) {
-    interactive_ = interactive;
+void Dispatcher::begin_run(RunOptions options) {
+    options_ = options;
     run = {};
 }
 
@@ -54,8 +54,8 @@ void Dispatcher::end_run() {
 void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& target) {
     const Size size = step.current->layout.size;
     const Size unit = stage.filter->needs_multiple_of;
-    const Size padded{(size.width + unit.width - 1) / unit.width * unit.width,
-                      (size.height + unit.height - 1) / unit.height * unit.height};
+    const Size padded{static_cast<int>(divide_up(size.width, unit.width)) * unit.width,
+                      static_cast<int>(divide_up(size.height, unit.height)) * unit.height};
     if (padded != size) reframe(padded, step, nullptr);
     enqueue_passes(stage, step, padded == size ? target : nullptr);
     if (padded != size) reframe(size, step, target);
@@ -64,7 +64,9 @@ void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& targe
 void Dispatcher::reframe(Size size, Step& step, const SurfaceRef& target) {
     Stage stage = helper("reframe");
     stage.values = {Value(size.width), Value(size.height)};
+    step.converting = true;
     enqueue_passes(stage, step, target);
+    step.converting = false;
 }
 
 void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef& target) {
@@ -85,15 +87,18 @@ void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef
                         .pass_index = planned->index,
                         .form = context_.form,
                         .picture_depth = step.depth,
-                        .opaque = step.opaque};
+                        .opaque = step.opaque,
+                        .strict = context_.strict};
+        variant.sliced = options_.pacing != nullptr && !step.converting && variant.pass().signature_end;
         const auto output_for = [&](const Argument& argument) {
             const Depth depth = last ? result_depth : between_passes(argument, step);
-            const Layout layout{planned->size, argument.packed.value_or(depth), variant.form_of(argument)};
+            const Layout layout = variant.layout_of(argument, planned->size, depth);
             return last && target && target->layout == layout ? target : surfaces_.borrow(context_, layout);
         };
         std::vector<SurfaceRef> in_use;
         std::map<std::string, SurfaceRef> written;
         bindings.size = planned->size;
+        bindings.group = stage.tuning ? stage.tuning->group_of(variant.pass().name) : std::nullopt;
         bindings.images.clear();
         for (const Argument& argument : variant.pass().arguments) {
             if (!argument.is_image()) continue;
@@ -106,7 +111,8 @@ void Dispatcher::enqueue_passes(const Stage& stage, Step& step, const SurfaceRef
             bindings.images[argument.name] = *in_use.back();
         }
         bind_buffers(variant.pass(), shelf, bindings);
-        launch(std::move(variant), bindings, step);
+        launch(std::move(variant), bindings, step, last && target);
+        run.launches.back().timing.tuned = stage.tuning.value_or(Tuning{}) != Tuning{};
 
         written.merge(shelf.pictures);
         keep_those_read(written, *stage.filter, {planned + 1, plan.passes.end()});
@@ -121,7 +127,7 @@ SurfaceRef Dispatcher::input_for(const Argument& argument, const Stage& stage, c
                                  const Shelf& shelf) {
     if (argument.parameter) {
         const AttachmentRef& chosen = stage.values[*argument.parameter].attachment;
-        return chosen ? uploaded(*chosen).picture : step.original;
+        return chosen ? uploaded(*chosen, argument).picture : step.original;
     }
     const auto written = shelf.pictures.find(argument.name);
     return written != shelf.pictures.end() ? written->second : step.current;
@@ -131,33 +137,35 @@ void Dispatcher::bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings
     for (const Argument& argument : pass.arguments) {
         if (argument.role == Role::Attached) {
             bindings.buffers[argument.name] =
-                uploaded(*bindings.parameters[argument.parameter.value()].attachment).numbers;
+                uploaded(*bindings.parameters[argument.parameter.value()].attachment, argument).numbers;
         }
         if (argument.role != Role::Scratch || shelf.buffers.contains(argument.name)) continue;
         const std::size_t bytes = buffer_bytes(argument, bindings.variables);
         const cl::Buffer& buffer = *(shelf.buffers[argument.name] = buffers_.borrow(context_, bytes));
-        if (argument.zeroed) context_.queue.enqueueFillBuffer(buffer, cl_uchar{0}, 0, bytes);
+        if (argument.zeroed || options_.stale_level) {
+            const auto byte = static_cast<cl_uchar>(argument.zeroed ? 0 : 255 * *options_.stale_level);
+            context_.queue.enqueueFillBuffer(buffer, byte, 0, bytes);
+        }
         bindings.buffers[argument.name] = buffer;
     }
 }
 
-const Dispatcher::Uploaded& Dispatcher::uploaded(const Attachment& attachment) {
-    Uploaded& entry = uploaded_[attachment.digest];
+const Dispatcher::Uploaded& Dispatcher::uploaded(const Attachment& attachment, const Argument& argument) {
+    Uploaded& entry = uploaded_[attachment.digest + argument.type.name()];
     entry.idle_runs = 0;
     if (entry.picture || entry.numbers() != nullptr) return entry;
     if (attachment.numbers.empty()) {
         entry.picture = std::make_shared<Surface>(Transfers(context_).upload(attachment.picture));
         run.uploaded_bytes += attachment.picture.bytes().size();
     } else {
-        entry.numbers = make_table(context_, attachment.numbers);
+        entry.numbers = make_table(context_, attachment.numbers, argument.type.scalar != Scalar::Float);
     }
     return entry;
 }
 
 SurfaceRef Dispatcher::as_taken(const Variant& variant, const Argument& input, const SurfaceRef& surface,
                                 const Step& step) {
-    const Layout layout{surface->layout.size, input.packed.value_or(surface->layout.depth),
-                        variant.form_of(input)};
+    const Layout layout = variant.layout_of(input, surface->layout.size, surface->layout.depth);
     if (surface->layout == layout) return surface;
     SurfaceRef converted = surfaces_.borrow(context_, layout);
     convert(surface, converted, step);
@@ -168,16 +176,20 @@ void Dispatcher::prepare(const Filter& filter, const Argument& output, const Sur
                          const Step& step) {
     if (output.in_place) {
         convert(step.current, surface, step);
+    } else if (options_.stale_level) {
+        fill_with_spare_room(context_, *surface, *options_.stale_level);
     } else if (!output.adapts && !filter.path.empty()) {
-        // Such kernels often skip the border, which would otherwise show whatever the memory last held.
-        clear(context_, *surface);
+        // Such kernels often skip the border or alpha, which would otherwise show whatever the memory last
+        // held.
+        fill(context_, *surface, 0, 1);
     }
 }
 
 void Dispatcher::convert(const SurfaceRef& from, const SurfaceRef& to, Step step) {
     step.current = from;
+    step.converting = true;
     const auto array_of = [](const Layout& layout) {
-        return layout.depth == Depth::U8 ? "uchar4" : "float4";
+        return fmt::format("{}{}", layout.depth == Depth::U8 ? "uchar" : "float", layout.channels);
     };
     if (to->layout.form == Form::Packed) {
         enqueue(helper("packed", fmt::format("to_{}", array_of(to->layout))), step, to);
@@ -188,13 +200,14 @@ void Dispatcher::convert(const SurfaceRef& from, const SurfaceRef& to, Step step
     }
 }
 
-void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& step) {
+void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& step, bool ends_chain) {
     fix_values(variant, bindings);
-    PassTiming timing{.name = variant.pass().name, .task = step.task, .stage = step.stage};
+    PassTiming timing{
+        .name = variant.pass().name, .task = step.task, .stage = step.stage, .converts = step.converting};
     std::shared_ptr<Kernel> kernel = kernels_.find(variant);
     if (!kernel) {
         Variant general = variant.general();
-        timing.provisional = interactive_ && general.constants != variant.constants;
+        timing.provisional = options_.interactive && general.constants != variant.constants;
         if (timing.provisional) {
             run.wishes.push_back({std::exchange(variant, std::move(general)), bindings});
             run.wishes.back().bindings.images.clear();
@@ -208,7 +221,11 @@ void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& s
         timing.pixels = std::max(timing.pixels, image.second.layout.size.area());
     timing.bytes = bindings.picture_bytes();
     run.last_launch_began = Clock::now();
-    run.launches.push_back({std::move(timing), kernel->launch(context_.queue, bindings)});
+    Pacer::Launched launched = variant.sliced ? pacer_.launch(*kernel, bindings, *options_.pacing, ends_chain)
+                                              : Pacer::Launched{{kernel->launch(context_.queue, bindings)}};
+    timing.partial = launched.share < 1;
+    timing.group = kernel->group_shape(bindings);
+    run.launches.push_back({std::move(timing), std::move(launched.events)});
 }
 
 }  // namespace klens

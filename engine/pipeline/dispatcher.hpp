@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/kernel_cache.hpp"
+#include "pipeline/pacer.hpp"
 #include "pipeline/plan.hpp"
 #include "pipeline/pool.hpp"
 #include "pipeline/timing.hpp"
@@ -10,6 +11,17 @@ namespace klens {
 
 using SurfaceRef = std::shared_ptr<const Surface>;
 
+struct RunOptions {
+    /// Use the general kernel until a specialised one has been built, instead of waiting for it.
+    bool interactive = false;
+    /// Run the stages that are unchanged, too.
+    bool recompute = false;
+    /// What kernels find in memory that nothing has written, to expose those that depend on it.
+    std::optional<float> stale_level;
+    /// Null: every kernel is compiled as it is, and runs to its end.
+    const Pacing* pacing = nullptr;
+};
+
 /// A picture on its way through a chain.
 struct Step {
     std::size_t task = 0;
@@ -18,11 +30,12 @@ struct Step {
     SurfaceRef current;
     Depth depth = Depth::U8;  ///< The picture's own; `current` may hold it more precisely.
     bool opaque = false;
+    bool converting = false;  ///< The engine's own kernels are at work on it.
 };
 
 struct Launch {
     PassTiming timing;
-    cl::Event event;
+    std::vector<cl::Event> events;
 };
 
 /// What a run has enqueued so far.
@@ -39,8 +52,7 @@ class Dispatcher {
 public:
     Dispatcher(Context context, KernelCache& kernels);
 
-    /// If `interactive`, the general kernel stands in for a specialised one that is not built yet.
-    void begin_run(bool interactive);
+    void begin_run(RunOptions options);
     /// Applies `stage` and advances `step` to its result, which is `target` if there is one.
     void enqueue(const Stage& stage, Step& step, const SurfaceRef& target = nullptr);
     void enqueue_copy(Step& step, const SurfaceRef& target) { enqueue(helper("copy"), step, target); }
@@ -67,12 +79,12 @@ private:
     void reframe(Size size, Step& step, const SurfaceRef& target);
     SurfaceRef input_for(const Argument& argument, const Stage& stage, const Step& step, const Shelf& shelf);
     void bind_buffers(const Pass& pass, Shelf& shelf, Bindings& bindings);
-    const Uploaded& uploaded(const Attachment& attachment);
+    const Uploaded& uploaded(const Attachment& attachment, const Argument& argument);
     SurfaceRef as_taken(const Variant& variant, const Argument& input, const SurfaceRef& surface,
                         const Step& step);
     void prepare(const Filter& filter, const Argument& output, const SurfaceRef& surface, const Step& step);
     void convert(const SurfaceRef& from, const SurfaceRef& to, Step step);
-    void launch(Variant variant, const Bindings& bindings, const Step& step);
+    void launch(Variant variant, const Bindings& bindings, const Step& step, bool ends_chain);
 
     Context context_;
     KernelCache& kernels_;
@@ -80,7 +92,8 @@ private:
     BufferPool buffers_;
     std::map<std::string, Uploaded> uploaded_;  ///< By digest.
     std::map<std::string, Stage> helpers_;
-    bool interactive_ = false;
+    Pacer pacer_;
+    RunOptions options_;
 };
 
 }  // namespace klens

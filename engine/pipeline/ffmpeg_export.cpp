@@ -27,9 +27,9 @@ std::string declare_table(const Argument& argument, const std::vector<float>& en
                           std::string& declarations) {
     std::vector<std::string> numbers;
     numbers.reserve(entries.size());
-    for (const float entry : entries) numbers.push_back(literal(entry, {}));
-    declarations +=
-        fmt::format("constant float klens_{}[] = {{\n{}}};\n", argument.name, wrap(join(numbers), 4, 110));
+    for (const float entry : entries) numbers.push_back(literal(entry, argument.type));
+    declarations += fmt::format("constant {} klens_{}[] = {{\n{}}};\n", argument.type.name(), argument.name,
+                                wrap(join(numbers), 4, 110));
     return "klens_" + argument.name;
 }
 

@@ -35,8 +35,6 @@ std::map<std::string, Value> settings_for(const RawFormat& format, Size size) {
 
 }  // namespace
 
-FrameConverter::FrameConverter(Context context) : context_(std::move(context)), kernels_(context_) {}
-
 Source FrameConverter::unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report) {
     const RawLayout& layout = format.layout;
     // What is computed, and not merely reordered, keeps its fractions.
@@ -52,13 +50,13 @@ Source FrameConverter::unpack(std::string_view frame, Size size, const RawFormat
 
 void FrameConverter::pack(const Surface& picture, const RawFormat& format, RunReport& report) {
     const std::size_t bytes = format.layout.frame_bytes(picture.layout.size);
-    if (bytes != packed_bytes_) packed_ = make_buffer(context_, bytes);
-    packed_bytes_ = bytes;
+    if (packed_() == nullptr || packed_.getInfo<CL_MEM_SIZE>() != bytes)
+        packed_ = make_buffer(context_, bytes);
     launch("pack", picture, packed_, format, report);
 }
 
 std::string FrameConverter::packed() const {
-    std::string frame(packed_bytes_, '\0');
+    std::string frame(packed_.getInfo<CL_MEM_SIZE>(), '\0');
     context_.queue.enqueueReadBuffer(packed_, CL_TRUE, 0, frame.size(), frame.data());
     return frame;
 }
@@ -83,6 +81,7 @@ void FrameConverter::launch(std::string_view verb, const Surface& picture, const
     event.wait();
     kernels_.wish_for({});
     report.passes.push_back({.name = fmt::format("{}_{}", verb, format.layout.name),
+                             .pixels = picture.layout.size.area(),
                              .bytes = bindings.picture_bytes() + frame.getInfo<CL_MEM_SIZE>(),
                              .kernel = kernel->info()});
     report.passes.back().read_times(event);

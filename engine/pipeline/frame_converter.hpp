@@ -9,7 +9,7 @@ namespace klens {
 /// Converts between raw video frames and pictures, on the device. Each call waits for its work.
 class FrameConverter {
 public:
-    explicit FrameConverter(Context context);
+    explicit FrameConverter(KernelCache& kernels) : context_(kernels.context()), kernels_(kernels) {}
 
     /// `frame` must be RawLayout::frame_bytes() long. Adds the pass to `report`.
     Source unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report);
@@ -24,10 +24,9 @@ private:
                 const RawFormat& format, RunReport& report);
 
     Context context_;
-    KernelCache kernels_;
+    KernelCache& kernels_;
     std::map<std::string, std::shared_ptr<const Filter>> filters_;
     cl::Buffer packed_;
-    std::size_t packed_bytes_ = 0;
 };
 
 }  // namespace klens

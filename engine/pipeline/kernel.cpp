@@ -12,10 +12,6 @@
 namespace klens {
 namespace {
 
-std::size_t divide_up(std::size_t count, std::size_t unit) {
-    return (count + unit - 1) / unit;
-}
-
 template <typename T>
 void set_as(cl::Kernel& kernel, cl_uint index, int components, const Value& value) {
     std::array<T, 4> numbers{};
@@ -57,7 +53,7 @@ std::size_t Bindings::picture_bytes() const {
     std::size_t bytes = 0;
     for (const auto& [name, image] : images) {
         if (counted.insert(image.memory()).second)
-            bytes += image.layout.size.area() * pixel_bytes(image.layout.depth);
+            bytes += image.layout.size.area() * pixel_bytes(image.layout.depth) / 4 * image.layout.channels;
     }
     return bytes;
 }
@@ -119,17 +115,29 @@ Kernel::Kernel(const Context& context, Variant variant)
     }
 }
 
-/// Unset for a kernel that may have no bounds check: the driver then picks a shape that divides the picture.
-std::optional<Size> Kernel::group_shape(const Formula::Variables& variables) const {
+std::optional<Size> Kernel::group_shape(const Bindings& bindings) const {
     if (required_group_) return required_group_;
     const Pass& pass = variant_.pass();
-    if (!pass.group && !pass.adapts()) return std::nullopt;
     Size group = variant_.form == Form::Cpu ? Size{16, 4} : Size{32, 4};
-    if (pass.group) group = evaluate_shape(*pass.group, variables);
+    if (pass.group) group = evaluate_shape(*pass.group, bindings.variables);
+    // PoCL keeps a whole group's private arrays on one stack, which a larger group could overflow.
+    const bool bounded = context_.device.is_cpu() && (pass.group || pass.adapts());
+    if (bindings.group && (!bounded || bindings.group->area() <= group.area())) group = *bindings.group;
     group.width = std::min(group.width, static_cast<int>(std::min<std::size_t>(side_limits_.at(0), 4096)));
     group.height = std::min(group.height, static_cast<int>(std::min<std::size_t>(side_limits_.at(1), 4096)));
     while (group.area() > group_limit_) (group.height > 1 ? group.height : group.width) /= 2;
-    return group;
+    if (pass.group || pass.adapts()) return group;
+    // The kernel may have no bounds check, so its groups must divide the picture, as the driver's own do.
+    const Size items = items_for(bindings.size);
+    const bool divides = items.width % group.width == 0 && items.height % group.height == 0;
+    return bindings.group && divides ? std::optional(group) : std::nullopt;
+}
+
+std::size_t Kernel::items_to_fill_device(const Bindings& bindings) const {
+    constexpr std::size_t threads_of_a_gpu_unit = 2048;
+    const std::size_t group = group_shape(bindings).value_or(Size{16, 16}).area();
+    return context_.device.handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>() *
+           (context_.device.is_cpu() ? 2 * group : threads_of_a_gpu_unit);
 }
 
 Size Kernel::items_for(Size picture) const {
@@ -144,11 +152,11 @@ Size Kernel::items_for(Size picture) const {
             static_cast<int>(divide_up(picture.height, variant_.item.height))};
 }
 
-cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings) {
-    set_arguments(bindings);
+cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings, const Slice& slice) {
+    set_arguments(bindings, slice);
     const auto [across, down] = items_for(bindings.size);
     for (;;) {
-        const std::optional<Size> group = group_shape(bindings.variables);
+        const std::optional<Size> group = group_shape(bindings);
         const Size unit = group.value_or(Size{1, 1});
         const cl::NDRange global(divide_up(across, unit.width) * unit.width,
                                  divide_up(down, unit.height) * unit.height);
@@ -167,7 +175,7 @@ cl::Event Kernel::launch(const cl::CommandQueue& queue, const Bindings& bindings
 }
 
 void Kernel::warm_up(Bindings bindings) {
-    const std::optional<Size> group = group_shape(bindings.variables);
+    const std::optional<Size> group = group_shape(bindings);
     if (!group) return;  // The driver's choice of shape, and so its compiled code, depends on the size.
     // What a scratch buffer holds, only the earlier passes know.
     if (std::ranges::count(variant_.pass().arguments, Role::Scratch, &Argument::role) != 0) return;
@@ -188,7 +196,7 @@ void Kernel::warm_up(Bindings bindings) {
     launch(queue, bindings).wait();
 }
 
-void Kernel::set_arguments(const Bindings& bindings) {
+void Kernel::set_arguments(const Bindings& bindings, const Slice& slice) {
     cl_uint index = 0;
     for (const Argument& argument : variant_.pass().arguments) {
         const auto set = [&](double number) { set_number(handle_, index, argument.type, {number}); };
@@ -222,12 +230,14 @@ void Kernel::set_arguments(const Bindings& bindings) {
         }
         ++index;
     }
+    if (variant_.sliced) handle_.setArg(index, sizeof slice, &slice);
 }
 
 const cl::Buffer& Kernel::table(const Argument& argument, const Formula::Variables& variables) {
     Table& cached = tables_[argument.name];
     if (cached.variables == variables) return cached.buffer;
-    cached = {variables, make_table(context_, table_entries(argument, variables))};
+    cached = {variables, make_table(context_, table_entries(argument, variables),
+                                    argument.type.scalar != Scalar::Float)};
     return cached.buffer;
 }
 

@@ -29,6 +29,7 @@ struct Bindings {
     Formula::Variables variables;           ///< What formulas see, the derived values among them.
     std::map<std::string, Surface> images;  ///< By argument name, each in the form that its argument needs.
     std::map<std::string, cl::Buffer> buffers;
+    std::optional<Size> group;  ///< In place of the pass's own shape, where the kernel allows that.
 
     /// The sum over `images`.
     [[nodiscard]] std::size_t picture_bytes() const;
@@ -46,6 +47,12 @@ std::vector<float> table_entries(const Argument& argument, const Formula::Variab
 /// Sets in `variant` what follows from the bindings: constants, the item's shape and the pictures' depths.
 void fix_values(Variant& variant, const Bindings& bindings);
 
+/// Boxes of work-items: left, top, right and bottom. See kernels/include/klens_slice.h.
+struct Slice {
+    cl_int4 up_to{{-1}};  ///< Negative for the whole launch.
+    cl_int4 done{};
+};
+
 /// A built variant. One thread at a time may launch it.
 class Kernel {
 public:
@@ -54,12 +61,18 @@ public:
     /// The work-items that cover the picture, before rounding up to whole groups.
     [[nodiscard]] Size items_for(Size picture) const;
 
-    /// Enqueues the kernel over the whole picture and returns its event.
-    cl::Event launch(const cl::CommandQueue& queue, const Bindings& bindings);
+    /// Roughly how many of them the device runs at once.
+    [[nodiscard]] std::size_t items_to_fill_device(const Bindings& bindings) const;
+    /// Unset where the driver chooses.
+    [[nodiscard]] std::optional<Size> group_shape(const Bindings& bindings) const;
+
+    /// Enqueues the kernel and returns its event. Only a sliced variant heeds `slice`.
+    cl::Event launch(const cl::CommandQueue& queue, const Bindings& bindings, const Slice& slice = {});
 
     /// Runs once on a scrap of a picture. PoCL compiles at the first launch, which would stall a real one.
     void warm_up(Bindings bindings);
 
+    [[nodiscard]] const Variant& variant() const { return variant_; }
     [[nodiscard]] const Program& program() const { return program_; }
     [[nodiscard]] const std::shared_ptr<const KernelInfo>& info() const { return info_; }
 
@@ -69,9 +82,8 @@ private:
         cl::Buffer buffer;
     };
 
-    void set_arguments(const Bindings& bindings);
+    void set_arguments(const Bindings& bindings, const Slice& slice);
     const cl::Buffer& table(const Argument& argument, const Formula::Variables& variables);
-    [[nodiscard]] std::optional<Size> group_shape(const Formula::Variables& variables) const;
 
     Context context_;
     Variant variant_;

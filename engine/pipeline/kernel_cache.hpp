@@ -26,6 +26,8 @@ public:
     /// Waits for a build in progress, and for new builds to reach the disk cache.
     ~KernelCache();
 
+    [[nodiscard]] const Context& context() const { return context_; }
+
     /// Builds it now if need be.
     std::shared_ptr<Kernel> get(const Variant& variant);
     /// Null unless it is ready.

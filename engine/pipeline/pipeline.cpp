@@ -14,7 +14,7 @@ std::vector<std::string> result_keys(const Task& task) {
     std::vector<std::string> keys;
     std::string key = std::to_string(task.source.identity);
     for (const Stage& stage : task.chain) {
-        key += '|' + stage.filter->source_digest;
+        key += '|' + stage.filter->source_digest + stage.tuning.value_or(Tuning{}).text();
         for (const Value& value : stage.values) {
             key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
             if (value.attachment) key += value.attachment->digest;
@@ -34,10 +34,11 @@ std::uint64_t new_identity() {
 Source::Source(Surface pixels, bool is_opaque)
     : surface(std::move(pixels)), depth(surface.layout.depth), opaque(is_opaque), identity(new_identity()) {}
 
-Pipeline::Pipeline(Context context, std::function<void()> on_specialized)
-    : context_(std::move(context)),
-      kernels_(context_, std::move(on_specialized)),
-      dispatcher_(context_, kernels_) {
+Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
+    : context_(kernels->context()),
+      kernels_(std::move(kernels)),
+      tunings_(context_),
+      dispatcher_(context_, *kernels_) {
     // A first reading of the device's clock, so that even the first run's times can be checked.
     const cl::Buffer scrap(context_.handle, CL_MEM_READ_WRITE, sizeof(cl_uint));
     const Clock::time_point before = Clock::now();
@@ -49,14 +50,18 @@ Pipeline::Pipeline(Context context, std::function<void()> on_specialized)
     if (timing.ended.count() != 0) clock_check_.observe({timing.ended, before, Clock::now()});
 }
 
-void Pipeline::enqueue(std::span<const Task> tasks, RunOptions options) {
-    kernels_.hold_stores();
-    dispatcher_.begin_run(options.interactive);
+void Pipeline::enqueue(std::span<const Task> wanted, RunOptions options) {
+    kernels_->hold_stores();
+    dispatcher_.begin_run(options);
+    std::vector<Task> tasks(wanted.begin(), wanted.end());
     std::vector<std::vector<std::string>> keys;
-    for (const Task& task : tasks) keys.push_back(result_keys(task));
+    for (Task& task : tasks) {
+        for (Stage& stage : task.chain) stage = tunings_.applied(std::move(stage));
+        keys.push_back(result_keys(task));
+    }
     drop_stale_results(keys, options);
     for (std::size_t i = 0; i < tasks.size(); ++i) {
-        if (tasks[i].target) enqueue_task(tasks[i], i, keys[i]);
+        if (tasks[i].target) enqueue_task(tasks[i], i, keys[i], options);
     }
     dispatcher_.end_run();
 }
@@ -71,7 +76,7 @@ void Pipeline::drop_stale_results(const std::vector<std::vector<std::string>>& k
             if (found == results_.end()) continue;
             // A general kernel's result gives way to the specialised one's as soon as that can be had.
             const auto superseded = [&](const BuildWish& wish) {
-                return !options.interactive || kernels_.find(wish.variant);
+                return !options.interactive || kernels_->find(wish.variant);
             };
             if (std::ranges::any_of(found->second.wishes, superseded)) break;
             kept.insert(*found);
@@ -80,7 +85,8 @@ void Pipeline::drop_stale_results(const std::vector<std::vector<std::string>>& k
     results_ = std::move(kept);
 }
 
-void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys) {
+void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys,
+                            RunOptions options) {
     const SurfaceRef source = std::make_shared<Surface>(task.source.surface);
     const SurfaceRef target = std::make_shared<Surface>(task.target.value());
     Step step{index, 0, source, source, task.source.depth, task.source.opaque};
@@ -107,7 +113,10 @@ void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vect
         const auto first_launch = std::ssize(launches);
         const auto first_wish = std::ssize(wishes);
         try {
+            if (options.pacing != nullptr) options.pacing->entering(*stage.filter);
             dispatcher_.enqueue(stage, step, last ? target : nullptr);
+            // If a user's kernel crashes, it does so before the next filter is announced.
+            if (options.pacing != nullptr && !last && !stage.filter->path.empty()) context_.queue.finish();
         } catch (const cl::Error& error) {
             throw Error(fmt::format("{}: {}", stage.filter->name, describe(error)));
         }
@@ -126,21 +135,21 @@ RunReport Pipeline::finish() {
     try {
         context_.queue.finish();
         // Some drivers report a kernel's failure only through its event.
-        for (const Launch& done : run.launches) done.event.wait();
+        for (const Launch& done : run.launches) cl::WaitForEvents(done.events);
     } catch (const cl::Error&) {
         results_.clear();
         throw;
     }
     const Clock::time_point finished = Clock::now();
     for (Launch& done : run.launches) {
-        done.timing.read_times(done.event);
+        done.timing.read_times(done.events);
         report.passes.push_back(done.timing);
     }
     if (!report.passes.empty())
         clock_check_.observe({report.passes.back().ended, run.last_launch_began, finished});
     report.times_suspect = !std::ranges::all_of(
         report.passes, [&](const PassTiming& pass) { return clock_check_.trusts(pass); });
-    kernels_.wish_for(std::move(run.wishes));
+    kernels_->wish_for(std::move(run.wishes));
     return report;
 }
 

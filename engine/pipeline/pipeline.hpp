@@ -5,6 +5,7 @@
 #include <span>
 
 #include "pipeline/dispatcher.hpp"
+#include "pipeline/tuning_book.hpp"
 
 namespace klens {
 
@@ -27,25 +28,19 @@ struct Task {
     std::optional<Surface> target;  ///< Unset: run nothing, but hold on to the chain's cached results.
 };
 
-struct RunOptions {
-    /// Use the general kernel until a specialised one has been built, instead of waiting for it.
-    bool interactive = false;
-    /// Run the stages that are unchanged, too.
-    bool recompute = false;
-};
-
 /// Runs chains on one context, and keeps each stage's result so that an edit reruns only what follows it.
 /// One thread at a time may use it.
 class Pipeline {
 public:
-    /// `on_specialized` is called, on another thread, when an interactive run is worth repeating.
-    /// Without it, nothing is built behind the scenes.
-    explicit Pipeline(Context context, std::function<void()> on_specialized = {});
+    /// Pipelines on one thread may share `kernels`.
+    explicit Pipeline(std::shared_ptr<KernelCache> kernels);
 
     /// Builds what is missing and enqueues the kernels. Results that these tasks do not use are dropped.
-    void enqueue(std::span<const Task> tasks, RunOptions options = {});
+    void enqueue(std::span<const Task> wanted, RunOptions options = {});
     /// Waits for the queue to drain, and reports on the last enqueue().
     RunReport finish();
+
+    [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return kernels_; }
 
 private:
     struct StageResult {
@@ -55,10 +50,12 @@ private:
     };
 
     void drop_stale_results(const std::vector<std::vector<std::string>>& keys, RunOptions options);
-    void enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys);
+    void enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys,
+                      RunOptions options);
 
     Context context_;
-    KernelCache kernels_;
+    std::shared_ptr<KernelCache> kernels_;
+    TuningBook tunings_;
     Dispatcher dispatcher_;
     ClockCheck clock_check_;
     std::map<std::string, StageResult> results_;

@@ -36,6 +36,7 @@ Formula::Variables evaluate_variables(const Stage& stage, Shape input, Form form
     Formula::Variables variables{{"cpu", form == Form::Cpu},        {"depth", channel_bits(input.depth)},
                                  {"width", input.size.width},       {"height", input.size.height},
                                  {"input_width", input.size.width}, {"input_height", input.size.height}};
+    for (const Tunable& tunable : stage.filter->tunables) variables[tunable.name] = tunable.value;
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
         const std::string& name = stage.filter->parameters[i].name;
         const Value& value = stage.values[i];

@@ -9,8 +9,10 @@ namespace klens {
 /// Filters pictures that live in host memory, with no GL.
 class Runner {
 public:
-    explicit Runner(const Context& context)
-        : context_(context), transfers_(context), pipeline_(context), converter_(context) {}
+    explicit Runner(const Context& context) : Runner(std::make_shared<KernelCache>(context)) {}
+    /// With kernels that others on this thread use too.
+    explicit Runner(const std::shared_ptr<KernelCache>& kernels)
+        : context_(kernels->context()), transfers_(context_), pipeline_(kernels), converter_(*kernels) {}
 
     /// Uploads the picture that later runs start from.
     void load(const Image& image);

@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "image/pixels.hpp"
 #include "klens/error.hpp"
 
 namespace klens {
@@ -30,14 +35,16 @@ void check_fits(const Device& device, const Layout& layout) {
 
 Surface make_surface(const Context& context, const Layout& layout) {
     check_fits(context.device, layout);
-    if (layout.form == Form::Cpu)
+    if (layout.form == Form::Cpu || (layout.form == Form::Packed && context.strict))
         return {layout, cl::Buffer(context.handle, CL_MEM_READ_WRITE, layout.bytes())};
     if (layout.form == Form::Packed) {
-        // Many kernels read a few rows beyond their array, which must not end the process.
+        // Many kernels read a few rows beyond their array, or have more channels than was guessed. Neither
+        // must end the process.
         constexpr std::size_t page = 4096;
-        const std::size_t margin = (32 * layout.row_bytes() / page + 1) * page;
-        cl::Buffer whole = make_buffer(context, layout.bytes() + 2 * margin);
-        context.queue.enqueueFillBuffer(whole, cl_uint{0}, 0, layout.bytes() + 2 * margin);
+        const Layout widest{layout.size, layout.depth, layout.form};
+        const std::size_t margin = (32 * widest.row_bytes() / page + 1) * page;
+        cl::Buffer whole = make_buffer(context, widest.bytes() + 2 * margin);
+        context.queue.enqueueFillBuffer(whole, cl_uint{0}, 0, widest.bytes() + 2 * margin);
         const cl_buffer_region middle{margin, layout.bytes()};
         return {layout, whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle)};
     }
@@ -47,15 +54,29 @@ Surface make_surface(const Context& context, const Layout& layout) {
             cl::Image2D(context.handle, CL_MEM_READ_WRITE, format, layout.size.width, layout.size.height)};
 }
 
-void clear(const Context& context, const Surface& surface) {
+void fill(const Context& context, const Surface& surface, float level, float alpha) {
     const Layout& layout = surface.layout;
-    if (layout.form != Form::Gpu) {
-        context.queue.enqueueFillBuffer(cl::Buffer(surface.memory(), true), cl_uint{0}, 0, layout.bytes());
+    if (layout.form == Form::Gpu) {
+        context.queue.enqueueFillImage(
+            cl::Image2D(surface.memory(), true), cl_float4{{level, level, level, alpha}}, {0, 0, 0},
+            {static_cast<std::size_t>(layout.size.width), static_cast<std::size_t>(layout.size.height), 1});
         return;
     }
-    context.queue.enqueueFillImage(
-        cl::Image2D(surface.memory(), true), cl_float4{}, {0, 0, 0},
-        {static_cast<std::size_t>(layout.size.width), static_cast<std::size_t>(layout.size.height), 1});
+    const bool alternates =
+        layout.channels == 4 && (layout.form == Form::Packed || layout.depth == Depth::U8);
+    Image pixel({1, 1}, layout.depth);
+    set_pixel(pixel, 0, 0, {level, level, level, alpha});
+    const cl_int status = clEnqueueFillBuffer(context.queue(), surface.memory(), pixel.bytes().data(),
+                                              pixel.bytes().size() / (alternates ? 1 : 4), 0,
+                                              surface.memory.getInfo<CL_MEM_SIZE>(), 0, nullptr, nullptr);
+    if (status != CL_SUCCESS) throw cl::Error(status, "clEnqueueFillBuffer");
+}
+
+void fill_with_spare_room(const Context& context, const Surface& surface, float level) {
+    const bool has_room = surface.layout.form == Form::Packed && !context.strict;
+    fill(context,
+         {surface.layout, has_room ? surface.memory.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>() : surface.memory},
+         level, level);
 }
 
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {
@@ -67,7 +88,11 @@ cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {
     return {context.handle, CL_MEM_READ_WRITE, bytes};
 }
 
-cl::Buffer make_table(const Context& context, std::vector<float> numbers) {
+cl::Buffer make_table(const Context& context, std::vector<float> numbers, bool whole) {
+    const auto as_int = [](float number) {
+        return std::bit_cast<float>(static_cast<cl_int>(std::lround(number)));
+    };
+    if (whole) std::ranges::transform(numbers, numbers.begin(), as_int);
     return {context.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, numbers.size() * sizeof(float),
             numbers.data()};
 }

@@ -8,6 +8,10 @@ namespace klens {
 /// Pixels to a lane in the CPU form. kernels/include/klens_cpu.h depends on it.
 inline constexpr int cpu_lanes = 16;
 
+constexpr std::size_t divide_up(std::size_t count, std::size_t unit) {
+    return (count + unit - 1) / unit;
+}
+
 /// How a picture lies in device memory.
 ///
 /// The GPU form is an RGBA image2d_t. The CPU form is a buffer whose rows have a margin of `cpu_lanes`
@@ -17,13 +21,14 @@ struct Layout {
     Size size;
     Depth depth = Depth::U8;
     Form form = Form::Gpu;
+    int channels = 4;  ///< Only the packed form may have fewer.
 
     /// CPU form: the pixels in a row, margins included.
     [[nodiscard]] std::size_t padded_width() const {
-        return (static_cast<std::size_t>(size.width - 1) / cpu_lanes + 3) * cpu_lanes;
+        return (divide_up(size.width, cpu_lanes) + 2) * cpu_lanes;
     }
     [[nodiscard]] std::size_t row_bytes() const {
-        return (form == Form::Cpu ? padded_width() : size.width) * pixel_bytes(depth);
+        return (form == Form::Cpu ? padded_width() : size.width) * pixel_bytes(depth) / 4 * channels;
     }
     [[nodiscard]] std::size_t bytes() const { return row_bytes() * size.height; }
     bool operator==(const Layout&) const = default;
@@ -42,9 +47,11 @@ void check_fits(const Device& device, const Layout& layout);
 Surface make_surface(const Context& context, const Layout& layout);
 /// Likewise. Throws Error, naming the limit, if the device cannot hold so much.
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes);
-/// Enqueues a fill with transparent black.
-void clear(const Context& context, const Surface& surface);
-/// A copy of `numbers` that kernels can read.
-cl::Buffer make_table(const Context& context, std::vector<float> numbers);
+/// Enqueues a fill with a gray. Where channels do not alternate with alpha, all get `level`.
+void fill(const Context& context, const Surface& surface, float level, float alpha);
+/// The same for every channel, and for the spare room around an array.
+void fill_with_spare_room(const Context& context, const Surface& surface, float level);
+/// A copy of `numbers` that kernels can read, as floats or rounded to ints.
+cl::Buffer make_table(const Context& context, std::vector<float> numbers, bool whole);
 
 }  // namespace klens

@@ -2,16 +2,19 @@
 
 namespace klens {
 
-void PassTiming::read_times(const cl::Event& completed) {
-    const auto time = [&](cl_profiling_info which) {
+void PassTiming::read_times(std::span<const cl::Event> completed_slices) {
+    const auto time = [&](std::size_t slice, cl_profiling_info which) {
         cl_ulong nanoseconds = 0;  // Stays zero if the driver has none, which ClockCheck notices.
-        clGetEventProfilingInfo(completed(), which, sizeof nanoseconds, &nanoseconds, nullptr);
+        clGetEventProfilingInfo(completed_slices[slice](), which, sizeof nanoseconds, &nanoseconds, nullptr);
         return std::chrono::nanoseconds(nanoseconds);
     };
-    queued = time(CL_PROFILING_COMMAND_QUEUED);
-    submitted = time(CL_PROFILING_COMMAND_SUBMIT);
-    started = time(CL_PROFILING_COMMAND_START);
-    ended = time(CL_PROFILING_COMMAND_END);
+    queued = time(0, CL_PROFILING_COMMAND_QUEUED);
+    submitted = time(0, CL_PROFILING_COMMAND_SUBMIT);
+    started = time(0, CL_PROFILING_COMMAND_START);
+    ended = time(completed_slices.size() - 1, CL_PROFILING_COMMAND_END);
+    paused = {};
+    for (std::size_t i = 1; i < completed_slices.size(); ++i)
+        paused += time(i, CL_PROFILING_COMMAND_START) - time(i - 1, CL_PROFILING_COMMAND_END);
 }
 
 Milliseconds time_of_fresh(std::span<const PassTiming> passes) {

@@ -18,8 +18,12 @@ struct PassTiming {
     std::size_t stage = 0;
     bool cached = false;       ///< Not run this time; the figures are from when it was.
     bool provisional = false;  ///< The general kernel ran while its specialised build was pending.
-    std::size_t pixels = 0;    ///< Of the largest picture that it is given.
-    std::size_t bytes = 0;     ///< The pictures that it is given, each counted once.
+    bool partial = false;      ///< It covered only what is visible.
+    bool converts = false;     ///< The engine added it, to bring a picture into the form that a kernel takes.
+    bool tuned = false;
+    std::optional<Size> group;  ///< Unset where the driver chose.
+    std::size_t pixels = 0;     ///< Of the largest picture that it is given.
+    std::size_t bytes = 0;      ///< The pictures that it is given, each counted once.
     std::shared_ptr<const KernelInfo> kernel;
 
     // The device's clock, whose zero is arbitrary.
@@ -27,10 +31,12 @@ struct PassTiming {
     std::chrono::nanoseconds submitted{};
     std::chrono::nanoseconds started{};
     std::chrono::nanoseconds ended{};
+    std::chrono::nanoseconds paused{};  ///< Between its slices.
 
-    void read_times(const cl::Event& completed);
+    void read_times(std::span<const cl::Event> completed_slices);
+    void read_times(const cl::Event& completed) { read_times({&completed, 1}); }
     [[nodiscard]] Milliseconds duration() const {
-        return std::max(ended - started, std::chrono::nanoseconds{});
+        return std::max(ended - started - paused, std::chrono::nanoseconds{});
     }
 };
 

@@ -77,7 +77,8 @@ Variant Variant::general() const {
 }
 
 std::string Variant::key() const {
-    std::string text = fmt::format("{} {} {}", filter->source_digest, pass_index, definitions(*this));
+    std::string text =
+        fmt::format("{} {} {} {}", filter->source_digest, pass_index, sliced, definitions(*this));
     for (const Substitution& substitution : substitutions(*this)) text += substitution.local;
     return text;
 }
@@ -97,10 +98,18 @@ std::string Variant::source() const {
         }
         const std::vector<Substitution> list = substitutions(*this);
         for (const Substitution& substitution : list) text.insert(pass().body, substitution.local);
+        if (sliced) {
+            text.insert(pass().body, "KLENS_SKIP_OTHER_SLICES ");
+            text.insert(pass().signature_end.value(), " KLENS_SLICE");
+        }
         for (auto s = list.rbegin(); s != list.rend(); ++s) replace_span(text, s->declaration, s->received);
     }
-    if (filter->integer_images)
-        text.insert(0, find_embedded(embedded_kernels(), "include/klens_integer_images.h").value());
+    const auto put_in_front = [&](std::string_view header) {
+        text.insert(0, find_embedded(embedded_kernels(), header).value());
+    };
+    if (strict) put_in_front("include/klens_checked_images.h");
+    if (filter->integer_images && !strict) put_in_front("include/klens_integer_images.h");
+    if (sliced) put_in_front("include/klens_slice.h");
     return definitions(*this) + text;
 }
 

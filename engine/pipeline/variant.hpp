@@ -6,7 +6,7 @@
 
 #include "device/context.hpp"
 #include "filter/filter.hpp"
-#include "klens/image.hpp"
+#include "pipeline/surface.hpp"
 
 namespace klens {
 
@@ -20,12 +20,18 @@ struct Variant {
     Size item{1, 1};
     std::map<std::string, Depth> image_depths;      ///< By argument name.
     std::map<std::string, std::int64_t> constants;  ///< The arguments that are compiled in.
+    bool sliced = false;  ///< It takes a Slice as well; the pass must have a signature_end.
+    bool strict = false;  ///< As in ContextOptions.
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.
     [[nodiscard]] Form form_of(const Argument& image) const {
         if (image.packed) return Form::Packed;
         return image.adapts ? form : Form::Gpu;
+    }
+
+    [[nodiscard]] Layout layout_of(const Argument& image, Size size, Depth depth) const {
+        return {size, image.packed.value_or(depth), form_of(image), image.channels};
     }
 
     /// With only those constants that it cannot do without.

@@ -15,6 +15,26 @@ std::string read_file(const std::filesystem::path& path);
 /// Replaces the file in one step, so that a kill or a full disk leaves the old content or the new.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// A file that lasts as long as this, unless the process ends abruptly.
+class HeldFile {
+public:
+    /// Throws Error.
+    explicit HeldFile(std::filesystem::path path);
+    HeldFile(const HeldFile&) = delete;
+    HeldFile& operator=(const HeldFile&) = delete;
+    ~HeldFile();
+
+    /// From its start; what lies further on stays. Quick, since it need only outlive the process.
+    void overwrite(std::string_view content) const;
+
+    /// Removes the file if no running process holds it, and returns its content; otherwise nothing.
+    static std::string take_if_abandoned(const std::filesystem::path& path);
+
+private:
+    std::filesystem::path path_;
+    int descriptor_;
+};
+
 /// Where klens keeps what it can rebuild; empty if the user has no home. The folder may not exist yet.
 std::filesystem::path cache_directory();
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -96,6 +97,36 @@ void write_file(const fs::path& path, std::string_view content) {
     } catch (const Error&) {
         ::unlink(temporary.c_str());
         throw;
+    }
+}
+
+HeldFile::HeldFile(fs::path path)
+    : path_(std::move(path)),
+      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    if (descriptor_ < 0)
+        throw Error(
+            fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+    ::flock(descriptor_, LOCK_EX);
+}
+
+HeldFile::~HeldFile() {
+    ::unlink(path_.c_str());
+    ::close(descriptor_);
+}
+
+void HeldFile::overwrite(std::string_view content) const {
+    [[maybe_unused]] const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), 0);
+}
+
+std::string HeldFile::take_if_abandoned(const fs::path& path) {
+    try {
+        const OpenFile file(path, O_RDWR, "read", path);
+        if (::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0) return "";
+        std::string content = read_file(path);
+        ::unlink(path.c_str());
+        return content;
+    } catch (const Error&) {
+        return "";  // Another process has taken it.
     }
 }
 

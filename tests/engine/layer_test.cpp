@@ -35,7 +35,7 @@ TEST_CASE("the layer reports each breach of the sharing rules", "[sharing]") {
     release();
     expect("released that is not acquired");
 
-    Pipeline pipeline(context);
+    Pipeline pipeline(std::make_shared<KernelCache>(context));
     const Task task{Source(make_surface(context, canvas.surface.layout), true), {}, canvas.surface};
     pipeline.enqueue({&task, 1});
     expect("a kernel used an image that is not acquired");

@@ -96,7 +96,7 @@ TEST_CASE("an interactive run starts with the general kernel and swaps in the sp
           "[pipeline]") {
     const Context context = test_context();
     std::atomic<bool> built = false;
-    Pipeline pipeline(context, [&] { built = true; });
+    Pipeline pipeline(std::make_shared<KernelCache>(context, [&] { built = true; }));
     Transfers transfers(context);
     const Surface source = transfers.upload(patchy_picture({40, 30}));
     const Task task{Source(source, true), chain_of({"bilateral:radius=2", "gray"}),

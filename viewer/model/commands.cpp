@@ -109,7 +109,7 @@ void next_device(Model& m) {
 
 void close_topmost(Model& m) {
     if (std::exchange(m.help_open, false) || std::exchange(m.inspector_open, false)) return;
-    if (!std::exchange(m.notice, {}).text.empty()) return;
+    if (!std::exchange(m.notice, {}).text.empty() || !std::exchange(m.warning, {}).empty()) return;
     if (m.mode == Mode::Grid) m.mode = Mode::Wipe;
 }
 
@@ -203,6 +203,9 @@ std::span<const Command> commands() {
         drawer_command(Drawer::Timeline, "L"),
         drawer_command(Drawer::Kernels, "K"),
         drawer_command(Drawer::Output, "O"),
+        drawer_command(Drawer::Builds, "U"),
+        drawer_command(Drawer::Tune, "N"),
+        {"Measure", "Tune the stage", "Shift+N", start_tuning},
         toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
         toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
         {"Measure", "Share or copy", "S",

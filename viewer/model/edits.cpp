@@ -274,7 +274,9 @@ void switch_transport(Model& model, bool shared) {
 }
 
 void accept_frame(Model& model, std::shared_ptr<const Frame> frame) {
-    model.timings.add(*frame);
+    if (!frame->presentation.has_pass(&PassTiming::partial)) model.timings.add(*frame);
+    note_builds(model, frame->ran);
+    model.progress.reset();
     if (frame->link_failure) {
         try {
             std::rethrow_exception(frame->link_failure);

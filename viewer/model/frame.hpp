@@ -37,6 +37,12 @@ struct LinkSummary {
     std::string reason;
 };
 
+/// Of a slow kernel.
+struct Progress {
+    std::string kernel;
+    double share = 0;
+};
+
 struct Frame {
     Request request;
     LinkSummary link;
@@ -44,6 +50,7 @@ struct Frame {
     /// none.
     Presentation presentation;
     std::string error;
+    std::vector<std::shared_ptr<const Filter>> ran;  ///< In the panes that did not fail.
     /// Why the wanted device or transport could not be had. `request` then names the ones still in use.
     std::exception_ptr link_failure;
 

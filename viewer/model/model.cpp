@@ -19,7 +19,7 @@ std::string Model::fault() const {
             if (file_faults.contains(path)) return "The last good version is shown. " + file_faults.at(path);
         }
     }
-    return frame ? frame->error : "";
+    return frame && !frame->error.empty() ? frame->error : warning;
 }
 
 Size Model::shown_size() const {

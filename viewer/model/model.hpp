@@ -3,9 +3,11 @@
 #include <array>
 #include <variant>
 
+#include "model/builds.hpp"
 #include "model/file_dialog.hpp"
 #include "model/inspection.hpp"
 #include "model/printed.hpp"
+#include "model/study.hpp"
 #include "model/timing_log.hpp"
 #include "model/undo.hpp"
 #include "model/viewport.hpp"
@@ -29,10 +31,10 @@ using Chains = std::array<Chain, 2>;
 
 /// What one side of a comparison shows.
 struct Side {
-    enum class Kind : std::uint8_t { Original, Result, Snapshot, File, OtherDevice };
+    enum class Kind : std::uint8_t { Original, Result, Snapshot, File, OtherDevice, Build, Trial };
 
     Kind kind = Kind::Original;
-    std::size_t index = 0;             ///< Which chain, snapshot, file or device.
+    std::size_t index = 0;             ///< Which chain, snapshot, file, device, build or trial.
     std::optional<std::size_t> stage;  ///< Result: stop after this stage.
 
     bool operator==(const Side&) const = default;
@@ -48,13 +50,13 @@ struct Snapshot {
 
 enum class Mode : std::uint8_t { Flip, Wipe, SideBySide, Difference, Grid };
 enum class Channel : std::uint8_t { All, Red, Green, Blue, Alpha };
-enum class Drawer : std::uint8_t { Closed, Metrics, Timings, Timeline, Kernels, Output };
+enum class Drawer : std::uint8_t { Closed, Metrics, Timings, Timeline, Kernels, Output, Builds, Tune };
 
 inline constexpr std::array<std::string_view, 5> mode_names{"Flip", "Wipe", "Side by side", "Difference",
                                                             "Grid"};
 inline constexpr std::array<std::string_view, 5> channel_names{"RGB", "R", "G", "B", "A"};
-inline constexpr std::array<std::string_view, 6> drawer_names{"",         "Metrics", "Timings",
-                                                              "Timeline", "Kernels", "Output"};
+inline constexpr std::array<std::string_view, 8> drawer_names{"",        "Metrics", "Timings", "Timeline",
+                                                              "Kernels", "Output",  "Builds",  "Tune"};
 
 /// Variations of the selected stage: other filters in its place, or one parameter swept.
 struct Grid {
@@ -140,6 +142,7 @@ struct Model {
     std::string device;  ///< As for `--device`.
     TransportChoice transport = TransportChoice::Auto;
     bool continuous = false;
+    bool wants_rerun = false;
 
     // What is open.
     Drawer drawer = Drawer::Closed;
@@ -153,12 +156,16 @@ struct Model {
     std::size_t side_for_file = 0;  ///< The side that a picture chosen for comparing goes to.
     Selection setting_for_file;     ///< The parameter that a chosen picture or table goes to.
     Notice notice;
+    std::string warning;  ///< Lies over the picture until Escape or the next edit.
     std::vector<Intent> intents;
 
     // What came back.
     std::shared_ptr<const Frame> frame;
     std::optional<Clock::time_point> busy_since;
+    std::optional<Progress> progress;
     TimingLog timings;
+    std::vector<Build> builds;
+    Study study;
     Printed printed;
     std::map<std::filesystem::path, std::string> file_faults;  ///< Why a saved file was not taken up.
     std::map<int, double> copy_rates;                          ///< Bytes a second, by device index.

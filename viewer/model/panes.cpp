@@ -62,6 +62,12 @@ Snapshot side_content(const Model& model, const Side& side) {
         case Side::Kind::File: return {model.files.at(side.index)};
         case Side::Kind::OtherDevice:
             return {model.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
+        case Side::Kind::Build: return {model.picture, chain_with_build(model, side.index)};
+        case Side::Kind::Trial: {
+            Snapshot content{model.picture, model.study.order->before};
+            content.chain.push_back(model.study.progress.trials.at(side.index).stage);
+            return content;
+        }
         case Side::Kind::Result: break;
     }
     Chain chain = model.chains.at(side.index);
@@ -77,6 +83,10 @@ std::string side_label(const Model& model, const Side& side) {
                                chain_summary(model.snapshots.at(side.index).chain));
         case Side::Kind::File: return model.files.at(side.index).name();
         case Side::Kind::OtherDevice: return "On " + device_name(model, side.index);
+        case Side::Kind::Build:
+            return fmt::format("Build {} of {}", model.builds.at(side.index).number,
+                               model.builds[side.index].filter->name);
+        case Side::Kind::Trial: return "Trial: " + model.study.progress.trials.at(side.index).label;
         case Side::Kind::Result: break;
     }
     const Chain& chain = model.chains.at(side.index);

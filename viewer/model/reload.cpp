@@ -72,7 +72,10 @@ private:
 }  // namespace
 
 Paths watched_files(const Model& model) {
-    Chain all(model.library.begin(), model.library.end());
+    Chain all;
+    for (const std::shared_ptr<const Filter>& filter : model.library) {
+        if (!filter->path.empty()) all.emplace_back(filter);
+    }
     for (const Chain& chain : model.chains) all.insert(all.end(), chain.begin(), chain.end());
     const std::vector<std::string> files = files_read_by(all);
     return {files.begin(), files.end()};

@@ -6,6 +6,7 @@
 #include "filter/preset.hpp"
 #include "klens/error.hpp"
 #include "model/edits.hpp"
+#include "model/panes.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -16,10 +17,11 @@ constexpr std::string_view state_format = "klens-state";
 constexpr int state_version = 1;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
-using Names = std::array<std::string_view, 6>;
+using Names = std::array<std::string_view, 8>;
 constexpr Names stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
 constexpr Names stored_kinds{"original", "chain", "snapshot", "file", "device"};
-constexpr Names stored_drawers{"closed", "metrics", "timings", "timeline", "kernels", "output"};
+constexpr Names stored_drawers{"closed",  "metrics", "timings", "timeline",
+                               "kernels", "output",  "builds",  "tune"};
 
 template <typename Enum>
 std::string_view stored_name(const Names& names, Enum value) {
@@ -166,9 +168,10 @@ Json state_to_json(const Model& model) {
     Json snapshots = Json::array();
     Json files = Json::array();
     for (Side& side : sides) {
-        if (side.kind == Side::Kind::Snapshot) {
-            const Snapshot& snapshot = model.snapshots.at(std::exchange(side.index, snapshots.size()));
-            snapshots.push_back(snapshot_to_json(snapshot));
+        if (side.kind == Side::Kind::Snapshot || side.kind == Side::Kind::Build ||
+            side.kind == Side::Kind::Trial) {
+            snapshots.push_back(snapshot_to_json(side_content(model, side)));
+            side = {Side::Kind::Snapshot, snapshots.size() - 1};
         } else if (side.kind == Side::Kind::File) {
             files.push_back(
                 path_to_json(model.files.at(std::exchange(side.index, files.size())).path.string()));

@@ -36,6 +36,21 @@ double Scene::stretch(std::size_t pane) const {
                     static_cast<double>(last.height) / own.height);
 }
 
+Region visible_region(const Model& model) {
+    const Size picture = model.shown_size();
+    const Rect& tile = model.display.tile;
+    if (tile.width <= 0 || tile.height <= 0) return {};
+    const Placement placement = model.display.viewport.place(picture, tile);
+    const auto share = [&](int x, int y) {
+        const Point at = placement.to_picture({static_cast<double>(x), static_cast<double>(y)});
+        return Point{std::clamp(at.x / picture.width, 0.0, 1.0), std::clamp(at.y / picture.height, 0.0, 1.0)};
+    };
+    const Point start = share(tile.x, tile.y);
+    const Point end = share(tile.x + tile.width, tile.y + tile.height);
+    const Region region{start.x, start.y, end.x, end.y};
+    return region.area() > 0 ? region : Region{};
+}
+
 Scene compose_scene(const Model& model, Size size, int gap) {
     const Display& display = model.display;
     Scene scene{

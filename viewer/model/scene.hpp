@@ -35,6 +35,9 @@ struct Scene {
     bool operator==(const Scene&) const = default;
 };
 
+/// The part of the picture that was last on screen.
+Region visible_region(const Model& model);
+
 /// Lays the last frame out in an area of `size` pixels, with `gap` between tiles.
 Scene compose_scene(const Model& model, Size size, int gap);
 

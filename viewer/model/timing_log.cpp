@@ -14,10 +14,10 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
         const PaneRequest& pane = frame.request.panes[i];
         for (const PassTiming& timing : panes[i].passes) {
             passes.push_back({
-                .label = several ? fmt::format("{}: {}", pane.label, timing.name) : timing.name,
+                .label = (several ? pane.label + ": " : "") + timing.name + (timing.tuned ? " (tuned)" : ""),
                 .key = fmt::format("{} {} {}", i, timing.stage, timing.name),
-                .setup = fmt::format("{} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
-                                     timing.bytes, timing.provisional,
+                .setup = fmt::format("{} {} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
+                                     timing.bytes, timing.provisional, timing.tuned,
                                      pane.view.chain.at(timing.stage).filter->source_digest,
                                      format_spec(pane.view.chain.at(timing.stage))),
                 .other_device = pane.other_device.has_value(),
@@ -54,8 +54,7 @@ void TimingLog::add(const Frame& frame) {
     std::size_t delivered_bytes = 0;
     for (std::size_t i = 0; i < shown.panes.size(); ++i) {
         const std::vector<PassTiming>& passes = shown.panes[i].passes;
-        if (!passes.empty() && !passes.back().cached)
-            delivered_bytes += frame.request.panes[i].view.picture->bytes().size();
+        if (!passes.empty() && !passes.back().cached) delivered_bytes += passes.back().bytes;
     }
     if (delivered_bytes == 0) return;
     const std::string setup = fmt::format("{} {}", frame.link.device.index, delivered_bytes);

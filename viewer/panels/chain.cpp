@@ -146,6 +146,7 @@ void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
         draw_stage_header(ui, index, deferred);
         draw_kernel_choice(ui, index, deferred);
         for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
+        draw_verdict(ui, *model.chain()[index].filter);
         ImGui::EndTable();
     }
     ImGui::PopStyleVar();

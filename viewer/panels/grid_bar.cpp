@@ -41,6 +41,8 @@ void draw_filter_choice(Ui& ui) {
     ImGui::EndPopup();
 }
 
+}  // namespace
+
 void draw_sweep_range(Ui& ui, const Parameter& parameter) {
     Grid& grid = ui.model.grid;
     for (const auto& [label, end] : {std::pair("from", &grid.range.min), std::pair("to", &grid.range.max)}) {
@@ -57,8 +59,6 @@ void draw_sweep_range(Ui& ui, const Parameter& parameter) {
     }
     ImGui::EndPopup();
 }
-
-}  // namespace
 
 void draw_grid_bar(Ui& ui) {
     const Parameter* swept = swept_parameter(ui.model);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "panels/widgets.hpp"
 
 namespace klens {
@@ -33,6 +35,7 @@ void draw_kernels(Ui& ui) {
     }
     if (!begin_table(ui, "kernels",
                      {{"Kernel"},
+                      {"Group", 60, true},
                       {"Group limit", 72, true},
                       {"Multiple", 54, true},
                       {"Local", 66, true},
@@ -41,11 +44,13 @@ void draw_kernels(Ui& ui) {
         return;
     for (const Update::Pass& pass : update->passes) {
         const KernelInfo& info = *pass.timing.kernel;
+        const std::optional<Size>& group = pass.timing.group;
         ImGui::PushID(static_cast<int>(&pass - update->passes.data()));
         ImGui::TableNextColumn();
         fitted(ui, pass.label);
         for (const std::string& cell :
-             {std::to_string(info.work_group_limit), std::to_string(info.preferred_multiple),
+             {group ? fmt::format("{}x{}", group->width, group->height) : "driver's",
+              std::to_string(info.work_group_limit), std::to_string(info.preferred_multiple),
               format_bytes(info.local_bytes), format_bytes(info.private_bytes)}) {
             ImGui::TableNextColumn();
             right_aligned(cell);

@@ -38,6 +38,8 @@ void draw_drawer(Ui& ui) {
         case Drawer::Timeline: draw_timeline(ui); break;
         case Drawer::Kernels: draw_kernels(ui); break;
         case Drawer::Output: draw_output(ui); break;
+        case Drawer::Builds: draw_builds(ui); break;
+        case Drawer::Tune: draw_tune(ui); break;
         case Drawer::Closed: break;
     }
 }
@@ -48,7 +50,8 @@ void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
         region(ui, "inspector", corner, size, draw_inspector);
         return;
     }
-    const float wanted_drawer = std::clamp(size.y * 0.27F, ui.points(168), ui.points(240));
+    const float wanted_drawer =
+        std::clamp(size.y * (model.drawer == Drawer::Tune ? 0.36F : 0.27F), ui.points(168), ui.points(240));
     const float drawer = model.drawer == Drawer::Closed ? 0 : std::round(std::min(wanted_drawer, size.y / 2));
     bar(ui, "bar", corner, {size.x, bar_height}, model.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
     ImGui::SetCursorPos({corner.x, corner.y + bar_height});

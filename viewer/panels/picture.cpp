@@ -248,8 +248,16 @@ private:
             const Milliseconds waited = Clock::now() - *model_.busy_since;
             ui_.redraw_by(Clock::now() + std::chrono::milliseconds(250));
             if (waited.count() > 400) {
-                const std::string note = fmt::format(
-                    "{} {:.0f} s", model_.frame ? "Working..." : "Starting OpenCL...", waited.count() / 1000);
+                std::string doing = model_.frame ? "Working..." : "Starting OpenCL...";
+                if (const std::optional<Progress>& progress = model_.progress) {
+                    doing = fmt::format("{} {:.0f}%,", progress->kernel, 100 * progress->share);
+                    ImGui::GetWindowDrawList()->AddRectFilled(
+                        corner_,
+                        {corner_.x + size_.x * static_cast<float>(progress->share),
+                         corner_.y + ui_.points(3)},
+                        colour::warning);
+                }
+                const std::string note = fmt::format("{} {:.0f} s", doing, waited.count() / 1000);
                 badge(ui_, {corner_.x + size_.x - margin, corner_.y + margin}, {1, 0}, note, size_.x,
                       colour::warning);
             }

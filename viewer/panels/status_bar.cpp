@@ -24,11 +24,13 @@ std::string picture_summary(const Model& model) {
 }  // namespace
 
 void draw_status_bar(Ui& ui) {
-    static constexpr std::array<std::pair<const char*, const char*>, 7> panels{{{"Metrics", "M"},
+    static constexpr std::array<std::pair<const char*, const char*>, 9> panels{{{"Metrics", "M"},
                                                                                 {"Timings", "T"},
                                                                                 {"Timeline", "L"},
                                                                                 {"Kernels", "K"},
                                                                                 {"Output", "O"},
+                                                                                {"Builds", "U"},
+                                                                                {"Tune", "N"},
                                                                                 {"Devices", "I"},
                                                                                 {"Keys", "H"}}};
     Model& model = ui.model;

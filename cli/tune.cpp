@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "analysis/tuner.hpp"
+#include "commands.hpp"
+#include "image/decode.hpp"
+
+namespace klens {
+namespace {
+
+struct TuneArguments {
+    std::string input;
+    ChainFlags chain;
+    DeviceFlags device;
+    double budget_seconds = TunerOptions{}.budget.count();
+    std::string max_diff;
+    bool forget = false;
+    bool json = false;
+};
+
+void print_progress(const Tuner& tuner) {
+    const Trial& trial = tuner.trials().back();
+    std::string remark =
+        tuner.best() != 0 && tuner.best() + 1 == tuner.trials().size() ? "  best so far" : "";
+    if (trial.rejected)
+        remark = "  rejected: " + (trial.error.empty() ? trial.difference.text() : trial.error);
+    fmt::print(stderr, "{:3.0f}% {:>13}  {}{}\n", 100 * tuner.progress(),
+               trial.error.empty() ? fmt::format("{:.3f} ms", trial.time.count()) : "", trial.label, remark);
+}
+
+Json tuner_json(const Tuner& tuner, const std::string& conclusion) {
+    Json trials = Json::array();
+    for (const Trial& trial : tuner.trials()) {
+        Json& entry = trials.emplace_back(tuning_to_json(trial.stage.tuning.value()));
+        entry["rejected"] = trial.rejected;
+        entry.update(trial.error.empty()
+                         ? Json{{"ms", trial.time.count()}, {"max_diff", trial.difference.largest}}
+                         : Json{{"error", trial.error}});
+    }
+    const bool won = tuner.best() != 0;
+    return {{"name", tuner.trials()[0].stage.filter->name},
+            {"winner", won ? tuning_to_json(tuner.trials()[tuner.best()].stage.tuning.value()) : Json()},
+            {"speedup", won ? tuner.verdict().value().speedup.ratio : 1.0},
+            {"message", conclusion},
+            {"trials", trials}};
+}
+
+void tune(const TuneArguments& arguments) {
+    const Chain chain = applied_stages(arguments.chain.read());
+    if (chain.empty()) throw UsageError("name a filter to tune, as in: klens tune photo.jpg -f mine.cl");
+    const TunerOptions options{std::chrono::duration<double>(arguments.budget_seconds),
+                               parse_threshold("--max-diff", arguments.max_diff).value_or(0) * (1 + 1e-9)};
+    const Image picture = arguments.forget ? Image() : load_image(arguments.input);
+    Context context = arguments.device.open();
+    context.cache_directory.clear();  // Most builds will lose, and PoCL would compile each again to store it.
+    const TuningBook book(context);
+    const auto kernels = std::make_shared<KernelCache>(context);
+    Json filters = Json::array();
+    for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
+        const std::string& name = stage->filter->name;
+        std::string conclusion;
+        if (arguments.forget) {
+            conclusion =
+                book.forget(*stage->filter) ? "Its tuning is forgotten." : "It has no tuning on this device.";
+            filters.push_back({{"name", name}, {"message", conclusion}});
+        } else {
+            fmt::print(stderr, "Tuning {} on {}, for up to {:g} s\n", name, context.device.name,
+                       arguments.budget_seconds);
+            Rig rig(kernels, picture, {chain.begin(), stage});
+            Tuner tuner(*stage, options);
+            for (std::size_t shown = 0; tuner.step(rig); shown = tuner.trials().size()) {
+                if (tuner.trials().size() != shown) print_progress(tuner);
+            }
+            conclusion = tuner.conclude(book);
+            filters.push_back(tuner_json(tuner, conclusion));
+        }
+        if (!arguments.json) fmt::print("{}: {}\n", name, conclusion);
+    }
+    if (arguments.json) print_json({{"device", context.device.name}, {"filters", filters}});
+}
+
+}  // namespace
+
+void add_tune_command(CLI::App& app) {
+    const auto arguments = std::make_shared<TuneArguments>();
+    CLI::App& command =
+        *app.add_subcommand("tune", "Find and remember a filter's fastest work-groups and constants");
+    const CLI::Option* image =
+        command.add_option("IMAGE", arguments->input, "A picture of the size that you care about")
+            ->type_name("");
+    arguments->chain.add_to(command);
+    command
+        .add_option("--budget", arguments->budget_seconds,
+                    "How long to search for each filter; 30 by default")
+        ->check(CLI::Range(0.1, 1e6).description(""))
+        ->type_name("SECONDS");
+    command
+        .add_option("--max-diff", arguments->max_diff, "Accept pixels that differ by this much, as in 1/255")
+        ->type_name("D");
+    command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
+    arguments->device.add_to(command);
+    add_json_flag(command, arguments->json);
+    command.callback([arguments, image] {
+        if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
+        tune(*arguments);
+    });
+}
+
+}  // namespace klens

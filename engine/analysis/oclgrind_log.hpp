@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/checks.hpp"
+
+namespace klens {
+
+/// Turns what Oclgrind prints into sentences: one for each kind of fault at each place.
+class OclgrindLog {
+public:
+    explicit OclgrindLog(std::shared_ptr<const Filter> filter) : filter_(std::move(filter)) {}
+
+    void add(std::string_view line);
+
+    /// Includes one for each kind that did not occur, if the run was `complete`.
+    [[nodiscard]] std::vector<Finding> findings(bool complete) const;
+    /// Whether it met something that it cannot simulate.
+    [[nodiscard]] bool gave_up() const { return gave_up_; }
+
+private:
+    struct Report {
+        std::string check;
+        std::string what;
+        std::set<std::pair<std::string, long>> places;
+    };
+
+    std::shared_ptr<const Filter> filter_;
+    std::vector<Report> reports_;
+    bool in_report_ = false;
+    bool gave_up_ = false;
+};
+
+}  // namespace klens

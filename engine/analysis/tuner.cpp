@@ -1,0 +1,129 @@
+#include "analysis/tuner.hpp"
+
+#include <fmt/format.h>
+
+namespace klens {
+namespace {
+
+/// The likeliest first, since a budget may cut the list short.
+constexpr std::array<Size, 20> group_shapes{
+    {{32, 4}, {16, 16}, {64, 1},  {32, 8}, {8, 8},  {256, 1}, {64, 4}, {16, 4}, {1, 4}, {128, 1},
+     {16, 8}, {128, 2}, {32, 16}, {8, 32}, {4, 64}, {1, 128}, {16, 1}, {4, 1},  {2, 2}, {1, 1}}};
+
+}  // namespace
+
+Trial measure_trial(Rig& rig, std::string label, const Stage& stage, const Image& reference) {
+    Trial trial{std::move(label), stage};
+    try {
+        trial.passes = rig.run(stage);
+        trial.difference = difference_between(reference, rig.result());
+        std::vector<Milliseconds> times;
+        const Clock::time_point end = Clock::now() + std::chrono::milliseconds(150);
+        while (times.empty() || (times.size() < 15 && Clock::now() < end)) times.push_back(rig.time(stage));
+        trial.time = median(times);
+    } catch (const Abandoned&) {
+        throw;
+    } catch (const std::exception& error) {
+        trial.error = describe(error);
+        trial.rejected = true;
+    }
+    return trial;
+}
+
+Tuner::Tuner(Stage stage, TunerOptions options) : stage_(std::move(stage)), options_(options) {
+    stage_.tuning = Tuning{};
+}
+
+void Tuner::begin(Rig& rig) {
+    std::vector<PassTiming> passes = rig.run(stage_);
+    reference_ = rig.result();
+    trials_ = {measure_trial(rig, Tuning{}.text(), stage_, reference_)};
+    if (trials_[0].difference.largest > options_.tolerated) {
+        throw Error(fmt::format("{} cannot be tuned: its pixels differ from run to run ({}). See klens check",
+                                stage_.filter->name, trials_[0].difference.text()));
+    }
+    for (const Tunable& tunable : stage_.filter->tunables) {
+        for (const int choice : tunable.choices) moves_.push_back({.constants = {{tunable.name, choice}}});
+    }
+    std::ranges::sort(passes, std::greater(), &PassTiming::duration);
+    for (const PassTiming& pass : passes) {
+        // Another shape could take such a kernel outside its local memory.
+        if (std::ranges::find(stage_.filter->passes, pass.name, &Pass::name)->knows_groups) continue;
+        for (const Size shape : group_shapes) {
+            if (shape != pass.group) moves_.push_back({.groups = {{pass.name, shape}}});
+        }
+    }
+}
+
+Stage Tuner::moved(const Move& move) const {
+    Stage stage = trials_[best_].stage;
+    Tuning& tuning = stage.tuning.value();
+    for (const auto& [kernel, shape] : move.groups) tuning.groups[kernel] = shape;
+    for (const auto& [name, value] : move.constants) {
+        tuning.constants[name] = value;
+        if (std::ranges::find(stage_.filter->tunables, name, &Tunable::name)->value == value)
+            tuning.constants.erase(name);
+    }
+    return stage;
+}
+
+void Tuner::try_stage(Rig& rig, const Stage& stage) {
+    const Tuning& tuning = stage.tuning.value();
+    Trial trial = measure_trial(rig, tuning.text(), stage, reference_);
+    // A shape that does not divide the picture, or is too large for the kernel, is replaced by another.
+    const auto ignored = [&](const PassTiming& pass) {
+        return tuning.groups.contains(pass.name) && pass.group != tuning.group_of(pass.name);
+    };
+    if (std::ranges::any_of(trial.passes, ignored)) return;
+    trial.rejected = trial.rejected || trial.difference.largest > options_.tolerated;
+    if (!trial.rejected && trial.time < 1.1 * trials_[best_].time) {
+        const Stage& best = trials_[best_].stage;
+        // The machine's pace may have changed since the best was timed.
+        const bool promising = rig.time(best) > trial.time;
+        if (promising && race(rig, best, stage, std::chrono::milliseconds(100)).is_faster()) {
+            best_ = trials_.size();
+            moves_since_gain_ = 0;
+        }
+    }
+    trials_.push_back(std::move(trial));
+}
+
+bool Tuner::step(Rig& rig) {
+    const Clock::time_point start = Clock::now();
+    if (trials_.empty()) {
+        begin(rig);
+    } else if (moves_since_gain_ < moves_.size() && spent_ < options_.budget) {
+        const Stage stage = moved(moves_[next_ % moves_.size()]);
+        if (std::ranges::count(trials_, stage, &Trial::stage) == 0) try_stage(rig, stage);
+        ++next_;
+        ++moves_since_gain_;
+    } else if (!verdict_) {
+        verdict_ = best_ == 0 ? Verdict{} : judge(rig, stage_, trials_[best_].stage);
+        if (!verdict_->speedup.is_faster() || verdict_->difference.largest > options_.tolerated) best_ = 0;
+    }
+    spent_ += Clock::now() - start;
+    const std::size_t foreseen = next_ + moves_.size() - std::min(moves_since_gain_, moves_.size()) + 1;
+    const double of_moves = static_cast<double>(next_) / static_cast<double>(foreseen);
+    const double of_time = spent_ < options_.budget ? spent_ / options_.budget : 1;
+    progress_ = std::clamp(std::max(of_moves, of_time), progress_, 0.99);
+    return !verdict_;
+}
+
+std::string Tuner::conclude(const TuningBook& book) const {
+    const std::string unfinished = moves_since_gain_ < moves_.size() ? " The search was cut short." : "";
+    if (best_ != 0) {
+        book.remember(*stage_.filter, trials_[best_].stage.tuning.value());
+        return fmt::format("{} wins: {}. It is remembered for this device.{}", trials_[best_].label,
+                           verdict_.value().text(), unfinished);
+    }
+    const std::string_view forgotten = book.forget(*stage_.filter) ? " The earlier tuning is forgotten." : "";
+    if (trials_.size() == 1 && unfinished.empty()) {
+        return fmt::format(
+            "There is nothing to try: no constant has //: @tune(...), and no other work-group shape "
+            "suits this kernel at this size.{}",
+            forgotten);
+    }
+    return fmt::format("Nothing beat the filter as written.{}{}", forgotten, unfinished);
+}
+
+}  // namespace klens

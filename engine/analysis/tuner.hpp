@@ -1,0 +1,72 @@
+#pragma once
+
+#include "analysis/verdict.hpp"
+
+namespace klens {
+
+/// One version of a stage, measured.
+struct Trial {
+    std::string label;
+    Stage stage;
+    Milliseconds time{};
+    std::vector<PassTiming> passes;
+    Difference difference;  ///< From the first trial's result.
+    std::string error;      ///< Why it could not run.
+    bool rejected = false;  ///< For that, or for its pixels.
+};
+
+/// A failure goes into the trial. Throws Abandoned.
+Trial measure_trial(Rig& rig, std::string label, const Stage& stage, const Image& reference);
+
+struct TunerOptions {
+    /// No trial starts after this much work.
+    std::chrono::duration<double> budget{30};
+    /// On the 0 to 1 scale.
+    double tolerated = 0;
+};
+
+/// Searches for a stage's fastest tunable constants and work-group shapes. It changes one at a time, keeps
+/// what wins a race against the best so far, and goes round again while that finds anything.
+class Tuner {
+public:
+    Tuner(Stage stage, TunerOptions options);
+
+    /// Makes the next trial, and returns false once there is a verdict. After Abandoned it may be called
+    /// again. Throws Error if the stage does not run as written.
+    bool step(Rig& rig);
+
+    /// Makes the next step the last.
+    void stop() { options_.budget = {}; }
+
+    /// The first is the stage as written.
+    [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
+    [[nodiscard]] std::size_t best() const { return best_; }
+    /// From 0 to 1.
+    [[nodiscard]] double progress() const { return verdict_ ? 1 : progress_; }
+    /// The best against the first, by a race of its own.
+    [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
+    /// Remembers a winner, or forgets an earlier one if there is none. Returns a sentence that says which.
+    std::string conclude(const TuningBook& book) const;
+
+private:
+    /// Puts its one constant or group into the best tuning.
+    using Move = Tuning;
+
+    void begin(Rig& rig);
+    [[nodiscard]] Stage moved(const Move& move) const;
+    void try_stage(Rig& rig, const Stage& stage);
+
+    Stage stage_;
+    TunerOptions options_;
+    Image reference_;
+    std::vector<Move> moves_;
+    std::size_t next_ = 0;
+    std::size_t moves_since_gain_ = 0;
+    std::vector<Trial> trials_;
+    std::size_t best_ = 0;
+    Milliseconds spent_{};
+    double progress_ = 0;
+    std::optional<Verdict> verdict_;
+};
+
+}  // namespace klens

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/rig.hpp"
+#include "image/difference.hpp"
+
+namespace klens {
+
+/// How a candidate's speed compares with a baseline's.
+struct Speedup {
+    double ratio = 1;      ///< Above 1 is faster.
+    double margin = 0;     ///< As a share of `ratio`; 99% confidence, given 8 pairs of runs.
+    bool is_noise = true;  ///< The runs do not show that either is faster.
+    Milliseconds baseline{};
+    Milliseconds candidate{};
+    std::size_t pairs = 0;
+
+    [[nodiscard]] bool is_faster() const { return !is_noise && ratio > 1; }
+    /// For example "1.8x faster (±3%)".
+    [[nodiscard]] std::string text() const;
+};
+
+/// From runs that were made in pairs. Each pair's ratio counts, so a machine whose pace drifts misleads
+/// little.
+Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vector<Milliseconds>& candidate);
+
+/// Runs the two in turn: for about `budget`, but 8 times each if that takes under 10 s, and 3 times anyway.
+/// Both must have run before.
+Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Milliseconds budget);
+
+struct Verdict {
+    Speedup speedup;
+    Difference difference;
+
+    [[nodiscard]] std::string text() const { return speedup.text() + ", " + difference.text(); }
+};
+
+Verdict judge(Rig& rig, const Stage& baseline, const Stage& candidate);
+
+}  // namespace klens

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "device/context.hpp"
+#include "filter/chain.hpp"
+#include "support/json.hpp"
+
+namespace klens {
+
+/// An object with "constants" and "groups".
+Json tuning_to_json(const Tuning& tuning);
+
+/// The tunings that are remembered for one device, driver and form: a file for each filter's source.
+/// docs/presets.md has the format.
+class TuningBook {
+public:
+    explicit TuningBook(Context context) : context_(std::move(context)) {}
+
+    /// The stage as it is to run: with its own tuning or else the remembered one, and those constants set.
+    Stage applied(Stage stage);
+
+    /// Throws Error if it cannot be written. Returns the file.
+    std::filesystem::path remember(const Filter& filter, const Tuning& tuning) const;
+    /// Returns whether there was one.
+    bool forget(const Filter& filter) const;
+
+private:
+    struct Page {
+        std::filesystem::file_time_type written;
+        std::optional<Tuning> tuning;
+    };
+
+    [[nodiscard]] std::filesystem::path file_for(const Filter& filter) const;
+    std::optional<Tuning> remembered(const Filter& filter);
+
+    Context context_;
+    std::map<std::string, Page> pages_;                            ///< By source.
+    std::map<std::string, std::shared_ptr<const Filter>> edited_;  ///< By source and constants.
+};
+
+}  // namespace klens

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/time.hpp"
+
+// Other processes. child_posix.cpp is the one implementation.
+namespace klens {
+
+/// A program that is started with a list of arguments and no shell, and killed at the latest when this goes.
+class Child {
+public:
+    /// Its standard output and error come to read(). Throws Error if it cannot be started.
+    explicit Child(const std::vector<std::string>& command);
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    /// What it prints next: empty once it has ended, and unset if the deadline passes first.
+    [[nodiscard]] std::optional<std::string> read(Clock::time_point deadline) const;
+    /// Waits for its end. Empty for success, or else the likes of "Segmentation fault" and "exit status 3".
+    std::string failure();
+
+private:
+    int id_ = 0;
+    int input_ = -1;
+    int output_ = -1;
+};
+
+/// The file of the running program.
+std::filesystem::path own_program();
+
+/// For a program that runs as a Child: makes it end when its parent does, whatever it is doing.
+void end_with_parent();
+
+}  // namespace klens

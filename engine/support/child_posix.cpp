@@ -1,0 +1,94 @@
+#include "support/child.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "klens/error.hpp"
+
+namespace klens {
+
+Child::Child(const std::vector<std::string>& command) {
+    std::vector<std::string> words = command;
+    std::vector<char*> arguments;
+    arguments.reserve(words.size() + 1);
+    for (std::string& word : words) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+
+    std::array in{-1, -1};
+    std::array out{-1, -1};
+    int error = pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 ? 0 : errno;
+    if (error == 0) {
+        posix_spawn_file_actions_t actions;
+        posix_spawn_file_actions_init(&actions);
+        posix_spawn_file_actions_adddup2(&actions, in[0], STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, out[1], STDERR_FILENO);
+        error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+        posix_spawn_file_actions_destroy(&actions);
+    }
+    close(in[0]);
+    close(out[1]);
+    input_ = in[1];
+    output_ = out[0];
+    if (error == 0) return;
+    close(input_);
+    close(output_);
+    throw Error(fmt::format("cannot start {}: {}", command.front(), std::generic_category().message(error)));
+}
+
+Child::~Child() {
+    if (id_ != 0) {
+        kill(id_, SIGKILL);
+        waitpid(id_, nullptr, 0);
+    }
+    close(input_);
+    close(output_);
+}
+
+std::optional<std::string> Child::read(Clock::time_point deadline) const {
+    std::string chunk(1U << 16U, '\0');
+    for (;;) {
+        const double left = Milliseconds(deadline - Clock::now()).count();
+        if (left <= 0) return std::nullopt;
+        pollfd wanted{output_, POLLIN, 0};
+        if (poll(&wanted, 1, static_cast<int>(std::min(left + 1, 1e6))) <= 0) continue;
+        const ssize_t count = ::read(output_, chunk.data(), chunk.size());
+        if (count >= 0 || errno != EINTR) return chunk.substr(0, std::max<ssize_t>(count, 0));
+    }
+}
+
+std::string Child::failure() {
+    int status = 0;
+    if (id_ != 0) waitpid(std::exchange(id_, 0), &status, 0);
+    if (WIFSIGNALED(status)) return strsignal(WTERMSIG(status));
+    return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+std::filesystem::path own_program() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+void end_with_parent() {
+    // Its crashes are expected, and should leave no core file.
+    const rlimit none{};
+    setrlimit(RLIMIT_CORE, &none);
+    // The parent holds the other end of standard input.
+    std::thread([] {
+        for (char ignored = 0; ::read(STDIN_FILENO, &ignored, 1) > 0 || errno == EINTR;) errno = 0;
+        _exit(1);
+    }).detach();
+}
+
+}  // namespace klens
