@@ -1,5 +1,6 @@
-// How long the window takes to answer the mouse while a slow kernel holds every core, and what an idle
-// viewer costs. The time runs from a fake mouse event until the X server has the changed pixels.
+// How long the window takes to answer the mouse while a slow kernel holds every core, what an idle
+// viewer costs, and how soon a saved file shows. The time runs from a fake mouse event until the X server has
+// the changed pixels.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -64,6 +65,45 @@ void measure_responsiveness(Size window) {
         median(times).count(), quantile(times, 0.95).count(), quantile(times, 1).count(), idle.count());
 }
 
+/// From a save until the X server has the new pixels, against the driver's own time for a file like it.
+void measure_reloading() {
+    const Scratch home;
+    // No driver's cache has seen it.
+    const auto version = [](int red) {
+        return fmt::format(
+            "kernel void k(read_only image2d_t src, write_only image2d_t dst) {{ const int2 at = "
+            "(int2)(get_global_id(0), get_global_id(1));"
+            "write_imagef(dst, at, (float4)({} / 255.0f, read_imagef(src, at).y * 0.{}f, 0, 1)); }}",
+            red, Clock::now().time_since_epoch().count());
+    };
+    const Image picture = test_chart({512, 512});
+    const std::string file = home.write("k.cl", version(0));
+    ViewerDriver viewer(home, {home.write("chart.bmp", picture), "-f", file, "--press", "1"});
+    const Box spot{viewer.box("pane:1").at(0.5), {1, 1}};
+    Runner runner(test_context());
+    runner.apply(picture, {stage_from_text(version(0))});
+    std::vector<Milliseconds> saves;
+    std::vector<Milliseconds> builds;
+    for (int red = 1; red <= 11; ++red) {
+        saves.push_back(host_time([&] {
+            std::ofstream(file) << version(red);
+            await("the picture",
+                  [&] { return std::lround(255 * get_pixel(viewer.look(spot), 0, 0)[0]) == red; });
+        }));
+        await("the verdict",
+              [&] { return viewer.text("verdict").starts_with(fmt::format("against build {}:", red)); });
+        std::this_thread::sleep_for(std::chrono::milliseconds(3000 + 13 * red));
+        // PoCL finishes its build at the first launch.
+        const Chain chain{stage_from_text(version(red))};
+        const Milliseconds first = host_time([&] { runner.run(chain); });
+        builds.push_back(first - host_time([&] { runner.run(chain); }));
+    }
+    fmt::print(
+        "Save to picture at 512x512: median {:.0f} ms, slowest {:.0f} ms. The driver's build alone: median "
+        "{:.0f} ms\n",
+        median(saves).count(), quantile(saves, 1).count(), median(builds).count());
+}
+
 }  // namespace
 }  // namespace klens::test
 
@@ -71,6 +111,7 @@ int main() {
     try {
         klens::test::measure_responsiveness({1280, 720});
         klens::test::measure_responsiveness({1920, 1080});
+        klens::test::measure_reloading();
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 1;

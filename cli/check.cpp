@@ -149,7 +149,7 @@ private:
         }
         ending.last_words.clear();
         ending.where = message.value("running", ending.where);
-        if (message.contains("check"))
+        if (message.contains("sentence"))
             add({message.at("check"), message.at("outcome"), message.at("sentence")});
         return true;
     }

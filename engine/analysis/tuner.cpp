@@ -98,6 +98,8 @@ bool Tuner::step(Rig& rig) {
         ++next_;
         ++moves_since_gain_;
     } else if (!verdict_) {
+        // Its first timing may have been disturbed by whatever started the search.
+        trials_[0].time = measure_trial(rig, "", stage_, reference_).time;
         verdict_ = best_ == 0 ? Verdict{} : judge(rig, stage_, trials_[best_].stage);
         if (!verdict_->speedup.is_faster() || verdict_->difference.largest > options_.tolerated) best_ = 0;
     }

@@ -63,8 +63,11 @@ Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Millisecon
     std::vector<Milliseconds> old_times;
     std::vector<Milliseconds> new_times;
     const auto goes_on = [&] {
-        const Milliseconds allowed = old_times.size() < enough_pairs ? std::chrono::seconds(10) : budget;
-        return old_times.size() < 3 || (old_times.size() < most_pairs && Clock::now() - start < allowed);
+        const std::size_t pairs = old_times.size();
+        const Milliseconds spent = Clock::now() - start;
+        if (pairs < enough_pairs) return pairs < 3 || spent < std::chrono::seconds(10);
+        return pairs < most_pairs &&
+               spent < (speedup_from(old_times, new_times).margin > 0.03 ? 6 * budget : budget);
     };
     while (goes_on()) {
         // Each goes first as often as the other.
@@ -81,7 +84,7 @@ Verdict judge(Rig& rig, const Stage& baseline, const Stage& candidate) {
     const Image before = rig.result();
     rig.run(candidate);
     const Difference difference = difference_between(before, rig.result());
-    return {race(rig, baseline, candidate, std::chrono::milliseconds(800)), difference};
+    return {race(rig, baseline, candidate, std::chrono::milliseconds(600)), difference};
 }
 
 }  // namespace klens

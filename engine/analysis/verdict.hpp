@@ -23,8 +23,8 @@ struct Speedup {
 /// little.
 Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vector<Milliseconds>& candidate);
 
-/// Runs the two in turn: for about `budget`, but 8 times each if that takes under 10 s, and 3 times anyway.
-/// Both must have run before.
+/// Runs the two in turn for `budget`, or up to six times as long while the margin is wide. Each runs 8 times
+/// if that takes under 10 s, and 3 times anyway. Both must have run before.
 Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Milliseconds budget);
 
 struct Verdict {

@@ -149,7 +149,7 @@ int channels_of(const KernelOutline& kernel, std::string_view pointer) {
         !(is_told && has_offset(code, pointer, {"i", "k"})))
         return 1;
     const auto multiplies_by = [&](std::string_view n) {
-        return holds(code, {"*", n}) || holds(code, {n, "*"});
+        return holds(code, {"*", n}) || holds(code, {"*", "=", n}) || holds(code, {n, "*"});
     };
     const bool by_four = multiplies_by("4") || holds(code, {"<", "<", "2"});
     if (is_told || (by_four && (!multiplies_by("3") || has_offset(code, pointer, {"3"})))) return 4;

@@ -130,6 +130,8 @@ void read_pass(const KernelOutline& kernel, std::span<const Token> file, Filter&
     reporting_at(kernel.name.place(), [&] {
         for (const Attribute& attribute : attributes) apply_attribute(attribute, pass, filter);
     });
+    // Such a pass counts its work-items, and another shape could round their number up.
+    if (pass.size && pass.output_count() == 0) pass.knows_groups = true;
     filter.passes.push_back(std::move(pass));
 }
 

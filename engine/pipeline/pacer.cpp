@@ -28,8 +28,10 @@ cl_int4 items_in(Region region, Size items, Coverage coverage) {
 
 }  // namespace
 
-/// Time may grow with the square of any setting, as it does with a radius.
-std::optional<Milliseconds> Pacer::longest_expected(const Earlier& earlier, const Bindings& bindings) {
+/// Time may grow with the square of any setting, as it does with a radius. In a user's file, a whole number
+/// may switch on anything at all.
+std::optional<Milliseconds> Pacer::longest_expected(const Filter& filter, const Earlier& earlier,
+                                                    const Bindings& bindings) {
     const std::vector<cl::Event>& events = earlier.launched.events;
     if (events.empty() || events.back().getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE)
         return std::nullopt;
@@ -42,7 +44,9 @@ std::optional<Milliseconds> Pacer::longest_expected(const Earlier& earlier, cons
     for (std::size_t i = 0; i < bindings.parameters.size(); ++i) {
         const Value& now = bindings.parameters[i];
         const Value& before = earlier.parameters[i];
-        if (now.attachment != before.attachment) return std::nullopt;
+        const bool unbounded =
+            now.attachment || (!filter.path.empty() && filter.parameters[i].type.scalar != Scalar::Float);
+        if (unbounded && now != before) return std::nullopt;
         for (std::size_t c = 0; c < now.numbers.size(); ++c) {
             const double ratio = (std::abs(now[c]) + 0.1) / (std::abs(before[c]) + 0.1);
             factor *= std::pow(std::max(ratio, 1 / ratio), 2);
@@ -58,7 +62,7 @@ Pacer::Launched Pacer::launch(Kernel& kernel, const Bindings& bindings, const Pa
     const Variant& variant = kernel.variant();
     Earlier& earlier = earlier_[variant.filter->source_digest + variant.pass().name];
     Launched launched;
-    if (longest_expected(earlier, bindings).value_or(slow_kernel) < slow_kernel) {
+    if (longest_expected(*variant.filter, earlier, bindings).value_or(slow_kernel) < slow_kernel) {
         launched = {{kernel.launch(context_.queue, bindings)}};
     } else {
         // The whole picture follows, so much of it is not worth doing twice.

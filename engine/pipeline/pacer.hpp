@@ -51,7 +51,8 @@ private:
         Formula::Variables variables;
     };
 
-    [[nodiscard]] static std::optional<Milliseconds> longest_expected(const Earlier& earlier,
+    [[nodiscard]] static std::optional<Milliseconds> longest_expected(const Filter& filter,
+                                                                      const Earlier& earlier,
                                                                       const Bindings& bindings);
     Launched launch_in_slices(Kernel& kernel, const Bindings& bindings, const Pacing& pacing,
                               Region goal) const;

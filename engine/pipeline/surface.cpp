@@ -73,10 +73,12 @@ void fill(const Context& context, const Surface& surface, float level, float alp
 }
 
 void fill_with_spare_room(const Context& context, const Surface& surface, float level) {
-    const bool has_room = surface.layout.form == Form::Packed && !context.strict;
-    fill(context,
-         {surface.layout, has_room ? surface.memory.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>() : surface.memory},
-         level, level);
+    if (surface.layout.form == Form::Packed && !context.strict) {
+        const float other =
+            level + 0.125F;  // So that a stray read does not look like a pixel left unwritten.
+        fill(context, {surface.layout, surface.memory.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>()}, other, other);
+    }
+    fill(context, surface, level, level);
 }
 
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {

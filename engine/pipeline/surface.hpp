@@ -49,7 +49,7 @@ Surface make_surface(const Context& context, const Layout& layout);
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes);
 /// Enqueues a fill with a gray. Where channels do not alternate with alpha, all get `level`.
 void fill(const Context& context, const Surface& surface, float level, float alpha);
-/// The same for every channel, and for the spare room around an array.
+/// The same for every channel, and with another gray for the spare room around an array.
 void fill_with_spare_room(const Context& context, const Surface& surface, float level);
 /// A copy of `numbers` that kernels can read, as floats or rounded to ints.
 cl::Buffer make_table(const Context& context, std::vector<float> numbers, bool whole);

@@ -1,7 +1,11 @@
 #include "catch.hpp"
 #include "filter/preset.hpp"
+#include "image/decode.hpp"
+#include "image/samples.hpp"
+#include "reference/reference.hpp"
 #include "support/os.hpp"
-#include "support/process.hpp"
+#include "support/screen.hpp"
+#include "support/text.hpp"
 
 namespace klens::test {
 namespace {
@@ -32,6 +36,35 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     const Scratch folder;
     const Chain chain = load_preset(folder.write("p.json", fenced_blocks("presets.md", "json").at(0)));
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
+}
+
+TEST_CASE("the tutorial works as printed", "[cli]") {
+    const Scratch folder;
+    const Screen screen({640, 480});
+    const std::vector<std::string> kernels = fenced_blocks("tutorial.md", "c");
+    const std::vector<std::string> commands = fenced_blocks("tutorial.md", "sh");
+    REQUIRE((kernels.size() == 3 && commands.size() == 6));
+    constexpr std::array kernel_in_use{0, 0, 1, 2, 2, 2};
+    std::string printed;
+    for (std::size_t i = 0; i < commands.size(); ++i) {
+        folder.write("soften.cl", kernels.at(kernel_in_use.at(i)));
+        for (const std::string_view line : words_of(commands[i], "\n")) {
+            std::string command(line);
+            if (command.ends_with('&')) command.replace(command.size() - 1, 1, "--frames 1");
+            const Finished run =
+                Process({"sh", "-c", R"(program=$1; klens() { "$program" "$@"; }; cd "$0" && )" + command,
+                         folder.path(), klens_command({})[0]},
+                        {screen.variable(), "XDG_CONFIG_HOME=" + folder / "config"})
+                    .wait();
+            CAPTURE(line, run.out, run.err);
+            CHECK(run.status == (line.ends_with("# fails") ? 1 : 0));
+            printed += run.out;
+        }
+    }
+    CHECK_THAT(printed, MENTIONS("left unwritten") &&
+                            (MENTIONS("), pixels identical") || MENTIONS("), largest difference 1/255")));
+    CHECK(largest_difference(load_image(folder / "soft.png"), reference::apply(portrait(), "box:radius=5")) <=
+          0.6 / 255);
 }
 
 TEST_CASE("the gallery is up to date with the filter files", "[cli]") {

@@ -79,6 +79,34 @@ TEST_CASE("arrays, images and built-ins mix in a chain, at any depth", "[pipelin
     CHECK(runner.apply(deep, {floats, parse_spec("invert")}) == deep);
 }
 
+TEST_CASE("arrays of single numbers hold as many channels as the kernel's indices suggest", "[pipeline]") {
+    Runner runner(test_context());
+    const Image image = patchy_picture({37, 19});
+    const auto check = [&](const std::string& arguments, const std::string& body, const Image& expected) {
+        INFO(body);
+        const Stage stage = stage_from_text("kernel void k(int width, " + arguments + "\n) {" + at +
+                                            "int i = at.y * width + at.x;" + body + "}");
+        CHECK(largest_difference(runner.apply(image, {stage}), expected) <= 0.51 / 255);
+    };
+    const Image negative = reference::apply(image, "invert");
+    const Image gray = reference::apply(image, "gray");
+    check("global uchar* a, global uchar* b",
+          "i *= 3; b[i] = ~a[i]; b[i + 1] = ~a[i + 1]; b[i + 2] = ~a[i + 2];", negative);
+    check("global float* in, global float* out, int channels",
+          "for (int c = 0; c < channels; ++c) out[i * channels + c] = c == 3 ? 1 : 1 - in[i * channels + c];",
+          negative);
+    check("global const float* image, global float* result", "result[i] = image[i];", gray);
+    check("global uchar4* rgba, global uchar* y",
+          "y[i] = 0.299f * rgba[i].x + 0.587f * rgba[i].y + 0.114f * rgba[i].z + 0.5f;", gray);
+    check("global float* a, //: @rgb\n global float* b //: @rgb",
+          "for (int n = 3 * i; n < 3 * i + 3; ++n) b[n] = 1 - a[n];", negative);
+    check("global uchar4* a, global uchar4* b, constant int* m //: (255 -1;) @matrix",
+          "b[i] = convert_uchar4((int4)(m[0] + m[1] * convert_int3(a[i].xyz), 255));", negative);
+    CHECK_THROWS_WITH(
+        stage_from_text("kernel void k(global float* in, global float* out, global float* weights) {}"),
+        MENTIONS("argument 'weights'") && MENTIONS("//: (1 2 1; 2 4 2; 1 2 1) @matrix"));
+}
+
 TEST_CASE("numbers of every type become settings", "[pipeline]") {
     Stage stage = stage_from_text(
         "kernel void k(write_only image2d_t dst, uchar3 a, short b, long c, float w, int size) {" + at +
@@ -91,14 +119,14 @@ TEST_CASE("numbers of every type become settings", "[pipeline]") {
     CHECK_THROWS_AS(stage.set("a", "256"), UsageError);
 }
 
-TEST_CASE("pixels that a kernel skips are transparent, and stray reads do no harm", "[pipeline]") {
+TEST_CASE("pixels that a kernel skips are black, and stray reads do no harm", "[pipeline]") {
     Runner runner(test_context());
     const Image image = patchy_picture({1200, 40});
     runner.apply(image, {stage_from_text(inverters.at("uchar4 arrays"))});
     const Image result = runner.apply(
         image, {stage_from_text("kernel void k(global uchar4* a, global uchar4* b, int width) {" + at +
                                 "int i = at.y * width + at.x; if (at.x > 0) b[i] = a[i - 3 * width]; }")});
-    CHECK(get_pixel(result, 0, 9) == Rgba{});
+    CHECK(get_pixel(result, 0, 9) == Rgba{0, 0, 0, 1});
     CHECK(get_pixel(result, 5, 9) == get_pixel(image, 5, 6));
 }
 

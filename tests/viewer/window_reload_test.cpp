@@ -66,7 +66,11 @@ TEST_CASE("the last good build keeps running while the file has an error", "[win
     write_file(bench.file, filling("1", "0 [0, 1"));
     bench.await_error("fill.cl:3: argument 'green'");
     bench.await_colour(0, 0.8, 0);
-    write_file(bench.file, filling("1"));
+    // Only a version that was not taken up names this header.
+    const std::string late = bench.desk.home.write("src/late.h", "kernel void");
+    write_file(bench.file, filling("1") + "#include \"late.h\"");
+    bench.await_error("late.h:1");
+    write_file(late, "// mended");
     bench.await_colour(1, 0.8, 0);
     bench.viewer.settle();
     CHECK(bench.viewer.text("error").empty());

@@ -184,7 +184,9 @@ void sweep_parameter(Model& model, std::size_t parameter) {
     const Parameter& swept = stage->filter->parameters[parameter];
     if (!can_sweep(swept)) return;
     // The far end of a range, such as the largest radius, is often slow and seldom wanted.
-    const double reach = swept.kind == ParameterKind::Number ? 0.25 : 1;
+    const Range all = slider_range(swept);
+    const bool few = swept.type.scalar != Scalar::Float && all.max - all.min < Grid::most_tiles;
+    const double reach = swept.kind == ParameterKind::Number && !few ? 0.25 : 1;
     const double position = slider_position(swept, stage->values[parameter][0]);
     model.grid.parameter = swept.name;
     model.grid.range = {slider_value(swept, position - reach), slider_value(swept, position + reach)};

@@ -168,7 +168,9 @@ struct Model {
     Study study;
     Printed printed;
     std::map<std::filesystem::path, std::string> file_faults;  ///< Why a saved file was not taken up.
-    std::map<int, double> copy_rates;                          ///< Bytes a second, by device index.
+    /// What saved files have included, even in versions that were not taken up.
+    std::map<std::filesystem::path, std::vector<std::filesystem::path>> awaited_headers;
+    std::map<int, double> copy_rates;  ///< Bytes a second, by device index.
     Inspection inspection;
 
     [[nodiscard]] Chain& chain() { return chains.at(edited); }

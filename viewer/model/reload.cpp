@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "filter/includes.hpp"
 #include "filter/library.hpp"
 #include "model/edits.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 namespace {
@@ -26,9 +28,18 @@ public:
 
     std::shared_ptr<const Filter> current(const std::shared_ptr<const Filter>& filter) {
         const auto was_saved = [&](const std::filesystem::path& path) { return saved_.contains(path); };
-        if (!was_saved(filter->path) && std::ranges::none_of(filter->headers, was_saved)) return filter;
+        if (filter->path.empty()) return filter;
+        std::vector<std::filesystem::path>& awaited = model_.awaited_headers[filter->path];
+        if (!was_saved(filter->path) && std::ranges::none_of(filter->headers, was_saved) &&
+            std::ranges::none_of(awaited, was_saved))
+            return filter;
         const auto [entry, is_new] = filters_.try_emplace({filter->path, filter->kernel});
-        if (is_new) attempt(filter->path, [&, &entry = entry] { entry->second = load_again(*filter); });
+        if (is_new) {
+            attempt(filter->path, [&, &entry = entry] {
+                resolve_includes(read_file(filter->path), filter->path, awaited);
+                entry->second = load_again(*filter);
+            });
+        }
         if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
         if (is_new) model_.notice = {fmt::format("{} was saved", filter->path.filename().string())};
         return entry->second;
@@ -78,7 +89,10 @@ Paths watched_files(const Model& model) {
     }
     for (const Chain& chain : model.chains) all.insert(all.end(), chain.begin(), chain.end());
     const std::vector<std::string> files = files_read_by(all);
-    return {files.begin(), files.end()};
+    Paths paths(files.begin(), files.end());
+    for (const auto& awaited : model.awaited_headers)
+        paths.insert(awaited.second.begin(), awaited.second.end());
+    return paths;
 }
 
 void reload(Model& model, const Paths& saved) {
