@@ -31,7 +31,7 @@ std::vector<Milliseconds> time_answers(ViewerDriver& viewer) {
     while (viewer.state()["computing"] == true && times.size() < 200) {
         std::this_thread::sleep_for(std::chrono::milliseconds(30 + 7 * (times.size() % 5)));
         const Spot to = area.at(times.size() % 2 == 0 ? 0.3 : 0.7);
-        const Box line{{to.x, area.corner.y + 2}, {1, 1}};
+        const Box line{{to.x, area.corner.y + 6}, {1, 1}};
         const Image before = viewer.look(line);
         times.push_back(host_time([&] {
             viewer.screen().move(to);

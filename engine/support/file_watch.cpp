@@ -36,7 +36,7 @@ FileWatch::Stamp FileWatch::stamp_of(const std::filesystem::path& path) {
 
 void FileWatch::serve() {
     // An editor that deletes or empties the file is about to write it.
-    constexpr int looks_until_gone = 20;
+    constexpr int looks_until_gone = 40;
     std::unique_lock lock(mutex_);
     while (!stopping_) {
         Paths saved;
@@ -60,7 +60,7 @@ void FileWatch::serve() {
         } else {
             const bool astir = std::ranges::any_of(
                 entries_, [](const auto& e) { return e.second.seen != e.second.reported; });
-            changed_.wait_for(lock, std::chrono::milliseconds(astir ? 25 : 60));
+            changed_.wait_for(lock, std::chrono::milliseconds(astir ? 12 : 45));
         }
     }
 }

@@ -12,7 +12,7 @@
 namespace klens {
 
 /// Tells when files have been saved: written in place, renamed over, or deleted and made again. It asks the
-/// file system about 16 times a second, which works on every system and on network drives, and sleeps if
+/// file system about 20 times a second, which works on every system and on network drives, and sleeps if
 /// there is nothing to watch.
 class FileWatch {
 public:
