@@ -13,7 +13,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "Files to a batch")
 endif()
 option(KLENS_TESTS "Build the tests" OFF)
-option(KLENS_BENCH "Build the benchmarks, which need OpenCV" OFF)
+option(KLENS_BENCH "Build the benchmarks" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

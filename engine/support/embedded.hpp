@@ -14,6 +14,7 @@ struct EmbeddedFile {
 using EmbeddedFiles = std::span<const EmbeddedFile>;
 
 EmbeddedFiles embedded_assets();
+EmbeddedFiles embedded_bench();
 EmbeddedFiles embedded_kernels();
 EmbeddedFiles embedded_shaders();
 
