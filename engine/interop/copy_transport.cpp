@@ -1,3 +1,4 @@
+#include "interop/texture_stream.hpp"
 #include "interop/transport.hpp"
 #include "pipeline/transfer.hpp"
 
@@ -24,7 +25,9 @@ public:
             for (const Canvas& target : targets) {
                 transfers_.read(target.surface, [&](PixelRows rows) {
                     times.texture_upload += host_time([&] {
-                        texture_bytes_ += target.texture->write(rows.first, rows.pitch);
+                        texture_bytes_ += context_.device.is_cpu()
+                                              ? target.texture->write(rows.first, rows.pitch)
+                                              : stream_.write(*target.texture, rows.first, rows.pitch);
                         glFinish();
                     });
                 });
@@ -41,6 +44,7 @@ public:
 private:
     Context context_;
     Transfers transfers_;
+    TextureStream stream_;  ///< A CPU's kernels take far longer than it could save.
     std::size_t texture_bytes_ = 0;
 };
 
