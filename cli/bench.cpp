@@ -15,7 +15,7 @@ struct BenchArguments {
     ChainFlags chain;
     DeviceFlags device;
     RawFlags raw;
-    std::string against;
+    std::optional<std::string> against;
     int runs = 0;
     bool all_devices = false;
     bool json = false;
@@ -85,7 +85,7 @@ void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& ima
 
 void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
     if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
-    const Stage baseline = parse_spec(arguments.against);
+    const Stage baseline = parse_spec(arguments.against.value());
     const Context context = arguments.device.open();
     Rig rig(std::make_shared<KernelCache>(context), image, {chain.begin(), chain.end() - 1});
     const Verdict verdict = judge(rig, baseline, chain.back());
@@ -109,7 +109,7 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
 void bench(const BenchArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     const Image image = load_image(arguments.input);
-    if (!arguments.against.empty()) {
+    if (arguments.against) {
         print_verdict(arguments, chain, image);
         return;
     }
@@ -146,8 +146,9 @@ void add_bench_command(CLI::App& app) {
                      "Find the fastest device for this chain, with and without transfers");
     arguments->raw.add_to(command);
     command
-        .add_option("--against", arguments->against,
-                    "Compare the last filter's speed and pixels with this one's")
+        .add_option_function<std::string>(
+            "--against", [arguments](const std::string& spec) { arguments->against = spec; },
+            "Compare the last filter's speed and pixels with this one's")
         ->type_name("SPEC")
         ->excludes("--runs", "--all-devices", "--out-format");
     arguments->device.add_to(command);

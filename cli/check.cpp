@@ -171,7 +171,17 @@ private:
 };
 
 void check_filter(const CheckArguments& arguments) {
-    const std::vector<Finding> findings = Supervisor(arguments, parse_spec(arguments.spec)).run();
+    std::vector<Finding> findings;
+    std::optional<Stage> stage;
+    try {
+        stage = parse_spec(arguments.spec);
+    } catch (const UsageError&) {
+        throw;
+    } catch (const Error& error) {
+        if (!arguments.json) throw;
+        findings = {{"build", Outcome::Fault, error.what()}};
+    }
+    if (stage) findings = Supervisor(arguments, *stage).run();
     const auto faults = std::ranges::count(findings, Outcome::Fault, &Finding::outcome);
     if (arguments.json) {
         constexpr std::array keys{"passed", "faults", "skipped"};
@@ -195,11 +205,8 @@ void add_check_command(CLI::App& app) {
     const auto arguments = std::make_shared<CheckArguments>();
     CLI::App& command = *app.add_subcommand("check", "Look for the usual faults in a filter");
     add_spec_argument(command, arguments->spec);
-    command
-        .add_option("--timeout", arguments->timeout_seconds,
-                    "How long a kernel may take to build and run on a small picture; 15 by default")
-        ->check(CLI::Range(0.1, 1e6).description(""))
-        ->type_name("SECONDS");
+    add_seconds_option(command, "--timeout", arguments->timeout_seconds,
+                       "How long a kernel may take to build and run on a small picture");
     command.add_option("--worker", arguments->worker)->group("");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);

@@ -68,6 +68,8 @@ void check_output(const std::filesystem::path& output, const std::vector<std::st
 void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
 void add_spec_argument(CLI::App& command, std::string& spec);
+/// `seconds` holds the default.
+void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds, const std::string& help);
 void add_json_flag(CLI::App& command, bool& json);
 
 void print_json(const Json& json);

@@ -123,6 +123,17 @@ void add_spec_argument(CLI::App& command, std::string& spec) {
         ->type_name("");
 }
 
+void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds,
+                        const std::string& help) {
+    const auto read = [flag, &seconds](const std::string& text) {
+        seconds = parse_number(text).value_or(0);
+        if (seconds < 0.1 || seconds > 1e6)
+            throw UsageError(fmt::format("{} takes 0.1 to a million seconds, not '{}'", flag, text));
+    };
+    command.add_option_function<std::string>(flag, read, fmt::format("{}; {:g} by default", help, seconds))
+        ->type_name("SECONDS");
+}
+
 void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Report as JSON");
 }

@@ -3,9 +3,11 @@
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
+#include "image/pixels.hpp"
 #include "klens/error.hpp"
 #include "pipeline/runner.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -80,6 +82,20 @@ void check_output_name(const std::string& output, bool raw) {
     }
 }
 
+void note_guessed_values(const Chain& chain) {
+    for (const Stage& stage : chain) {
+        std::vector<std::string> guessed;
+        for (std::size_t i = 0; i < stage.values.size(); ++i) {
+            const Parameter& parameter = stage.filter->parameters[i];
+            if (parameter.undeclared && stage.values[i] == parameter.default_value && stage.values[i][0] != 0)
+                guessed.push_back(parameter.name);
+        }
+        if (guessed.empty()) continue;
+        fmt::print(stderr, "klens: {} gives no default for {}, so 1 is used. Set a value as in {}:{}=2\n",
+                   stage.filter->name, join(guessed), stage.filter->path.filename().string(), guessed[0]);
+    }
+}
+
 void run_filters(const RunArguments& arguments) {
     const std::optional<RawFormat> in_format = arguments.raw.format(arguments.in_format);
     const std::optional<RawFormat> out_format = arguments.raw.format(arguments.raw.out_format);
@@ -99,6 +115,7 @@ void run_filters(const RunArguments& arguments) {
         report_run(arguments, image.size(), std::nullopt, {});
         return;
     }
+    note_guessed_values(chain);
     const Context context = arguments.device.open();
     Runner runner(context);
     std::vector<PassTiming> unpacking;
@@ -112,7 +129,10 @@ void run_filters(const RunArguments& arguments) {
     if (out_format) {
         write_file(arguments.output, runner.result_frame());
     } else {
-        save_image(runner.result(), arguments.output);
+        const Image result = runner.result();
+        if (is_invisible(result))
+            fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
+        save_image(result, arguments.output);
     }
     report_run(arguments, runner.result_size(), context.device.name, report);
 }

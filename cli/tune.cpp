@@ -52,7 +52,7 @@ void tune(const TuneArguments& arguments) {
     const Image picture = arguments.forget ? Image() : load_image(arguments.input);
     Context context = arguments.device.open();
     context.cache_directory.clear();  // Most builds will lose, and PoCL would compile each again to store it.
-    const TuningBook book(context);
+    TuningBook book(context);
     const auto kernels = std::make_shared<KernelCache>(context);
     Json filters = Json::array();
     for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
@@ -66,7 +66,7 @@ void tune(const TuneArguments& arguments) {
             fmt::print(stderr, "Tuning {} on {}, for up to {:g} s\n", name, context.device.name,
                        arguments.budget_seconds);
             Rig rig(kernels, picture, {chain.begin(), stage});
-            Tuner tuner(*stage, options);
+            Tuner tuner(*stage, options, book.remembered(*stage->filter));
             for (std::size_t shown = 0; tuner.step(rig); shown = tuner.trials().size()) {
                 if (tuner.trials().size() != shown) print_progress(tuner);
             }
@@ -88,11 +88,7 @@ void add_tune_command(CLI::App& app) {
         command.add_option("IMAGE", arguments->input, "A picture of the size that you care about")
             ->type_name("");
     arguments->chain.add_to(command);
-    command
-        .add_option("--budget", arguments->budget_seconds,
-                    "How long to search for each filter; 30 by default")
-        ->check(CLI::Range(0.1, 1e6).description(""))
-        ->type_name("SECONDS");
+    add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
     command
         .add_option("--max-diff", arguments->max_diff, "Accept pixels that differ by this much, as in 1/255")
         ->type_name("D");

@@ -7,7 +7,7 @@ Experiment::Experiment(std::shared_ptr<const StudyOrder> order, const std::share
     : order_(std::move(order)),
       rig_(kernels, *order_->picture, order_->before, &pacing),
       book_(kernels->context()),
-      tuner_(order_->stage, order_->options) {}
+      tuner_(order_->stage, order_->options, book_.remembered(*order_->stage.filter)) {}
 
 StudyProgress Experiment::step(bool stopping) {
     if (!order_->sweep.empty()) return sweep_step(stopping);

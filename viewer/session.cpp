@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/device_choice.hpp"
+#include "image/pixels.hpp"
 
 namespace klens {
 
@@ -10,24 +11,63 @@ Session::Session(ContextOptions options, Pacing pacing, std::function<void()> on
     : options_(std::move(options)), pacing_(std::move(pacing)), on_specialized_(std::move(on_specialized)) {}
 
 Presenter& Session::presenter() {
-    if (!presenter_) throw Error("no OpenCL device is ready");
+    if (!presenter_ || !lost_.empty()) throw Error("no OpenCL device is ready");
     return *presenter_;
 }
 
 /// The old link stays if the new one cannot be made.
-void Session::relink(const Request& request) {
-    if (presenter_ && request.device == linked_device_ && request.transport == linked_transport_) return;
+void Session::link(const Request& request) {
     if (devices_.empty()) devices_ = list_devices();
     const std::vector<Device> candidates = match_devices(devices_, request.device);
-    Link link = link_to_gl(candidates, request.transport, options_,
+    Link made = link_to_gl(candidates, request.transport, options_,
                            [&] { return fastest_device(candidates, options_); });
-    presenter_ = std::make_unique<Presenter>(std::move(link), request.transport == TransportChoice::Shared,
+    presenter_ = std::make_unique<Presenter>(std::move(made), request.transport == TransportChoice::Shared,
                                              on_specialized_);
     analyzer_.reset();
     if (experiment_) interrupted_ = std::exchange(experiment_, nullptr)->order();
     broken_.clear();
+    lost_.clear();
     linked_device_ = request.device;
     linked_transport_ = request.transport;
+}
+
+/// Links anew if the driver allows that. Either way, the panes that were at work are not run again.
+void Session::outlive_device(const Request& request, const std::string& cause) {
+    std::string_view remedy = "It has been restarted; 'klens check' may find the cause.";
+    lost_ = cause;
+    try {
+        link(request);
+    } catch (const std::exception&) {
+        remedy =
+            "Its driver cannot restart it: mend or bypass the filter, then restart klens, which keeps your "
+            "settings.";
+    }
+    broken_.clear();
+    for (const PaneRequest& pane : request.panes) {
+        if (!pane.view.chain.empty())
+            broken_.push_back(
+                {pane, fmt::format("{} is shown unfiltered: {}. {}", pane.label, cause, remedy)});
+    }
+}
+
+/// Kernels written for programs that ignore alpha often leave it at 0.
+void Session::look_for_invisible(Frame& frame) {
+    for (std::size_t i = 0; i < frame.presentation.panes.size(); ++i) {
+        const Chain& chain = frame.request.panes[i].view.chain;
+        if (chain.empty() || chain.back().filter->path.empty() || frame.presentation.panes[i].passes.empty())
+            continue;
+        const Filter& filter = *chain.back().filter;
+        if (seen_visible_.contains(filter.source_digest)) continue;
+        const Texture& texture = *frame.presentation.panes[i].texture;
+        if (is_invisible(texture.read_row(texture.size().height / 2)) &&
+            is_opaque(*frame.request.panes[i].view.picture)) {
+            frame.hint = fmt::format(
+                "{} writes an alpha of 0, which is transparent. Write 1, or 255, for opaque pixels.",
+                filter.name);
+        } else {
+            seen_visible_.insert(filter.source_digest);
+        }
+    }
 }
 
 const Session::Foreign& Session::compute_elsewhere(int device, const View& view, RunOptions options) {
@@ -65,7 +105,7 @@ void Session::present(Frame& frame, RunOptions options) {
         foreign_passes[views.size() - 1] = foreign.passes;
     }
     Presenter::Analysis analysis;
-    if (request.analyze) {
+    if (request.analyze && lost_.empty()) {
         if (!analyzer_) analyzer_ = std::make_unique<Analyzer>(presenter_->link().context);
         analysis = [&](std::span<const Surface> sides) {
             if (sides[0].layout.size == sides[1].layout.size)
@@ -134,7 +174,8 @@ StudyProgress Session::advance(const std::shared_ptr<const StudyOrder>& order, b
 Frame Session::compute(const Request& request, RunOptions options) {
     Frame frame{.request = request};
     try {
-        relink(request);
+        if (!presenter_ || request.device != linked_device_ || request.transport != linked_transport_)
+            link(request);
     } catch (const std::exception&) {
         frame.link_failure = std::current_exception();
         if (!presenter_) return frame;
@@ -143,23 +184,29 @@ Frame Session::compute(const Request& request, RunOptions options) {
     }
     std::erase_if(broken_,
                   [&](const Broken& known) { return std::ranges::count(request.panes, known.pane) == 0; });
+    if (!lost_.empty()) outlive_device(frame.request, std::string(lost_));
     for (const bool last_try : {false, true}) {
         try {
             present(frame, options);
             frame.error.clear();
+            if (options.interactive) look_for_invisible(frame);
             break;
         } catch (const Abandoned&) {
             throw;
         } catch (const std::exception& error) {
             frame.error = describe(error);
-            if (!last_try) find_broken(request, options, frame.error);
+            if (presenter_->link().context.is_lost()) {
+                outlive_device(frame.request, frame.error);
+            } else if (!last_try) {
+                find_broken(request, options, frame.error);
+            }
         }
     }
     if (!broken_.empty()) frame.error = broken_.front().error;
-    const Link& link = presenter_->link();
-    frame.link = {.device = {link.context.device.index, link.context.device.name},
-                  .shared = link.shared,
-                  .reason = link.reason};
+    const Link& linked = presenter_->link();
+    frame.link = {.device = {linked.context.device.index, linked.context.device.name},
+                  .shared = linked.shared,
+                  .reason = linked.reason};
     for (const Device& device : devices_) frame.link.devices.push_back({device.index, device.name});
     return frame;
 }

@@ -43,7 +43,9 @@ private:
 
     void find_broken(const Request& request, RunOptions options, const std::string& error_of_all);
     [[nodiscard]] Chain with_good_builds(Chain chain) const;
-    void relink(const Request& request);
+    void link(const Request& request);
+    void outlive_device(const Request& request, const std::string& cause);
+    void look_for_invisible(Frame& frame);
     const Foreign& compute_elsewhere(int device, const View& view, RunOptions options);
     void present(Frame& frame, RunOptions options);
 
@@ -59,6 +61,8 @@ private:
     std::shared_ptr<const StudyOrder> interrupted_;  ///< By a change of device.
     std::map<int, Foreign> foreign_;
     std::vector<Broken> broken_;
+    std::string lost_;                    ///< Why the linked device takes no more work, if it does not.
+    std::set<std::string> seen_visible_;  ///< Digests of users' filters.
     /// The last version of each file that ran, by path and kernel.
     std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<const Filter>> good_;
 };

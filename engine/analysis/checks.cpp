@@ -147,6 +147,23 @@ public:
         return "";
     }
 
+    std::string tunables() {
+        for (const Tunable& tunable : stage_.filter->tunables) {
+            for (const int choice : tunable.choices) {
+                if (choice == tunable.value) continue;
+                Stage stage = stage_;
+                const std::string with =
+                    "with " + stage.tuning.emplace(Tuning{{{tunable.name, choice}}}).text();
+                const Difference difference = difference_between(
+                    usual_, run_on(runner_, stage, test_chart(usual_size), with), one_level);
+                if (difference.pixels != 0)
+                    return fmt::format("The result changes {}, which @tune allows: {}.", with,
+                                       difference.text());
+            }
+        }
+        return "";
+    }
+
     std::string elsewhere(const Context& other, const std::string& place) {
         Runner runner(other);
         const Image result = run_on(runner, stage_, test_chart(usual_size), place);
@@ -222,6 +239,8 @@ void check_stage(const Stage& stage, std::span<const Device> devices, const Cont
         return;
     }
     check("groups", "The work-group size makes no difference.", [&] { return checker.group_shapes(); });
+    if (!stage.filter->tunables.empty())
+        check("tunables", "Each tunable value gives the same result.", [&] { return checker.tunables(); });
 
     const auto compare = [&](const Device& device, std::optional<Form> form, const std::string& place) {
         check("devices", fmt::format("The result is the same {}.", place),
@@ -238,7 +257,10 @@ void exercise_stage(const Stage& stage, const Device& oclgrind, const CheckListe
     for (const Form form : {Form::Gpu, Form::Cpu}) {
         if (form == Form::Cpu && !adapts(*stage.filter)) continue;
         Runner runner(Context(oclgrind, {.form = form, .strict = true}));
-        for (const Size size : {Size{16, 8}, Size{5, 3}}) {
+        std::vector<Size> sizes{{16, 8}, {5, 3}};
+        // Longer than most fixed arrays. Oclgrind is slow, and load() and store() stay inside at any size.
+        if (!adapts(*stage.filter)) sizes.insert(sizes.end(), {{260, 4}, {4, 68}});
+        for (const Size size : sizes) {
             listener.running(fmt::format("under Oclgrind on a {} picture", size_text(size)));
             // Left to itself, Oclgrind makes groups of one, which cannot race.
             runner.apply(test_chart(size), {in_groups_of({4, 4}, stage)});

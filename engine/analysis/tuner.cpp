@@ -30,7 +30,9 @@ Trial measure_trial(Rig& rig, std::string label, const Stage& stage, const Image
     return trial;
 }
 
-Tuner::Tuner(Stage stage, TunerOptions options) : stage_(std::move(stage)), options_(options) {
+Tuner::Tuner(Stage stage, TunerOptions options, const std::optional<Tuning>& earlier)
+    : stage_(std::move(stage)), options_(options), has_earlier_(earlier.has_value()) {
+    if (earlier) moves_.push_back(*earlier);
     stage_.tuning = Tuning{};
 }
 
@@ -61,7 +63,8 @@ Stage Tuner::moved(const Move& move) const {
     for (const auto& [kernel, shape] : move.groups) tuning.groups[kernel] = shape;
     for (const auto& [name, value] : move.constants) {
         tuning.constants[name] = value;
-        if (std::ranges::find(stage_.filter->tunables, name, &Tunable::name)->value == value)
+        const auto declared = std::ranges::find(stage_.filter->tunables, name, &Tunable::name);
+        if (declared == stage_.filter->tunables.end() || declared->value == value)
             tuning.constants.erase(name);
     }
     return stage;
@@ -76,14 +79,15 @@ void Tuner::try_stage(Rig& rig, const Stage& stage) {
     };
     if (std::ranges::any_of(trial.passes, ignored)) return;
     trial.rejected = trial.rejected || trial.difference.largest > options_.tolerated;
-    if (!trial.rejected && trial.time < 1.1 * trials_[best_].time) {
-        const Stage& best = trials_[best_].stage;
-        // The machine's pace may have changed since the best was timed.
-        const bool promising = rig.time(best) > trial.time;
-        if (promising && race(rig, best, stage, std::chrono::milliseconds(100)).is_faster()) {
-            best_ = trials_.size();
-            moves_since_gain_ = 0;
-        }
+    // The machine's pace may have changed since either was timed, so one pair of runs screens it.
+    const Stage& best = trials_[best_].stage;
+    const auto promising = [&] {
+        return trial.time < trials_[best_].time || rig.time(stage) < 1.05 * rig.time(best);
+    };
+    if (!trial.rejected && trial.time < 2 * trials_[best_].time && promising() &&
+        race(rig, best, stage, std::chrono::milliseconds(100)).is_faster()) {
+        best_ = trials_.size();
+        moves_since_gain_ = 0;
     }
     trials_.push_back(std::move(trial));
 }
@@ -92,7 +96,8 @@ bool Tuner::step(Rig& rig) {
     const Clock::time_point start = Clock::now();
     if (trials_.empty()) {
         begin(rig);
-    } else if (moves_since_gain_ < moves_.size() && spent_ < options_.budget) {
+    } else if (moves_since_gain_ < moves_.size() &&
+               (spent_ < options_.budget || (has_earlier_ && next_ == 0))) {
         const Stage stage = moved(moves_[next_ % moves_.size()]);
         if (std::ranges::count(trials_, stage, &Trial::stage) == 0) try_stage(rig, stage);
         ++next_;
@@ -118,7 +123,8 @@ std::string Tuner::conclude(const TuningBook& book) const {
         return fmt::format("{} wins: {}. It is remembered for this device.{}", trials_[best_].label,
                            verdict_.value().text(), unfinished);
     }
-    const std::string_view forgotten = book.forget(*stage_.filter) ? " The earlier tuning is forgotten." : "";
+    const std::string_view forgotten =
+        unfinished.empty() && book.forget(*stage_.filter) ? " The earlier tuning is forgotten." : "";
     if (trials_.size() == 1 && unfinished.empty()) {
         return fmt::format(
             "There is nothing to try: no constant has //: @tune(...), and no other work-group shape "

@@ -29,7 +29,8 @@ struct TunerOptions {
 /// what wins a race against the best so far, and goes round again while that finds anything.
 class Tuner {
 public:
-    Tuner(Stage stage, TunerOptions options);
+    /// `earlier` is tried first.
+    Tuner(Stage stage, TunerOptions options, const std::optional<Tuning>& earlier = {});
 
     /// Makes the next trial, and returns false once there is a verdict. After Abandoned it may be called
     /// again. Throws Error if the stage does not run as written.
@@ -45,11 +46,12 @@ public:
     [[nodiscard]] double progress() const { return verdict_ ? 1 : progress_; }
     /// The best against the first, by a race of its own.
     [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
-    /// Remembers a winner, or forgets an earlier one if there is none. Returns a sentence that says which.
+    /// Remembers a winner, or forgets an earlier one if a whole search found none. Returns a sentence that
+    /// says which.
     std::string conclude(const TuningBook& book) const;
 
 private:
-    /// Puts its one constant or group into the best tuning.
+    /// Puts its constants and groups into the best tuning.
     using Move = Tuning;
 
     void begin(Rig& rig);
@@ -60,6 +62,7 @@ private:
     TunerOptions options_;
     Image reference_;
     std::vector<Move> moves_;
+    bool has_earlier_ = false;  ///< It is the first move.
     std::size_t next_ = 0;
     std::size_t moves_since_gain_ = 0;
     std::vector<Trial> trials_;

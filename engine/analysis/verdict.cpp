@@ -79,7 +79,8 @@ Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Millisecon
     return speedup_from(old_times, new_times);
 }
 
-Verdict judge(Rig& rig, const Stage& baseline, const Stage& candidate) {
+Verdict judge(Rig& rig, Stage baseline, Stage candidate) {
+    for (Stage* stage : {&baseline, &candidate}) stage->tuning = stage->tuning.value_or(Tuning{});
     rig.run(baseline);
     const Image before = rig.result();
     rig.run(candidate);

@@ -34,6 +34,7 @@ struct Verdict {
     [[nodiscard]] std::string text() const { return speedup.text() + ", " + difference.text(); }
 };
 
-Verdict judge(Rig& rig, const Stage& baseline, const Stage& candidate);
+/// Remembered tunings do not apply: an edit loses its own, and would seem slower for that alone.
+Verdict judge(Rig& rig, Stage baseline, Stage candidate);
 
 }  // namespace klens

@@ -49,6 +49,17 @@ std::string with_true_place(std::string_view message, const std::vector<SourceLi
                        rest.substr(digits.size()));
 }
 
+/// The first undeclared name, if it is spelt as macros are.
+std::string_view missing_macro(std::string_view log) {
+    constexpr std::string_view marker = "undeclared identifier '";
+    const std::size_t at = log.find(marker);
+    if (at == std::string_view::npos) return "";
+    const std::string_view rest = log.substr(at + marker.size());
+    const std::string_view name =
+        rest.substr(0, rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"));
+    return rest.substr(name.size()).starts_with('\'') && !name.starts_with("CL") ? name : "";
+}
+
 }  // namespace
 
 std::string_view source_line(std::string_view source, std::string_view file_name, long number) {
@@ -75,6 +86,9 @@ std::string readable_log(std::string_view log, std::string_view source) {
         if (named != lines.end() && (i + 1 == messages.size() || trim(messages[i + 1]) != trim(named->text)))
             result.push_back(fmt::format("    {}", trim(named->text)));
     }
+    if (const std::string_view name = missing_macro(log); !name.empty())
+        result.push_back(fmt::format(
+            "If its host program defines {0} with -D, put #define {0} and a value at the top.", name));
     return join(result, "\n");
 }
 

@@ -21,4 +21,9 @@ Context::Context(Device chosen, const ContextOptions& options,
       tuning_directory(options.tuning_directory),
       strict(options.strict) {}
 
+bool Context::is_lost() const {
+    return clFinish(queue()) != CL_SUCCESS &&
+           clFinish(queue()) != CL_SUCCESS;  // The first may report one command's failure.
+}
+
 }  // namespace klens

@@ -33,6 +33,9 @@ struct Context {
     Context(Device chosen, const ContextOptions& options,
             std::span<const cl_context_properties> gl_properties = {});
 
+    /// Whether it refuses all work, as a GPU's does once a kernel has reached outside its memory.
+    [[nodiscard]] bool is_lost() const;
+
     Device device;
     cl::Context handle;
     cl::CommandQueue queue;  ///< In order, with profiling.

@@ -70,12 +70,24 @@ std::string status_name(cl_int status) {
                                 : fmt::format("{} ({})", found->second, status);
 }
 
+bool reports_stray_access(const cl::Error& error) {
+    // Both are NVIDIA's. It also gives the first where it cannot share with GL.
+    const std::string_view call = error.what();
+    return (error.err() == -9999 && call.find("GL") == std::string_view::npos && call != "clCreateContext") ||
+           error.err() == CL_INVALID_COMMAND_QUEUE;
+}
+
 std::string describe(const std::exception& error) {
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory; try a smaller picture";
     const auto* failed_call = dynamic_cast<const cl::Error*>(&error);
     if (failed_call == nullptr) return error.what();
     const cl_int status = failed_call->err();
     const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    if (reports_stray_access(*failed_call))
+        return fmt::format(
+            "the device has stopped, most likely because a kernel reached memory outside its arrays: {} "
+            "failed with {}",
+            error.what(), status_name(status));
     return fmt::format("{} failed with {}{}", error.what(), status_name(status),
                        memory ? "; try a smaller picture or another device" : "");
 }

@@ -46,6 +46,7 @@ Program::Program(const Context& context, const std::string& source, const std::s
     handle_ = cl::Program(context.handle, source);
     cl_device_id device = context.device.handle();
     const cl_int status = clBuildProgram(handle_(), 1, &device, options.c_str(), nullptr, nullptr);
+    if (const cl::Error error(status, "clBuildProgram"); reports_stray_access(error)) throw cl::Error(error);
     log_ = readable_log(trim(handle_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context.device.handle)), source);
     if (status != CL_SUCCESS) {
         throw Error(fmt::format("{} does not build on {}:\n{}", name, context.device.name,

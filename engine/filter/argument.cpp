@@ -122,6 +122,7 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
     } else if (parameter.range || !parameter.choices.empty()) {
         throw Error("the default must come first, as in: 0.5 [0, 1]");
     } else {
+        parameter.undeclared = true;
         // 1 is harmless as a factor, a divisor and a radius. A position in time starts at 0.
         parameter.default_value = parameter.parse(
             argument.name == "index" || argument.name == "time" || argument.name == "frame" ? "0" : "1");
@@ -231,10 +232,12 @@ void bind_buffer(Argument& argument, Annotation& annotation, const Declared& typ
         std::string choices;
         if (type.base == "float" || type.base == "uchar")
             choices += "//: @gray, //: @rgb or //: @rgba for a picture, or ";
+        if (type.base == "int") choices += "//: @rgba for a picture with a pixel to each entry, or ";
         if (is_table_entry(type)) choices += "//: (1 2 1; 2 4 2; 1 2 1) @matrix for weights, or ";
-        throw Error(fmt::format(
-            "say what it holds: add {}//: [width * height] for a buffer of that length between passes",
-            choices));
+        throw Error(
+            fmt::format("say what it holds: directly after it, end the line with {}//: [width * height] for "
+                        "a buffer of that length between passes",
+                        choices));
     }
     const NumberType entry = number_type(type.base, 16).value();
     argument.length.emplace(annotation.bounds[0]);
@@ -264,6 +267,10 @@ bool bind_pixels(Argument& argument, Annotation& annotation, const Declared& typ
             if (take_attribute(annotation, name)) channels = count;
         }
     }
+    if (type.base == "int" &&
+        (take_attribute(annotation, "rgba") ||
+         (annotation.attributes.empty() && unpacks_bytes(kernel) && names_picture(argument.name, true))))
+        channels = 4;
     if (!channels) return false;
     argument.channels = *channels;
     argument.packed = type.base.starts_with("float") ? Depth::F32 : Depth::U8;
@@ -278,6 +285,8 @@ Role role_of_type(const Declared& type, Dialect dialect) {
         if (type.base == "Output" || type.base == "write_only image2d_t") return Role::Output;
         if (type.base == "sampler_t") return Role::Sampler;
         if (number_type(type.base)) return Role::Parameter;
+        if (type.base == "size_t" || type.base == "bool")
+            throw Error(fmt::format("OpenCL forbids a {} as a kernel's argument; make it a uint", type.base));
     } else if (type.space == "constant") {
         if (is_table_entry(type)) return Role::Table;
     } else if (dialect == Dialect::Engine) {

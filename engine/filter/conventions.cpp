@@ -106,14 +106,49 @@ bool is_assignment(Code rest) {
     return starts_with(rest.subspan(i), {"="}) && !starts_with(rest.subspan(i), {"=", "="});
 }
 
+/// The variable that gets the likes of get_global_id(0), perhaps through a cast; empty if there is none.
+std::string_view holder_of(Code code, std::string_view function, std::string_view axis) {
+    for (std::size_t i = 1; i < code.size(); ++i) {
+        if (!code[i].is("=")) continue;
+        Code value = code.subspan(i + 1);
+        value = value.subspan(bracketed(value, "(", ")").size());
+        if (starts_with(value, {function, "(", axis})) return code[i - 1].text;
+    }
+    return "";
+}
+
+bool counts_rows_first(Code code) {
+    const std::string_view first = holder_of(code, "get_global_id", "0");
+    const std::string_view second = holder_of(code, "get_global_id", "1");
+    if (first.empty() || second.empty()) return false;
+    const auto times_width = [&](std::string_view name) {
+        for (std::size_t i = 1; i + 1 < code.size(); ++i) {
+            const auto pairs = [&](const Token& a, const Token& b) {
+                return a.is(name) && measure_named(b.text, 1) == Measure::Width;
+            };
+            if (code[i].is("*") && (pairs(code[i - 1], code[i + 1]) || pairs(code[i + 1], code[i - 1])))
+                return true;
+        }
+        return false;
+    };
+    // How they are used counts for more than what they are called.
+    if (times_width(first) != times_width(second)) return times_width(first);
+    const auto make_a_place = [&](std::string_view x, std::string_view y) {
+        return holds(code, {"int2", ")", "(", x, ",", y}) || holds(code, {"{", x, ",", y, "}"});
+    };
+    if (make_a_place(first, second) != make_a_place(second, first)) return make_a_place(second, first);
+    return measure_named(holder_of(code, "get_global_size", "0"), 1) == Measure::Height ||
+           (is_called(first, {"y", "row"}) && is_called(second, {"x", "col", "column"}));
+}
+
 }  // namespace
 
 Measure measure_named(std::string_view name, int components) {
     if (components == 2 && is_called(name, {"size", "dim", "dims", "dimensions", "resolution"}))
         return Measure::Size;
     if (components != 1) return Measure::None;
-    if (is_called(name, {"width", "w", "cols", "columns", "pitch", "stride"})) return Measure::Width;
-    if (is_called(name, {"height", "h", "rows"})) return Measure::Height;
+    if (is_called(name, {"width", "w", "ww", "cols", "columns", "pitch", "stride"})) return Measure::Width;
+    if (is_called(name, {"height", "h", "hh", "rows"})) return Measure::Height;
     if (is_called(name, {"channels", "chans", "cn", "components", "bpp", "bytesperpixel"}))
         return Measure::Channels;
     return is_called(name, {"n", "size", "length", "count", "pixels", "pixelcount", "totalpixels"})
@@ -156,6 +191,11 @@ int channels_of(const KernelOutline& kernel, std::string_view pointer) {
     return multiplies_by("3") ? 3 : 1;
 }
 
+bool unpacks_bytes(const KernelOutline& kernel) {
+    const Code code = kernel.code;
+    return holds(code, {">", ">", "16"}) || holds(code, {"<", "<", "16"}) || holds(code, {"as_uchar4"});
+}
+
 bool knows_groups(const KernelOutline& kernel, std::span<const Token> file) {
     const auto tells = [](const Token& token) {
         return is_one_of(token,
@@ -190,6 +230,7 @@ Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file) {
         return holds(code, {"get_global_id", "(", axis}) || holds(code, {"get_group_id", "(", axis});
     };
     const Code code = asks_for(kernel.code, "0") ? Code(kernel.code) : file;
+    if (counts_rows_first(code)) return Coverage::Transposed;
     if (!asks_for(code, "0") || asks_for(code, "1")) return Coverage::Grid;
     if (holds(kernel.code, {"%"})) return Coverage::Pixels;
     if (loops_over(kernel.code, Measure::Width)) return Coverage::Rows;

@@ -20,6 +20,9 @@ bool names_picture(std::string_view name, bool of_bytes);
 /// 1, 3 or 4, by how the kernel indexes that picture.
 int channels_of(const KernelOutline& kernel, std::string_view pointer);
 
+/// Whether it seems to keep a whole pixel in an integer.
+bool unpacks_bytes(const KernelOutline& kernel);
+
 /// Whether it or a helper in `file` uses local memory, or its place in a work-group.
 bool knows_groups(const KernelOutline& kernel, std::span<const Token> file);
 

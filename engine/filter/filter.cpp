@@ -149,7 +149,7 @@ void follow_conventions(const KernelOutline& kernel, std::span<const Token> file
         argument.in_place = argument.role == Role::Output && argument.packed && inputs == 0;
     pass.coverage = coverage_of(kernel, file);
     filter.needs_multiple_of = unguarded_group(kernel).value_or(Size{1, 1});
-    if (pass.coverage == Coverage::Rows)
+    if (pass.coverage == Coverage::Rows || pass.coverage == Coverage::Transposed)
         std::swap(filter.needs_multiple_of.width, filter.needs_multiple_of.height);
 }
 

@@ -62,8 +62,8 @@ struct FormulaPair {
     Formula y;
 };
 
-/// What a kernel's work-items stand for. All but the first are launched in one dimension.
-enum class Coverage : std::uint8_t { Grid, Pixels, Rows, Columns };
+/// What a kernel's work-items stand for. The last three are launched in one dimension.
+enum class Coverage : std::uint8_t { Grid, Transposed, Pixels, Rows, Columns };
 
 /// One kernel launch.
 struct Pass {

@@ -53,7 +53,8 @@ struct Parameter {
     std::optional<Range> range;  ///< Applies to each component.
     std::vector<std::string> choices;
     bool logarithmic = false;
-    bool point = false;  ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
+    bool undeclared = false;  ///< Its file gives no default.
+    bool point = false;       ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
 
     [[nodiscard]] bool names_file() const {
         return kind == ParameterKind::Picture || kind == ParameterKind::Cube;

@@ -33,6 +33,17 @@ std::size_t first_channel(const Image& image, int x, int y) {
     return (static_cast<std::size_t>(y) * image.size().width + x) * 4;
 }
 
+bool has_only_alpha(const Image& image, double alpha) {
+    return with_channel_type(image.depth(), [&]<typename T>(T) {
+        const std::span<const T> all = channels<T>(image);
+        const T wanted = from_unit<T>(alpha);
+        for (std::size_t i = 3; i < all.size(); i += 4) {
+            if (all[i] != wanted) return false;
+        }
+        return true;
+    });
+}
+
 }  // namespace
 
 Image::Image(Size size, Depth depth) : size_(size), depth_(depth) {
@@ -68,13 +79,11 @@ Image convert_depth(const Image& image, Depth depth) {
 }
 
 bool is_opaque(const Image& image) {
-    return with_channel_type(image.depth(), [&]<typename T>(T) {
-        const std::span<const T> all = channels<T>(image);
-        for (std::size_t i = 3; i < all.size(); i += 4) {
-            if (all[i] != full_scale<T>) return false;
-        }
-        return true;
-    });
+    return has_only_alpha(image, 1);
+}
+
+bool is_invisible(const Image& image) {
+    return has_only_alpha(image, 0);
 }
 
 std::string format_pixel(const Rgba& pixel, Depth depth) {

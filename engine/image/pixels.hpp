@@ -19,6 +19,8 @@ void set_pixel(Image& image, int x, int y, const Rgba& pixel);
 Image convert_depth(const Image& image, Depth depth);
 
 bool is_opaque(const Image& image);
+/// Whether every alpha is 0.
+bool is_invisible(const Image& image);
 
 /// The four channels in the depth's own units, as in "255 128 0 255".
 std::string format_pixel(const Rgba& pixel, Depth depth);

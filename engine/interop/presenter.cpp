@@ -32,6 +32,7 @@ auto Presenter::with_fallback(const Work& work) {
     try {
         return work();
     } catch (const SharingError& error) {
+        if (link_.context.is_lost()) throw;
         const std::string reason =
             fmt::format("{} stopped sharing textures: {}.", link_.context.device.name, error.what());
         if (must_share_) throw Error("sharing was asked for, but " + reason);

@@ -57,6 +57,17 @@ std::size_t Texture::write(const std::byte* first_row, std::size_t pitch) const 
     return size_.area() * pixel_bytes(depth_);
 }
 
+Image Texture::read_row(int y) const {
+    Image row({size_.width, 1}, depth_);
+    GLuint framebuffer = 0;
+    glGenFramebuffers(1, &framebuffer);
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
+    glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, name_, 0);
+    glReadPixels(0, y, size_.width, 1, GL_RGBA, channel_type(depth_), row.bytes().data());
+    glDeleteFramebuffers(1, &framebuffer);
+    return row;
+}
+
 Image Texture::read() const {
     Image image(size_, depth_);
     const BoundTexture bound(name_);

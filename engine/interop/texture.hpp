@@ -40,6 +40,7 @@ public:
     /// Replaces all pixels, from rows that lie `pitch` bytes apart (0: tight). Returns the bytes copied.
     std::size_t write(const std::byte* first_row, std::size_t pitch = 0) const;
     [[nodiscard]] Image read() const;
+    [[nodiscard]] Image read_row(int y) const;
 
 private:
     GLuint name_ = 0;

@@ -71,6 +71,8 @@ std::string value_of(const Argument& argument, const Stage& stage, const Binding
 
 void check_launch(const Variant& variant) {
     const Pass& pass = variant.pass();
+    if (pass.coverage == Coverage::Transposed)
+        throw Error("it counts rows first, and FFmpeg counts columns first");
     if (pass.coverage != Coverage::Grid) throw Error("it runs in one dimension, and FFmpeg launches two");
     const std::string_view text =
         std::string_view(variant.filter->source).substr(pass.text.begin, pass.text.end - pass.text.begin);

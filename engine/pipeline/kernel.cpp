@@ -142,6 +142,7 @@ std::size_t Kernel::items_to_fill_device(const Bindings& bindings) const {
 
 Size Kernel::items_for(Size picture) const {
     switch (variant_.pass().coverage) {
+        case Coverage::Transposed: return {picture.height, picture.width};
         case Coverage::Pixels: return {static_cast<int>(picture.area()), 1};
         case Coverage::Rows: return {picture.height, 1};
         case Coverage::Columns: return {picture.width, 1};

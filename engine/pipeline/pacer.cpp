@@ -19,6 +19,7 @@ Region middle_of(const Region& goal, double share) {
 }
 
 cl_int4 items_in(Region region, Size items, Coverage coverage) {
+    if (coverage == Coverage::Transposed) region = {region.top, region.left, region.bottom, region.right};
     if (coverage == Coverage::Pixels || coverage == Coverage::Rows)
         region = {region.top, 0, region.bottom, 1};
     const auto side = [](double item) { return static_cast<cl_int>(item); };

@@ -18,6 +18,7 @@ public:
     /// The stage as it is to run: with its own tuning or else the remembered one, and those constants set.
     Stage applied(Stage stage);
 
+    std::optional<Tuning> remembered(const Filter& filter);
     /// Throws Error if it cannot be written. Returns the file.
     std::filesystem::path remember(const Filter& filter, const Tuning& tuning) const;
     /// Returns whether there was one.
@@ -30,7 +31,6 @@ private:
     };
 
     [[nodiscard]] std::filesystem::path file_for(const Filter& filter) const;
-    std::optional<Tuning> remembered(const Filter& filter);
 
     Context context_;
     std::map<std::string, Page> pages_;                            ///< By source.

@@ -3,19 +3,19 @@
 #define KLENS_CHECKED static inline __attribute__((overloadable))
 #define KLENS_PLACE constant char *file, int line
 
-static inline void klens_check_place(KLENS_PLACE, constant char* verb, int2 at, int2 size) {
-    if (at.x < 0 || at.y < 0 || at.x >= size.x || at.y >= size.y)
-        printf("\nInvalid %s outside an image\n\tAt line %d (column 0) of %s:\n", verb, line, file);
+static inline bool klens_is_inside(KLENS_PLACE, constant char* verb, int2 at, int2 size) {
+    const bool inside = at.x >= 0 && at.y >= 0 && at.x < size.x && at.y < size.y;
+    if (!inside) printf("\nInvalid %s outside an image\n\tAt line %d (column 0) of %s:\n", verb, line, file);
+    return inside;
 }
 KLENS_CHECKED float4 klens_read(KLENS_PLACE, read_only image2d_t image, int2 at) {
-    klens_check_place(file, line, "read", at, get_image_dim(image));
+    klens_is_inside(file, line, "read", at, get_image_dim(image));
     return read_imagef(image, at);
 }
 KLENS_CHECKED float4 klens_read(KLENS_PLACE, read_only image2d_t image, sampler_t sampler, int2 at) { return read_imagef(image, sampler, at); }
 KLENS_CHECKED float4 klens_read(KLENS_PLACE, read_only image2d_t image, sampler_t sampler, float2 at) { return read_imagef(image, sampler, at); }
 static inline void klens_write(KLENS_PLACE, write_only image2d_t image, int2 at, float4 pixel) {
-    klens_check_place(file, line, "write", at, get_image_dim(image));
-    write_imagef(image, at, pixel);
+    if (klens_is_inside(file, line, "write", at, get_image_dim(image))) write_imagef(image, at, pixel);
 }
 #undef read_imagef
 #undef write_imagef

@@ -63,6 +63,20 @@ TEST_CASE("check finds pixels that are unwritten, undefined or invisible", "[cli
     check_finds(over_images("p.xyz /= p.x + p.y + p.z;"), "nan", {"NaN or infinite"});
     check_finds(over_images("p.w = 0;"), "alpha", {"invisible"});
     check_finds(over_images("oops;"), "build", {"planted.cl:4:", "oops;"});
+    check_finds("kernel void k(image3d_t a) {}", "build", {"cannot supply"});
+    check_finds("#define N 1  //: @tune(2)\n" + over_images("p.x /= N;"), "tunables", {"changes with N=2"});
+}
+
+TEST_CASE("run mentions an invisible result, and arguments that it had to guess", "[cli]") {
+    const Scratch folder;
+    const std::string file =
+        folder.write("mine.cl", "kernel void k(write_only image2d_t dst, float gain, float bias) {}");
+    CHECK_THAT(run_klens({"run", "sample:chart", "-f", file + ":gain=3", "-o", folder / "a.png"}).err,
+               MENTIONS("no default for bias, so 1"));
+    CHECK_THAT(run_klens({"run", "sample:chart", "-f", folder.write("clear.cl", over_images("p.w = 0;")),
+                          "-o", folder / "a.png"})
+                   .err,
+               MENTIONS("alpha of 0"));
 }
 
 TEST_CASE("check finds a kernel that fails at odd or tiny sizes", "[cli][check]") {
@@ -79,6 +93,7 @@ TEST_CASE("check finds results that vary between runs, work-group sizes or forms
     check_finds(
         over_images("p = read_imagef(src, (int2)((get_group_id(0) * 16 + get_local_id(0)) % width, at.y));"),
         "groups", {"depends on the work-group size", "@group"});
+    if (!test_device().is_cpu()) return;  // Only there are both forms tried.
     check_finds(
         "#include \"klens.h\"\nkernel void k(Input src, Output dst) { MAP_PIXELS(src, dst, load(src, x + "
         "LANES, y)); }",
@@ -97,6 +112,8 @@ TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgr
     if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
     check_finds(over_arrays("dst[i] = src[i]; if (i == 0) dst[width * height] = 0;"), "access",
                 {"writes outside an array in global memory, at planted.cl:4", "dst[width * height] = 0;"});
+    check_finds(over_arrays("uchar4 row[256]; row[x] = src[i]; dst[i] = row[x];"), "access",
+                {"planted.cl:4"});
     check_finds(over_images("p = read_imagef(src, at - 1);"), "access",
                 {"reads outside an image", "planted.cl:4"});
     check_finds("//: @group(4, 4)\n" +
@@ -106,7 +123,7 @@ TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgr
 }
 
 TEST_CASE("check outlives a kernel that hangs or crashes", "[cli][check]") {
-    check_finds(over_images("for (volatile long i = 0; i < 4000000000L * width; ++i) {}"), "hang",
+    check_finds(over_images("for (long i = 0; i < 200000000L * width; ++i) p = 1 - p * p;"), "hang",
                 {"after 4 s", "--timeout"}, {"--timeout", "4"});
     // A GPU's driver survives it, and reports an error.
     check_finds(over_arrays("dst[i + (1L << 44)] = src[i];"), test_device().is_cpu() ? "crash" : "build",

@@ -40,6 +40,22 @@ const std::map<std::string, std::string> inverters{
      "#define SIDE 8\n__attribute__((reqd_work_group_size(SIDE, SIDE, 1))) kernel void k(global const uint* "
      "a, global uint* b, int width) {" +
          at + "b[at.y * width + at.x] = a[at.y * width + at.x] ^ 0xffffffu; }"},
+    {"rows first, by use",
+     "kernel void k(global uint* a, global uint* b, int ww) { int i = get_global_id(0); int j = "
+     "(int)get_global_id(1);"
+     "b[ww * i + j] = a[ww * i + j] ^ 0xffffffu; }"},
+    {"rows first, in an image",
+     "kernel void k(read_only image2d_t a, write_only image2d_t b) { int y = get_global_id(0), x = "
+     "get_global_id(1);"
+     "float4 p = read_imagef(a, (int2)(x, y)); write_imagef(b, (int2)(x, y), (float4)(1 - p.xyz, p.w)); }"},
+    {"columns first, misnamed",
+     "kernel void k(read_only image2d_t a, write_only image2d_t b) { int row = get_global_id(0), col = "
+     "get_global_id(1);"
+     "float4 p = read_imagef(a, (int2)(row, col)); write_imagef(b, (int2)(row, col), (float4)(1 - p.xyz, "
+     "p.w)); }"},
+    {"pixels in ints",
+     "kernel void k(global int* a, global int* b) { int i = get_global_id(0); b[i] = a[i] ^ (255 << 16 | "
+     "0xffff); }"},
     {"macros",
      "#define IMAGE(access) __##access##_only image2d_t\n#define DEFINE(name, op) kernel void "
      "do_##name(IMAGE(read) a, \\\n"
@@ -152,6 +168,17 @@ TEST_CASE("a build error has the file, the line and its text", "[pipeline]") {
         "a.cl", "#include \"a.h\"\nkernel void k(write_only image2d_t dst) { write_imageui(dst, 0, 0); }");
     CHECK_THROWS_WITH(Runner(test_context()).apply(patchy_picture({2, 2}), chain_of({path})),
                       MENTIONS("a.h:2:") && MENTIONS("return x / twoo;"));
+}
+
+TEST_CASE("what a host program would have supplied is asked for", "[pipeline]") {
+    CHECK_THROWS_WITH(stage_from_text("kernel void k(write_only image2d_t dst, size_t n) {}"),
+                      MENTIONS("'n'") && MENTIONS("make it a uint"));
+    CHECK_THROWS_WITH(
+        Runner(test_context())
+            .apply(patchy_picture({2, 2}),
+                   {stage_from_text(
+                       "kernel void k(write_only image2d_t dst) { write_imagef(dst, 0, MASK_SIZE); }")}),
+        MENTIONS("put #define MASK_SIZE"));
 }
 
 TEST_CASE("a copy of any built-in stands alone, and says the same of itself", "[filter]") {

@@ -6,7 +6,9 @@ namespace {
 
 /// Adds to each pixel in place, so that one that runs twice shows, and records what it is told of the launch.
 const std::string laborious = R"(kernel void k(global uchar4* pixels, int work) {
-    for (volatile int i = 0; i < work; ++i) {}
+    float idle = get_global_id(0) % 2;
+    for (int i = 0; i < work; ++i) idle = 1 - idle * idle;
+    if (idle == 2) return;  // Never, but it keeps the loop.
     pixels[get_global_id(1) * get_global_size(0) + get_group_id(0) * get_local_size(0) + get_local_id(0)].xy += (uchar2)(1, get_global_size(1));
 })";
 
@@ -22,7 +24,7 @@ struct SlowKernel {
     /// Gives it about a second's work on this device.
     SlowKernel() {
         Milliseconds time{};
-        for (stage.values[0] = 16; time.count() < 60; stage.values[0][0] *= 2)
+        for (stage.values[0] = 16; time.count() < 60 && stage.values[0][0] < 1e8; stage.values[0][0] *= 2)
             time = runner.run({stage}).kernel_time();
         stage.values[0] = std::round(stage.values[0][0] * 500 / time.count());
     }

@@ -18,7 +18,9 @@ const std::string wasteful = R"(#define WASTE 2000  //: @tune(1)
     //: @group(1, 1)
     kernel void k(read_only image2d_t src, write_only image2d_t dst) {
         const int2 at = (int2)(get_group_id(0), get_group_id(1));
-        for (volatile int i = 0; i < (WRONG ? 0 : 10 * WASTE); ++i) {}
+        float idle = at.x % 2;
+        for (int i = 0; i < (WRONG ? 0 : 10 * WASTE); ++i) idle = 1 - idle * idle;
+        if (idle == 2) return;
         write_imagef(dst, at, read_imagef(src, at) + WRONG * 2.0f / 255);
     })";
 
@@ -113,6 +115,13 @@ TEST_CASE("tune keeps the fastest variant with the same pixels, until it is told
     CHECK(report["winner"]["constants"] == Json{{"WASTE", 1}});
     CHECK_THAT(tuned.err, MENTIONS("WRONG=1  rejected: largest difference 2/255 at (0, 0)") && MENTIONS("%"));
     CHECK(runs_tuned());
+    CHECK(run_klens({"tune", picture, "-f", file, "--budget", "0.1"}, home).status == 0);
+    CHECK(runs_tuned());
+    // Only one of the two has a tuning, and that must not count.
+    const std::string edited = folder.write("edited.cl", wasteful + "\n// edited");
+    CHECK(run_klens({"bench", picture, "-f", edited, "--against", file, "--json"}, home).json()["speedup"] >
+          0.1);
+    CHECK(run_klens({"tune", picture, "-f", file, "--budget", "nan"}, home).status == 2);
     CHECK(run_klens({"tune", "-f", file, "--forget"}, home).status == 0);
     CHECK_FALSE(runs_tuned());
     CHECK(run_klens({"tune", "-f", file}, home).status == 2);

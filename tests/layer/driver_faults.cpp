@@ -1,4 +1,5 @@
 // The faults that have nothing to do with sharing, and the counting of launches, builds and transfers.
+#include <array>
 #include <cstring>
 
 #include "layer/state.hpp"
@@ -25,9 +26,49 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t size, const voi
     return state().driver.clSetKernelArg(kernel, index, size, value);
 }
 
+std::set<cl_command_queue>& lost_queues() {
+    static std::set<cl_command_queue> queues;
+    return queues;
+}
+
+bool is_lost(cl_command_queue queue, cl_kernel launched = nullptr) {
+    if (!plays("loses_device")) return false;
+    const std::lock_guard lock(state().mutex);
+    std::array<char, 256> name{};
+    if (launched != nullptr)
+        state().driver.clGetKernelInfo(launched, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+    // Held for good, so that no later queue gets its address.
+    if (std::string_view(name.data()) == "fatal" && lost_queues().insert(queue).second)
+        state().driver.clRetainCommandQueue(queue);
+    return lost_queues().contains(queue);
+}
+
+cl_int finish_unless_lost(cl_command_queue queue) {
+    const cl_int status = finish_queue(queue);
+    return is_lost(queue) ? CL_INVALID_COMMAND_QUEUE : status;
+}
+
+bool refuses_memory(std::size_t bytes, cl_int* status) {
+    if (!plays("little_memory") || bytes <= 8U << 20U) return false;
+    if (status != nullptr) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return true;
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host, cl_int* status) {
+    return refuses_memory(size, status) ? nullptr
+                                        : state().driver.clCreateBuffer(context, flags, size, host, status);
+}
+
+cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                    const cl_image_desc* shape, void* host, cl_int* status) {
+    if (refuses_memory(4 * shape->image_width * shape->image_height, status)) return nullptr;
+    return state().driver.clCreateImage(context, flags, format, shape, host, status);
+}
+
 cl_int launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                      const std::size_t* global, const std::size_t* local, cl_uint waits,
                      const cl_event* wait_list, cl_event* event) {
+    if (is_lost(queue, kernel)) return CL_INVALID_COMMAND_QUEUE;
     std::size_t group = 1;
     for (cl_uint i = 0; local != nullptr && i < dimensions; ++i) group *= local[i];
     if (plays("refuses_groups") && group > 8) return CL_INVALID_WORK_GROUP_SIZE;
@@ -107,6 +148,9 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
 }  // namespace
 
 void install_driver_faults(cl_icd_dispatch& table) {
+    table.clFinish = finish_unless_lost;
+    table.clCreateBuffer = create_buffer;
+    table.clCreateImage = create_image;
     table.clSetKernelArg = set_argument;
     table.clEnqueueNDRangeKernel = launch_kernel;
     table.clGetKernelWorkGroupInfo = work_group_info;

@@ -219,6 +219,16 @@ cl_int release_objects(cl_command_queue queue, cl_uint count, const cl_mem* obje
 }
 
 /// An emulated texture gets its pixels only here, so a program that does not wait sees stale ones.
+}  // namespace
+
+void check_arguments_acquired(const std::map<cl_uint, cl_mem>& arguments) {
+    for (const auto& [index, memory] : arguments) {
+        const auto image = state().images.find(memory);
+        if (image != state().images.end() && image->second.owner != Owner::Cl)
+            state().breach("a kernel used an image that is not acquired");
+    }
+}
+
 cl_int finish_queue(cl_command_queue queue) {
     const cl_int status = state().driver.clFinish(queue);
     const std::lock_guard lock(state().mutex);
@@ -235,16 +245,6 @@ cl_int finish_queue(cl_command_queue queue) {
     return status;
 }
 
-}  // namespace
-
-void check_arguments_acquired(const std::map<cl_uint, cl_mem>& arguments) {
-    for (const auto& [index, memory] : arguments) {
-        const auto image = state().images.find(memory);
-        if (image != state().images.end() && image->second.owner != Owner::Cl)
-            state().breach("a kernel used an image that is not acquired");
-    }
-}
-
 void install_sharing(cl_icd_dispatch& table) {
     table.clGetDeviceInfo = device_info;
     table.clGetGLContextInfoKHR = query_device;
@@ -257,7 +257,6 @@ void install_sharing(cl_icd_dispatch& table) {
     table.clReleaseMemObject = release_memory;
     table.clEnqueueAcquireGLObjects = acquire_objects;
     table.clEnqueueReleaseGLObjects = release_objects;
-    table.clFinish = finish_queue;
 }
 
 }  // namespace klens::layer

@@ -61,6 +61,9 @@ cl_int answer(const void* value, std::size_t size, std::size_t room, void* out, 
 void install_sharing(cl_icd_dispatch& table);
 void install_driver_faults(cl_icd_dispatch& table);
 
+/// clFinish, after which released images are GL's again.
+cl_int finish_queue(cl_command_queue queue);
+
 /// Called before each launch, with the values of the kernel's pointer-sized arguments.
 void check_arguments_acquired(const std::map<cl_uint, cl_mem>& arguments);
 

@@ -18,8 +18,9 @@ struct Workbench {
     Desk desk;
     std::string header = desk.home.write("src/blue.h", "#define BLUE 0");
     std::string file = desk.home.write("src/fill.cl", filling("0"));
-    ViewerDriver viewer{
-        desk.home, {desk.path, "-f", file + ":green=0.2", "--press", "1", "--press", "0"}, under_layer()};
+    ViewerDriver viewer{desk.home,
+                        {desk.path, "-f", file + ":green=0.2", "--press", "1", "--press", "0"},
+                        under_layer("loses_device")};
 
     void await_colour(double red, double green, double blue) {
         await(fmt::format("the colour {} {} {}", red, green, blue), [&] {
@@ -74,6 +75,18 @@ TEST_CASE("the last good build keeps running while the file has an error", "[win
     bench.await_colour(1, 0.8, 0);
     bench.viewer.settle();
     CHECK(bench.viewer.text("error").empty());
+}
+
+TEST_CASE("the viewer outlives a lost device, and explains an invisible result", "[window]") {
+    Workbench bench;
+    write_file(bench.file, "#define fill fatal\n" + filling("1"));
+    bench.await_error("the device has stopped");
+    CHECK(pane_error(bench.viewer, 1, bench.desk.picture) == 0);
+    write_file(bench.file, filling("0.4f"));
+    bench.await_colour(0.4, 0.2, 0);
+    write_file(bench.header, "#define BLUE 0, 0) * (float4)(0, 0, 0");
+    await("the hint", [&] { return bench.viewer.text("error").find("alpha of 0") != std::string::npos; });
+    CHECK(bench.viewer.quit().status == 0);
 }
 
 TEST_CASE("a dropped file's kernels can be chosen, and what they print shows", "[window]") {

@@ -50,6 +50,7 @@ struct Frame {
     /// none.
     Presentation presentation;
     std::string error;
+    std::string hint;  ///< On a result that is probably not what its author meant.
     std::vector<std::shared_ptr<const Filter>> ran;  ///< In the panes that did not fail.
     /// Why the wanted device or transport could not be had. `request` then names the ones still in use.
     std::exception_ptr link_failure;

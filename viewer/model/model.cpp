@@ -19,7 +19,8 @@ std::string Model::fault() const {
             if (file_faults.contains(path)) return "The last good version is shown. " + file_faults.at(path);
         }
     }
-    return frame && !frame->error.empty() ? frame->error : warning;
+    if (frame && !frame->error.empty()) return frame->error;
+    return frame && warning.empty() ? frame->hint : warning;
 }
 
 Size Model::shown_size() const {
