@@ -12,6 +12,7 @@
 #include "pipeline/runner.hpp"
 #include "support/embedded.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
 
 namespace klens::bench {
 
@@ -30,7 +31,7 @@ constexpr Size contest_size{3840, 2160};
 
 struct Event {
     Work work;
-    std::string spec;
+    std::string spec;  ///< Or several, with spaces between them.
     /// For each pixel, by klens's own method. Nothing runs quicker than these allow, or than its bytes can
     /// move.
     double operations = 0;
@@ -38,16 +39,24 @@ struct Event {
     double bytes = 8;
 };
 
-const std::vector<Event> events{{Work::Bilateral, "bilateral", 80 * 10, 80},
-                                {Work::BilateralChannel, "bilateral:mode=channel", 120 * 12, 360},
-                                {Work::Gaussian, "gaussian", 2 * 19 * 3},
-                                {Work::Box, "box:radius=7"},
-                                {Work::Median, "median:radius=2"},
-                                {Work::NlMeans, "nlmeans", 121 * 15, 121},
-                                {Work::WideNlMeans, "nlmeans:patch=3,search=10", 441 * 21, 441},
-                                {Work::Gray, "gray"},
-                                {Work::Adjust, "adjust:exposure=0.3"},
-                                {Work::Uyvy, "uyvy", 0, 0, 6}};
+const std::vector<Event> events{
+    {Work::Bilateral, "bilateral", 80 * 10, 80},
+    {Work::BilateralChannel, "bilateral:mode=channel", 120 * 12, 360},
+    {Work::Gaussian, "gaussian", 2 * 19 * 3},
+    {Work::Box, "box:radius=7"},
+    {Work::Median, "median:radius=2"},
+    {Work::NlMeans, "nlmeans", 121 * 15, 121},
+    {Work::WideNlMeans, "nlmeans:patch=3,search=10", 441 * 21, 441},
+    {Work::Gray, "gray"},
+    {Work::Adjust, "adjust:exposure=0.3"},
+    {Work::Uyvy, "uyvy", 0, 0, 6},
+    {Work::Chain, "adjust:exposure=0.3 levels:black=0.1 invert adjust:saturation=1.3 gray", 100}};
+
+Chain chain_for(std::string_view specs) {
+    Chain chain;
+    for (const std::string_view spec : words_of(specs, " ")) chain.push_back(parse_spec(spec));
+    return chain;
+}
 
 Stage own_kernel(std::string_view file, std::string_view kernel = "") {
     return Stage(
@@ -126,6 +135,13 @@ public:
                   [this, chain = Chain{own_kernel("plain_bilateral.cl")}] { spare_.run(chain); },
                   [this] { return samples_of(spare_.result(), 4); }}});
         }
+        if (event.work == Work::Chain) {
+            const Chain chain = chain_for(event.spec);
+            add({{"the first alone", [this, first = Chain{chain[0]}] { spare_.run(first); }},
+                 {"the same, not fused",
+                  [this, chain] { spare_.run(chain, {.recompute = true, .apart = true}); },
+                  [this] { return samples_of(spare_.result(), 4); }}});
+        }
         const std::vector<Milliseconds> times = median_times(entrants);
 
         // A CPU's exponentials are made of the same instructions as the rest.
@@ -163,7 +179,7 @@ private:
             packs ? std::optional(RawFormat{raw_layout("uyvy"), ColourMatrix::Bt601, ColourRange::Limited})
                   : std::nullopt;
         return {"klens",
-                [this, &kernel_times, format, chain = packs ? Chain{} : Chain{parse_spec(event.spec)}] {
+                [this, &kernel_times, format, chain = packs ? Chain{} : chain_for(event.spec)] {
                     kernel_times.push_back(runner_.run(chain, {}, format).kernel_time());
                 },
                 [this, packs] {

@@ -20,7 +20,8 @@ enum class Work : std::uint8_t {
     WideNlMeans,
     Gray,
     Adjust,
-    Uyvy
+    Uyvy,
+    Chain
 };
 
 /// Samples of 8 bits, with no padding between rows.

@@ -17,6 +17,7 @@ struct BenchArguments {
     RawFlags raw;
     std::optional<std::string> against;
     int runs = 0;
+    bool apart = false;
     bool all_devices = false;
     bool json = false;
 };
@@ -48,12 +49,16 @@ void print_benchmark(const Benchmark& result, const Device& device, const Image&
     };
     fmt::print("{}x{} {} on {}, {} runs\n\n", image.size().width, image.size().height,
                depth_name(image.depth()), device.name, result.runs);
-    fmt::print("{:<22} {:>10} {:>10} {:>10} {:>10}\n", "pass", "median ms", "min ms", "p95 ms", "Mpixel/s");
+    std::size_t names = 22;
+    for (const Benchmark::PassTimes& pass : result.passes) names = std::max(names, pass.name.size());
+    fmt::print("{:<{}} {:>10} {:>10} {:>10} {:>10}\n", "pass", names, "median ms", "min ms", "p95 ms",
+               "Mpixel/s");
     for (const Benchmark::PassTimes& pass : result.passes) {
-        fmt::print("{:<22} {:10.3f} {:10.3f} {:10.3f} {:10.0f}\n", pass.name + (pass.tuned ? " (tuned)" : ""),
-                   pass.median.count(), pass.min.count(), pass.p95.count(), rate(pass.pixels, pass.median));
+        fmt::print("{:<{}} {:10.3f} {:10.3f} {:10.3f} {:10.0f}\n", pass.name + (pass.tuned ? " (tuned)" : ""),
+                   names, pass.median.count(), pass.min.count(), pass.p95.count(),
+                   rate(pass.pixels, pass.median));
     }
-    fmt::print("{:<22} {:10.3f} {:32.0f}\n\n", "all kernels", result.kernels.count(),
+    fmt::print("{:<{}} {:10.3f} {:32.0f}\n\n", "all kernels", names, result.kernels.count(),
                rate(image.size().area(), result.kernels));
     fmt::print("By the host's clock: kernels {:.3f} ms, upload {:.3f} ms, download {:.3f} ms\n",
                result.host.count(), result.upload.count(), result.download.count());
@@ -113,7 +118,8 @@ void bench(const BenchArguments& arguments) {
         print_verdict(arguments, chain, image);
         return;
     }
-    BenchmarkOptions options{.out_format = arguments.raw.format(arguments.raw.out_format)};
+    BenchmarkOptions options{.out_format = arguments.raw.format(arguments.raw.out_format),
+                             .apart = arguments.apart};
     if (arguments.runs != 0) options.runs = arguments.runs;
     if (arguments.all_devices) {
         const std::vector<Device> devices = match_devices(list_devices(), arguments.device.device);
@@ -142,6 +148,7 @@ void add_bench_command(CLI::App& app) {
     arguments->chain.add_to(command);
     command.add_option("--runs", arguments->runs, "How many runs to time; by default about a second's worth")
         ->check(CLI::Range(1, 1'000'000));
+    command.add_flag("--apart", arguments->apart, "Time per-pixel filters one by one, instead of fused");
     command.add_flag("--all-devices", arguments->all_devices,
                      "Find the fastest device for this chain, with and without transfers");
     arguments->raw.add_to(command);

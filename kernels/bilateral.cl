@@ -1,4 +1,4 @@
-#include "klens_bilateral.h"
+#include "klens_bilateral_tile.h"
 
 /// Smooths within areas of similar colour and keeps the edges between them.
 ///
@@ -15,8 +15,10 @@ kernel void bilateral(Input src, Output dst,
                                           //: weight from the sum of the channels' differences, as in OpenCV;
                                           //: channel has a square window and a weight for each channel
                       float space_scale,  //: = -0.5 / log(2) / sigma_space^2
-                      float range_scale)  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
+                      float range_scale,  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
+                      constant float* nearness)  //: [51] = 2^(i * space_scale)
 {
     const Window window = {radius, mode, space_scale, range_scale};
+    TRY_BILATERAL_TILE(src, dst, window, nearness)
     bilateral_item(src, dst, window, sigma_range);
 }

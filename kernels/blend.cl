@@ -55,7 +55,7 @@ KLENS_INLINE Pixels composed(Pixels below, Pixels above, int mode, float opacity
 /// By default that is the original, which fades the stages before this one. A picture of another size is
 /// stretched to fit, bilinearly. Alpha is composited as the W3C's source-over.
 //: @category(Geometry and mixing) @example(with=sample:chart, mode=overlay) @keeps_opaque
-//: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
+//: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void blend(Input src, Output dst,
                   Input with,     //: @picture  The upper picture
                   int mode,       //: normal {normal, multiply, screen, overlay, darken, lighten, difference, add, subtract}

@@ -61,7 +61,7 @@ KLENS_INLINE Pixels equalised(Pixels p, int x, int y, int2 size, int across, int
     return plus(p, gray_of(lane_mix(upper, lower, row - (int)row) - before, 0.0f), 1.0f);
 }
 
-//: @pass @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
+//: @pass @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void clahe_apply(Input src, Output dst, int across, int down, global const float* curves) {
     MAP_PIXELS(src, dst, equalised(p, x, y, size_of(src), across, down, curves));
 }

@@ -42,7 +42,7 @@ kernel void otsu_choose(global const uint* counts,
     *chosen = (best + 0.4993f) / 255.0f;  // Where level_of() goes over to the next.
 }
 
-//: @pass @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
+//: @pass @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void threshold(Input src, Output dst, int method, global const float* chosen,
                       float level,     //: 0.5 [0, 1]  Where black ends, if the method is fixed
                       float softness)  //: 0 [0, 1]  The width of a ramp around the level

@@ -45,6 +45,15 @@ void Backend::repeat_last() {
     changed_.notify_one();
 }
 
+void Backend::confirm_display() {
+    watchdog_.call_off();
+    post([](Session&) {});  // The mark is cleared after any task.
+}
+
+void Backend::clear_mark() {
+    if (!watchdog_.is_armed()) mark_.clear();
+}
+
 Pacing Backend::pacing() const {
     return {.superseded = [this] { return superseded_.load(); },
             .entering = [this](const Filter& filter) { mark_.set(filter); },
@@ -65,7 +74,7 @@ void Backend::answer(Session& session, const Pending& pending) {
             frame->update = Clock::now() - pending.made;
             partial = frame->presentation.has_pass(&PassTiming::partial);
             provisional_ = frame->presentation.has_pass(&PassTiming::provisional);
-            mark_.clear();
+            clear_mark();
             // Its specialised build may yet crash, behind the scenes.
             for (const std::shared_ptr<const Filter>& filter : frame->ran) {
                 if (provisional_ && !filter->path.empty()) mark_.set(*filter);
@@ -73,12 +82,18 @@ void Backend::answer(Session& session, const Pending& pending) {
             listener_.receive(std::move(frame), partial ? 0 : pending.number);
         }
     } catch (const Abandoned&) {
-        mark_.clear();
+        clear_mark();
     }
 }
 
 void Backend::serve(const ContextOptions& options) {
-    Session session(options, pacing(), [this] { repeat_last(); });
+    Session session(
+        options, pacing(), [this] { repeat_last(); },
+        [this](const std::string& cause) {
+            watchdog_.arm(cause +
+                          ". The display has stopped with it. The next start restores your work, with that "
+                          "filter bypassed.");
+        });
     bool first = true;
     for (;;) {
         std::unique_lock lock(mutex_);
@@ -100,7 +115,7 @@ void Backend::serve(const ContextOptions& options) {
         if (pending) answer(session, *pending);
         for (const auto& task : tasks) task(session);
         if (tasks.empty()) continue;
-        mark_.clear();
+        clear_mark();
         // A task's runs replace the wishes for specialised kernels.
         if (provisional_) repeat_last();
     }

@@ -8,6 +8,7 @@
 #include "gui/window.hpp"
 #include "model/recovery.hpp"
 #include "session.hpp"
+#include "watchdog.hpp"
 
 namespace klens {
 
@@ -32,6 +33,8 @@ public:
     std::uint64_t request(Request request, RunOptions options, Region visible);
     /// Runs `task`, which must not throw, after any request made before it.
     void post(std::function<void(Session&)> task);
+    /// Call this once a frame with `device_lost` has reached the screen; otherwise the process ends.
+    void confirm_display();
 
 private:
     struct Pending {
@@ -46,10 +49,12 @@ private:
     void answer(Session& session, const Pending& pending);
     [[nodiscard]] Pacing pacing() const;
     void repeat_last();
+    void clear_mark();
 
     HiddenContext gl_;
     Listener listener_;
     CrashMark mark_;
+    Watchdog watchdog_;
     bool provisional_ = false;  ///< The last frame awaits specialised kernels.
     std::atomic<bool> superseded_ = false;
     std::mutex mutex_;

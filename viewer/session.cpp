@@ -7,8 +7,12 @@
 
 namespace klens {
 
-Session::Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized)
-    : options_(std::move(options)), pacing_(std::move(pacing)), on_specialized_(std::move(on_specialized)) {}
+Session::Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized,
+                 std::function<void(const std::string&)> on_lost)
+    : options_(std::move(options)),
+      pacing_(std::move(pacing)),
+      on_specialized_(std::move(on_specialized)),
+      on_lost_(std::move(on_lost)) {}
 
 Presenter& Session::presenter() {
     if (!presenter_ || !lost_.empty()) throw Error("no OpenCL device is ready");
@@ -81,6 +85,7 @@ const Session::Foreign& Session::compute_elsewhere(int device, const View& view,
     if (std::exchange(foreign.view, {}).picture != view.picture) foreign.runner->load(*view.picture);
     foreign.passes = foreign.runner
                          ->run(view.chain, {.recompute = options.recompute,
+                                            .apart = options.apart,
                                             .pacing = options.pacing != nullptr ? &pacing_ : nullptr})
                          .passes;
     foreign.result = std::make_shared<const Image>(foreign.runner->result());
@@ -173,6 +178,7 @@ StudyProgress Session::advance(const std::shared_ptr<const StudyOrder>& order, b
 
 Frame Session::compute(const Request& request, RunOptions options) {
     Frame frame{.request = request};
+    options.apart = request.apart;
     try {
         if (!presenter_ || request.device != linked_device_ || request.transport != linked_transport_)
             link(request);
@@ -196,6 +202,8 @@ Frame Session::compute(const Request& request, RunOptions options) {
         } catch (const std::exception& error) {
             frame.error = describe(error);
             if (presenter_->link().context.is_lost()) {
+                frame.device_lost = true;
+                on_lost_(frame.error);
                 outlive_device(frame.request, frame.error);
             } else if (!last_try) {
                 find_broken(request, options, frame.error);

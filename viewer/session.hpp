@@ -10,8 +10,9 @@ namespace klens {
 /// The viewer's use of OpenCL. It lives on the back end's thread, and every call blocks.
 class Session {
 public:
-    /// Measurements run under `pacing`.
-    Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized);
+    /// Measurements run under `pacing`. `on_lost` hears why the device has stopped, before it is used again.
+    Session(ContextOptions options, Pacing pacing, std::function<void()> on_specialized,
+            std::function<void(const std::string&)> on_lost);
 
     /// Throws only Abandoned: failures are in the frame.
     Frame compute(const Request& request, RunOptions options);
@@ -52,6 +53,7 @@ private:
     ContextOptions options_;
     Pacing pacing_;
     std::function<void()> on_specialized_;
+    std::function<void(const std::string&)> on_lost_;
     std::vector<Device> devices_;
     std::string linked_device_;
     TransportChoice linked_transport_ = TransportChoice::Auto;

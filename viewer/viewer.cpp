@@ -110,6 +110,10 @@ private:
             paint();
             window_.swap();
         }
+        if (std::exchange(display_in_doubt_, false)) {
+            glFinish();
+            backend_->confirm_display();
+        }
         if (model_.frame && !errands_.busy() && press_start_key()) frames_due_ = frames_to_settle;
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
@@ -221,6 +225,7 @@ private:
             std::rethrow_exception(frame->link_failure);
         model_.busy_since = number == awaited_ ? std::nullopt : std::optional(Clock::now());
         accept_frame(model_, frame);
+        display_in_doubt_ = display_in_doubt_ || frame->device_lost;
         if (frame->link_failure && requested_) requested_ = frame->request;
         if (const Update* update = model_.timings.last(); update != nullptr && options_.frames)
             samples_.push_back(*update);
@@ -272,6 +277,7 @@ private:
     int frames_due_ = frames_to_settle;
     std::string painted_;
     bool key_held_ = false;
+    bool display_in_doubt_ = false;
     std::size_t start_keys_pressed_ = 0;
     std::deque<Update> samples_;
 };

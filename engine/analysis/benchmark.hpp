@@ -9,6 +9,8 @@ struct BenchmarkOptions {
     std::optional<int> runs;
     /// Pack the result into this, as a last pass.
     std::optional<RawFormat> out_format;
+    /// As in RunOptions.
+    bool apart = false;
 };
 
 /// Medians, except where a name says otherwise.

@@ -12,7 +12,7 @@ std::vector<PassTiming> Rig::run(const Stage& stage) {
     if (pacing_ != nullptr && pacing_->superseded()) throw Abandoned();
     Chain chain = before_;
     chain.emplace_back(stage).bypassed = false;
-    RunReport report = runner_.run(chain, {.pacing = pacing_});
+    RunReport report = runner_.run(chain, {.apart = true, .pacing = pacing_});
     times_suspect_ = times_suspect_ || report.times_suspect;
     std::erase_if(report.passes,
                   [&](const PassTiming& pass) { return pass.converts || pass.stage != before_.size(); });

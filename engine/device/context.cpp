@@ -19,7 +19,8 @@ Context::Context(Device chosen, const ContextOptions& options,
       form(options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu)),
       cache_directory(options.cache_directory),
       tuning_directory(options.tuning_directory),
-      strict(options.strict) {}
+      strict(options.strict),
+      kept_result_bytes(options.kept_result_bytes) {}
 
 bool Context::is_lost() const {
     return clFinish(queue()) != CL_SUCCESS &&

@@ -25,6 +25,9 @@ struct ContextOptions {
     std::filesystem::path tuning_directory;
     /// For Oclgrind: arrays have no spare room, and a stray place in an image is reported.
     bool strict = false;
+    /// How much of the stages' results a pipeline keeps, so that an edit reruns less. Two are kept
+    /// regardless.
+    std::size_t kept_result_bytes = 512U << 20U;
 };
 
 /// One device, ready for work. Copies refer to the same OpenCL context and queue.
@@ -43,6 +46,7 @@ struct Context {
     std::filesystem::path cache_directory;
     std::filesystem::path tuning_directory;
     bool strict;
+    std::size_t kept_result_bytes;
 };
 
 /// The zero-terminated property list for a context on `platform`.

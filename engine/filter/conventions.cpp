@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <utility>
 
+#include "filter/calls.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -204,18 +204,8 @@ bool knows_groups(const KernelOutline& kernel, std::span<const Token> file) {
     const auto shares = [](const Token& token) {
         return is_one_of(token, {"local", "__local", "reqd_work_group_size"});
     };
-    if (std::ranges::any_of(kernel.head, shares) || std::ranges::any_of(kernel.code, shares) ||
-        std::ranges::any_of(kernel.code, tells))
-        return true;
-    bool in_kernel = false;
-    for (Code rest = file; !rest.empty();) {
-        in_kernel = in_kernel || is_one_of(rest[0], {"kernel", "__kernel"});
-        const Code body = bracketed(rest, "{", "}");
-        if (!body.empty() && !std::exchange(in_kernel, false) && std::ranges::any_of(body, tells))
-            return true;
-        rest = rest.subspan(std::max<std::size_t>(body.size(), 1));
-    }
-    return false;
+    return std::ranges::any_of(kernel.head, shares) || std::ranges::any_of(kernel.code, shares) ||
+           reaches(kernel.code, file, tells);
 }
 
 bool is_named_again(const KernelOutline& kernel, std::span<const Token> file) {

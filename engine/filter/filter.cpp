@@ -10,6 +10,7 @@
 #include "filter/annotation.hpp"
 #include "filter/argument.hpp"
 #include "filter/conventions.hpp"
+#include "filter/fusion.hpp"
 #include "filter/includes.hpp"
 #include "filter/macros.hpp"
 #include "filter/outline.hpp"
@@ -229,6 +230,8 @@ void read_source(Filter& filter, Dialect dialect) {
 
     if (dialect == Dialect::Filter && kernels.size() == 1)
         follow_conventions(kernels[0], code.tokens, filter);
+    for (std::size_t i = 0; i < kernels.size(); ++i)
+        filter.passes[i].maps_pixels = maps_pixels(filter.passes[i], kernels[i].code, code.tokens);
 
     std::set<std::string> known = formula_names(filter);
     for (std::size_t i = 0; i < kernels.size(); ++i) {

@@ -80,6 +80,7 @@ struct Pass {
     /// Where an argument can be added. Unset if a macro makes the signature, or the file repeats or calls it.
     std::optional<std::size_t> signature_end;
     bool knows_groups = false;  ///< It may depend on its work-group's shape.
+    bool maps_pixels = false;   ///< See fusion.hpp.
 
     [[nodiscard]] std::size_t output_count() const;
     [[nodiscard]] bool reads(std::string_view picture) const;

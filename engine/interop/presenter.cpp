@@ -54,6 +54,7 @@ Presentation Presenter::try_present(std::span<const View> views, RunOptions opti
                                     const Analysis& analysis) {
     Presentation result;
     const std::size_t bytes_before = transport_->bytes_moved() + display_bytes_;
+    if (std::exchange(shown_apart_, options.apart) != options.apart) shown_.clear();
     forget_others(views);
     const std::size_t already_loaded = loaded_.size();
     const Milliseconds loading = host_time([&] {

@@ -101,6 +101,7 @@ private:
     std::list<Loaded> loaded_;
     std::list<Canvas> targets_;
     std::list<Shown> shown_;
+    bool shown_apart_ = false;
     std::size_t display_bytes_ = 0;
 };
 

@@ -8,6 +8,8 @@
 namespace klens {
 namespace {
 
+class NotFused : public std::exception {};
+
 /// Between stages: more precision than the picture has.
 Depth stage_depth(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
@@ -59,6 +61,23 @@ void Dispatcher::enqueue(const Stage& stage, Step& step, const SurfaceRef& targe
     if (padded != size) reframe(padded, step, nullptr);
     enqueue_passes(stage, step, padded == size ? target : nullptr);
     if (padded != size) reframe(size, step, target);
+}
+
+bool Dispatcher::enqueue_fused(const Stage& stage, std::size_t count, Step& step, const SurfaceRef& target) {
+    Step fused = step;
+    fused.fusing = true;
+    try {
+        enqueue_passes(stage, fused, target);
+    } catch (const NotFused&) {
+        return false;
+    }
+    step.current = fused.current;
+    step.opaque = fused.opaque;
+    const auto own = std::ranges::find_if_not(run.launches.rbegin(), run.launches.rend(),
+                                              [](const Launch& done) { return done.timing.converts; });
+    own->timing.name = stage.filter->name;
+    own->timing.stages = count;
+    return true;
 }
 
 void Dispatcher::reframe(Size size, Step& step, const SurfaceRef& target) {
@@ -200,11 +219,26 @@ void Dispatcher::convert(const SurfaceRef& from, const SurfaceRef& to, Step step
     }
 }
 
+std::shared_ptr<Kernel> Dispatcher::fused_kernel(const Variant& variant, const Bindings& bindings) {
+    if (kernels_.has_failed(variant)) throw NotFused();
+    if (options_.interactive) {
+        run.wishes.push_back({variant, bindings});
+        run.wishes.back().bindings.images.clear();
+        throw NotFused();
+    }
+    try {
+        return kernels_.get(variant);
+    } catch (const Error&) {
+        throw NotFused();  // If one of the filters is at fault, its own build says so better.
+    }
+}
+
 void Dispatcher::launch(Variant variant, const Bindings& bindings, const Step& step, bool ends_chain) {
     fix_values(variant, bindings);
     PassTiming timing{
         .name = variant.pass().name, .task = step.task, .stage = step.stage, .converts = step.converting};
     std::shared_ptr<Kernel> kernel = kernels_.find(variant);
+    if (!kernel && step.fusing && !step.converting) kernel = fused_kernel(variant, bindings);
     if (!kernel) {
         Variant general = variant.general();
         timing.provisional = options_.interactive && general.constants != variant.constants;

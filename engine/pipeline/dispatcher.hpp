@@ -16,6 +16,8 @@ struct RunOptions {
     bool interactive = false;
     /// Run the stages that are unchanged, too.
     bool recompute = false;
+    /// Give each stage its own kernel and time, where neighbours would be fused.
+    bool apart = false;
     /// What kernels find in memory that nothing has written, to expose those that depend on it.
     std::optional<float> stale_level;
     /// Null: every kernel is compiled as it is, and runs to its end.
@@ -30,6 +32,7 @@ struct Step {
     SurfaceRef current;
     Depth depth = Depth::U8;  ///< The picture's own; `current` may hold it more precisely.
     bool opaque = false;
+    bool fusing = false;
     bool converting = false;  ///< The engine's own kernels are at work on it.
 };
 
@@ -55,6 +58,9 @@ public:
     void begin_run(RunOptions options);
     /// Applies `stage` and advances `step` to its result, which is `target` if there is one.
     void enqueue(const Stage& stage, Step& step, const SurfaceRef& target = nullptr);
+    /// The same for a stage that stands for `count`. False if its kernel does not build, or is only wished
+    /// for so far.
+    bool enqueue_fused(const Stage& stage, std::size_t count, Step& step, const SurfaceRef& target);
     void enqueue_copy(Step& step, const SurfaceRef& target) { enqueue(helper("copy"), step, target); }
     /// Frees what has gone out of use.
     void end_run();
@@ -84,6 +90,7 @@ private:
                         const Step& step);
     void prepare(const Filter& filter, const Argument& output, const SurfaceRef& surface, const Step& step);
     void convert(const SurfaceRef& from, const SurfaceRef& to, Step step);
+    std::shared_ptr<Kernel> fused_kernel(const Variant& variant, const Bindings& bindings);
     void launch(Variant variant, const Bindings& bindings, const Step& step, bool ends_chain);
 
     Context context_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "filter/lexer.hpp"
+#include "filter/macros.hpp"
 #include "pipeline/kernel.hpp"
 #include "support/text.hpp"
 
@@ -74,9 +75,9 @@ void check_launch(const Variant& variant) {
     if (pass.coverage == Coverage::Transposed)
         throw Error("it counts rows first, and FFmpeg counts columns first");
     if (pass.coverage != Coverage::Grid) throw Error("it runs in one dimension, and FFmpeg launches two");
-    const std::string_view text =
-        std::string_view(variant.filter->source).substr(pass.text.begin, pass.text.end - pass.text.begin);
-    for (const Token& token : tokenize(text)) {
+    const Expansion code = expand_macros(tokenize(variant.filter->source));
+    for (const Token& token : code.tokens) {
+        if (token.begin < pass.text.begin || token.begin >= pass.text.end) continue;
         if (token.is("local") || token.is("__local") || token.is("reqd_work_group_size"))
             throw Error("it depends on its work-groups, whose size FFmpeg leaves to the driver");
     }
@@ -91,13 +92,16 @@ FfmpegKernel export_at(const Stage& stage, Size size) {
     if (plan.result.size != size) throw Error("it changes the picture's size");
     Variant variant{.filter = stage.filter, .pass_index = plan.passes[0].index};
     fix_values(variant, bindings);
+    for (const Argument& argument : variant.pass().arguments) {
+        if (argument.is_image()) variant.image_depths[argument.name] = Depth::U8;
+    }
     check_launch(variant);
 
     std::string declarations;
     std::vector<std::string> values;
     for (const Argument& argument : variant.pass().arguments)
         values.push_back(value_of(argument, stage, bindings, declarations));
-    FfmpegKernel kernel{.name = variant.pass().name + "_ffmpeg"};
+    FfmpegKernel kernel{.name = variant.pass().name + "_ffmpeg", .source = "#define KLENS_FOREIGN_LAUNCH\n"};
     const std::string source = variant.source();
     for (const std::string_view line : lines_of(source)) {
         if (!line.starts_with("#line ")) kernel.source.append(line).push_back('\n');

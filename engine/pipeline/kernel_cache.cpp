@@ -42,10 +42,17 @@ std::shared_ptr<Kernel> KernelCache::get(const Variant& variant) {
         kernel = std::make_shared<Kernel>(context_, variant);
     } catch (const Error& error) {
         refused_ = {variant.key(), error.what()};
+        const std::lock_guard lock(mutex_);
+        failed_.insert(variant.key());
         throw;
     }
     insert(variant, kernel);
     return kernel;
+}
+
+bool KernelCache::has_failed(const Variant& variant) {
+    const std::lock_guard lock(mutex_);
+    return failed_.contains(variant.key());
 }
 
 void KernelCache::insert(const Variant& variant, std::shared_ptr<Kernel> kernel) {
@@ -79,7 +86,7 @@ void KernelCache::wish_for(std::vector<BuildWish> wishes) {
 
 bool KernelCache::build_wish(const BuildWish& wish) {
     if (find(wish.variant)) return true;
-    if (failed_.contains(wish.variant.key())) return false;
+    if (has_failed(wish.variant)) return false;
     try {
         auto kernel = std::make_shared<Kernel>(context_, wish.variant);
         kernel->warm_up(wish.bindings);
@@ -87,8 +94,9 @@ bool KernelCache::build_wish(const BuildWish& wish) {
         return true;
     } catch (const std::exception&) {
         // The general kernel goes on serving. A caller that waits for this one gets the error from get().
+        const std::lock_guard lock(mutex_);
         failed_.insert(wish.variant.key());
-        return false;
+        return true;
     }
 }
 

@@ -33,6 +33,9 @@ public:
     /// Null unless it is ready.
     std::shared_ptr<Kernel> find(const Variant& variant);
 
+    /// Whether its build has been tried in vain.
+    bool has_failed(const Variant& variant);
+
     /// Replaces the earlier wishes. Work starts after a pause, so that a slider's passing values cost
     /// nothing. New builds go to the disk cache after a longer pause.
     void wish_for(std::vector<BuildWish> wishes);
@@ -53,11 +56,11 @@ private:
     std::function<void()> on_built_;
     /// The key and log of the last build that get() failed at, so that dragging a slider does not repeat it.
     std::pair<std::string, std::string> refused_;
-    std::set<std::string> failed_;  ///< Only the thread uses it.
 
     std::mutex mutex_;
     std::condition_variable changed_;
     std::map<std::string, Entry> entries_;
+    std::set<std::string> failed_;
     std::vector<std::string> wished_keys_;
     std::deque<BuildWish> wishes_;
     std::deque<Program> unstored_;

@@ -5,23 +5,18 @@
 #include <atomic>
 
 #include "klens/error.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
 
-/// For each stage, a name for its result that covers everything the result depends on.
-std::vector<std::string> result_keys(const Task& task) {
-    std::vector<std::string> keys;
-    std::string key = std::to_string(task.source.identity);
-    for (const Stage& stage : task.chain) {
-        key += '|' + stage.filter->source_digest + stage.tuning.value_or(Tuning{}).text();
-        for (const Value& value : stage.values) {
-            key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
-            if (value.attachment) key += value.attachment->digest;
-        }
-        keys.push_back(key);
+std::string key_after(std::string key, const Stage& stage) {
+    key += stage.filter->source_digest + stage.tuning.value_or(Tuning{}).text();
+    for (const Value& value : stage.values) {
+        key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
+        if (value.attachment) key += value.attachment->digest;
     }
-    return keys;
+    return digest(key);
 }
 
 std::uint64_t new_identity() {
@@ -38,7 +33,9 @@ Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
     : context_(kernels->context()),
       kernels_(std::move(kernels)),
       tunings_(context_),
-      dispatcher_(context_, *kernels_) {
+      dispatcher_(context_, *kernels_),
+      results_(std::min<cl_ulong>(context_.kept_result_bytes,
+                                  context_.device.handle.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>() / 4)) {
     // A first reading of the device's clock, so that even the first run's times can be checked.
     const cl::Buffer scrap(context_.handle, CL_MEM_READ_WRITE, sizeof(cl_uint));
     const Clock::time_point before = Clock::now();
@@ -53,79 +50,120 @@ Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
 void Pipeline::enqueue(std::span<const Task> wanted, RunOptions options) {
     kernels_->hold_stores();
     dispatcher_.begin_run(options);
-    std::vector<Task> tasks(wanted.begin(), wanted.end());
+    std::vector<Course> courses;
     std::vector<std::vector<std::string>> keys;
-    for (Task& task : tasks) {
-        for (Stage& stage : task.chain) stage = tunings_.applied(std::move(stage));
-        keys.push_back(result_keys(task));
-    }
-    drop_stale_results(keys, options);
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-        if (tasks[i].target) enqueue_task(tasks[i], i, keys[i], options);
+    for (const Task& task : wanted) keys.push_back(courses.emplace_back(course_for(task, options)).keys);
+    results_.keep_only(keys, [&](const ResultCache::Result& result) {
+        // A general kernel's result gives way to the specialised one's as soon as that can be had.
+        return options.recompute || std::ranges::any_of(result.wishes, [&](const BuildWish& wish) {
+                   return !options.interactive || kernels_->find(wish.variant) ||
+                          kernels_->has_failed(wish.variant);
+               });
+    });
+    for (std::size_t i = 0; i < courses.size(); ++i) {
+        if (courses[i].task.target) enqueue_course(courses[i], i, options);
     }
     dispatcher_.end_run();
 }
 
-void Pipeline::drop_stale_results(const std::vector<std::vector<std::string>>& keys, RunOptions options) {
-    std::map<std::string, StageResult> kept;
-    for (const std::vector<std::string>& chain : keys) {
-        for (const std::string& key : chain) {
-            if (kept.contains(key)) continue;
-            const auto found = results_.find(key);
-            if (options.recompute) break;
-            if (found == results_.end()) continue;
-            // A general kernel's result gives way to the specialised one's as soon as that can be had.
-            const auto superseded = [&](const BuildWish& wish) {
-                return !options.interactive || kernels_->find(wish.variant);
-            };
-            if (std::ranges::any_of(found->second.wishes, superseded)) break;
-            kept.insert(*found);
-        }
+Pipeline::Course Pipeline::course_for(Task task, RunOptions options) {
+    Course course{std::move(task)};
+    Chain& chain = course.task.chain;
+    for (Stage& stage : chain) stage = tunings_.applied(std::move(stage));
+    for (std::size_t i = 0; options.apart && i < chain.size(); ++i) course.segments.push_back({i});
+    if (!options.apart) course.segments = segmenter_.divide(chain, course.task.source.shape(), context_.form);
+    std::string key = std::to_string(course.task.source.identity);
+    for (const Segment& segment : course.segments) {
+        key += fmt::format(" {} ", segment.count);
+        for (std::size_t i = 0; i < segment.count; ++i)
+            key = key_after(std::move(key), chain[segment.first + i]);
+        course.keys.push_back(key);
     }
-    results_ = std::move(kept);
+    return course;
 }
 
-void Pipeline::enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys,
-                            RunOptions options) {
+/// Moves `step` past the segments that need not run again, and returns their number.
+std::size_t Pipeline::resume(const Course& course, Step& step) {
+    std::size_t done = 0;
+    for (std::size_t i = 0; i + 1 < course.keys.size(); ++i) {
+        const ResultCache::Result* result = results_.find(course.keys[i]);
+        if (result != nullptr && result->after.current) done = i + 1;
+    }
+    Dispatched& run = dispatcher_.run;
+    for (std::size_t i = 0; i < done; ++i) {
+        const ResultCache::Result* result = results_.find(course.keys[i]);
+        if (result == nullptr) continue;
+        for (Launch earlier : result->launches) {
+            earlier.timing.task = step.task;
+            earlier.timing.cached = true;
+            run.launches.push_back(std::move(earlier));
+        }
+        run.wishes.insert(run.wishes.end(), result->wishes.begin(), result->wishes.end());
+        step = {step.task,           0, step.original, result->after.current, result->after.depth,
+                result->after.opaque};
+    }
+    return done;
+}
+
+void Pipeline::enqueue_course(const Course& course, std::size_t index, RunOptions options) {
+    const Task& task = course.task;
     const SurfaceRef source = std::make_shared<Surface>(task.source.surface);
     const SurfaceRef target = std::make_shared<Surface>(task.target.value());
     Step step{index, 0, source, source, task.source.depth, task.source.opaque};
     if (task.chain.empty()) dispatcher_.enqueue_copy(step, target);
 
-    std::vector<Launch>& launches = dispatcher_.run.launches;
-    std::vector<BuildWish>& wishes = dispatcher_.run.wishes;
-    for (; step.stage < task.chain.size(); ++step.stage) {
-        const Stage& stage = task.chain[step.stage];
-        const bool last = step.stage + 1 == task.chain.size();
-        const auto cached = results_.find(keys[step.stage]);
-        if (!last && cached != results_.end()) {
-            step = cached->second.after;
-            step.task = index;
-            step.original = source;
-            for (Launch earlier : cached->second.launches) {
-                earlier.timing.task = index;
-                earlier.timing.cached = true;
-                launches.push_back(std::move(earlier));
-            }
-            wishes.insert(wishes.end(), cached->second.wishes.begin(), cached->second.wishes.end());
-            continue;
-        }
+    // The input of the first segment that has changed, whose slider is likely to move again.
+    std::string spared;
+    for (std::size_t i = 0; i < course.keys.size(); ++i) {
+        if (results_.find(course.keys[i]) != nullptr) spared = course.keys[i];
+    }
+    const std::vector<Launch>& launches = dispatcher_.run.launches;
+    const std::vector<BuildWish>& wishes = dispatcher_.run.wishes;
+    for (std::size_t i = resume(course, step); i < course.segments.size(); ++i) {
+        const bool last = i + 1 == course.segments.size();
         const auto first_launch = std::ssize(launches);
         const auto first_wish = std::ssize(wishes);
-        try {
-            if (options.pacing != nullptr) options.pacing->entering(*stage.filter);
-            dispatcher_.enqueue(stage, step, last ? target : nullptr);
-            // If a user's kernel crashes, it does so before the next filter is announced.
-            if (options.pacing != nullptr && !last && !stage.filter->path.empty()) context_.queue.finish();
-        } catch (const cl::Error& error) {
-            throw Error(fmt::format("{}: {}", stage.filter->name, describe(error)));
-        }
+        enqueue_segment(task.chain, course.segments[i], step, last ? target : nullptr, options);
         // The source may be a shared image, which must not outlive its texture.
         if (last || step.current == source) continue;
-        StageResult& kept = results_[keys[step.stage]] = {step,
-                                                          {launches.begin() + first_launch, launches.end()},
-                                                          {wishes.begin() + first_wish, wishes.end()}};
-        kept.after.original.reset();
+        results_.add(course.keys[i],
+                     {step,
+                      {launches.begin() + first_launch, launches.end()},
+                      {wishes.begin() + first_wish, wishes.end()}},
+                     spared);
+    }
+}
+
+void Pipeline::enqueue_segment(const Chain& chain, const Segment& segment, Step& step,
+                               const SurfaceRef& target, RunOptions options) {
+    const auto announced = [&](const Filter& filter, bool more_follow, const std::function<void()>& work) {
+        try {
+            if (options.pacing != nullptr) options.pacing->entering(filter);
+            work();
+            // If a user's kernel crashes, it does so before the next filter is announced.
+            if (options.pacing != nullptr && more_follow && !filter.path.empty()) context_.queue.finish();
+        } catch (const cl::Error& error) {
+            throw Error(fmt::format("{}: {}", filter.name, describe(error)));
+        }
+    };
+    const std::span<const Stage> stages = std::span(chain).subspan(segment.first, segment.count);
+    Dispatched& run = dispatcher_.run;
+    const std::size_t wishes_before = run.wishes.size();
+    step.stage = segment.first;
+    if (segment.fused) {
+        const auto blamed = std::ranges::find_if(
+            stages.first(segment.count - 1), [](const Stage& stage) { return !stage.filter->path.empty(); });
+        bool ran = false;
+        announced(*blamed->filter, !target,
+                  [&] { ran = dispatcher_.enqueue_fused(*segment.fused, segment.count, step, target); });
+        if (ran) return;
+    }
+    const bool awaits_fusion = run.wishes.size() != wishes_before;
+    for (const Stage& stage : stages) {
+        const SurfaceRef into = &stage == &stages.back() ? target : nullptr;
+        announced(*stage.filter, !into, [&] { dispatcher_.enqueue(stage, step, into); });
+        if (awaits_fusion) run.launches.back().timing.provisional = true;
+        ++step.stage;
     }
 }
 

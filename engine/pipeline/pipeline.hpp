@@ -4,7 +4,8 @@
 #include <map>
 #include <span>
 
-#include "pipeline/dispatcher.hpp"
+#include "pipeline/result_cache.hpp"
+#include "pipeline/segments.hpp"
 #include "pipeline/tuning_book.hpp"
 
 namespace klens {
@@ -28,7 +29,7 @@ struct Task {
     std::optional<Surface> target;  ///< Unset: run nothing, but hold on to the chain's cached results.
 };
 
-/// Runs chains on one context, and keeps each stage's result so that an edit reruns only what follows it.
+/// Runs chains on one context, and keeps stages' results so that an edit reruns only what follows it.
 /// One thread at a time may use it.
 class Pipeline {
 public:
@@ -43,22 +44,27 @@ public:
     [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return kernels_; }
 
 private:
-    struct StageResult {
-        Step after;
-        std::vector<Launch> launches;
-        std::vector<BuildWish> wishes;  ///< The specialised builds that it did without.
+    /// A task, as it is to run.
+    struct Course {
+        Task task;
+        std::vector<Segment> segments;
+        std::vector<std::string>
+            keys;  ///< For each segment, a name for its result that covers all it depends on.
     };
 
-    void drop_stale_results(const std::vector<std::vector<std::string>>& keys, RunOptions options);
-    void enqueue_task(const Task& task, std::size_t index, const std::vector<std::string>& keys,
-                      RunOptions options);
+    Course course_for(Task task, RunOptions options);
+    void enqueue_course(const Course& course, std::size_t index, RunOptions options);
+    std::size_t resume(const Course& course, Step& step);
+    void enqueue_segment(const Chain& chain, const Segment& segment, Step& step, const SurfaceRef& target,
+                         RunOptions options);
 
     Context context_;
     std::shared_ptr<KernelCache> kernels_;
     TuningBook tunings_;
     Dispatcher dispatcher_;
     ClockCheck clock_check_;
-    std::map<std::string, StageResult> results_;
+    Segmenter segmenter_;
+    ResultCache results_;
 };
 
 }  // namespace klens

@@ -16,6 +16,7 @@ struct PassTiming {
     std::string name;
     std::size_t task = 0;
     std::size_t stage = 0;
+    std::size_t stages = 1;    ///< From that one on: several if they were fused.
     bool cached = false;       ///< Not run this time; the figures are from when it was.
     bool provisional = false;  ///< The general kernel ran while its specialised build was pending.
     bool partial = false;      ///< It covered only what is visible.

@@ -25,11 +25,14 @@ std::string definitions(const Variant& variant) {
         variant.item.height);
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
-    for (const auto& [name, depth] : variant.image_depths) {
-        if (variant.form == Form::Cpu)
-            text += fmt::format("#define KLENS_BITS_{} {}\n", name, channel_bits(depth));
+    bool writes_bytes = false;
+    for (const Argument& argument : variant.pass().arguments) {
+        const auto depth = variant.image_depths.find(argument.name);
+        if (depth == variant.image_depths.end()) continue;
+        text += fmt::format("#define KLENS_BITS_{} {}\n", argument.name, channel_bits(depth->second));
+        writes_bytes = writes_bytes || (argument.role == Role::Output && depth->second == Depth::U8);
     }
-    return text;
+    return text + fmt::format("#define KLENS_WRITES_BYTES {:d}\n", writes_bytes);
 }
 
 /// An argument that the kernel receives in another shape, and the local variable that takes its name.
@@ -77,9 +80,20 @@ Variant Variant::general() const {
 }
 
 std::string Variant::key() const {
-    std::string text =
-        fmt::format("{} {} {} {}", filter->source_digest, pass_index, sliced, definitions(*this));
-    for (const Substitution& substitution : substitutions(*this)) text += substitution.local;
+    std::string text = filter->source_digest;
+    const auto add = [&](auto value) { text.append(reinterpret_cast<const char*>(&value), sizeof value); };
+    add(pass_index);
+    add(sliced);
+    if (reads_definitions(*filter)) {
+        for (const int number : {static_cast<int>(form), static_cast<int>(picture_depth),
+                                 static_cast<int>(opaque), item.width, item.height})
+            add(number);
+        for (const auto& image : image_depths) add(image.second);
+    }
+    for (const auto& [name, value] : constants) {
+        text += name;
+        add(value);
+    }
     return text;
 }
 

@@ -6,7 +6,6 @@
 #pragma clang fp contract(fast)             // Lets load()'s scaling merge with the caller's arithmetic.
 #endif
 
-#define LANES 16
 typedef float16 lane;
 typedef int16 lane_int;
 typedef uint16 lane_uint;
@@ -65,21 +64,27 @@ KLENS_INLINE lane lane_min(lane a, lane b) { return a < b ? a : b; }
 KLENS_INLINE lane lane_max(lane a, lane b) { return a > b ? a : b; }
 KLENS_INLINE lane lane_sqrt(lane x) { return sqrt(x); }
 
-// Added to a small float, this leaves its nearest integer in the sum's low bits.
-#define KLENS_ROUNDER 12582912.0f
-
-KLENS_INLINE lane klens_exp2(lane x, bool precise) {
-    x = lane_max(x, -100.0f);  // Keeps products clear of denormals, which are slow.
+KLENS_INLINE lane lane_exp2(lane x) {
+    x = lane_min(lane_max(x, -100.0f), 127.0f);  // Keeps products clear of denormals, which are slow.
     const lane rounded = x + KLENS_ROUNDER;
     const lane f = x - (rounded - KLENS_ROUNDER);
-    // Minimax polynomials for 2^f from -0.5 to 0.5, with relative errors of 1e-7 and 1e-4.
-    const lane power = precise ? 1.0f + f * (0.693146978f + f * (0.24022242f + f * (0.0555073375f + f * (0.00967151585f + f * 0.0013264736f))))
-                               : 1.0f + f * (0.693282954f + f * (0.242211178f + f * 0.0550089089f));
+    // A minimax polynomial for 2^f from -0.5 to 0.5, with a relative error of 1e-7.
+    const lane power = 1.0f + f * (0.693146978f + f * (0.24022242f + f * (0.0555073375f + f * (0.00967151585f + f * 0.0013264736f))));
     return as_float16(as_uint16(power) + (as_uint16(rounded) << 23));
 }
 
-KLENS_INLINE lane falloff(lane x) { return klens_exp2(x, KLENS_DEPTH != 8); }
-KLENS_INLINE lane lane_exp2(lane x) { return klens_exp2(lane_min(x, 127.0f), true); }
+// 2^x with a relative error of 1e-4, from (x + 127) * 2^23. As an integer, that is a float with the right exponent, and
+// with x's fraction for a mantissa. The polynomial bends this, and stays between 1 and 2.
+KLENS_INLINE lane klens_rough_exp2(lane placed) {
+    const int16 bits = lane_to_int(lane_max(placed, 27.0f * 0x1p23f));
+    const lane m = as_float16((bits & 0x7fffff) | 0x3f800000);
+    const lane bent = 0.455506371f + m * (0.470936092f + m * (-0.0034954176f + m * 0.0770539544f));
+    return as_float16((bits & ~0x7fffff) | (as_int16(bent) & 0x7fffff));
+}
+
+#define KLENS_FALLOFF_UNIT (KLENS_DEPTH == 8 ? 0x1p23f : 1.0f)
+#define KLENS_FALLOFF_ZERO (KLENS_DEPTH == 8 ? 127.0f * 0x1p23f : 0.0f)
+KLENS_INLINE lane klens_falloff(lane placed) { return KLENS_DEPTH == 8 ? klens_rough_exp2(placed) : lane_exp2(placed); }
 
 // The exponent, and the series of 2 atanh(s) / ln 2 for a mantissa between the roots of 1/2 and 2.
 KLENS_INLINE lane lane_log2(lane x) {
@@ -185,6 +190,9 @@ KLENS_INLINE void klens_store(Output dst, int x, int y, Pixels p, int channels) 
 }
 
 KLENS_INLINE void store(Output dst, int x, int y, Pixels p) { klens_store(dst, x, y, p, 4); }
+#define klens_store_inside store
+KLENS_INLINE int klens_map_y(int row) { return item_y() + row; }
+KLENS_INLINE int2 klens_map_limit(Output dst) { return dst.size; }
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {
     const Pixels p = {v, v, v, 1.0f};

@@ -1,5 +1,4 @@
 // The GPU form of klens.h: one pixel a lane, over image2d_t.
-#define LANES 1
 typedef float lane;
 typedef int lane_int;
 typedef uint lane_uint;
@@ -22,11 +21,36 @@ KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
 KLENS_INLINE Pixels from_raw(Input src, Pixels p) { return p; }
 KLENS_INLINE Pixels load_at(Input src, int x, int y) { return load_raw(src, x, y); }
 
-KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
+#ifdef KLENS_FOREIGN_LAUNCH
+KLENS_INLINE bool klens_is_inner_group(void) { return false; }
+KLENS_INLINE int klens_map_y(int row) { return item_y() + row; }
+#else
+// Only the last work-groups across and down can reach past the picture. The others need not ask for its size,
+// which takes a GPU about as long as copying a pixel.
+KLENS_INLINE bool klens_is_inner_group(void) {
+    return (uint)get_group_id(0) + 1 < (uint)get_num_groups(0) && (uint)get_group_id(1) + 1 < (uint)get_num_groups(1);
+}
+
+// A group's work-items take its rows in turn, so that neighbouring rows, which share cache lines, move together.
+KLENS_INLINE int klens_map_y(int row) { return ((int)get_group_id(1) * KLENS_ITEM_Y + row) * (int)get_local_size(1) + (int)get_local_id(1); }
+#endif
+
+KLENS_INLINE int2 klens_map_limit(Output dst) {
+    int2 limit = INT_MAX;
+    if (!klens_is_inner_group()) limit = get_image_dim(dst);
+    return limit;
+}
+
+KLENS_INLINE void klens_store_inside(Output dst, int x, int y, Pixels p) {
     float4 v = (float4)(p.r, p.g, p.b, p.a);
     // Left to itself, a GPU may be 0.6 of a level off; NVIDIA's round 0.56 down.
-    if (get_image_channel_data_type(dst) == CLK_UNORM_INT8) v = rint(255.0f * v) * (1.0f / 255.0f);
-    if (x < get_image_width(dst) && y < get_image_height(dst)) write_imagef(dst, (int2)(x, y), v);
+    if (KLENS_WRITES_BYTES) v = (fma(v, 255.0f, KLENS_ROUNDER) - KLENS_ROUNDER) * (1.0f / 255.0f);
+    write_imagef(dst, (int2)(x, y), v);
+}
+
+KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
+    const bool own = (uint)(x - item_x()) < KLENS_ITEM_X && (uint)(y - item_y()) < KLENS_ITEM_Y;
+    if ((own && klens_is_inner_group()) || (x < get_image_width(dst) && y < get_image_height(dst))) klens_store_inside(dst, x, y, p);
 }
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {
@@ -50,4 +74,7 @@ KLENS_INLINE lane lane_max(lane a, lane b) { return fmax(a, b); }
 KLENS_INLINE lane lane_sqrt(lane x) { return sqrt(x); }
 KLENS_INLINE lane lane_log2(lane x) { return log2(x); }
 KLENS_INLINE lane lane_exp2(lane x) { return exp2(x); }
-KLENS_INLINE lane falloff(lane x) { return native_exp2(x); }
+
+#define KLENS_FALLOFF_UNIT 1.0f
+#define KLENS_FALLOFF_ZERO (-0.0f)  // Unlike +0, adding it folds away.
+KLENS_INLINE lane klens_falloff(lane x) { return native_exp2(x); }

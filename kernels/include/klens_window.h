@@ -3,13 +3,14 @@
 //
 //   @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height) @item(1, cpu ? 1 : 8)
 //
-// On a CPU it combines each band of 8 rows into one, with a band more above and below the picture, so that a tall
+// or not at all where klens_tile.h does the work. On a CPU it combines each band of 8 rows into one, with a band more above and below the picture, so that a tall
 // window needs few taps.
 //
 // Nothing is ever subtracted, as it is in a sliding sum. So a huge value or a NaN affects no more than its own
 // window, and an alpha that should be zero is.
 #define MOST_RADIUS 100
 #include "klens_separable.h"
+#include "klens_tile.h"
 
 // The windows that a pass makes at a time.
 #define WINDOWS 8
@@ -167,6 +168,33 @@ KLENS_INLINE void window_rows(Tile* tile, Input src, Input columns, int radius, 
     window_line(tile->run, columns, (int2)(1, 0), radius, AS_THEY_ARE, factor);
 #endif
 }
+
+#if !KLENS_CPU
+// For klens_tile.h. Where the radius is compiled in, the run's windows share their core, as in around_core().
+KLENS_INLINE void filter_run(float* out, const float* taps, int radius, constant float* unused) {
+    const int last = 2 * TILE_REACH;
+    if (radius != TILE_REACH || !has_core(TILE_REACH)) {
+#pragma unroll
+        for (int k = 0; k < TILE_RUN; ++k) {
+            out[k] = taps[k + TILE_REACH];
+            UNROLL_REACH
+            for (int d = 1; d <= radius; ++d) out[k] = combine(out[k], combine(taps[k + TILE_REACH - d], taps[k + TILE_REACH + d]));
+        }
+        return;
+    }
+    float part = taps[last];
+#pragma unroll
+    for (int t = last - 1; t >= 0; --t) {
+        part = combine(part, taps[t]);
+        if (t < TILE_RUN) out[t] = part;
+    }
+#pragma unroll
+    for (int k = 1; k < TILE_RUN; ++k) {
+        part = k == 1 ? taps[last + k] : combine(part, taps[last + k]);
+        out[k] = combine(out[k], part);
+    }
+}
+#endif
 
 // The body of the usual second kernel.
 KLENS_INLINE void window_result(Input src, Input columns, Output dst, int radius, float factor) {

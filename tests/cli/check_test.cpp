@@ -112,7 +112,7 @@ TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgr
     if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
     check_finds(over_arrays("dst[i] = src[i]; if (i == 0) dst[width * height] = 0;"), "access",
                 {"writes outside an array in global memory, at planted.cl:4", "dst[width * height] = 0;"});
-    check_finds(over_arrays("uchar4 row[256]; row[x] = src[i]; dst[i] = row[x];"), "access",
+    check_finds(over_arrays("uchar4 row[256]; row[x] = src[i]; dst[i] = row[x / 2];"), "access",
                 {"planted.cl:4"});
     check_finds(over_images("p = read_imagef(src, at - 1);"), "access",
                 {"reads outside an image", "planted.cl:4"});

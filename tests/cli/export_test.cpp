@@ -36,7 +36,8 @@ TEST_CASE("FFmpeg runs an exported kernel by the printed command, to the same pi
 TEST_CASE("what FFmpeg cannot run is refused with the reason", "[cli]") {
     const Scratch folder;
     const std::vector<std::pair<std::string, std::string>> cases{
-        {"gaussian", "it runs 2 passes"},
+        {"gaussian:sigma=9", "it runs 2 passes"},
+        {"gaussian", "work-groups"},
         {"nlmeans", "work-groups"},
         {"lut", "'file' is a buffer"},
         {"blend:with=sample:chart", "'with' is a second picture"},

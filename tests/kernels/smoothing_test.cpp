@@ -71,4 +71,16 @@ TEST_CASE("the denoisers at their defaults remove noise at its default", "[kerne
     }
 }
 
+TEST_CASE("the GPU form's tiles are right up to their largest radius, and across their seams", "[kernels]") {
+    Runner runner(test_context(Form::Gpu));
+    const Image image = patchy_picture({70, 215});
+    for (const char* spec :
+         {"gaussian:sigma=4", "gaussian:sigma=4.1", "box:radius=4", "box:radius=12", "box:radius=13",
+          "bilateral:radius=1", "bilateral:radius=3,mode=channel,sigma_range=1"}) {
+        INFO(spec);
+        CHECK(largest_difference(runner.apply(image, {parse_spec(spec)}), reference::apply(image, spec)) <=
+              0.6 / 255);
+    }
+}
+
 }  // namespace klens::test

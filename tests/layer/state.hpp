@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -39,6 +40,7 @@ struct State {
     std::recursive_mutex mutex;
     cl_icd_dispatch driver{};
     Counts counts;
+    std::atomic<bool> display_lost = false;
     std::vector<std::string> breaches;
     std::map<cl_context, SharedContext> contexts;
     std::map<cl_mem, SharedImage> images;

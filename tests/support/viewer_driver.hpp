@@ -43,6 +43,8 @@ public:
     Image look(const Box& area) { return screen_.capture(area.corner, area.size); }
     /// Quits as a user would.
     Finished quit();
+    /// For one that ends by itself.
+    Finished wait() { return process_->wait(); }
 
 private:
     Screen screen_;

@@ -208,6 +208,7 @@ std::span<const Command> commands() {
         {"Measure", "Tune the stage", "Shift+N", start_tuning},
         toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
         toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
+        toggle_command("Measure", "Time fused filters apart", "Shift+T", &Model::apart),
         {"Measure", "Share or copy", "S",
          [](Model& m) { switch_transport(m, !(m.frame && m.frame->link.shared)); }},
         {"Measure", "Next device", "D", next_device},

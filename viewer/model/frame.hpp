@@ -19,6 +19,7 @@ struct Request {
     TransportChoice transport = TransportChoice::Auto;
     std::vector<PaneRequest> panes;  ///< The left and right sides, or the grid's tiles.
     bool grid = false;
+    bool apart = false;    ///< As in RunOptions.
     bool analyze = false;  ///< Wants metrics and histograms of the two sides.
 
     bool operator==(const Request&) const = default;
@@ -50,6 +51,7 @@ struct Frame {
     /// none.
     Presentation presentation;
     std::string error;
+    bool device_lost = false;
     std::string hint;  ///< On a result that is probably not what its author meant.
     std::vector<std::shared_ptr<const Filter>> ran;  ///< In the panes that did not fail.
     /// Why the wanted device or transport could not be had. `request` then names the ones still in use.

@@ -141,6 +141,7 @@ struct Model {
     // Where it runs.
     std::string device;  ///< As for `--device`.
     TransportChoice transport = TransportChoice::Auto;
+    bool apart = false;  ///< As in RunOptions.
     bool continuous = false;
     bool wants_rerun = false;
 

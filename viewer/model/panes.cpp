@@ -156,6 +156,7 @@ std::vector<GridTile> grid_variations(const Model& model) {
 
 Request request_for(const Model& model) {
     Request request{.device = model.device, .transport = model.transport, .grid = model.mode == Mode::Grid};
+    request.apart = model.apart || request.grid;  // A tile's time is that of its own stage.
     if (request.grid) {
         for (GridTile& tile : grid_variations(model)) {
             request.panes.push_back(

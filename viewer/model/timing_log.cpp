@@ -13,13 +13,16 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
     for (std::size_t i = 0; i < panes.size(); ++i) {
         const PaneRequest& pane = frame.request.panes[i];
         for (const PassTiming& timing : panes[i].passes) {
+            std::string stages;
+            for (const Stage& stage : std::span(pane.view.chain).subspan(timing.stage, timing.stages))
+                stages += stage.filter->source_digest + format_spec(stage);
+            const std::string_view remark = timing.stages > 1 ? " (fused)" : "";
             passes.push_back({
-                .label = (several ? pane.label + ": " : "") + timing.name + (timing.tuned ? " (tuned)" : ""),
+                .label = (several ? pane.label + ": " : "") + timing.name +
+                         std::string(timing.tuned ? " (tuned)" : remark),
                 .key = fmt::format("{} {} {}", i, timing.stage, timing.name),
-                .setup = fmt::format("{} {} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
-                                     timing.bytes, timing.provisional, timing.tuned,
-                                     pane.view.chain.at(timing.stage).filter->source_digest,
-                                     format_spec(pane.view.chain.at(timing.stage))),
+                .setup = fmt::format("{} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
+                                     timing.bytes, timing.provisional, timing.tuned, stages),
                 .other_device = pane.other_device.has_value(),
                 .timing = timing,
             });

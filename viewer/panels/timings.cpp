@@ -89,6 +89,16 @@ void draw_timing_controls(Ui& ui) {
     ImGui::Checkbox("Rerun continuously", &model.continuous);
     mark(ui, "continuous");
     tooltip(ui, "Run every pass again and again, to gather statistics (Shift+R)");
+    const Update* last = model.timings.last();
+    const auto is_fused = [](const Update::Pass& pass) { return pass.timing.stages > 1; };
+    if (model.apart || (last != nullptr && std::ranges::any_of(last->passes, is_fused))) {
+        ImGui::SameLine(0, ui.points(16));
+        ImGui::Checkbox("Apart", &model.apart);
+        mark(ui, "apart");
+        tooltip(ui,
+                "Neighbouring per-pixel filters are fused into one kernel. This runs and times each alone "
+                "(Shift+T)");
+    }
     const float exports = button_width("CSV") + button_width("Trace") + ImGui::GetStyle().ItemSpacing.x;
     const auto shared = model.timings.transport_cost(true);
     const auto copied = model.timings.transport_cost(false);

@@ -1,0 +1,96 @@
+#include <atomic>
+
+#include "catch.hpp"
+#include "support/process.hpp"
+
+namespace klens::test {
+namespace {
+
+std::string kernels_of(const RunReport& report) {
+    std::string names;
+    for (const PassTiming& pass : report.passes) names += pass.cached ? "" : pass.name + " ";
+    return names;
+}
+
+Stage mapping(const std::string& result, const std::string& before = "", const std::string& arguments = "") {
+    return stage_from_text("#include \"klens.h\"\n" + before + "\nkernel void mine(Input in, Output out" +
+                           arguments + ") { MAP_PIXELS(in, out, " + result + "); }");
+}
+
+/// Checks the pixels against those of the same stages run apart.
+std::string run_both_ways(Runner& runner, const Chain& chain, double tolerance = 1.001 / 255) {
+    runner.run(chain, {.apart = true});
+    const Image apart = runner.result();
+    const RunReport report = runner.run(chain, {.recompute = true});
+    CHECK(largest_difference(runner.result(), apart) <= tolerance);
+    return kernels_of(report);
+}
+
+}  // namespace
+
+TEST_CASE("neighbouring per-pixel filters fuse, and give the same pixels", "[pipeline]") {
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    // The exposure clips an 8-bit picture, which the levels would otherwise bring back.
+    const Chain chain = chain_of({"adjust:exposure=2", "levels:out_white=0.5", "noise", "blend:mode=screen",
+                                  "lut", "invert", "threshold:softness=1", "gray"});
+    runner.load(patchy_picture({37, 19}));
+    CHECK(run_both_ways(runner, chain) == "adjust+levels+noise+blend+lut+invert+threshold+gray ");
+    runner.load(patchy_picture({37, 19}, Depth::F32, Alpha::Varied));
+    CHECK(run_both_ways(runner,
+                        chain_of({"adjust:exposure=2", "blend:with=sample:chart", "adjust:exposure=-3"}),
+                        1e-5) == "adjust+blend+adjust ");
+}
+
+TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline]") {
+    Runner runner(test_context());
+    runner.load(patchy_picture({37, 19}));
+    const Stage invert = parse_spec("invert");
+    const std::string shade =
+        "#define K 0.5f\nenum { A = 1, B };\nPixels shade(Pixels p, float by) { p.r *= K * by * A; return p; "
+        "}";
+    const Stage own = mapping("shade(p, (float)x / width)", shade, ", int width");
+    CHECK(run_both_ways(runner, {own, invert, own}) == "mine+invert+mine ");
+    CHECK(run_both_ways(runner, {invert, mapping("load(in, x + 1, y)")}) == "invert mine ");
+    CHECK(run_both_ways(
+              runner,
+              {invert, mapping("by_row(p)", "Pixels by_row(Pixels p) { p.g = item_y() % 2; return p; }")}) ==
+          "invert mine ");
+    CHECK(run_both_ways(runner, chain_of({"gray", "invert", "median", "invert", "threshold:method=otsu"})) ==
+          "gray+invert median invert otsu_count otsu_choose threshold ");
+    // A macro hides this name, so two copies clash.
+    const Stage hidden =
+        mapping("same(p)", "#define DECLARE(name) Pixels name(Pixels p) { return p; }\nDECLARE(same)");
+    CHECK(run_both_ways(runner, {hidden, hidden}) == "mine mine ");
+    CHECK_THROWS_WITH(runner.run({invert, mapping("oops")}), MENTIONS("mine.cl:3:"));
+}
+
+TEST_CASE("an interactive run starts apart, and fuses behind the scenes", "[pipeline]") {
+    std::atomic<bool> built = false;
+    Runner runner(std::make_shared<KernelCache>(test_context(), [&] { built = true; }));
+    runner.load(patchy_picture({40, 30}));
+    const Chain chain = chain_of({"gray", "invert", "median"});
+    const RunReport first = runner.run(chain, {.interactive = true});
+    CHECK((kernels_of(first) == "gray invert median " && first.passes[0].provisional));
+    await("the fused build", [&] { return built.load(); });
+    CHECK(kernels_of(runner.run(chain, {.interactive = true})) == "gray+invert median ");
+}
+
+TEST_CASE("a long chain keeps a bounded number of results, and the input of the stage being edited",
+          "[pipeline]") {
+    ContextOptions options = test_options();
+    options.kept_result_bytes = 0;
+    Runner runner(Context(test_device(), options));
+    const Image picture = patchy_picture({40, 30});
+    runner.load(picture);
+    Chain chain(12, parse_spec("adjust:exposure=0.1"));
+    const auto reruns_after_edit = [&](const char* exposure) {
+        chain[5].set("exposure", exposure);
+        return std::ranges::count(runner.run(chain, {.apart = true}).passes, false, &PassTiming::cached);
+    };
+    CHECK(reruns_after_edit("-1") == 12);
+    CHECK(reruns_after_edit("-2") == 12);
+    CHECK(reruns_after_edit("-3") == 7);
+    CHECK(largest_difference(runner.result(), Runner(test_context()).apply(picture, chain)) <= 1.001 / 255);
+}
+
+}  // namespace klens::test
