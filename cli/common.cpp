@@ -56,6 +56,7 @@ void ChainFlags::add_to(CLI::App& command) {
 
 Chain ChainFlags::read() const {
     Chain chain = preset.empty() ? Chain{} : load_preset(preset);
+    check_chain_length(chain.size() + specs.size());
     for (const std::string& spec : specs) chain.push_back(parse_spec(spec));
     return chain;
 }

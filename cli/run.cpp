@@ -1,86 +1,18 @@
+#include "run.hpp"
+
 #include <fmt/format.h>
 
-#include "commands.hpp"
+#include <future>
+
 #include "image/decode.hpp"
-#include "image/encode.hpp"
 #include "image/pixels.hpp"
-#include "klens/error.hpp"
-#include "pipeline/runner.hpp"
-#include "support/os.hpp"
+#include "image/samples.hpp"
+#include "pipeline/tiles.hpp"
 #include "support/text.hpp"
+#include "video/y4m.hpp"
 
 namespace klens {
 namespace {
-
-struct RunArguments {
-    std::string input;
-    std::string output;
-    std::string in_format;
-    std::string size;
-    RawFlags raw;
-    ChainFlags chain;
-    DeviceFlags device;
-    bool force = false;
-    bool timings = false;
-    bool json = false;
-};
-
-void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
-                const RunReport& report) {
-    if (arguments.json) {
-        Json passes = Json::array();
-        for (const PassTiming& pass : report.passes)
-            passes.push_back({{"name", pass.name}, {"ms", pass.duration().count()}});
-        print_json({{"device", device ? Json(*device) : Json()},
-                    {"kernel_ms", report.kernel_time().count()},
-                    {"times_suspect", report.times_suspect},
-                    {"passes", passes}});
-    } else if (arguments.timings) {
-        fmt::print("{}: {}x{}, {}\n", arguments.output, size.width, size.height,
-                   device ? "filtered on " + *device : "converted only");
-        for (const PassTiming& pass : report.passes)
-            fmt::print("  {:<20} {:9.3f} ms\n", pass.name, pass.duration().count());
-        if (report.times_suspect) fmt::print("The driver's times disagree with the host's clock.\n");
-    }
-}
-
-std::string read_frame(const std::string& path, Size size, const RawLayout& layout) {
-    const std::size_t wanted = layout.frame_bytes(size);
-    const auto check_length = [&](std::size_t length) {
-        if (length == wanted) return;
-        const std::string remedy = length != 0 && length % wanted == 0
-                                       ? fmt::format("That is {} frames, and run takes one", length / wanted)
-                                       : "Check --size and --in-format";
-        throw Error(fmt::format("{} has {} bytes, but a {}x{} {} frame has {}. {}", path, length, size.width,
-                                size.height, layout.name, wanted, remedy));
-    };
-    std::error_code unknown;  // As for a pipe.
-    const std::size_t length = std::filesystem::file_size(path, unknown);
-    if (!unknown) check_length(length);
-    std::string frame = read_file(path);
-    check_length(frame.size());
-    return frame;
-}
-
-Image load_picture_file(const std::filesystem::path& path) {
-    try {
-        return load_image(path);
-    } catch (const Error& error) {
-        if (path.extension() != ".yuv" && path.extension() != ".raw") throw;
-        throw Error(fmt::format("{}. For a raw frame, add --in-format and --size", error.what()));
-    }
-}
-
-void check_output_name(const std::string& output, bool raw) {
-    if (raw && names_picture_format(output))
-        throw UsageError(
-            fmt::format("{} names a picture format, but --out-format writes a raw frame", output));
-    try {
-        if (!raw) check_output_format(output);
-    } catch (const UsageError& error) {
-        throw UsageError(fmt::format("{}, or add --out-format for a raw frame", error.what()));
-    }
-}
 
 void note_guessed_values(const Chain& chain) {
     for (const Stage& stage : chain) {
@@ -96,77 +28,189 @@ void note_guessed_values(const Chain& chain) {
     }
 }
 
-void run_filters(const RunArguments& arguments) {
-    const std::optional<RawFormat> in_format = arguments.raw.format(arguments.in_format);
-    const std::optional<RawFormat> out_format = arguments.raw.format(arguments.raw.out_format);
-    const Size frame_size = in_format ? parse_size(arguments.size, "--size") : Size{};
-    check_output_name(arguments.output, out_format.has_value());
-    const Chain chain = applied_stages(arguments.chain.read());
-    std::vector<std::string> inputs = files_read_by(chain);
-    inputs.insert(inputs.end(), {arguments.input, arguments.chain.preset});
-    if (arguments.force) inputs.clear();
-    check_output(arguments.output, inputs, "add --force to overwrite it");
+Image load_input(const std::filesystem::path& path, std::optional<InputFile>& file) {
+    try {
+        return file ? load_image(*file) : load_image(path);
+    } catch (const Error& error) {
+        if (path.extension() != ".yuv" && path.extension() != ".raw" && path != standard_stream) throw;
+        throw Error(fmt::format("{}. For raw frames, add --in-format and --size", error.what()));
+    }
+}
 
-    const std::string frame = in_format ? read_frame(arguments.input, frame_size, in_format->layout) : "";
-    const Image image = in_format ? Image() : load_picture_file(arguments.input);
-    if (chain.empty() && !in_format && !out_format) {
-        if (!arguments.device.device.empty()) match_devices(list_devices(), arguments.device.device);
-        save_image(image, arguments.output);
-        report_run(arguments, image.size(), std::nullopt, {});
+void run_picture(const RunArguments& arguments, const Chain& chain, std::optional<InputFile>& input,
+                 OutputFile& output) {
+    // The driver starts meanwhile.
+    auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
+    PictureFilter filter(arguments, chain);
+    const RunResult result = filter.apply(picture.get());
+    if (result.frame.empty() && is_invisible(result.picture))
+        fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
+    output.write(result.encoded(name_for_format(arguments), arguments.saving));
+    output.commit();
+    report_run(arguments, result.size, filter.device_name(), result.report);
+}
+
+void run_one(const RunArguments& arguments, const Chain& chain) {
+    const std::string& name = arguments.inputs[0];
+    std::error_code ignored;
+    if (arguments.skip_existing && std::filesystem::is_regular_file(arguments.output, ignored)) return;
+    std::vector<std::string> read = files_read_by(chain);
+    read.insert(read.end(), {name, arguments.chain.preset});
+    if (arguments.force) read.clear();
+    check_output(arguments.output, read, "add --force to overwrite it");
+
+    std::optional<InputFile> input;
+    if (name == standard_stream) input.emplace();
+    if (!input && !is_sample(name)) input.emplace(name);
+    const bool has_frames =
+        input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
+    if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
+        throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
+    if (!has_frames) check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
+    OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
+    if (has_frames) {
+        run_frames(arguments, chain, *input, output);
+    } else {
+        run_picture(arguments, chain, input, output);
+    }
+}
+
+void run_filters(RunArguments& arguments) {
+    const Chain chain = applied_stages(arguments.chain.read());
+    note_guessed_values(chain);
+    if (!arguments.extension.empty() && !arguments.extension.starts_with('.'))
+        arguments.extension.insert(0, ".");
+    std::error_code ignored;
+    const bool to_folder =
+        arguments.output.ends_with('/') || std::filesystem::is_directory(arguments.output, ignored);
+    if (to_folder) {
+        run_batch(arguments, chain);
         return;
     }
-    note_guessed_values(chain);
-    const Context context = arguments.device.open();
-    Runner runner(context);
-    std::vector<PassTiming> unpacking;
-    if (in_format) {
-        unpacking = runner.load(frame, frame_size, *in_format).passes;
-    } else {
-        runner.load(image);
-    }
-    RunReport report = runner.run(chain, {}, out_format);
-    report.passes.insert(report.passes.begin(), unpacking.begin(), unpacking.end());
-    if (out_format) {
-        write_file(arguments.output, runner.result_frame());
-    } else {
-        const Image result = runner.result();
-        if (is_invisible(result))
-            fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
-        save_image(result, arguments.output);
-    }
-    report_run(arguments, runner.result_size(), context.device.name, report);
+    if (arguments.inputs.size() > 1 || std::filesystem::is_directory(arguments.inputs[0], ignored))
+        throw UsageError(fmt::format("several pictures cannot all go to {}; name a folder, as in -o out/",
+                                     arguments.output));
+    if (!arguments.extension.empty() && arguments.output != standard_stream)
+        throw UsageError(
+            "--extension is for a folder or standard output; a file's own name gives its format");
+    run_one(arguments, chain);
 }
 
 }  // namespace
 
+std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
+    return frame.empty() ? encode_image(picture, name, options) : frame;
+}
+
+PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
+    : chain_(std::move(chain)), out_format_(arguments.out_format()) {
+    if (!chain_.empty() || out_format_) {
+        runner_.emplace(arguments.device.open());
+    } else if (!arguments.device.device.empty()) {
+        match_devices(list_devices(), arguments.device.device);
+    }
+}
+
+RunResult PictureFilter::apply(Image picture) {
+    RunResult result;
+    if (runner_ && out_format_) {
+        runner_->load(picture);
+        result.report = runner_->run(chain_, {}, out_format_);
+        result.frame = runner_->result_frame();
+        result.size = runner_->result_size();
+        return result;
+    }
+    Filtered filtered = runner_ ? filter_any_size(*runner_, picture, chain_) : Filtered{std::move(picture)};
+    result.size = filtered.picture.size();
+    result.picture = std::move(filtered.picture);
+    result.report = std::move(filtered.report);
+    return result;
+}
+
+std::optional<std::string> PictureFilter::device_name() const {
+    return runner_ ? std::optional(runner_->context().device.name) : std::nullopt;
+}
+
+std::filesystem::path name_for_format(const RunArguments& arguments) {
+    if (arguments.output != standard_stream || !arguments.raw.out_format.empty()) return arguments.output;
+    return "output" + (arguments.extension.empty() ? ".png" : arguments.extension);
+}
+
+void check_output_name(const std::filesystem::path& output, bool raw) {
+    if (raw && (names_picture_format(output) || output.extension() == ".y4m"))
+        throw UsageError(fmt::format("{} names a {} format, but --out-format writes a raw frame",
+                                     output.string(), names_picture_format(output) ? "picture" : "video"));
+    try {
+        if (!raw) check_output_format(output);
+    } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}, or add --out-format for a raw frame", error.what()));
+    }
+}
+
+void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
+                const RunReport& report, const Json& more) {
+    if (arguments.json) {
+        Json passes = Json::array();
+        for (const PassTiming& pass : report.passes)
+            passes.push_back({{"name", pass.name}, {"ms", pass.duration().count()}});
+        Json json{{"device", device ? Json(*device) : Json()},
+                  {"kernel_ms", report.kernel_time().count()},
+                  {"times_suspect", report.times_suspect},
+                  {"passes", passes}};
+        json.update(more);
+        print_json(json);
+    } else if (arguments.timings) {
+        fmt::print("{}: {}x{}, {}\n", arguments.output, size.width, size.height,
+                   device ? "filtered on " + *device : "converted only");
+        for (const PassTiming& pass : report.passes)
+            fmt::print("  {:<20} {:9.3f} ms\n", pass.name, pass.duration().count());
+        if (report.times_suspect) fmt::print("The driver's times disagree with the host's clock.\n");
+    }
+}
+
 void add_run_command(CLI::App& app) {
     const auto arguments = std::make_shared<RunArguments>();
-    CLI::App& command = *app.add_subcommand("run", "Filter a picture and write the result");
-    command.add_option("INPUT", arguments->input, "A picture, sample:portrait, sample:chart, or a raw frame")
+    CLI::App& command =
+        *app.add_subcommand("run", "Filter pictures or a stream of frames, and write the result");
+    command
+        .add_option("INPUT", arguments->inputs,
+                    "Pictures, folders, sample:portrait, Y4M or raw frames; - is standard input")
         ->required()
         ->type_name("");
     arguments->chain.add_to(command);
     command
         .add_option("-o,--output", arguments->output,
-                    "A .png, .jpg, .bmp or .hdr file, or with --out-format a raw one")
+                    "A .png, .jpg, .tif, .exr, .bmp, .hdr or .y4m file, a folder/, or - for standard output")
         ->required()
-        ->type_name("FILE");
+        ->type_name("OUTPUT");
+    command
+        .add_option("--extension", arguments->extension,
+                    "The format of the pictures that go to a folder or standard output, as in jpg")
+        ->type_name("EXT");
+    command.add_option("--quality", arguments->saving.quality, "Of JPEG output; 95 by default")
+        ->check(CLI::Range(1, 100).description(""))
+        ->type_name("1-100");
+    command.add_flag("--skip-existing", arguments->skip_existing,
+                     "Leave out the inputs whose output exists, to resume");
     CLI::Option* in_format =
-        command.add_option("--in-format", arguments->in_format, "The input is a raw frame of this layout")
+        command.add_option("--in-format", arguments->in_format, "The input is raw frames of this layout")
             ->type_name("LAYOUT");
     CLI::Option* size =
         command.add_option("--size", arguments->size, "The raw input's size")->type_name("WxH");
     in_format->needs(size);
     size->needs(in_format);
     arguments->raw.add_to(command);
-    command.add_flag("--force", arguments->force, "Allow the output to replace the input");
+    command.add_flag("--force", arguments->force, "Allow an output to replace its input");
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    command.footer(R"(Examples:
+  klens run photo.jpg -f gaussian:sigma=1.5 -o out.png
+  klens run photos/*.jpg --preset look.json -o out/ --skip-existing
+  ffmpeg -i in.mp4 -f yuv4mpegpipe - | klens run - -f bilateral -o - | ffmpeg -i - out.mp4)");
     command.callback([arguments, &command] {
-        if (command.count("--matrix") + command.count("--range") != 0 && arguments->in_format.empty() &&
-            arguments->raw.out_format.empty())
-            throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
+        arguments->range_given = command.count("--range") != 0;
+        arguments->matrix_given = command.count("--matrix") != 0;
         run_filters(*arguments);
     });
 }

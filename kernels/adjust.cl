@@ -11,7 +11,7 @@ KLENS_INLINE Pixels adjusted(Pixels p, float3 gain, float contrast, float satura
 /// Exposure and white balance multiply light; integer pictures are taken to have a gamma of 2.2, and float
 /// ones to be linear. White balance keeps the luma of gray. Contrast turns about middle gray: 0.5, or 0.18 in a
 /// float picture.
-//: @category(Tone) @example(exposure=0.3, contrast=1.2, saturation=1.3, temperature=-0.4) @keeps_opaque
+//: @category(Tone) @example(exposure=0.3, contrast=1.2, saturation=1.3, temperature=-0.4) @reach(0) @keeps_opaque
 //: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void adjust(Input src, Output dst,
                    float exposure,     //: 0 [-5, 5]  In stops

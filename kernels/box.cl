@@ -6,7 +6,7 @@ KLENS_INLINE lane combine(lane a, lane b) { return a + b; }
 /// Blurs with the plain mean of a square window.
 ///
 /// Alpha is blurred too.
-//: @category(Smoothing) @keeps_opaque
+//: @category(Smoothing) @reach(radius) @keeps_opaque
 //: @pass @when(cpu == 0 && radius <= 12) @item(1, 13) @group(8, 8)
 kernel void box_tile(Input src, Output dst,
                      int radius,  //: 3 [0, 100]  How far the window reaches, in pixels

@@ -7,7 +7,7 @@ KLENS_INLINE lane combine(lane a, lane b) { return lane_max(a, b); }
 ///
 /// It takes each channel's greatest value in a square window.
 /// Opaque areas grow too: it works on premultiplied colour and on alpha.
-//: @category(Detail) @example(radius=2) @keeps_opaque
+//: @category(Detail) @example(radius=2) @reach(radius) @keeps_opaque
 //: @pass @when(cpu == 0 && radius <= 12) @item(1, 13) @group(8, 8)
 kernel void dilate_tile(Input src, Output dst,
                         int radius,  //: 1 [0, 100]  How far the window reaches, in pixels

@@ -15,7 +15,7 @@ KLENS_INLINE void filter_run(float* out, const float* taps, int radius, constant
 /// Blurs evenly, with a bell-shaped window.
 ///
 /// The window ends at ceil(3 sigma) pixels. Alpha is blurred too, and sigma=0 changes nothing.
-//: @category(Smoothing) @keeps_opaque
+//: @category(Smoothing) @reach(radius) @keeps_opaque
 //: @pass @when(cpu == 0 && radius <= 12) @item(1, 13) @group(8, 8)
 kernel void gaussian_tile(Input src, Output dst,
                           float sigma,            //: 3 [0, 100] @log  The standard deviation, in pixels

@@ -15,7 +15,7 @@ KLENS_INLINE lane weighted(Pixels p, int weights) {
 /// Replaces each colour by its luma.
 ///
 /// bt601 is 0.299 R + 0.587 G + 0.114 B, and bt709 is 0.2126 R + 0.7152 G + 0.0722 B.
-//: @category(Tone) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @category(Tone) @reach(0) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void gray(Input src, Output dst,
                  int weights)  //: bt601 {bt601, bt709, fast}  How much each channel counts. On 8-bit
                                //: pictures, fast is exactly (38R + 75G + 15B) >> 7

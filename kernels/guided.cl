@@ -14,7 +14,7 @@ KLENS_INLINE lane slope_of(lane mean, lane mean_square, float strength) {
 /// The guided filter of He, Sun and Tang, with each channel as its own guide: each window fits
 /// slope * value + offset, and a pixel takes the mean fit of the windows that cover it. Their epsilon is
 /// strength^2. Alpha is kept.
-//: @category(Smoothing) @keeps_opaque
+//: @category(Smoothing) @reach(2 * radius) @keeps_opaque
 //: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)
 //: @item(1, cpu ? 1 : 8) @group(32, 4)
 kernel void guided_sums(Input src, Output sums, Output squares,

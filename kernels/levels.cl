@@ -12,7 +12,7 @@ KLENS_INLINE lane mapped(lane value, Curve curve) {
 /// Stretches a range of values, and bends the middle of it.
 ///
 /// Values beyond black and white are clipped. Either pair may be swapped to invert.
-//: @category(Tone) @example(black=0.15, white=0.85, gamma=1.3) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @category(Tone) @example(black=0.15, white=0.85, gamma=1.3) @reach(0) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void levels(Input src, Output dst,
                    float black,      //: 0 [0, 1]  The value that becomes out_black
                    float white,      //: 1 [0, 1]  The value that becomes out_white

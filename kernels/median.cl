@@ -64,7 +64,7 @@ KLENS_INLINE Sample median_with_row(const Sample* shared, Input src, int x, int 
 /// Removes specks and keeps edges.
 ///
 /// It takes each channel's middle value in a square window. It works on premultiplied colour and on alpha.
-//: @category(Smoothing) @example(radius=3) @keeps_opaque @item(1, 2) @group(32, 4)
+//: @category(Smoothing) @example(radius=3) @reach(radius) @keeps_opaque @item(1, 2) @group(32, 4)
 kernel void median(Input src, Output dst,
                    int radius)  //: 1 [1, 3] @constant  How far the window reaches, in pixels
 {

@@ -36,7 +36,7 @@ KLENS_INLINE Pixels towards_mean(Input src, int x, int y, Pixels centre) {
 /// is exactly that with mask=0,texture=0,sharpen=0. The mask takes what has the hue and saturation of skin, less
 /// what has lines in it. For a face over about 500 pixels wide, raise radius and sigma_space in proportion.
 /// Alpha is kept.
-//: @category(Smoothing) @keeps_opaque
+//: @category(Smoothing) @reach(max(radius, feather) + 4) @keeps_opaque
 //: @pass @when(mask > 0 || view == 1) @group(32, 4)
 kernel void skin_clues(Input src, Output clues,
                        float mask,         //: 1 [0, 1]  How strictly the smoothing keeps to skin; 0 smooths everything

@@ -13,7 +13,7 @@ KLENS_INLINE lane shown(lane across, lane down, int output, float gain) {
 ///
 /// The 3x3 Sobel operator on premultiplied colour, scaled so that a step from black to white has a
 /// magnitude of 1. x and y show their derivative as 0.5 plus half of it. Alpha is kept.
-//: @category(Detail) @example(gain=2) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
+//: @category(Detail) @example(gain=2) @reach(1) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 32, cpu ? 1 : 4)
 kernel void sobel(Input src, Output dst,
                   int output,    //: magnitude {magnitude, x, y}  The steepness, or its part rightwards or downwards
                   int channels,  //: false @specialize  Treat R, G and B apart, instead of their luma

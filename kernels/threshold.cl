@@ -11,7 +11,7 @@ KLENS_INLINE lane split(Pixels p, float level, float softness) {
 /// Makes each pixel white if its luma is above a level, and black otherwise.
 ///
 /// Otsu's method finds the level, among 256, that best splits the picture's histogram in two. Alpha is kept.
-//: @category(Tone) @example(method=otsu) @keeps_opaque
+//: @category(Tone) @example(method=otsu) @reach(method == 0 ? 0 : -1) @keeps_opaque
 //: @pass @when(method == 1) @size(cpu ? 1 : 256, cpu ? 64 : 512) @group(cpu ? 1 : 256, 1)
 kernel void otsu_count(Input src,
                        int method,           //: fixed {fixed, otsu}  otsu finds the level by itself

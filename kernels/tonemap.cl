@@ -34,7 +34,7 @@ KLENS_INLINE lane mapped(lane v, float gain, int curve, int linear) {
 /// ones are taken as sRGB. The curves work on each channel: Narkowicz's fit of the ACES curve, Hable's filmic
 /// curve, and Reinhard's x / (1 + x). Automatic exposure brings the geometric mean of luminance to 0.18, leaving
 /// out black and transparent pixels.
-//: @category(Tone) @example(exposure=0.5) @keeps_opaque
+//: @category(Tone) @example(exposure=0.5) @reach(automatic ? -1 : 0) @keeps_opaque
 //: @pass @when(automatic) @size(meters, 512) @group(meters, 1)
 kernel void tonemap_meter(Input src,
                           int automatic,         //: true  Set the exposure from the picture's brightness

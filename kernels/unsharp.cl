@@ -5,7 +5,7 @@ KLENS_INLINE lane beyond(lane detail, float threshold) { return detail - lane_cl
 /// Sharpens, by adding the difference from a Gaussian blur.
 ///
 /// The threshold is taken off every difference, so that sharpening sets in gradually. Alpha is kept.
-//: @category(Detail) @example(amount=2) @keeps_opaque
+//: @category(Detail) @example(amount=2) @reach(radius) @keeps_opaque
 //: @pass @when(cpu == 0) @item(1, 8) @group(32, 4)
 kernel void unsharp_y(Input src,
                       Output columns,         //: @compact

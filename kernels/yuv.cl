@@ -7,7 +7,7 @@ enum { RESULT, Y, U, V };
 ///
 /// It computes what klens run does for raw frames; 422 stands for uyvy and yuyv, and 420 for nv12 and i420.
 /// Compare the result with the original to see and measure the loss. Alpha is kept.
-//: @category(Video colour) @example(chroma=420, view=v) @keeps_opaque @item(2, 2) @group(32, cpu ? 1 : 4)
+//: @category(Video colour) @example(chroma=420, view=v) @reach(1) @keeps_opaque @item(2, 2) @group(32, cpu ? 1 : 4)
 kernel void yuv(Input src, Output dst,
                 int chroma,  //: 422 {444, 422, 420} @specialize  Chroma for each pixel, each pair, or each square of four
                 int matrix,  //: bt601 {bt601, bt709, bt2020}  The standard that defines luma

@@ -2,9 +2,11 @@
 //   DIFFERENCE  show how far `picture` is from `other`
 //   FLOATS      a texture holds linear light, and maybe NaN or infinity
 //   DRAFT       take one texel, to be quick
+//   PROFILE     the picture has an ICC profile, for which `to_srgb` is the table
 // Shared textures cannot have mipmaps, so minifying happens here.
 uniform sampler2D picture;
 uniform sampler2D other;
+uniform sampler3D to_srgb;
 uniform vec2 origin;  // The picture's corner, in pixels from the target's top left.
 uniform float scale;
 uniform float other_scale;  // Its texels to one of the picture's.
@@ -78,6 +80,10 @@ vec3 shade() {
     if (channel != 4) rgb = encode_srgb(min(rgb * exposure, 1.0));
 #else
     rgb *= exposure;
+#endif
+#if PROFILE
+    float side = float(textureSize(to_srgb, 0).x);
+    rgb = texture(to_srgb, (rgb * (side - 1.0) + 0.5) / side).rgb;
 #endif
     ivec2 square = ivec2(gl_FragCoord.xy) >> 3;
     return mix(vec3(((square.x ^ square.y) & 1) == 0 ? 0.4 : 0.6), min(rgb, 1.0), sum.a / total);

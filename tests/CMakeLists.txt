@@ -25,7 +25,7 @@ target_compile_options(klens_test_main PUBLIC -O0)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp engine/*.cpp kernels/*.cpp viewer/*.cpp)
 add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
-target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer)
+target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
 target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
 target_compile_options(klens_test_support PRIVATE -O1)
 

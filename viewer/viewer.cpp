@@ -12,6 +12,7 @@
 #include "model/panes.hpp"
 #include "model/reload.hpp"
 #include "model/saved_state.hpp"
+#include "player.hpp"
 #include "print_relay.hpp"
 #include "startup.hpp"
 #include "support/file_watch.hpp"
@@ -50,7 +51,8 @@ public:
           backend_(std::make_unique<Backend>(window_, options.context, state_file(options).parent_path(),
                                              listener())),
           errands_(model_, window_, *backend_, mailbox_),
-          measurer_(model_, *backend_, mailbox_) {}
+          measurer_(model_, *backend_, mailbox_),
+          player_(model_, mailbox_) {}
 
     Viewer(const Viewer&) = delete;
     Viewer& operator=(const Viewer&) = delete;
@@ -101,6 +103,9 @@ private:
 
     void draw_interactive_frame() {
         const std::string looks = build_frame();
+        const std::int64_t frame_before = model_.picture.frame;
+        if (const auto due = player_.attend()) ui_.redraw_by(*due);
+        if (model_.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
         const bool rerun = std::exchange(model_.wants_rerun, false);
         ask_for_frame({.interactive = true, .recompute = model_.continuous || rerun},
                       rerun || (model_.continuous && !model_.busy_since));
@@ -118,7 +123,9 @@ private:
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
-        landmarks_.record(ui_, quiet && !model_.busy_since && !errands_.busy() && !awaits_specialized(),
+        landmarks_.record(ui_,
+                          quiet && !model_.busy_since && !errands_.busy() && !awaits_specialized() &&
+                              !model_.playback.sought,
                           gui_->inputs());
     }
 
@@ -269,6 +276,7 @@ private:
     std::unique_ptr<Backend> backend_;
     Errands errands_;
     Measurer measurer_;
+    Player player_;
     FileWatch watch_{
         [this](const FileWatch::Paths& saved) { mailbox_.post([this, saved] { reload(model_, saved); }); }};
 

@@ -77,19 +77,23 @@ bool reports_stray_access(const cl::Error& error) {
            error.err() == CL_INVALID_COMMAND_QUEUE;
 }
 
+bool reports_no_memory(const cl::Error& error) {
+    return error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_OUT_OF_HOST_MEMORY;
+}
+
 std::string describe(const std::exception& error) {
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory; try a smaller picture";
     const auto* failed_call = dynamic_cast<const cl::Error*>(&error);
     if (failed_call == nullptr) return error.what();
     const cl_int status = failed_call->err();
-    const bool memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
+    const bool memory = reports_no_memory(*failed_call);
     if (reports_stray_access(*failed_call))
         return fmt::format(
             "the device has stopped, most likely because a kernel reached memory outside its arrays: {} "
             "failed with {}",
             error.what(), status_name(status));
     return fmt::format("{} failed with {}{}", error.what(), status_name(status),
-                       memory ? "; try a smaller picture or another device" : "");
+                       memory ? ": the device is out of memory" : "");
 }
 
 }  // namespace klens

@@ -19,6 +19,8 @@ std::string status_name(cl_int status);
 /// The context is of no more use after that.
 bool reports_stray_access(const cl::Error& error);
 
+bool reports_no_memory(const cl::Error& error);
+
 /// A sentence for the user. OpenCL's exceptions carry only a function's name; this adds the status.
 std::string describe(const std::exception& error);
 

@@ -121,6 +121,12 @@ bool Stage::operator==(const Stage& other) const {
            bypassed == other.bypassed && tuning == other.tuning;
 }
 
+void check_chain_length(std::size_t stages) {
+    constexpr std::size_t longest = 1000;
+    if (stages > longest)
+        throw UsageError(fmt::format("a chain may have {} stages, not {}", longest, stages));
+}
+
 Chain applied_stages(Chain chain) {
     std::erase_if(chain, [](const Stage& stage) { return stage.bypassed; });
     return chain;

@@ -32,6 +32,9 @@ struct Stage {
 /// Stages in the order in which they apply.
 using Chain = std::vector<Stage>;
 
+/// Throws UsageError beyond the limit.
+void check_chain_length(std::size_t stages);
+
 /// The stages that are not bypassed.
 Chain applied_stages(Chain chain);
 

@@ -98,6 +98,7 @@ void apply_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
         {"depth", [&] { pass.depth.emplace(read_text(attribute)); }},
         {"item", [&] { pass.item = read_shape(attribute); }},
         {"group", [&] { pass.group = read_shape(attribute); }},
+        {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
         {"category", [&] { filter.category = read_text(attribute); }},
         {"example", [&] { filter.example = read_text(attribute); }}};
@@ -155,7 +156,7 @@ void follow_conventions(const KernelOutline& kernel, std::span<const Token> file
 }
 
 /// A formula may use any scalar parameter, and the derived values that come before it.
-void check_formulas(const Pass& pass, std::set<std::string>& known) {
+void check_formulas(const Pass& pass, const std::optional<Formula>& reach, std::set<std::string>& known) {
     const auto check = [&](const Formula& formula, std::string_view also = "") {
         for (const std::string& name : formula.names()) {
             if (name == also || known.contains(name)) continue;
@@ -168,7 +169,7 @@ void check_formulas(const Pass& pass, std::set<std::string>& known) {
         if (argument.formula) check(*argument.formula, argument.role == Role::Table ? "i" : "");
         if (argument.role == Role::Derived) known.insert(argument.name);
     }
-    for (const auto& formula : {pass.when, pass.depth}) {
+    for (const auto& formula : {pass.when, pass.depth, reach}) {
         if (formula) check(*formula);
     }
     for (const auto& shape : {pass.size, pass.item, pass.group}) {
@@ -236,7 +237,7 @@ void read_source(Filter& filter, Dialect dialect) {
     std::set<std::string> known = formula_names(filter);
     for (std::size_t i = 0; i < kernels.size(); ++i) {
         reporting_at(kernels[i].name.place(), [&] {
-            check_formulas(filter.passes[i], known);
+            check_formulas(filter.passes[i], i + 1 == kernels.size() ? filter.reach : std::nullopt, known);
             if (dialect == Dialect::Filter) check_outputs(filter, i);
         });
     }

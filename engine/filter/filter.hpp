@@ -104,9 +104,11 @@ struct Filter {
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
-    bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
-    bool integer_images = false;     ///< It calls read_imageui() or the like.
-    Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
+    std::optional<Formula>
+        reach;  ///< How far from a pixel its inputs lie, if nothing else about its place matters.
+    bool keeps_opaque = false;     ///< An opaque input gives an opaque result.
+    bool integer_images = false;   ///< It calls read_imageui() or the like.
+    Size needs_multiple_of{1, 1};  ///< Its kernel has a fixed work-group size, and no bounds check.
 
     [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view parameter_name) const;
 };

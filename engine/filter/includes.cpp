@@ -84,7 +84,11 @@ private:
         if (from.has_parent_path() && std::ranges::count(sought_, beside) == 0) sought_.push_back(beside);
         std::error_code ignored;
         if (from.has_parent_path() && std::filesystem::is_regular_file(beside, ignored)) {
-            return expand(read_file(beside), beside);
+            const std::string text = read_file(beside, max_text_bytes);
+            if ((bytes_ += text.size()) > max_text_bytes)
+                throw Error(fmt::format("{}: the included files come to over {} MiB", from.string(),
+                                        max_text_bytes >> 20U));
+            return expand(text, beside);
         }
         if (const auto built_in = find_embedded(embedded_kernels(), "include/" + name))
             return expand(*built_in, name);
@@ -95,6 +99,7 @@ private:
     std::vector<std::filesystem::path>& sought_;
     std::set<std::filesystem::path> open_;
     int count_ = 0;
+    std::size_t bytes_ = 0;
 };
 
 }  // namespace

@@ -74,7 +74,7 @@ bool is_filter_path(std::string_view name) {
 std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel) {
     if (is_filter_path(name))
         return std::make_shared<Filter>(
-            parse_filter(read_file(name), std::filesystem::absolute(name), kernel));
+            parse_filter(read_file(name, max_text_bytes), std::filesystem::absolute(name), kernel));
     check_built_in(name);
     if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files, and {} is built in", name));
     const std::string file = fmt::format("{}.cl", name);

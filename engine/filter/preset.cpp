@@ -48,6 +48,7 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
 
 Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
     if (!json.is_array()) throw Error("\"chain\" must be an array of stages");
+    check_chain_length(json.size());
     Chain chain;
     for (const Json& stage : json) {
         try {
@@ -121,7 +122,7 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
 }
 
 Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version) {
-    const std::string text = read_file(path);
+    const std::string text = read_file(path, max_text_bytes);
     try {
         Json json = parse_json_text(text);
         if (!json.is_object() || json.value("format", Json()) != std::string(format)) {

@@ -10,10 +10,21 @@ namespace klens {
 /// The most pixels that a file may have. Larger ones are refused before anything is allocated.
 inline constexpr std::size_t max_pixels = 500'000'000;
 
-/// Decodes a file's content at its own depth. `name` is for messages.
+inline constexpr std::size_t max_picture_bytes = std::size_t{4} << 30U;
+
+class InputFile;
+
+/// Decodes a file's content at its own depth, upright and with its profile. `name` is for messages.
 Image decode_image(std::string_view content, std::string_view name);
 
 /// Reads a picture file, or one of the built-in samples (image/samples.hpp).
 Image load_image(const std::filesystem::path& path);
+Image load_image(InputFile& file);
+
+/// In lower case, for listing folders. Otherwise the content decides.
+std::span<const std::string_view> picture_extensions();
+std::span<const std::string_view> video_extensions();
+
+bool is_video_file(const std::filesystem::path& path);
 
 }  // namespace klens

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -69,6 +70,7 @@ void set_pixel(Image& image, int x, int y, const Rgba& pixel) {
 Image convert_depth(const Image& image, Depth depth) {
     if (image.depth() == depth) return image;
     Image result(image.size(), depth);
+    result.set_profile(image.profile());
     with_channel_type(image.depth(), [&]<typename From>(From) {
         with_channel_type(depth, [&]<typename To>(To) {
             std::ranges::transform(channels<From>(image), channels<To>(result).begin(),
@@ -76,6 +78,51 @@ Image convert_depth(const Image& image, Depth depth) {
         });
     });
     return result;
+}
+
+void copy_part(const Image& from, int left, int top, Image& to, int x, int y, Size size) {
+    const std::size_t channel = pixel_bytes(from.depth()) / 4;
+    for (int row = 0; row < size.height; ++row) {
+        std::copy_n(&from.bytes()[first_channel(from, left, top + row) * channel], 4 * channel * size.width,
+                    &to.bytes()[first_channel(to, x, y + row) * channel]);
+    }
+}
+
+Image upright(Image image, int orientation) {
+    if (orientation < 2 || orientation > 8) return image;
+    const Size stored = image.size();
+    const bool turned = orientation >= 5;
+    const bool mirror_x = orientation == 2 || orientation == 3 || orientation >= 7;
+    const bool mirror_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    Image result(turned ? Size{stored.height, stored.width} : stored, image.depth());
+    result.set_profile(image.profile());
+    with_channel_type(image.depth(), [&]<typename T>(T) {
+        constexpr int band = 16;  // Columns at a time, so that a turn fills whole cache lines.
+        const T* in = channels<T>(image).data();
+        T* out = channels<T>(result).data();
+        for (int left = 0; left < stored.width; left += band) {
+            for (int y = 0; y < stored.height; ++y) {
+                for (int x = left; x < std::min(left + band, stored.width); ++x) {
+                    const int u = mirror_x ? stored.width - 1 - x : x;
+                    const int v = mirror_y ? stored.height - 1 - y : y;
+                    std::memcpy(out + first_channel(result, turned ? v : u, turned ? u : v),
+                                in + first_channel(image, x, y), 4 * sizeof(T));
+                }
+            }
+        }
+    });
+    return result;
+}
+
+void divide_by_alpha(Image& image) {
+    with_channel_type(image.depth(), [&]<typename T>(T) {
+        const std::span<T> all = channels<T>(image);
+        for (std::size_t i = 0; i < all.size(); i += 4) {
+            const double alpha = to_unit(all[i + 3]);
+            for (std::size_t c = 0; alpha > 0 && alpha != 1 && c < 3; ++c)
+                all[i + c] = from_unit<T>(to_unit(all[i + c]) / alpha);
+        }
+    });
 }
 
 bool is_opaque(const Image& image) {

@@ -18,6 +18,15 @@ void set_pixel(Image& image, int x, int y, const Rgba& pixel);
 /// The same values at another depth, with no change of encoding.
 Image convert_depth(const Image& image, Depth depth);
 
+/// Copies `size` pixels from (left, top) to (x, y). Both pictures must hold them, at one depth.
+void copy_part(const Image& from, int left, int top, Image& to, int x, int y, Size size);
+
+/// Applies an EXIF orientation. Those outside 1 to 8 change nothing.
+Image upright(Image image, int orientation);
+
+/// From premultiplied to straight. A colour with no alpha stays as it is.
+void divide_by_alpha(Image& image);
+
 bool is_opaque(const Image& image);
 /// Whether every alpha is 0.
 bool is_invisible(const Image& image);

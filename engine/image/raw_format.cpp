@@ -14,6 +14,7 @@ std::span<const RawLayout> raw_layouts() {
         RawLayout{.name = "yuyv", .planes = {"yuYv"}},
         RawLayout{.name = "nv12", .planes = {"yY", "uv"}, .chroma_rows = 2},
         RawLayout{.name = "i420", .planes = {"yY", "u", "v"}, .chroma_rows = 2},
+        RawLayout{.name = "i422", .planes = {"yY", "u", "v"}},
         RawLayout{.name = "rgba", .planes = {"rgba"}},
         RawLayout{.name = "bgra", .planes = {"bgra"}},
         RawLayout{.name = "bgra-premultiplied", .planes = {"bgra"}, .premultiplied = true},

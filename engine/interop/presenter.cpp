@@ -194,7 +194,9 @@ Image Presenter::render(const View& view) {
         const Task task{loaded.source, view.chain, target};
         transport_->run({&loaded.canvas, 1}, {}, [&] { pipeline_.enqueue({&task, 1}); });
         pipeline_.finish();
-        return Transfers(context).download(target);
+        Image result = Transfers(context).download(target);
+        result.set_profile(view.picture->profile());
+        return result;
     });
 }
 

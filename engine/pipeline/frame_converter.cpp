@@ -33,32 +33,34 @@ std::map<std::string, Value> settings_for(const RawFormat& format, Size size) {
     return settings;
 }
 
+void resize(cl::Buffer& buffer, const Context& context, std::size_t bytes) {
+    if (buffer() == nullptr || buffer.getInfo<CL_MEM_SIZE>() != bytes) buffer = make_buffer(context, bytes);
+}
+
 }  // namespace
 
 Source FrameConverter::unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report) {
     const RawLayout& layout = format.layout;
     // What is computed, and not merely reordered, keeps its fractions.
     const Depth depth = layout.is_yuv() || layout.premultiplied ? Depth::U16 : Depth::U8;
-    const Surface picture = make_surface(context_, {size, depth, context_.form});
-    const cl::Buffer buffer = make_buffer(context_, frame.size());
-    context_.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, frame.size(), frame.data());
-    launch("unpack", picture, buffer, format, report);
-    Source source(picture, layout.is_opaque(frame));
+    if (const Layout wanted{size, depth, context_.form}; !unpacked_ || unpacked_->layout != wanted)
+        unpacked_ = make_surface(context_, wanted);
+    resize(uploaded_, context_, frame.size());
+    context_.queue.enqueueWriteBuffer(uploaded_, CL_TRUE, 0, frame.size(), frame.data());
+    launch("unpack", *unpacked_, uploaded_, format, report);
+    Source source(*unpacked_, layout.is_opaque(frame));
     source.depth = Depth::U8;
     return source;
 }
 
 void FrameConverter::pack(const Surface& picture, const RawFormat& format, RunReport& report) {
-    const std::size_t bytes = format.layout.frame_bytes(picture.layout.size);
-    if (packed_() == nullptr || packed_.getInfo<CL_MEM_SIZE>() != bytes)
-        packed_ = make_buffer(context_, bytes);
+    resize(packed_, context_, format.layout.frame_bytes(picture.layout.size));
     launch("pack", picture, packed_, format, report);
 }
 
-std::string FrameConverter::packed() const {
-    std::string frame(packed_.getInfo<CL_MEM_SIZE>(), '\0');
-    context_.queue.enqueueReadBuffer(packed_, CL_TRUE, 0, frame.size(), frame.data());
-    return frame;
+void FrameConverter::download(std::string& into) const {
+    into.resize(packed_.getInfo<CL_MEM_SIZE>());
+    context_.queue.enqueueReadBuffer(packed_, CL_TRUE, 0, into.size(), into.data());
 }
 
 void FrameConverter::launch(std::string_view verb, const Surface& picture, const cl::Buffer& frame,

@@ -11,13 +11,14 @@ class FrameConverter {
 public:
     explicit FrameConverter(KernelCache& kernels) : context_(kernels.context()), kernels_(kernels) {}
 
-    /// `frame` must be RawLayout::frame_bytes() long. Adds the pass to `report`.
+    /// `frame` must be RawLayout::frame_bytes() long. Adds the pass to `report`. The next call reuses the
+    /// result's memory.
     Source unpack(std::string_view frame, Size size, const RawFormat& format, RunReport& report);
 
     /// Leaves the frame on the device. Adds the pass to `report`.
     void pack(const Surface& picture, const RawFormat& format, RunReport& report);
     /// Downloads what the last pack() left.
-    [[nodiscard]] std::string packed() const;
+    void download(std::string& into) const;
 
 private:
     void launch(std::string_view verb, const Surface& picture, const cl::Buffer& frame,
@@ -26,6 +27,8 @@ private:
     Context context_;
     KernelCache& kernels_;
     std::map<std::string, std::shared_ptr<const Filter>> filters_;
+    cl::Buffer uploaded_;
+    std::optional<Surface> unpacked_;
     cl::Buffer packed_;
 };
 

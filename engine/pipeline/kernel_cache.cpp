@@ -81,7 +81,8 @@ void KernelCache::wish_for(std::vector<BuildWish> wishes) {
     store_after_ = Clock::now() + pause_before_storing;
     wished_keys_ = std::move(keys);
     wishes_.assign(std::make_move_iterator(wishes.begin()), std::make_move_iterator(wishes.end()));
-    if (!wishes_.empty() || !unstored_.empty()) changed_.notify_one();
+    // Waking it takes as long as a quick kernel runs.
+    if (!wishes_.empty() || (asleep_ && !unstored_.empty())) changed_.notify_one();
 }
 
 bool KernelCache::build_wish(const BuildWish& wish) {
@@ -110,7 +111,9 @@ void KernelCache::serve() {
             on_built_();
             lock.lock();
         } else if (wishes_.empty() && (unstored_.empty() || !store_after_)) {
+            asleep_ = true;
             changed_.wait(lock);
+            asleep_ = false;
         } else if (const auto due = wishes_.empty() ? store_after_.value() : start_after_;
                    Clock::now() < due) {
             changed_.wait_until(lock, due);

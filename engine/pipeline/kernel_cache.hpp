@@ -66,6 +66,7 @@ private:
     std::deque<Program> unstored_;
     Clock::time_point start_after_;
     std::optional<Clock::time_point> store_after_;
+    bool asleep_ = false;  ///< The thread waits with no time limit.
     bool stopping_ = false;
     std::thread thread_;
 };

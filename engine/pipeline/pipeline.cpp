@@ -143,6 +143,7 @@ void Pipeline::enqueue_segment(const Chain& chain, const Segment& segment, Step&
             // If a user's kernel crashes, it does so before the next filter is announced.
             if (options.pacing != nullptr && more_follow && !filter.path.empty()) context_.queue.finish();
         } catch (const cl::Error& error) {
+            if (reports_no_memory(error)) throw TooLarge(fmt::format("{}: {}", filter.name, describe(error)));
             throw Error(fmt::format("{}: {}", filter.name, describe(error)));
         }
     };
@@ -171,7 +172,6 @@ RunReport Pipeline::finish() {
     Dispatched run = std::exchange(dispatcher_.run, {});
     RunReport report{.building = run.building, .uploaded_bytes = run.uploaded_bytes};
     try {
-        context_.queue.finish();
         // Some drivers report a kernel's failure only through its event.
         for (const Launch& done : run.launches) cl::WaitForEvents(done.events);
     } catch (const cl::Error&) {

@@ -38,7 +38,7 @@ public:
 
     /// Builds what is missing and enqueues the kernels. Results that these tasks do not use are dropped.
     void enqueue(std::span<const Task> wanted, RunOptions options = {});
-    /// Waits for the queue to drain, and reports on the last enqueue().
+    /// Waits for the last enqueue(), and reports on it.
     RunReport finish();
 
     [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return kernels_; }

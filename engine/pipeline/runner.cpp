@@ -5,14 +5,20 @@
 namespace klens {
 
 void Runner::load(const Image& image) {
+    load(image, is_opaque(image));
+}
+
+void Runner::load(const Image& part, bool whole_is_opaque) {
     task_.reset();
-    task_ = Task{.source = Source(transfers_.upload(image), is_opaque(image))};
+    task_ = Task{.source = Source(transfers_.upload(part), whole_is_opaque)};
+    profile_ = part.profile();
 }
 
 RunReport Runner::load(std::string_view frame, Size size, const RawFormat& format) {
-    task_.reset();
     RunReport report;
-    task_ = Task{.source = converter_.unpack(frame, size, format, report)};
+    task_ = Task{.source = converter_.unpack(frame, size, format, report),
+                 .target = task_ ? task_->target : std::nullopt};
+    profile_.clear();
     return report;
 }
 
@@ -34,7 +40,15 @@ RunReport Runner::run(const Chain& chain, RunOptions options, const std::optiona
 }
 
 Image Runner::result() {
-    return transfers_.download(task_.value().target.value());
+    Image image = transfers_.download(task_.value().target.value());
+    image.set_profile(profile_);
+    return image;
+}
+
+std::string Runner::result_frame() const {
+    std::string frame;
+    result_frame(frame);
+    return frame;
 }
 
 Size Runner::result_size() const {

@@ -16,6 +16,8 @@ public:
 
     /// Uploads the picture that later runs start from.
     void load(const Image& image);
+    /// For a part of a picture, which must be treated as the whole is.
+    void load(const Image& part, bool whole_is_opaque);
     /// The same for a raw frame. Reports on its conversion.
     RunReport load(std::string_view frame, Size size, const RawFormat& format);
 
@@ -24,11 +26,15 @@ public:
     RunReport run(const Chain& chain, RunOptions options = {}, const std::optional<RawFormat>& format = {});
     /// These download what the last run left.
     Image result();
-    [[nodiscard]] std::string result_frame() const { return converter_.packed(); }
+    [[nodiscard]] std::string result_frame() const;
+    /// The same, into memory that is used again.
+    void result_frame(std::string& into) const { converter_.download(into); }
     [[nodiscard]] Size result_size() const;
 
     /// Loads, runs and downloads.
     Image apply(const Image& image, const Chain& chain);
+
+    [[nodiscard]] const Context& context() const { return context_; }
 
 private:
     Context context_;
@@ -36,6 +42,7 @@ private:
     Pipeline pipeline_;
     FrameConverter converter_;
     std::optional<Task> task_;
+    std::string profile_;
 };
 
 }  // namespace klens

@@ -13,9 +13,8 @@ namespace klens {
 
 void check_fits(const Device& device, const Layout& layout) {
     const auto refusal = [&](const std::string& why) {
-        return Error(
-            fmt::format("a {}x{} picture does not fit {}: {}. Use a smaller picture or another device",
-                        layout.size.width, layout.size.height, device.name, why));
+        return TooLarge(fmt::format("a {}x{} picture does not fit {}: {}", layout.size.width,
+                                    layout.size.height, device.name, why));
     };
     if (layout.form == Form::Gpu) {
         if (!device.has_images) throw Error(fmt::format("{} does not support image2d_t", device.name));
@@ -84,8 +83,8 @@ void fill_with_spare_room(const Context& context, const Surface& surface, float 
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {
     const cl_ulong most = context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
     if (bytes > most) {
-        throw Error(fmt::format("this needs a buffer of {} MiB, and those of {} end at {} MiB", bytes >> 20U,
-                                context.device.name, most >> 20U));
+        throw TooLarge(fmt::format("this needs a buffer of {} MiB, and those of {} end at {} MiB",
+                                   bytes >> 20U, context.device.name, most >> 20U));
     }
     return {context.handle, CL_MEM_READ_WRITE, bytes};
 }

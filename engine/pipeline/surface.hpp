@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/context.hpp"
+#include "klens/error.hpp"
 #include "klens/image.hpp"
 
 namespace klens {
@@ -40,12 +41,18 @@ struct Surface {
     cl::Memory memory;
 };
 
-/// Throws Error, naming the limit, if the device cannot hold such a picture.
+/// Something is beyond one of the device's limits.
+class TooLarge : public Error {
+public:
+    using Error::Error;
+};
+
+/// Throws TooLarge, naming the limit, if the device cannot hold such a picture.
 void check_fits(const Device& device, const Layout& layout);
 
 /// Its content is undefined.
 Surface make_surface(const Context& context, const Layout& layout);
-/// Likewise. Throws Error, naming the limit, if the device cannot hold so much.
+/// Likewise. Throws TooLarge, naming the limit, if the device cannot hold so much.
 cl::Buffer make_buffer(const Context& context, const std::size_t& bytes);
 /// Enqueues a fill with a gray. Where channels do not alternate with alpha, all get `level`.
 void fill(const Context& context, const Surface& surface, float level, float alpha);

@@ -12,7 +12,16 @@ namespace {
 constexpr std::string_view tuning_format = "klens-tuning";
 constexpr int tuning_version = 1;
 
-/// Nothing if it is damaged: the filter then runs as written, and the next tuning replaces the file.
+/// As opposed to gone, or written by a later version.
+bool is_damaged(const std::filesystem::path& file) {
+    try {
+        return !Json::accept(read_file(file, max_text_bytes));
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+/// Nothing if it cannot be used: the filter then runs as written.
 std::optional<Tuning> read_tuning(const std::filesystem::path& file) {
     try {
         const Json json = read_versioned_json(file, tuning_format, tuning_version);
@@ -24,6 +33,7 @@ std::optional<Tuning> read_tuning(const std::filesystem::path& file) {
         }
         return tuning;
     } catch (const std::exception&) {
+        if (is_damaged(file)) set_aside(file);
         return std::nullopt;
     }
 }

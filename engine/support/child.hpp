@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,14 +14,20 @@ namespace klens {
 /// A program that is started with a list of arguments and no shell, and killed at the latest when this goes.
 class Child {
 public:
-    /// Its standard output and error come to read(). Throws Error if it cannot be started.
-    explicit Child(const std::vector<std::string>& command);
+    enum class Errors : std::uint8_t { WithOutput, Apart };
+
+    /// Its standard output comes to read(). Throws Error if it cannot be started.
+    explicit Child(const std::vector<std::string>& command, Errors errors = Errors::WithOutput);
     Child(const Child&) = delete;
     Child& operator=(const Child&) = delete;
     ~Child();
 
     /// What it prints next: empty once it has ended, and unset if the deadline passes first.
     [[nodiscard]] std::optional<std::string> read(Clock::time_point deadline) const;
+    /// The same into the caller's memory.
+    [[nodiscard]] std::optional<std::size_t> read(std::span<char> into, Clock::time_point deadline) const;
+    /// The start of what it has written to a standard error that is apart.
+    [[nodiscard]] std::string errors() const;
     /// Waits for its end. Empty for success, or else the likes of "Segmentation fault" and "exit status 3".
     std::string failure();
 
@@ -28,6 +35,7 @@ private:
     int id_ = 0;
     int input_ = -1;
     int output_ = -1;
+    int errors_ = -1;
 };
 
 /// The file of the running program.

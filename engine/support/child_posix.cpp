@@ -19,7 +19,7 @@
 
 namespace klens {
 
-Child::Child(const std::vector<std::string>& command) {
+Child::Child(const std::vector<std::string>& command, Errors errors) {
     std::vector<std::string> words = command;
     std::vector<char*> arguments;
     arguments.reserve(words.size() + 1);
@@ -29,22 +29,33 @@ Child::Child(const std::vector<std::string>& command) {
     std::array in{-1, -1};
     std::array out{-1, -1};
     int error = pipe2(in.data(), O_CLOEXEC) == 0 && pipe2(out.data(), O_CLOEXEC) == 0 ? 0 : errno;
+    // It must never wait for its complaints to be read.
+    std::array apart{-1, -1};
+    if (error == 0 && errors == Errors::Apart && pipe2(apart.data(), O_CLOEXEC | O_NONBLOCK) != 0)
+        error = errno;
     if (error == 0) {
+#ifdef F_SETPIPE_SZ
+        fcntl(out[0], F_SETPIPE_SZ, 1 << 20);
+#endif
         posix_spawn_file_actions_t actions;
         posix_spawn_file_actions_init(&actions);
         posix_spawn_file_actions_adddup2(&actions, in[0], STDIN_FILENO);
         posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, out[1], STDERR_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, errors == Errors::Apart ? apart[1] : out[1],
+                                         STDERR_FILENO);
         error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
         posix_spawn_file_actions_destroy(&actions);
     }
     close(in[0]);
     close(out[1]);
+    close(apart[1]);
+    errors_ = apart[0];
     input_ = in[1];
     output_ = out[0];
     if (error == 0) return;
     close(input_);
     close(output_);
+    close(errors_);
     throw Error(fmt::format("cannot start {}: {}", command.front(), std::generic_category().message(error)));
 }
 
@@ -55,17 +66,29 @@ Child::~Child() {
     }
     close(input_);
     close(output_);
+    close(errors_);
 }
 
 std::optional<std::string> Child::read(Clock::time_point deadline) const {
     std::string chunk(1U << 16U, '\0');
+    const std::optional<std::size_t> count = read(chunk, deadline);
+    return count ? std::optional(chunk.substr(0, *count)) : std::nullopt;
+}
+
+std::string Child::errors() const {
+    std::string text(4096, '\0');
+    text.resize(std::max<ssize_t>(::read(errors_, text.data(), text.size()), 0));
+    return text;
+}
+
+std::optional<std::size_t> Child::read(std::span<char> into, Clock::time_point deadline) const {
     for (;;) {
         const double left = Milliseconds(deadline - Clock::now()).count();
         if (left <= 0) return std::nullopt;
         pollfd wanted{output_, POLLIN, 0};
         if (poll(&wanted, 1, static_cast<int>(std::min(left + 1, 1e6))) <= 0) continue;
-        const ssize_t count = ::read(output_, chunk.data(), chunk.size());
-        if (count >= 0 || errno != EINTR) return chunk.substr(0, std::max<ssize_t>(count, 0));
+        const ssize_t count = ::read(output_, into.data(), into.size());
+        if (count >= 0 || errno != EINTR) return std::max<ssize_t>(count, 0);
     }
 }
 

@@ -2,18 +2,75 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
 
-// What the standard library lacks. os_posix.cpp is the one implementation.
+// What the standard library lacks. files_posix.cpp and os_posix.cpp are the one implementation.
 namespace klens {
 
-/// The whole file. Throws Error with the path and the system's reason.
-std::string read_file(const std::filesystem::path& path);
+/// Failures of these two classes throw Error, with the path and the system's reason.
+class InputFile {
+public:
+    explicit InputFile(const std::filesystem::path& path);
+    /// Standard input.
+    InputFile();
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile();
 
-/// Replaces the file in one step, so that a kill or a full disk leaves the old content or the new.
+    /// Fills `into` unless the file ends first, and returns the count.
+    std::size_t read(std::span<char> into);
+    /// Up to `count` of the bytes that come next, which later reads still get.
+    std::string_view peek(std::size_t count);
+    /// Throws Error if there is more than `most_bytes`.
+    std::string read_rest(std::size_t most_bytes);
+    /// Unset for a pipe or a device.
+    [[nodiscard]] std::optional<std::size_t> size() const;
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+private:
+    std::string name_;
+    int descriptor_;
+    std::string peeked_;
+};
+
+/// Replaces a file in one step, at commit(), so that a kill or a full disk leaves the old content or the new.
+/// A pipe or a device is written to directly.
+class OutputFile {
+public:
+    explicit OutputFile(const std::filesystem::path& path);
+    /// Standard output. Whatever else the process prints there, such as a kernel's printf, goes to standard
+    /// error.
+    OutputFile();
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    void write(std::string_view content) const;
+    void commit();
+
+private:
+    void check(bool succeeded) const;
+
+    std::string name_;
+    std::filesystem::path target_;  ///< Empty if it is written directly.
+    std::filesystem::path temporary_;
+    bool is_named_ = false;  ///< The temporary file exists under that name.
+    int descriptor_ = -1;
+};
+
+/// Filter files, headers, presets and settings may be this large.
+inline constexpr std::size_t max_text_bytes = 16U << 20U;
+
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = 1U << 31U);
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Renames a file that cannot be used, to a name that no earlier one has. Returns that, or nothing on
+/// failure.
+std::filesystem::path set_aside(const std::filesystem::path& path);
 
 /// A file that lasts as long as this, unless the process ends abruptly.
 class HeldFile {
@@ -40,6 +97,8 @@ std::filesystem::path cache_directory();
 
 /// Where the user's settings live, likewise.
 std::filesystem::path config_directory();
+
+bool errors_go_to_terminal();
 
 /// Makes a write to a closed pipe an error instead of the end of the process.
 void survive_broken_pipes();

@@ -1,56 +1,17 @@
 #include "support/os.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <random>
-#include <system_error>
-
-#include "klens/error.hpp"
 
 namespace klens {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// An open file whose failures are reported as "cannot `verb` `shown`: reason".
-class OpenFile {
-public:
-    OpenFile(const fs::path& path, int flags, std::string_view verb, const fs::path& shown)
-        : failure_(fmt::format("cannot {} {}", verb, shown.string())),
-          descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-        check(descriptor_ >= 0);
-    }
-    OpenFile(const OpenFile&) = delete;
-    OpenFile& operator=(const OpenFile&) = delete;
-    ~OpenFile() { ::close(descriptor_); }
-
-    [[nodiscard]] int descriptor() const { return descriptor_; }
-
-    void check(bool succeeded) const {
-        if (!succeeded) throw Error(fmt::format("{}: {}", failure_, std::generic_category().message(errno)));
-    }
-
-    void write(std::string_view content) const {
-        while (!content.empty()) {
-            const ssize_t written = ::write(descriptor_, content.data(), content.size());
-            check(written >= 0 || errno == EINTR);
-            if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
-        }
-    }
-
-private:
-    std::string failure_;
-    int descriptor_;
-};
 
 fs::path xdg_directory(const char* variable, const char* under_home) {
     const char* base = std::getenv(variable);
@@ -62,80 +23,16 @@ fs::path xdg_directory(const char* variable, const char* under_home) {
 
 }  // namespace
 
-std::string read_file(const fs::path& path) {
-    const OpenFile file(path, O_RDONLY, "read", path);
-    std::string content;
-    std::array<char, 1 << 16> block{};
-    for (;;) {
-        const ssize_t count = ::read(file.descriptor(), block.data(), block.size());
-        if (count == 0) return content;
-        file.check(count > 0 || errno == EINTR);
-        if (count > 0) content.append(block.data(), static_cast<std::size_t>(count));
-    }
-}
-
-void write_file(const fs::path& path, std::string_view content) {
-    struct stat existing {};
-    const bool exists = ::stat(path.c_str(), &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
-        // A pipe or a device must be written to, not replaced.
-        OpenFile(path, O_WRONLY, "write", path).write(content);
-        return;
-    }
-    const fs::path target = exists ? fs::canonical(path) : path;
-    const fs::path temporary =
-        target.parent_path() / fmt::format(".klens-{:08x}.tmp", std::random_device()());
-    const OpenFile file(temporary, O_WRONLY | O_CREAT | O_EXCL, "write", path);
-    try {
-        if (exists) {
-            file.check(::access(target.c_str(), W_OK) == 0);
-            ::fchmod(file.descriptor(), existing.st_mode & 0777);  // Some file systems have no modes.
-        }
-        file.write(content);
-        file.check(::fsync(file.descriptor()) == 0);
-        file.check(::rename(temporary.c_str(), target.c_str()) == 0);
-    } catch (const Error&) {
-        ::unlink(temporary.c_str());
-        throw;
-    }
-}
-
-HeldFile::HeldFile(fs::path path)
-    : path_(std::move(path)),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0)
-        throw Error(
-            fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
-    ::flock(descriptor_, LOCK_EX);
-}
-
-HeldFile::~HeldFile() {
-    ::unlink(path_.c_str());
-    ::close(descriptor_);
-}
-
-void HeldFile::overwrite(std::string_view content) const {
-    [[maybe_unused]] const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), 0);
-}
-
-std::string HeldFile::take_if_abandoned(const fs::path& path) {
-    try {
-        const OpenFile file(path, O_RDWR, "read", path);
-        if (::flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0) return "";
-        std::string content = read_file(path);
-        ::unlink(path.c_str());
-        return content;
-    } catch (const Error&) {
-        return "";  // Another process has taken it.
-    }
-}
-
 fs::path cache_directory() {
     return xdg_directory("XDG_CACHE_HOME", ".cache");
 }
 
 fs::path config_directory() {
     return xdg_directory("XDG_CONFIG_HOME", ".config");
+}
+
+bool errors_go_to_terminal() {
+    return ::isatty(STDERR_FILENO) != 0;
 }
 
 void survive_broken_pipes() {

@@ -87,6 +87,15 @@ std::optional<double> parse_number(std::string_view text) {
     return value;
 }
 
+std::optional<double> parse_ratio(std::string_view text, char separator) {
+    const std::vector<std::string_view> parts = split(text, separator);
+    const double top = parse_number(parts.front()).value_or(0);
+    const double bottom = parse_number(parts.back()).value_or(0);
+    return parts.size() == 2 && top > 0 && bottom > 0 && std::isnormal(top / bottom)
+               ? std::optional(top / bottom)
+               : std::nullopt;
+}
+
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
     return fmt::format("{}", fmt::join(items, separator));
 }

@@ -27,6 +27,9 @@ std::vector<std::string_view> lines_of(std::string_view text);
 /// The whole of `text` as a finite number with a decimal point, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 
+/// The likes of "30000/1001"; unset unless both parts are positive.
+std::optional<double> parse_ratio(std::string_view text, char separator);
+
 std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
 
 /// `text` broken between words into indented lines of at most `width` columns, each with its newline.

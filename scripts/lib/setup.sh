@@ -6,8 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
     ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libopengl-dev libegl-dev
-    libimgui-dev libstb-dev
-    libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libpng-dev libfontconfig-dev
+    libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
+    libgraphicsmagick1-dev liblcms2-dev libexif-dev
+    libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libfontconfig-dev
     fonts-inter libgl1-mesa-dri
 )
 

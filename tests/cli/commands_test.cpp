@@ -14,7 +14,7 @@ TEST_CASE("run applies a chain, from flags or a preset, with no display", "[cli]
         {"run", "-f", "gray", input, "-f", "gaussian", "-o", folder / "a.png", "--json"}, {"DISPLAY"});
     REQUIRE(run.status == 0);
     CHECK(run.err.empty());
-    CHECK(run.json()["passes"].back()["name"] == "gaussian");
+    CHECK_THAT(run.json()["passes"].back()["name"].get<std::string>(), MENTIONS("gaussian"));
     CHECK(largest_difference(load_image(folder / "a.png"),
                              reference::apply(reference::apply(image, "gray"), "gaussian")) <= 0.6 / 255);
 
@@ -34,7 +34,7 @@ TEST_CASE("mistakes get the right status and a message that names the cause", "[
         {{"run", input}, 2, "--output"},
         {{"run", input, "-o", output, "--bogus"}, 2, "--bogus"},
         {{"run", input, "-o", input, "-f", "gray"}, 2, "--force"},
-        {{"run", input, "-o", folder / "out.tiff"}, 2, ".png"},
+        {{"run", input, "-o", folder / "out.heic"}, 2, ".png"},
         {{"run", input, "-o", output, "-f", "gaussian:sigma=-1"}, 2, "from 0 to 100"},
         {{"run", input, "-o", output, "-f", "gray", "--device", "nonesuch"}, 2, "Choose from"},
         {{"run", input, "-o", folder / "no/out.png"}, 1, "there is no folder"},
@@ -79,8 +79,9 @@ TEST_CASE("filters lists parameters with their defaults and limits", "[cli]") {
 }
 
 TEST_CASE("bench reports each pass, and ranks devices", "[cli]") {
-    const Json bench =
-        run_klens({"bench", "sample:portrait", "-f", "gray", "-f", "invert", "--runs", "1", "--json"}).json();
+    const Json bench = run_klens({"bench", "sample:portrait", "-f", "gray", "-f", "invert", "--apart",
+                                  "--runs", "1", "--json"})
+                           .json();
     REQUIRE(bench["passes"].size() == 2);
     CHECK(bench["passes"][1]["name"] == "invert");
     CHECK(bench["kernel_ms"].get<double>() == Approx(bench["passes"][0]["median_ms"].get<double>() +

@@ -71,7 +71,7 @@ TEST_CASE("a mistake with raw frames is named, and nothing is written", "[cli]")
     const std::string out = folder / "out.png";
     const std::vector<std::tuple<Words, int, std::string>> cases{
         {{"--in-format", "uyvy", "--size", "5x2", "-o", out}, 1, "has 32 bytes, but a 5x2 uyvy frame has 24"},
-        {{"--in-format", "uyvy", "--size", "4x2", "-o", out}, 1, "That is 2 frames"},
+        {{"--in-format", "uyvy", "--size", "4x2", "-o", out}, 1, "holds several frames"},
         {{"--in-format", "uyvy", "-o", out}, 2, "--size"},
         {{"-o", out}, 1, "add --in-format and --size"},
         {{"--range", "full", "-o", out}, 2, "are for raw frames"},

@@ -55,15 +55,36 @@ bool refuses_memory(std::size_t bytes, cl_int* status) {
     return true;
 }
 
+cl_mem counted(cl_mem memory) {
+    if (memory == nullptr || std::getenv("KLENS_LAYER_CENSUS") == nullptr) return memory;
+    ++state().memory_objects;
+    state().driver.clSetMemObjectDestructorCallback(
+        memory, [](cl_mem, void*) { --state().memory_objects; }, nullptr);
+    return memory;
+}
+
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* host, cl_int* status) {
-    return refuses_memory(size, status) ? nullptr
-                                        : state().driver.clCreateBuffer(context, flags, size, host, status);
+    return refuses_memory(size, status)
+               ? nullptr
+               : counted(state().driver.clCreateBuffer(context, flags, size, host, status));
 }
 
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                     const cl_image_desc* shape, void* host, cl_int* status) {
     if (refuses_memory(4 * shape->image_width * shape->image_height, status)) return nullptr;
-    return state().driver.clCreateImage(context, flags, format, shape, host, status);
+    return counted(state().driver.clCreateImage(context, flags, format, shape, host, status));
+}
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+    cl_kernel kernel = state().driver.clCreateKernel(program, name, status);
+    if (kernel != nullptr) ++state().kernel_references;
+    return kernel;
+}
+
+template <auto Entry, int Change>
+cl_int count_reference(cl_kernel kernel) {
+    state().kernel_references += Change;
+    return (state().driver.*Entry)(kernel);
 }
 
 cl_int launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
@@ -152,6 +173,9 @@ void install_driver_faults(cl_icd_dispatch& table) {
     table.clFinish = finish_unless_lost;
     table.clCreateBuffer = create_buffer;
     table.clCreateImage = create_image;
+    table.clCreateKernel = create_kernel;
+    table.clRetainKernel = count_reference<&cl_icd_dispatch::clRetainKernel, 1>;
+    table.clReleaseKernel = count_reference<&cl_icd_dispatch::clReleaseKernel, -1>;
     table.clSetKernelArg = set_argument;
     table.clEnqueueNDRangeKernel = launch_kernel;
     table.clGetKernelWorkGroupInfo = work_group_info;

@@ -2,6 +2,8 @@
 #include <GL/glcorearb.h>
 #include <dlfcn.h>
 
+#include <fstream>
+
 #include "layer/state.hpp"
 
 namespace klens::layer {
@@ -86,11 +88,18 @@ void generate_mipmaps(GLenum target) {
     REAL(PFNGLGENERATEMIPMAPPROC, glGenerateMipmap)(target);
 }
 
+void make_textures(GLsizei count, GLuint* textures) {
+    REAL(PFNGLGENTEXTURESPROC, glGenTextures)(count, textures);
+    const std::lock_guard lock(state().mutex);
+    state().textures.insert(textures, textures + count);
+}
+
 void delete_textures(GLsizei count, const GLuint* textures) {
     const std::lock_guard lock(state().mutex);
     for (GLsizei i = 0; i < count; ++i) {
         forbid_while_shared(textures[i], "deleted before its OpenCL image");
         state().unfinished.erase(textures[i]);
+        state().textures.erase(textures[i]);
     }
     REAL(PFNGLDELETETEXTURESPROC, glDeleteTextures)(count, textures);
 }
@@ -100,6 +109,9 @@ void finish_gl() {
     REAL(PFNGLFINISHPROC, glFinish)();
     const std::lock_guard lock(state().mutex);
     for (auto& [texture, threads] : state().unfinished) threads.erase(std::this_thread::get_id());
+    if (const char* census = std::getenv("KLENS_LAYER_CENSUS"))
+        std::ofstream(census) << state().textures.size() << ' ' << state().memory_objects << ' '
+                              << state().kernel_references << '\n';
 }
 
 Function watched(const char* name, const char* finder) {
@@ -111,6 +123,7 @@ Function watched(const char* name, const char* finder) {
         {"glTexSubImage2D", reinterpret_cast<Function>(upload_texture)},
         {"glGetTexImage", reinterpret_cast<Function>(download_texture)},
         {"glGenerateMipmap", reinterpret_cast<Function>(generate_mipmaps)},
+        {"glGenTextures", reinterpret_cast<Function>(make_textures)},
         {"glDeleteTextures", reinterpret_cast<Function>(delete_textures)},
         {"glFinish", reinterpret_cast<Function>(finish_gl)}};
     const auto hook = hooks.find(name);

@@ -26,6 +26,9 @@
 //   group_of_one      kernels report, and enforce, a work-group limit of 1
 //   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit
 //
+// If KLENS_LAYER_CENSUS names a file, each glFinish writes there the number of live textures, memory objects
+// and kernels.
+//
 // A process that ends with breaches nobody has taken, or with shared objects alive, exits with status 70.
 namespace klens::layer {
 

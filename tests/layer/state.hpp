@@ -41,6 +41,9 @@ struct State {
     cl_icd_dispatch driver{};
     Counts counts;
     std::atomic<bool> display_lost = false;
+    std::set<unsigned> textures;
+    std::atomic<long> memory_objects = 0;
+    std::atomic<long> kernel_references = 0;
     std::vector<std::string> breaches;
     std::map<cl_context, SharedContext> contexts;
     std::map<cl_mem, SharedImage> images;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "gui/theme.hpp"
+#include "image/profile.hpp"
 #include "support/embedded.hpp"
 #include "support/text.hpp"
 
@@ -74,14 +75,16 @@ SceneRenderer::SceneRenderer() : texels_a_frame_(renders_in_software() ? 1e6 : 2
 
 SceneRenderer::~SceneRenderer() {
     for (const auto& [key, name] : programs_) glDeleteProgram(name);
+    drop_colour_tables();
     glDeleteVertexArrays(1, &vertex_array_);
     glDeleteFramebuffers(1, &framebuffer_);
 }
 
-GLuint SceneRenderer::program(bool difference, bool floats, bool draft) {
-    const std::string head =
-        fmt::format("#version 330 core\n#define DIFFERENCE {:d}\n#define FLOATS {:d}\n#define DRAFT {:d}\n",
-                    difference, floats, draft);
+GLuint SceneRenderer::program(bool difference, bool floats, bool draft, bool profile) {
+    const std::string head = fmt::format(
+        "#version 330 core\n#define DIFFERENCE {:d}\n#define FLOATS {:d}\n#define DRAFT {:d}\n#define "
+        "PROFILE {:d}\n",
+        difference, floats, draft, profile);
     GLuint& name = programs_[head];
     if (name == 0) {
         name = glCreateProgram();
@@ -90,6 +93,28 @@ GLuint SceneRenderer::program(bool difference, bool floats, bool draft) {
         glLinkProgram(name);
     }
     return name;
+}
+
+GLuint SceneRenderer::colour_table(const std::string& profile, bool floats) {
+    constexpr std::size_t most_kept = 16;
+    if (profile.empty()) return 0;
+    if (colour_tables_.size() > most_kept) drop_colour_tables();
+    const auto [entry, is_new] = colour_tables_.try_emplace(digest(profile) + (floats ? "f" : ""));
+    const std::vector<std::uint16_t> table =
+        is_new ? display_table(profile, floats) : std::vector<std::uint16_t>();
+    if (table.empty()) return entry->second;
+    glGenTextures(1, &entry->second);
+    glBindTexture(GL_TEXTURE_3D, entry->second);
+    glTexParameteri(GL_TEXTURE_3D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+    for (const GLenum axis : {GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T, GL_TEXTURE_WRAP_R})
+        glTexParameteri(GL_TEXTURE_3D, axis, GL_CLAMP_TO_EDGE);
+    glTexImage3D(GL_TEXTURE_3D, 0, GL_RGB16, display_table_side, display_table_side, display_table_side, 0,
+                 GL_RGB, GL_UNSIGNED_SHORT, table.data());
+    return entry->second;
+}
+
+void SceneRenderer::drop_colour_tables() {
+    for (const auto& [key, name] : std::exchange(colour_tables_, {})) glDeleteTextures(1, &name);
 }
 
 std::optional<Clock::time_point> SceneRenderer::refine_at() const {
@@ -146,10 +171,17 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         const Texture& picture = scene_.texture(tile.pane);
         const Texture& other = scene_.texture(tile.minus.value_or(tile.pane));
         const bool floats = picture.depth() == Depth::F32 || other.depth() == Depth::F32;
-        const GLuint shader = program(tile.minus.has_value(), floats, draft);
+        glActiveTexture(GL_TEXTURE2);
+        const bool in_colour = !tile.minus && scene_.channel == Channel::All;
+        const GLuint table =
+            in_colour ? colour_table(scene_.frame->request.panes[tile.pane].view.picture->profile(), floats)
+                      : 0;
+        glBindTexture(GL_TEXTURE_3D, table);
+        const GLuint shader = program(tile.minus.has_value(), floats, draft, table != 0);
         const auto at = [&](const char* name) { return glGetUniformLocation(shader, name); };
         glUseProgram(shader);
         glUniform1i(at("other"), 1);
+        glUniform1i(at("to_srgb"), 2);
         glUniform2f(at("origin"), static_cast<float>(tile.placement.origin.x),
                     static_cast<float>(tile.placement.origin.y));
         glUniform1f(at("scale"), static_cast<float>(tile.placement.scale));

@@ -32,9 +32,13 @@ public:
 
 private:
     void draw_rows(int top, int bottom, bool draft);
-    GLuint program(bool difference, bool floats, bool draft);
+    GLuint program(bool difference, bool floats, bool draft, bool profile);
+    /// A 3D texture from the profile's values to sRGB, or 0 if it needs none.
+    GLuint colour_table(const std::string& profile, bool floats);
+    void drop_colour_tables();
 
     std::map<std::string, GLuint> programs_;
+    std::map<std::string, GLuint> colour_tables_;  ///< By digest.
     GLuint framebuffer_ = 0;
     GLuint vertex_array_ = 0;
     double texels_a_frame_;

@@ -76,6 +76,14 @@ Action brightening(int direction) {
     };
 }
 
+Action skipping(double seconds) {
+    return [seconds](Model& m) {
+        if (m.picture.video)
+            seek_video(m, m.playback.sought.value_or(m.picture.frame) +
+                              std::llround(seconds * m.picture.video->rate));
+    };
+}
+
 Command mode_command(Mode mode, std::string_view key) {
     return {"Compare", mode_names.at(static_cast<std::size_t>(mode)), key,
             [mode](Model& m) { m.mode = mode; }, [mode](const Model& m) { return m.mode == mode; }};
@@ -196,6 +204,11 @@ std::span<const Command> commands() {
         {"View", "Less exposure or gain", "Shift+E", brightening(-1)},
         {"View", "Pixel grid", "G", [](Model& m) { m.display.pixel_grid = !m.display.pixel_grid; },
          [](const Model& m) { return m.display.pixel_grid; }},
+        {"View", "Play or pause a video", "Shift+P", toggle_playing},
+        {"View", "Next frame", "Shift+.", [](Model& m) { step_video(m, 1); }},
+        {"View", "Previous frame", "Shift+,", [](Model& m) { step_video(m, -1); }},
+        {"View", "Forward 5 s", "Ctrl+Right", skipping(5)},
+        {"View", "Back 5 s", "Ctrl+Left", skipping(-5)},
         toggle_command("View", "Keys", "H", &Model::help_open),
 
         drawer_command(Drawer::Metrics, "M"),

@@ -74,7 +74,27 @@ void show_picture(Model& model, Picture picture) {
     if (model.picture.image && model.picture.image->size() != picture.image->size())
         model.display.viewport = {};
     model.picture = std::move(picture);
-    if (!model.picture.is_sample()) model.last_folder = model.picture.path.parent_path();
+    model.playback = {.playing = model.picture.video.has_value()};
+    if (!model.picture.is_sample() && !is_camera(model.picture.path))
+        model.last_folder = model.picture.path.parent_path();
+}
+
+void toggle_playing(Model& model) {
+    if (!model.picture.video) return;
+    model.playback.playing = !model.playback.playing;
+    if (model.playback.playing && model.picture.frame + 1 == model.picture.video->frames)
+        seek_video(model, 0);
+}
+
+void step_video(Model& model, std::int64_t frames) {
+    model.playback.playing = false;
+    seek_video(model, model.playback.sought.value_or(model.picture.frame) + frames);
+}
+
+void seek_video(Model& model, std::int64_t frame) {
+    if (!model.picture.video) return;
+    const std::int64_t frames = model.picture.video->frames;
+    model.playback.sought = std::max<std::int64_t>(frames == 0 ? frame : std::min(frame, frames - 1), 0);
 }
 
 void compare_with_file(Model& model, Picture picture) {

@@ -10,6 +10,12 @@ namespace klens {
 void show_picture(Model& model, Picture picture);
 void compare_with_file(Model& model, Picture picture);
 
+/// These do nothing unless a video is on show. At its end, playing starts it again.
+void toggle_playing(Model& model);
+/// Pauses, and moves by that many frames.
+void step_video(Model& model, std::int64_t frames);
+void seek_video(Model& model, std::int64_t frame);
+
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter);
 void remove_stage(Model& model, std::size_t stage);
 void move_stage(Model& model, std::size_t from, std::size_t to);

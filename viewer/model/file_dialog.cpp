@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
 
@@ -43,6 +44,12 @@ std::string_view FileDialog::title() const {
 
 std::span<const std::string_view> FileDialog::extensions() const {
     const std::string_view& only = details_of(purpose_).extension;
+    static const std::vector<std::string_view> pictures_and_videos = [] {
+        std::vector all(picture_extensions().begin(), picture_extensions().end());
+        all.insert(all.end(), video_extensions().begin(), video_extensions().end());
+        return all;
+    }();
+    if (purpose_ == FilePurpose::OpenPicture) return pictures_and_videos;
     return only.empty() ? picture_extensions() : std::span(&only, 1);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "image/decode.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
 
@@ -47,12 +48,6 @@ std::vector<FolderEntry> list_folder(const std::filesystem::path& folder,
     entries.reserve(keyed.size());
     for (auto& [key, entry] : keyed) entries.push_back(std::move(entry));
     return entries;
-}
-
-std::span<const std::string_view> picture_extensions() {
-    static constexpr std::array<std::string_view, 10> extensions{".png", ".jpg", ".jpeg", ".bmp", ".tga",
-                                                                 ".gif", ".pgm", ".ppm",  ".pnm", ".hdr"};
-    return extensions;
 }
 
 std::optional<std::filesystem::path> neighbouring_picture(const std::filesystem::path& current,

@@ -18,9 +18,6 @@ struct FolderEntry {
 std::vector<FolderEntry> list_folder(const std::filesystem::path& folder,
                                      std::span<const std::string_view> extensions);
 
-/// The extensions of the pictures that klens reads.
-std::span<const std::string_view> picture_extensions();
-
 /// The next (`direction` 1) or previous (-1) picture in the folder of `current`, wrapping round.
 /// Unset if there is no other.
 std::optional<std::filesystem::path> neighbouring_picture(const std::filesystem::path& current,

@@ -7,6 +7,13 @@
 namespace klens {
 
 Picture load_picture(const std::filesystem::path& path) {
+    if (is_camera(path) || is_video_file(path)) {
+        const Video video = probe_video(std::filesystem::absolute(path));
+        const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);
+        std::optional<Image> first = VideoReader(video, 0, [&] { return Clock::now() > deadline; }).read();
+        if (!first) throw Error("cannot play " + path.string() + ": no frame comes from it");
+        return {video.path, std::make_shared<const Image>(std::move(*first)), video};
+    }
     auto image = std::make_shared<const Image>(load_image(path));
     return {is_sample(path) ? path : std::filesystem::absolute(path), std::move(image)};
 }

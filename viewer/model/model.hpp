@@ -6,6 +6,7 @@
 #include "model/builds.hpp"
 #include "model/file_dialog.hpp"
 #include "model/inspection.hpp"
+#include "model/playback.hpp"
 #include "model/printed.hpp"
 #include "model/study.hpp"
 #include "model/timing_log.hpp"
@@ -18,12 +19,14 @@ namespace klens {
 struct Picture {
     std::filesystem::path path;  ///< Absolute, or a sample's name.
     std::shared_ptr<const Image> image;
+    std::optional<Video> video;  ///< If it is a frame of one,
+    std::int64_t frame = 0;      ///< and which.
 
     [[nodiscard]] std::string name() const { return path.filename().string(); }
     [[nodiscard]] bool is_sample() const { return !path.has_parent_path(); }
 };
 
-/// Throws Error.
+/// Of a video or camera, the first frame. Throws Error.
 Picture load_picture(const std::filesystem::path& path);
 
 /// Chains A and B.
@@ -123,6 +126,7 @@ struct Model {
     // The user's work.
     Picture picture;
     std::vector<std::filesystem::path> playlist;  ///< Stepped through in place of the folder.
+    Playback playback;
     Chains chains;
     std::size_t edited = 0;  ///< The chain in the editor.
     bool chain_b_begun = false;

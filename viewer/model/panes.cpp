@@ -179,7 +179,7 @@ std::string result_file_name(const Model& model) {
     const Chain applied = applied_stages(model.chain());
     return fmt::format("{}-{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
                        applied.empty() ? "copy" : applied.back().filter->name,
-                       result_depth(*picture.image, applied) == Depth::F32 ? ".hdr" : ".png");
+                       result_depth(*picture.image, applied) == Depth::F32 ? ".exr" : ".png");
 }
 
 std::string as_command(const Model& model) {

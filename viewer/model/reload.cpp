@@ -36,7 +36,7 @@ public:
         const auto [entry, is_new] = filters_.try_emplace({filter->path, filter->kernel});
         if (is_new) {
             attempt(filter->path, [&, &entry = entry] {
-                resolve_includes(read_file(filter->path), filter->path, awaited);
+                resolve_includes(read_file(filter->path, max_text_bytes), filter->path, awaited);
                 entry->second = load_again(*filter);
             });
         }

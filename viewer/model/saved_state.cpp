@@ -4,6 +4,7 @@
 
 #include "filter/library.hpp"
 #include "filter/preset.hpp"
+#include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
@@ -76,6 +77,11 @@ void restore_view(Model& model, const Json& view, bool same_picture) {
     }
 }
 
+/// A camera is not switched on unasked.
+Json picture_to_json(const Picture& picture) {
+    return path_to_json(is_camera(picture.path) ? std::string(portrait_sample) : picture.path.string());
+}
+
 /// With the text of its filter files, so that editing those cannot change it.
 Json snapshot_to_json(const Snapshot& snapshot) {
     Json chain = chain_to_json(snapshot.chain);
@@ -83,7 +89,7 @@ Json snapshot_to_json(const Snapshot& snapshot) {
         const Filter& filter = *snapshot.chain[i].filter;
         if (!filter.path.empty()) chain[i]["source"] = filter.source;
     }
-    return {{"picture", path_to_json(snapshot.picture.path.string())}, {"chain", chain}};
+    return {{"picture", picture_to_json(snapshot.picture)}, {"chain", chain}};
 }
 
 std::shared_ptr<const Filter> stored_filter(const Json& stage) {
@@ -149,15 +155,9 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
     return faults;
 }
 
-/// Under a name that no earlier copy has.
 std::string keep_copy(const std::filesystem::path& file) {
-    std::error_code error;
-    for (int number = 1;; ++number) {
-        const std::filesystem::path copy = fmt::format("{}.kept-{}", file.string(), number);
-        if (std::filesystem::exists(copy, error)) continue;
-        std::filesystem::rename(file, copy, error);
-        return error ? "" : fmt::format(" The old state is kept as {}.", copy.string());
-    }
+    const std::filesystem::path copy = set_aside(file);
+    return copy.empty() ? "" : fmt::format(" The old state is kept as {}.", copy.string());
 }
 
 }  // namespace
@@ -173,8 +173,7 @@ Json state_to_json(const Model& model) {
             snapshots.push_back(snapshot_to_json(side_content(model, side)));
             side = {Side::Kind::Snapshot, snapshots.size() - 1};
         } else if (side.kind == Side::Kind::File) {
-            files.push_back(
-                path_to_json(model.files.at(std::exchange(side.index, files.size())).path.string()));
+            files.push_back(picture_to_json(model.files.at(std::exchange(side.index, files.size()))));
         }
     }
     const Display& display = model.display;
@@ -194,7 +193,7 @@ Json state_to_json(const Model& model) {
                       {"count", grid.count}}}};
     return {{"format", state_format},
             {"version", state_version},
-            {"picture", path_to_json(model.picture.path.string())},
+            {"picture", picture_to_json(model.picture)},
             {"folder", path_to_json(model.last_folder.string())},
             {"chains", Json::array({chain_to_json(model.chains[0]), chain_to_json(model.chains[1])})},
             {"edited", model.edited},

@@ -55,7 +55,10 @@ void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
     const float drawer = model.drawer == Drawer::Closed ? 0 : std::round(std::min(wanted_drawer, size.y / 2));
     bar(ui, "bar", corner, {size.x, bar_height}, model.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
     ImGui::SetCursorPos({corner.x, corner.y + bar_height});
-    draw_picture(ui, {size.x, std::max(size.y - bar_height - drawer, 1.0F)});
+    const float video = model.picture.video ? bar_height : 0;
+    draw_picture(ui, {size.x, std::max(size.y - bar_height - video - drawer, 1.0F)});
+    if (video > 0)
+        bar(ui, "video", {corner.x, corner.y + size.y - drawer - video}, {size.x, video}, draw_video_bar);
     if (drawer > 0)
         region(ui, "drawer", {corner.x, corner.y + size.y - drawer}, {size.x, drawer}, draw_drawer);
 }

@@ -55,6 +55,7 @@ void draw_layout(Ui& ui);
 // One file each.
 void draw_menu_bar(Ui& ui);
 void draw_sides_bar(Ui& ui);
+void draw_video_bar(Ui& ui);
 void draw_grid_bar(Ui& ui);
 void draw_sweep_range(Ui& ui, const Parameter& parameter);
 void draw_picture(Ui& ui, ImVec2 size);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace klens {
@@ -39,12 +40,18 @@ public:
     [[nodiscard]] std::span<std::byte> bytes() { return bytes_; }
     [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
 
+    /// The ICC profile, for RGB, that says what the values mean. Empty stands for sRGB, or for floats linear
+    /// sRGB.
+    [[nodiscard]] const std::string& profile() const { return profile_; }
+    void set_profile(std::string icc) { profile_ = std::move(icc); }
+
     bool operator==(const Image&) const = default;
 
 private:
     Size size_;
     Depth depth_ = Depth::U8;
     std::vector<std::byte> bytes_;
+    std::string profile_;
 };
 
 }  // namespace klens

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "commands.hpp"
+#include "image/encode.hpp"
+#include "pipeline/runner.hpp"
+#include "support/os.hpp"
+
+// What the three kinds of `klens run` share: one picture, a batch, and a stream of frames.
+namespace klens {
+
+/// As an input or output.
+inline constexpr std::string_view standard_stream = "-";
+
+struct RunArguments {
+    std::vector<std::string> inputs;
+    std::string output;
+    std::string extension;
+    std::string in_format;
+    std::string size;
+    RawFlags raw;
+    bool matrix_given = false;
+    bool range_given = false;
+    SaveOptions saving;
+    ChainFlags chain;
+    DeviceFlags device;
+    bool skip_existing = false;
+    bool force = false;
+    bool timings = false;
+    bool json = false;
+
+    [[nodiscard]] std::optional<RawFormat> out_format() const { return raw.format(raw.out_format); }
+};
+
+/// What comes of a picture: another, or with --out-format a raw frame.
+struct RunResult {
+    Image picture;
+    std::string frame;
+    Size size;
+    RunReport report;
+
+    /// In the format that `name` asks for.
+    [[nodiscard]] std::string encoded(const std::filesystem::path& name, const SaveOptions& options) const;
+};
+
+/// Applies the chain to one picture after another. It opens no device if there is nothing to do.
+class PictureFilter {
+public:
+    PictureFilter(const RunArguments& arguments, Chain chain);
+
+    RunResult apply(Image picture);
+    /// Unset if it has none.
+    [[nodiscard]] std::optional<std::string> device_name() const;
+    [[nodiscard]] bool has_lost_device() const { return runner_ && runner_->context().is_lost(); }
+
+private:
+    Chain chain_;
+    std::optional<RawFormat> out_format_;
+    std::optional<Runner> runner_;
+};
+
+void run_batch(const RunArguments& arguments, const Chain& chain);
+/// For Y4M, or with --in-format.
+void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& input, OutputFile& output);
+
+/// The output's name, or for standard output one with the extension that --extension gives.
+std::filesystem::path name_for_format(const RunArguments& arguments);
+/// Throws UsageError if it suits neither a raw frame nor, without --out-format, a picture.
+void check_output_name(const std::filesystem::path& output, bool raw);
+/// As --json or --timings ask.
+void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
+                const RunReport& report, const Json& more = Json::object());
+
+}  // namespace klens

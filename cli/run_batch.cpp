@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+
+#include <deque>
+#include <future>
+#include <set>
+
+#include "image/decode.hpp"
+#include "image/samples.hpp"
+#include "run.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct BatchItem {
+    fs::path input;
+    fs::path output;
+    bool skipped = false;
+    std::string error;
+};
+
+/// The same for all names of a file, other than hard links, which a write leaves alone.
+fs::path true_path(const fs::path& path) {
+    std::error_code ignored;
+    const fs::path resolved = fs::weakly_canonical(fs::absolute(path), ignored);
+    return resolved.empty() ? path : resolved;
+}
+
+/// A folder stands for the pictures directly in it.
+std::vector<fs::path> pictures_among(const std::vector<std::string>& inputs) {
+    std::vector<fs::path> pictures;
+    for (const std::string& input : inputs) {
+        std::error_code error;
+        if (!fs::is_directory(input, error)) {
+            pictures.emplace_back(input);
+            continue;
+        }
+        std::set<fs::path> found;
+        for (const fs::path& path : fs::directory_iterator(input, error)) {
+            if (std::ranges::count(picture_extensions(), lowercase(path.extension().string())) != 0 &&
+                !path.filename().string().starts_with('.'))
+                found.insert(path);
+        }
+        if (found.empty())
+            throw Error(
+                fmt::format("cannot use {}: {}", input, error ? error.message() : "it holds no pictures"));
+        pictures.insert(pictures.end(), found.begin(), found.end());
+    }
+    return pictures;
+}
+
+fs::path output_name(const RunArguments& arguments, const fs::path& input) {
+    fs::path name = is_sample(input) ? "sample-" + input.string().substr(input.string().find(':') + 1)
+                                     : input.filename().string();
+    if (!arguments.extension.empty()) return name.replace_extension(arguments.extension);
+    if (!arguments.raw.out_format.empty()) return name.replace_extension(arguments.raw.out_format);
+    return names_picture_format(name)
+               ? name
+               : name.replace_extension(lowercase(name.extension().string()) == ".pfm" ? ".exr" : ".png");
+}
+
+/// Throws UsageError before any work is done, if something would be lost.
+std::vector<BatchItem> plan_batch(const RunArguments& arguments, const Chain& chain) {
+    if (!arguments.in_format.empty() || std::ranges::count(arguments.inputs, standard_stream) != 0)
+        throw UsageError("raw frames and standard input go to a file or to -, not to a folder");
+    std::set<fs::path> read;
+    std::vector<BatchItem> items;
+    for (const fs::path& input : pictures_among(arguments.inputs)) {
+        read.insert(true_path(input));
+        items.push_back({input, arguments.output / output_name(arguments, input)});
+    }
+    for (const std::string& file : files_read_by(chain)) read.insert(true_path(file));
+    // Case is ignored, as many file systems ignore it.
+    std::map<std::string, fs::path> makers;
+    for (BatchItem& item : items) {
+        check_output_name(item.output, !arguments.raw.out_format.empty());
+        const fs::path output = true_path(item.output);
+        const auto [maker, is_new] = makers.emplace(lowercase(output.string()), item.input);
+        if (!is_new && true_path(maker->second) != true_path(item.input)) {
+            throw UsageError(
+                fmt::format("{} and {} would both become {}; rename one, or give them separate folders",
+                            maker->second.string(), item.input.string(), item.output.string()));
+        }
+        if (read.contains(output) && (!arguments.force || output != true_path(item.input))) {
+            throw UsageError(fmt::format(
+                "{} is an input; {}", item.output.string(),
+                output == true_path(item.input) ? "add --force to overwrite it" : "choose another folder"));
+        }
+        std::error_code ignored;
+        item.skipped = !is_new || (arguments.skip_existing && fs::exists(item.output, ignored));
+    }
+    return items;
+}
+
+/// A line on the terminal that is redrawn; elsewhere, nothing.
+class ProgressBar {
+public:
+    explicit ProgressBar(std::size_t total) : total_(total) { draw(); }
+    ProgressBar(const ProgressBar&) = delete;
+    ProgressBar& operator=(const ProgressBar&) = delete;
+    ~ProgressBar() { erase(); }
+
+    void advance() {
+        ++done_;
+        draw();
+    }
+
+    void erase() const {
+        if (shown_) std::fputs("\r\033[K", stderr);
+    }
+
+private:
+    void draw() const {
+        constexpr std::size_t width = 30;
+        if (!shown_ || total_ == 0) return;
+        const double seconds_each =
+            done_ == 0 ? 0 : Milliseconds(Clock::now() - start_).count() / 1000 / static_cast<double>(done_);
+        const long left = std::lround(seconds_each * static_cast<double>(total_ - done_));
+        fmt::print(stderr, "\r[{:<{}}] {}/{}{}\033[K", std::string(width * done_ / total_, '#'), width, done_,
+                   total_, done_ == 0 ? "" : fmt::format(", {}:{:02} left", left / 60, left % 60));
+    }
+
+    std::size_t total_;
+    std::size_t done_ = 0;
+    bool shown_ = errors_go_to_terminal();
+    Clock::time_point start_ = Clock::now();
+};
+
+/// A few pictures are being decoded ahead of the device, and a few encoded behind it.
+void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving) {
+    const std::size_t depth = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U);
+    ProgressBar bar(items.size());
+    std::deque<std::future<Image>> decoding;
+    std::deque<std::pair<BatchItem*, std::future<void>>> encoding;
+    const auto conclude = [&](BatchItem& item, const std::function<void()>& step) {
+        try {
+            step();
+            return true;
+        } catch (const std::exception& error) {
+            item.error = describe(error);
+            const bool named = item.error.find(item.input.string()) != std::string::npos;
+            bar.erase();
+            fmt::print(stderr, "klens: {}{}\n", named ? "" : item.input.string() + ": ", item.error);
+            return false;
+        }
+    };
+    const auto drain_to = [&](std::size_t most) {
+        for (; encoding.size() > most; encoding.pop_front(), bar.advance())
+            conclude(*encoding.front().first, [&] { encoding.front().second.get(); });
+    };
+    for (std::size_t i = 0; i < items.size(); ++i, decoding.pop_front()) {
+        while (decoding.size() < depth && i + decoding.size() < items.size())
+            decoding.push_back(std::async(
+                std::launch::async, [path = items[i + decoding.size()]->input] { return load_image(path); }));
+        const bool filtered = conclude(*items[i], [&] {
+            auto save = [&saving, path = items[i]->output,
+                         result = filter.apply(decoding.front().get())]() mutable {
+                write_file(path, std::exchange(result, {}).encoded(path, saving));
+            };
+            encoding.emplace_back(items[i], std::async(std::launch::async, std::move(save)));
+        });
+        if (!filtered) bar.advance();
+        // What stops the device or the build stops the rest alike.
+        if (!filtered &&
+            (filter.has_lost_device() || items[i]->error.find(" does not build on ") != std::string::npos)) {
+            for (BatchItem* later : std::span(items).subspan(i + 1))
+                later->error = "it was not tried, after an error that would recur";
+            break;
+        }
+        drain_to(depth);
+    }
+    drain_to(0);
+}
+
+}  // namespace
+
+void run_batch(const RunArguments& arguments, const Chain& chain) {
+    std::vector<BatchItem> items = plan_batch(arguments, chain);
+    PictureFilter filter(arguments, chain);
+    std::error_code error;
+    fs::create_directories(arguments.output, error);
+    if (error) throw Error(fmt::format("cannot make the folder {}: {}", arguments.output, error.message()));
+    std::vector<BatchItem*> due;
+    for (BatchItem& item : items) {
+        if (!item.skipped) due.push_back(&item);
+    }
+    const Milliseconds time = host_time([&] { work_through(due, filter, arguments.saving); });
+
+    const auto failed = static_cast<std::size_t>(
+        std::ranges::count_if(items, [](const BatchItem& item) { return !item.error.empty(); }));
+    if (arguments.json) {
+        Json files = Json::array();
+        for (const BatchItem& item : items) {
+            files.push_back({{"input", item.input.string()},
+                             {"output", item.output.string()},
+                             {"status", item.skipped ? "skipped" : "written"}});
+            if (!item.error.empty()) files.back().update({{"status", "failed"}, {"error", item.error}});
+        }
+        const std::optional<std::string> device = filter.device_name();
+        print_json({{"device", device ? Json(*device) : Json()}, {"files", files}});
+    } else {
+        fmt::print(stderr, "klens: {} written, {} skipped, {} failed, in {:.1f} s\n", due.size() - failed,
+                   items.size() - due.size(), failed, time.count() / 1000);
+    }
+    if (failed != 0) throw CLI::RuntimeError(1);
+}
+
+}  // namespace klens

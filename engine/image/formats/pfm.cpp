@@ -1,0 +1,41 @@
+// Three lines of text and an array of floats, which none of the other libraries reads.
+#include <algorithm>
+#include <bit>
+
+#include "image/formats/formats.hpp"
+#include "image/pixels.hpp"
+#include "support/text.hpp"
+
+namespace klens::formats {
+
+Image decode_pfm(std::string_view content) {
+    constexpr std::string_view blanks = " \t\r\n";
+    const std::size_t count = content.starts_with("PF") ? 3 : 1;
+    std::string_view rest = content.substr(2);
+    const auto next_number = [&] {
+        rest.remove_prefix(std::min(rest.find_first_not_of(blanks), rest.size()));
+        const std::size_t end = rest.find_first_of(blanks);
+        const std::optional<double> number =
+            end == std::string_view::npos ? std::nullopt : parse_number(rest.substr(0, end));
+        if (!number) throw damaged("its header cannot be read");
+        rest.remove_prefix(
+            end + (rest.substr(end).starts_with("\r\n") && rest.size() % 4 == (end + 2) % 4 ? 2 : 1));
+        return std::clamp(*number, -1e15, 1e15);
+    };
+    const auto width = static_cast<std::int64_t>(next_number());
+    const Size size = checked_size(width, static_cast<std::int64_t>(next_number()));
+    const bool swapped = (next_number() < 0) != (std::endian::native == std::endian::little);
+    if (rest.size() < size.area() * count * sizeof(float)) throw damaged("the file ends early");
+
+    Image image(size, Depth::F32);
+    const std::span<float> out = channels<float>(image);
+    for (std::size_t i = 0; i < out.size(); ++i) {
+        std::array<char, sizeof(float)> bytes{};
+        rest.copy(bytes.data(), bytes.size(), (i / 4 * count + i % 4 % count) * sizeof(float));
+        if (swapped) std::ranges::reverse(bytes);
+        out[i] = i % 4 == 3 ? 1.0F : std::bit_cast<float>(bytes);
+    }
+    return upright(std::move(image), 4);  // The bottom row comes first.
+}
+
+}  // namespace klens::formats

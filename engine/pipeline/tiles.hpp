@@ -1,0 +1,19 @@
+#pragma once
+
+#include "pipeline/runner.hpp"
+
+namespace klens {
+
+struct Filtered {
+    Image picture;
+    RunReport report;  ///< With the passes of every tile.
+};
+
+/// Filters a picture of any size. One that the device cannot hold goes in overlapping tiles, with the same
+/// result. Throws Error if it needs tiles and a filter does not state its @reach.
+Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain);
+
+/// In tiles that have at most this size, margins included.
+Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest);
+
+}  // namespace klens

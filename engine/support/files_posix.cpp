@@ -1,0 +1,197 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "klens/error.hpp"
+#include "support/os.hpp"
+
+namespace klens {
+namespace {
+
+Error system_failure(std::string_view verb, std::string_view name) {
+    return Error{fmt::format("cannot {} {}: {}", verb, name, std::generic_category().message(errno))};
+}
+
+/// The usual 64 KiB would wake both ends of a pipe hundreds of times a frame.
+void widen_if_pipe([[maybe_unused]] int descriptor) {
+#ifdef F_SETPIPE_SZ
+    ::fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
+#endif
+}
+
+std::string link_to_descriptor(int descriptor) {
+    return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+/// A file that has no name yet, and so leaves nothing behind after a kill. Negative where the system has
+/// none.
+int open_unnamed([[maybe_unused]] const std::filesystem::path& folder) {
+#ifdef O_TMPFILE
+    const int descriptor =
+        ::open(folder.empty() ? "." : folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0 || ::access(link_to_descriptor(descriptor).c_str(), F_OK) == 0) return descriptor;
+    ::close(descriptor);
+#endif
+    return -1;
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::filesystem::path& path)
+    : name_(path.string()), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (descriptor_ < 0) throw system_failure("read", name_);
+}
+
+InputFile::InputFile() : name_("standard input"), descriptor_(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)) {
+    if (descriptor_ < 0) throw system_failure("read", name_);
+    widen_if_pipe(descriptor_);
+}
+
+InputFile::~InputFile() {
+    ::close(descriptor_);
+}
+
+std::size_t InputFile::read(std::span<char> into) {
+    std::size_t filled = peeked_.copy(into.data(), into.size());
+    peeked_.erase(0, filled);
+    while (filled < into.size()) {
+        const ssize_t count = ::read(descriptor_, &into[filled], into.size() - filled);
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) throw system_failure("read", name_);
+        if (count > 0) filled += static_cast<std::size_t>(count);
+    }
+    return filled;
+}
+
+std::string_view InputFile::peek(std::size_t count) {
+    std::string start(std::max(count, peeked_.size()), '\0');
+    start.resize(read(start));
+    peeked_ = std::move(start);
+    return std::string_view(peeked_).substr(0, count);
+}
+
+std::optional<std::size_t> InputFile::size() const {
+    struct stat status {};
+    if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+    return status.st_size;
+}
+
+std::string InputFile::read_rest(std::size_t most_bytes) {
+    std::string content;
+    for (std::size_t wanted = size().value_or(0);; wanted = std::min(2 * wanted + 4096, most_bytes)) {
+        const std::size_t before = content.size();
+        if (std::max(wanted, before) > most_bytes)
+            throw Error(
+                fmt::format("cannot read {}: it is over the limit of {} MiB", name_, most_bytes >> 20U));
+        content.resize(wanted + 1);
+        content.resize(before + read(std::span(content).subspan(before)));
+        if (content.size() <= wanted) return content;
+    }
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string()) {
+    struct stat existing {};
+    const bool exists = ::stat(path.c_str(), &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+        descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+        check(descriptor_ >= 0);
+        return;
+    }
+    target_ = exists ? std::filesystem::canonical(path) : path;
+    check(!exists || ::access(target_.c_str(), W_OK) == 0);
+    temporary_ = target_.parent_path() / fmt::format(".klens-{:08x}.tmp", std::random_device()());
+    descriptor_ = open_unnamed(target_.parent_path());
+    is_named_ = descriptor_ < 0;
+    if (is_named_) descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    check(descriptor_ >= 0);
+    if (exists) ::fchmod(descriptor_, existing.st_mode & 0777);  // Some file systems have no modes.
+}
+
+OutputFile::OutputFile()
+    : name_("to standard output"), descriptor_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+    check(descriptor_ >= 0);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    widen_if_pipe(descriptor_);
+}
+
+OutputFile::~OutputFile() {
+    if (is_named_) ::unlink(temporary_.c_str());
+    ::close(descriptor_);
+}
+
+void OutputFile::check(bool succeeded) const {
+    if (!succeeded) throw system_failure("write", name_);
+}
+
+void OutputFile::write(std::string_view content) const {
+    while (!content.empty()) {
+        const ssize_t written = ::write(descriptor_, content.data(), content.size());
+        check(written >= 0 || errno == EINTR);
+        if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
+    }
+}
+
+void OutputFile::commit() {
+    if (target_.empty()) return;
+    check(::fsync(descriptor_) == 0);
+    check(is_named_ || ::linkat(AT_FDCWD, link_to_descriptor(descriptor_).c_str(), AT_FDCWD,
+                                temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0);
+    is_named_ = true;
+    check(::rename(temporary_.c_str(), target_.c_str()) == 0);
+    is_named_ = false;
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
+    return InputFile(path).read_rest(most_bytes);
+}
+
+void write_file(const std::filesystem::path& path, std::string_view content) {
+    OutputFile file(path);
+    file.write(content);
+    file.commit();
+}
+
+std::filesystem::path set_aside(const std::filesystem::path& path) {
+    std::error_code error;
+    for (int number = 1;; ++number) {
+        const std::filesystem::path copy = fmt::format("{}.kept-{}", path.string(), number);
+        if (std::filesystem::exists(copy, error)) continue;
+        std::filesystem::rename(path, copy, error);
+        return error ? "" : copy;
+    }
+}
+
+HeldFile::HeldFile(std::filesystem::path path)
+    : path_(std::move(path)),
+      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    if (descriptor_ < 0) throw system_failure("write", path_.string());
+    ::flock(descriptor_, LOCK_EX);
+}
+
+HeldFile::~HeldFile() {
+    ::unlink(path_.c_str());
+    ::close(descriptor_);
+}
+
+void HeldFile::overwrite(std::string_view content) const {
+    [[maybe_unused]] const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), 0);
+}
+
+std::string HeldFile::take_if_abandoned(const std::filesystem::path& path) {
+    const int descriptor = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
+    if (descriptor < 0) return "";  // Another process has taken it.
+    std::string content(8192, '\0');
+    const bool abandoned = ::flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    content.resize(abandoned ? std::max<ssize_t>(::read(descriptor, content.data(), content.size()), 0) : 0);
+    if (abandoned) ::unlink(path.c_str());
+    ::close(descriptor);
+    return content;
+}
+
+}  // namespace klens

@@ -1,0 +1,101 @@
+#include "video/stream.hpp"
+
+#include <future>
+
+namespace klens {
+namespace {
+
+/// Arguments that FFmpeg's kernels and their like take for a clock follow the stream, unless the user set
+/// them.
+Chain at_frame(Chain chain, std::size_t number, double rate) {
+    for (Stage& stage : chain) {
+        for (std::size_t i = 0; i < stage.values.size(); ++i) {
+            const Parameter& parameter = stage.filter->parameters[i];
+            if (parameter.undeclared && stage.values[i] == Value(0) && parameter.default_value == Value(0))
+                stage.values[i] = static_cast<double>(number) / (parameter.name == "time" ? rate : 1);
+        }
+    }
+    return chain;
+}
+
+class Stream {
+public:
+    Stream(FrameReader& reader, const StreamJob& job) : reader_(reader), job_(job) {}
+
+    /// Takes a frame from the reader to the writer, and then another, until the end.
+    void work(Context context) {
+        context.queue = cl::CommandQueue(context.handle, context.device.handle, CL_QUEUE_PROFILING_ENABLE);
+        Runner runner(context);
+        std::string in;
+        std::string out;
+        for (bool more = true; more;) {
+            std::size_t number = 0;
+            RunReport report;
+            std::exception_ptr failure;
+            try {
+                if (!take(in, number)) return;
+                report = runner.load(in, reader_.header().size, job_.in);
+                const RunReport rest =
+                    runner.run(at_frame(job_.chain, number, reader_.header().rate), {}, job_.out);
+                report.passes.insert(report.passes.end(), rest.passes.begin(), rest.passes.end());
+                runner.result_frame(out);
+            } catch (const std::exception&) {
+                failure = std::current_exception();
+            }
+            more = hand_on(number, out, std::move(report), failure);
+        }
+    }
+
+    StreamReport finish() {
+        if (failure_) std::rethrow_exception(failure_);
+        return report_;
+    }
+
+private:
+    bool take(std::string& frame, std::size_t& number) {
+        const std::lock_guard lock(reading_);
+        if (std::exchange(ended_, true)) return false;  // It stays so if reading fails.
+        number = taken_++;
+        ended_ = !reader_.read(frame);
+        return !ended_;
+    }
+
+    /// Waits for the frame's turn. False after any failure.
+    bool hand_on(std::size_t number, std::string_view frame, RunReport report,
+                 const std::exception_ptr& failure) {
+        std::unique_lock lock(writing_);
+        turn_.wait(lock, [&] { return report_.frames == number || failure_; });
+        try {
+            if (!failure_ && failure) std::rethrow_exception(failure);
+            if (!failure_) job_.write(frame);
+            report_ = {number + 1, std::move(report)};
+        } catch (const std::exception&) {
+            failure_ = std::current_exception();
+        }
+        turn_.notify_all();
+        return !failure_;
+    }
+
+    FrameReader& reader_;
+    const StreamJob& job_;
+    std::mutex reading_;
+    bool ended_ = false;
+    std::size_t taken_ = 0;
+    std::mutex writing_;
+    std::condition_variable turn_;
+    StreamReport report_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace
+
+StreamReport filter_stream(const Context& context, FrameReader& reader, const StreamJob& job) {
+    Stream stream(reader, job);
+    std::vector<std::future<void>> lanes(context.device.is_cpu() ? 2 : 4);
+    for (std::future<void>& lane : lanes)
+        lane = std::async(std::launch::async, [&] { stream.work(context); });
+    for (std::future<void>& lane : lanes) lane.get();
+    return stream.finish();
+}
+
+}  // namespace klens

@@ -1,0 +1,52 @@
+#include "pipeline/tiles.hpp"
+
+#include "catch.hpp"
+#include "filter/library.hpp"
+#include "image/decode.hpp"
+#include "viewer/window_fixture.hpp"
+
+namespace klens::test {
+
+TEST_CASE("tiles give the same result, for every built-in that states its reach", "[pipeline]") {
+    Runner runner(test_context());
+    const Image image = patchy_picture({150, 140});
+    // Each reaches just beyond a multiple of 16, so that a reach stated too low would show.
+    std::vector<Chain> chains{chain_of({"gaussian:sigma=5.5"}), chain_of({"guided:radius=9"}),
+                              chain_of({"nlmeans:search=15,patch=2"}),
+                              chain_of({"skin_smooth:radius=14,sigma_space=9,sigma_range=1"}),
+                              chain_of({"box:radius=16", "sobel"})};
+    for (const auto& filter : built_in_filters()) {
+        if (filter->reach && filter->name != "tonemap") chains.push_back({Stage(filter)});
+    }
+    for (const Chain& chain : chains) {
+        INFO(format_spec(chain[0]));
+        CHECK(filter_in_tiles(runner, image, chain, {112, 96}).picture == runner.apply(image, chain));
+    }
+    for (const char* whole : {"tonemap", "threshold:method=otsu", "noise", "resize"})
+        CHECK_THROWS_WITH(filter_in_tiles(runner, image, chain_of({whole}), {112, 96}),
+                          MENTIONS("depends on the whole picture"));
+}
+
+TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why not", "[cli]") {
+    const Scratch folder;
+    const Image image = patchy_picture({2100, 1100});
+    const std::string input = folder.write("in.bmp", image);
+    const Finished tiled = run_klens({"run", input, "-f", "box", "-o", folder / "out.bmp", "--json"},
+                                     under_layer("little_memory"));
+    CHECK(tiled.json()["passes"].size() > 1);
+    CHECK(load_image(folder / "out.bmp") == Runner(test_context()).apply(image, chain_of({"box"})));
+
+    const std::string kernel =
+        "kernel void k(read_only image2d_t a, write_only image2d_t b) { int2 at = (int2)(get_global_id(0), "
+        "get_global_id(1)); write_imagef(b, at, read_imagef(a, at)); }";
+    const Image wide = patchy_picture({70000, 2});
+    const Words command{
+        "run", folder.write("wide.png", wide), "-f", folder / "k.cl", "-o", folder / "out.png"};
+    folder.write("k.cl", kernel);
+    CHECK_THAT(run_klens(command).err, MENTIONS("its images end at") && MENTIONS("put //: @reach(N)"));
+    folder.write("k.cl", "//: @reach(0)\n" + kernel);
+    CHECK(run_klens(command).err.empty());
+    CHECK(load_image(folder / "out.png") == wide);
+}
+
+}  // namespace klens::test

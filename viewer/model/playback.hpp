@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "video/ffmpeg_source.hpp"
+
+namespace klens {
+
+/// What is asked of the video on show. The application moves the picture along to match.
+struct Playback {
+    bool playing = false;
+    std::optional<std::int64_t> sought;  ///< A frame to go to.
+    double frames_a_second = 0;          ///< As lately achieved.
+};
+
+}  // namespace klens

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include "model/edits.hpp"
+#include "panels/widgets.hpp"
+
+namespace klens {
+namespace {
+
+std::string clock_text(std::int64_t frame, double rate) {
+    const std::int64_t tenths = std::llround(10 * static_cast<double>(frame) / rate);
+    return fmt::format("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10);
+}
+
+}  // namespace
+
+void draw_video_bar(Ui& ui) {
+    Model& model = ui.model;
+    const Video video = model.picture.video.value();
+    const bool live = is_camera(video.path);
+    const float start = ImGui::GetCursorPosX();
+    if (button(ui, model.playback.playing ? "Pause" : "Play")) toggle_playing(model);
+    tooltip(ui, "Shift+P");
+    ImGui::SameLine(start + button_width("Pause") + ui.points(6));
+    if (!live) {
+        if (button(ui, "<")) step_video(model, -1);
+        tooltip(ui, "Previous frame (Shift+,)");
+        ImGui::SameLine(0, ui.points(2));
+    }
+    if (button(ui, ">")) step_video(model, 1);
+    tooltip(ui, "Next frame (Shift+.)");
+    ImGui::SameLine();
+
+    const std::int64_t frame = model.playback.sought.value_or(model.picture.frame);
+    const double achieved = model.playback.frames_a_second;
+    const bool has_pace = model.playback.playing && achieved > 0;
+    const std::string detail =
+        has_pace ? fmt::format("{:.0f} fps", achieved) : fmt::format("frame {}", frame);
+    std::string place = live ? "Camera" : clock_text(frame, video.rate);
+    if (video.frames > 1) {
+        const std::string length = clock_text(video.frames, video.rate);
+        const float room =
+            text_width(fmt::format("{0} / {0}    frame 0{1}", length, video.frames)) + ui.points(16);
+        const auto last = static_cast<double>(video.frames - 1);
+        double position = std::min(static_cast<double>(frame) / last, 1.0);
+        if (slider(ui, "seek", position, std::max(ImGui::GetContentRegionAvail().x - room, ui.points(40))))
+            seek_video(model, std::llround(position * last));
+        ImGui::SameLine();
+        place += " / " + length;
+    }
+    ImGui::AlignTextToFramePadding();
+    text(fmt::format("{}    {}", place, detail),
+         has_pace && !live && achieved < 0.9 * video.rate ? colour::warning : colour::dim);
+}
+
+}  // namespace klens

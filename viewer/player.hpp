@@ -1,0 +1,57 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "mailbox.hpp"
+#include "model/model.hpp"
+
+namespace klens {
+
+/// Moves the model's picture through its video, decoding a frame ahead on a thread of its own. Every frame of
+/// a file is shown, so a slow chain slows the playing. A camera's frames are dropped instead.
+class Player {
+public:
+    Player(Model& model, Mailbox& mailbox);
+    ~Player();
+
+    /// Returns when to call it again, unless mail comes first.
+    std::optional<Clock::time_point> attend();
+
+private:
+    struct Order {
+        Video video;
+        std::int64_t frame = 0;
+
+        bool operator==(const Order&) const = default;
+    };
+
+    void place(const std::optional<Order>& order);
+    void receive(const Order& order, const std::shared_ptr<const Image>& image, const std::string& error);
+    void show();
+    void serve();
+    std::shared_ptr<const Image> fetch(const Order& order);
+
+    // The window's thread.
+    Model& model_;
+    Mailbox& mailbox_;
+    std::optional<Order> awaited_;
+    std::optional<Order> fetched_;
+    std::shared_ptr<const Image> fetched_image_;
+    Clock::time_point due_;
+    Clock::time_point counting_since_;
+    int counted_ = 0;
+
+    // The decoding thread.
+    std::optional<VideoReader> reader_;
+    Video reading_;
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::optional<Order> order_;
+    std::atomic<bool> wanted_ = false;  ///< A video is on show.
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace klens
