@@ -229,15 +229,14 @@ void bind_buffer(Argument& argument, Annotation& annotation, const Declared& typ
     if (annotation.bounds.size() != 1 || !annotation.formula.empty()) {
         if (type.space == "local")
             throw Error("add its length, as in //: [16 * 16], and put //: @group(16, 16) above the kernel");
-        std::string choices;
+        std::vector<std::string> choices;
         if (type.base == "float" || type.base == "uchar")
-            choices += "//: @gray, //: @rgb or //: @rgba for a picture, or ";
-        if (type.base == "int") choices += "//: @rgba for a picture with a pixel to each entry, or ";
-        if (is_table_entry(type)) choices += "//: (1 2 1; 2 4 2; 1 2 1) @matrix for weights, or ";
-        throw Error(
-            fmt::format("say what it holds: directly after it, end the line with {}//: [width * height] for "
-                        "a buffer of that length between passes",
-                        choices));
+            choices.emplace_back("//: @gray, //: @rgb or //: @rgba for a picture");
+        if (type.base == "int") choices.emplace_back("//: @rgba for a picture with a pixel to each entry");
+        if (is_table_entry(type)) choices.emplace_back("//: (1 2 1; 2 4 2; 1 2 1) @matrix for weights");
+        choices.emplace_back("//: [width * height] for a buffer of that length between passes");
+        throw Error(fmt::format("say what it holds: directly after it, end the line with {}",
+                                join(choices, ", or ")));
     }
     const NumberType entry = number_type(type.base, 16).value();
     argument.length.emplace(annotation.bounds[0]);

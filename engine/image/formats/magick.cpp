@@ -1,4 +1,4 @@
-// GraphicsMagick, for what stb_image misreads or refuses: PNM, and BMP with runs or a needless palette.
+// GraphicsMagick, for what stb_image misreads or refuses: PNM, and BMP with runs.
 #include <fmt/format.h>
 #include <magick/api.h>
 
@@ -56,7 +56,8 @@ Image decode_by_magick(std::string_view content, const char* coder) {
 
 Image decode_pnm(std::string_view content) {
     // A plain file's last number may lack the space after it.
-    return content.at(1) <= '3' ? decode_by_magick(std::string(content) + '\n', "PNM") : decode_by_magick(content, "PNM");
+    return content.at(1) <= '3' ? decode_by_magick(std::string(content) + '\n', "PNM")
+                                : decode_by_magick(content, "PNM");
 }
 
 Image decode_rare_bmp(std::string_view content) {

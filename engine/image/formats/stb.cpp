@@ -79,6 +79,25 @@ std::string without_old_runs(std::string_view content, std::size_t start, std::s
     return flat;
 }
 
+std::size_t little_endian(std::string_view content, std::size_t at, std::size_t bytes) {
+    std::size_t number = 0;
+    for (std::size_t i = std::min(at + bytes, content.size()); i-- > at;)
+        number = 256 * number + static_cast<std::uint8_t>(content[i]);
+    return number;
+}
+
+/// A BMP with colours of its own may have a palette as well, which stb_image cannot skip. Empty if it has
+/// none.
+std::string without_needless_palette(std::string_view content) {
+    const std::size_t header = little_endian(content, 14, 4);
+    const std::size_t end = 14 + header + (header == 40 && little_endian(content, 30, 4) == 3 ? 12 : 0);
+    const std::size_t pixels = little_endian(content, 10, 4);
+    if (header < 40 || end > 255 || little_endian(content, 28, 2) <= 8 || pixels <= end ||
+        pixels > content.size())
+        return "";
+    return std::string(content).erase(end, pixels - end).replace(10, 4, {static_cast<char>(end), 0, 0, 0});
+}
+
 void append_bytes(void* out, void* data, int size) {
     static_cast<std::string*>(out)->append(static_cast<const char*>(data), static_cast<std::size_t>(size));
 }
@@ -88,14 +107,15 @@ void append_bytes(void* out, void* data, int size) {
 Image decode_bmp(std::string_view content) {
     Image image;
     try {
-        image = decode_by_stb(content, Depth::U8);
+        const std::string plain = without_needless_palette(content);
+        image = decode_by_stb(plain.empty() ? content : plain, Depth::U8);
     } catch (const Error&) {
         if (const auto size = size_by_stb(content))
             checked_size(size->width, std::abs(std::int64_t{size->height}));
         return decode_rare_bmp(content);
     }
     // Without masks the fourth byte is padding, whatever it holds.
-    if (content.size() > 34 && content.substr(28, 6) == std::string_view("\x20\0\0\0\0\0", 6)) {
+    if (little_endian(content, 28, 2) == 32 && little_endian(content, 30, 4) == 0) {
         for (std::size_t i = 3; i < image.bytes().size(); i += 4) image.bytes()[i] = std::byte{255};
     }
     return image;
