@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "klens/error.hpp"
+#include "support/memory.hpp"
 
 namespace klens {
 namespace {
@@ -38,8 +39,12 @@ bool has_only_alpha(const Image& image, double alpha) {
     return with_channel_type(image.depth(), [&]<typename T>(T) {
         const std::span<const T> all = channels<T>(image);
         const T wanted = from_unit<T>(alpha);
-        for (std::size_t i = 3; i < all.size(); i += 4) {
-            if (all[i] != wanted) return false;
+        constexpr std::size_t block = 4096;  // Without a branch inside, it vectorises.
+        for (std::size_t start = 0; start < all.size(); start += block) {
+            unsigned others = 0;
+            for (std::size_t i = start + 3, end = std::min(start + block, all.size()); i < end; i += 4)
+                others |= all[i] != wanted ? 1U : 0U;
+            if (others != 0) return false;
         }
         return true;
     });
@@ -51,6 +56,8 @@ Image::Image(Size size, Depth depth) : size_(size), depth_(depth) {
     if (size.width <= 0 || size.height <= 0) {
         throw Error(fmt::format("a picture cannot be {}x{} pixels", size.width, size.height));
     }
+    bytes_.reserve(size.area() * pixel_bytes(depth));
+    prefer_huge_pages({bytes_.data(), bytes_.capacity()});
     bytes_.resize(size.area() * pixel_bytes(depth));
 }
 
@@ -96,18 +103,20 @@ Image upright(Image image, int orientation) {
     const bool mirror_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
     Image result(turned ? Size{stored.height, stored.width} : stored, image.depth());
     result.set_profile(image.profile());
+    const auto place_of = [&](int x, int y) {
+        const int u = mirror_x ? stored.width - 1 - x : x;
+        const int v = mirror_y ? stored.height - 1 - y : y;
+        return turned ? first_channel(result, v, u) : first_channel(result, u, v);
+    };
     with_channel_type(image.depth(), [&]<typename T>(T) {
-        constexpr int band = 16;  // Columns at a time, so that a turn fills whole cache lines.
+        const int band =
+            turned ? 16 : stored.width;  // Columns at a time, so that a turn fills whole cache lines.
         const T* in = channels<T>(image).data();
         T* out = channels<T>(result).data();
         for (int left = 0; left < stored.width; left += band) {
             for (int y = 0; y < stored.height; ++y) {
-                for (int x = left; x < std::min(left + band, stored.width); ++x) {
-                    const int u = mirror_x ? stored.width - 1 - x : x;
-                    const int v = mirror_y ? stored.height - 1 - y : y;
-                    std::memcpy(out + first_channel(result, turned ? v : u, turned ? u : v),
-                                in + first_channel(image, x, y), 4 * sizeof(T));
-                }
+                for (int x = left; x < std::min(left + band, stored.width); ++x)
+                    std::memcpy(out + place_of(x, y), in + first_channel(image, x, y), 4 * sizeof(T));
             }
         }
     });

@@ -8,6 +8,7 @@
 
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
+#include "support/memory.hpp"
 
 namespace klens {
 
@@ -35,7 +36,7 @@ void check_fits(const Device& device, const Layout& layout) {
 Surface make_surface(const Context& context, const Layout& layout) {
     check_fits(context.device, layout);
     if (layout.form == Form::Cpu || (layout.form == Form::Packed && context.strict))
-        return {layout, cl::Buffer(context.handle, CL_MEM_READ_WRITE, layout.bytes())};
+        return {layout, make_buffer(context, layout.bytes())};
     if (layout.form == Form::Packed) {
         // Many kernels read a few rows beyond their array, or have more channels than was guessed. Neither
         // must end the process.
@@ -86,7 +87,16 @@ cl::Buffer make_buffer(const Context& context, const std::size_t& bytes) {
         throw TooLarge(fmt::format("this needs a buffer of {} MiB, and those of {} end at {} MiB",
                                    bytes >> 20U, context.device.name, most >> 20U));
     }
-    return {context.handle, CL_MEM_READ_WRITE, bytes};
+    cl::Buffer buffer(context.handle, CL_MEM_READ_WRITE, bytes);
+    if (context.device.is_cpu() && bytes >= least_for_huge_pages) {
+        // Mapping gives a CPU's own memory. A queue apart, so as not to wait for kernels.
+        const cl::CommandQueue queue(context.handle, context.device.handle);
+        void* memory = queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes);
+        prefer_huge_pages({static_cast<std::byte*>(memory), bytes});
+        queue.enqueueUnmapMemObject(buffer, memory);
+        queue.finish();
+    }
+    return buffer;
 }
 
 cl::Buffer make_table(const Context& context, std::vector<float> numbers, bool whole) {

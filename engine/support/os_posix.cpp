@@ -1,5 +1,6 @@
 #include "support/os.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -7,6 +8,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <memory>
+
+#include "support/memory.hpp"
 
 namespace klens {
 namespace {
@@ -29,6 +33,15 @@ fs::path cache_directory() {
 
 fs::path config_directory() {
     return xdg_directory("XDG_CONFIG_HOME", ".config");
+}
+
+void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
+#ifdef MADV_HUGEPAGE
+    void* start = memory.data();
+    std::size_t bytes = memory.size();
+    if (bytes >= least_for_huge_pages && std::align(1U << 16U, 1, start, bytes) != nullptr)
+        ::madvise(start, bytes, MADV_HUGEPAGE);
+#endif
 }
 
 bool errors_go_to_terminal() {
