@@ -96,7 +96,9 @@ auto decoder_for(std::string_view start, std::string_view name) {
             "it is not a PNG, JPEG, TIFF, WebP, EXR, BMP, TGA, GIF, PNM, PFM or Radiance HDR picture");
     const bool is_raw = known->decode == formats::decode_tiff && has_extension(name, raw_extensions);
     if (known->unsupported == video_name)
-        throw Error("it is a video. The viewer plays those, and 'klens run - -o -' filters Y4M from FFmpeg");
+        throw Error(
+            "it is a video. The viewer plays those, and 'klens run' filters one Y4M stream to a file or a "
+            "pipe");
     if (is_raw || known->decode == nullptr)
         throw Error(fmt::format("it is {}, which klens does not read. Convert it to PNG or TIFF",
                                 is_raw ? raw_name : known->unsupported));

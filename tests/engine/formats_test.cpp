@@ -43,6 +43,11 @@ TEST_CASE("what stb_image misreads is read right", "[image]") {
     CHECK(first_pixel("P5 1 1 65535 \xff\0"s)[0] == 0xff00 / 65535.0);
     CHECK(first_pixel("P5 1 1 15 \x0f") == Rgba{1, 1, 1, 1});
     CHECK(first_pixel("P3\n# plain\n1 1\n5\n1 2 5\n") == Rgba{0.2, 0.4, 1, 1});
+    CHECK(first_pixel("P5 #255\n2 1 1 \1\0"s) == Rgba{1, 1, 1, 1});
+    CHECK(decode_image("P5 300 200 1285 " + std::string(120000, '\1'), "") ==
+          flat_picture({300, 200}, Depth::U16, {0.2, 0.2, 0.2, 1}));
+    CHECK(first_pixel("P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 5\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\1\2") ==
+          Rgba{0.2, 0.2, 0.2, 0.4});
     CHECK(first_pixel("P1 2 1 1 0") == Rgba{0, 0, 0, 1});
     // Big-endian, with the bottom row first.
     CHECK(first_pixel("Pf\n1 2\n1.0\n\0\0\0\0\x40\x20\0\0"s) == Rgba{2.5, 2.5, 2.5, 1});
@@ -84,9 +89,19 @@ TEST_CASE("TIFF and EXR keep every depth, and JPEG follows its quality", "[image
             CHECK(largest_difference(decode_image(encode_image(image, "a.exr"), ""), image) < 1e-6);
         }
     }
-    const Image image = patchy_picture({64, 64});
+    const Image image = patchy_picture({64, 700});  // Tall enough to be encoded in bands.
     CHECK(psnr(decode_image(encode_image(image, "a.jpg", {99}), ""), image) >
           psnr(decode_image(encode_image(image, "a.jpg", {40}), ""), image) + 10);
+}
+
+TEST_CASE("a CMYK TIFF keeps its alpha", "[image]") {
+    const auto field = [](int tag, int value) {
+        return std::string{static_cast<char>(tag), 1, 3, 0, 1, 0, 0, 0, static_cast<char>(value), 0, 0, 0};
+    };
+    const std::string tiff = "II*\0\x12\0\0\0\0\0\xff\xff\0\0\x33\x33\x66\x66\x08\0"s + field(0, 1) +
+                             field(1, 1) + field(2, 16) + field(6, 5) + field(17, 8) + field(21, 5) +
+                             field(23, 10) + field(82, 2) + "\0\0\0\0"s;
+    CHECK(first_pixel(tiff) == Rgba{0.8, 0, 0.8, 0.4});
 }
 
 TEST_CASE("klens and FFmpeg read each other's pictures", "[image]") {
@@ -142,6 +157,8 @@ TEST_CASE("unsupported formats are named, and no file that is cut short passes",
     std::vector<std::string> files{"P6 40 30 255 " + std::string(3600, 'x'),
                                    "PF 4 3 -1 " + std::string(144, 'x'),
                                    "\0\0\2\0\0\0\0\0\0\0\0\0\x28\0\x1e\0\x18\0"s + std::string(3600, 'x')};
+    // The comment at the end keeps the cuts within the pixels.
+    files.push_back("GIF89a\1\0\1\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\1\0\1\0\0\2\2\x44\1\0!\xfe\3end\0;"s);
     for (const char* name : {"a.png", "a.jpg", "a.tif", "a.exr", "a.bmp", "a.hdr"})
         files.push_back(encode_image(image, name));
     for (const std::string& file : files) {

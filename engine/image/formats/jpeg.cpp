@@ -8,6 +8,7 @@
 #include <array>
 #include <csetjmp>
 #include <cstdlib>
+#include <future>
 
 #include "image/formats/formats.hpp"
 #include "image/pixels.hpp"
@@ -70,6 +71,47 @@ int orientation_of(const jpeg_decompress_struct& codec) {
     return 1;
 }
 
+/// A whole JPEG of those rows, with a restart marker after each row of blocks.
+std::string encode_band(const Image& image, int top, int height, const SaveOptions& options) {
+    JpegJob<jpeg_compress_struct> job;
+    jpeg_compress_struct& codec = job.codec;
+    unsigned long length = 0;
+    job.run([&] {
+        jpeg_create_compress(&codec);
+        jpeg_mem_dest(&codec, &job.allocated, &length);
+        codec.image_width = image.size().width;
+        codec.image_height = height;
+        codec.input_components = 4;
+        codec.in_color_space = JCS_EXT_RGBA;
+        jpeg_set_defaults(&codec);
+        jpeg_set_quality(&codec, options.quality, TRUE);
+        // From here up, halving the chroma would be the larger loss.
+        if (options.quality >= 90) codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
+        codec.restart_in_rows = 1;
+        jpeg_start_compress(&codec, TRUE);
+        if (const std::string& profile = image.profile(); !profile.empty())
+            jpeg_write_icc_profile(&codec, reinterpret_cast<const JOCTET*>(profile.data()),
+                                   static_cast<unsigned>(profile.size()));
+        while (codec.next_scanline < codec.image_height) {
+            JSAMPROW row = row_of(image, top + codec.next_scanline);
+            jpeg_write_scanlines(&codec, &row, 1);
+        }
+        jpeg_finish_compress(&codec);
+    });
+    return {reinterpret_cast<const char*>(job.allocated), length};
+}
+
+std::size_t after_segment(std::string_view file, std::size_t start) {
+    return start + 2 + std::size_t{256} * static_cast<std::uint8_t>(file.at(start + 2)) +
+           static_cast<std::uint8_t>(file.at(start + 3));
+}
+
+std::size_t find_segment(std::string_view file, char marker) {
+    std::size_t start = 2;
+    while (file.at(start + 1) != marker) start = after_segment(file, start);
+    return start;
+}
+
 }  // namespace
 
 Image decode_jpeg(std::string_view content) {
@@ -106,31 +148,27 @@ Image decode_jpeg(std::string_view content) {
 
 std::string encode_jpeg(const Image& image, const SaveOptions& options) {
     if (image.depth() != Depth::U8) return encode_jpeg(convert_depth(image, Depth::U8), options);
-    JpegJob<jpeg_compress_struct> job;
-    jpeg_compress_struct& codec = job.codec;
-    unsigned long length = 0;
-    job.run([&] {
-        jpeg_create_compress(&codec);
-        jpeg_mem_dest(&codec, &job.allocated, &length);
-        codec.image_width = image.size().width;
-        codec.image_height = image.size().height;
-        codec.input_components = 4;
-        codec.in_color_space = JCS_EXT_RGBA;
-        jpeg_set_defaults(&codec);
-        jpeg_set_quality(&codec, options.quality, TRUE);
-        // From here up, halving the chroma would be the larger loss.
-        if (options.quality >= 90) codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
-        jpeg_start_compress(&codec, TRUE);
-        if (const std::string& profile = image.profile(); !profile.empty())
-            jpeg_write_icc_profile(&codec, reinterpret_cast<const JOCTET*>(profile.data()),
-                                   static_cast<unsigned>(profile.size()));
-        while (codec.next_scanline < codec.image_height) {
-            JSAMPROW row = row_of(image, codec.next_scanline);
-            jpeg_write_scanlines(&codec, &row, 1);
-        }
-        jpeg_finish_compress(&codec);
-    });
-    return {reinterpret_cast<const char*>(job.allocated), length};
+    const auto [width, height] = image.size();
+    if (std::max(width, height) > JPEG_MAX_DIMENSION) throw Error("a JPEG's sides end at 65500 pixels");
+    // Restart markers count to 8 and a row of blocks has up to 16 lines, so bands of this many join into the
+    // file that one thread would have written.
+    constexpr int unit = 128;
+    const int threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+    const int band = (height / threads / unit + 1) * unit;
+    std::vector<std::future<std::string>> others;
+    for (int top = band; top < height; top += band)
+        others.push_back(std::async(std::launch::async, encode_band, std::cref(image), top,
+                                    std::min(band, height - top), options));
+    std::string file = encode_band(image, 0, std::min(band, height), options);
+    const std::size_t stated_height = find_segment(file, '\xc0') + 5;
+    file.at(stated_height) = static_cast<char>(height / 256);
+    file.at(stated_height + 1) = static_cast<char>(height % 256);
+    for (std::future<std::string>& other : others) {
+        const std::string part = other.get();
+        file.back() = '\xd7';  // The end marker becomes the eighth restart.
+        file.append(part, after_segment(part, find_segment(part, '\xda')));
+    }
+    return file;
 }
 
 }  // namespace klens::formats

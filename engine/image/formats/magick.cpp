@@ -2,11 +2,14 @@
 #include <fmt/format.h>
 #include <magick/api.h>
 
+#include <cmath>
 #include <memory>
 #include <mutex>
 
 #include "image/decode.hpp"
 #include "image/formats/formats.hpp"
+#include "image/pixels.hpp"
+#include "support/text.hpp"
 
 namespace klens::formats {
 namespace {
@@ -44,6 +47,7 @@ Image decode_by_magick(std::string_view content, const char* coder) {
     const std::unique_ptr<::Image, decltype(&DestroyImageList)> read(
         BlobToImage(info.get(), content.data(), content.size(), &complaint), DestroyImageList);
     complaint.check(read != nullptr);
+    if (read->colorspace == CMYKColorspace) throw damaged("CMYK in a PAM file");
     Image image(checked_size(static_cast<std::int64_t>(read->columns), static_cast<std::int64_t>(read->rows)),
                 read->depth > 8 ? Depth::U16 : Depth::U8);
     complaint.check(DispatchImage(read.get(), 0, 0, read->columns, read->rows, "RGBA",
@@ -52,12 +56,45 @@ Image decode_by_magick(std::string_view content, const char* coder) {
     return image;
 }
 
+/// The header's word for the value that stands for white. Empty if there is none.
+std::string_view stated_maximum(std::string_view content) {
+    constexpr std::string_view space = " \t\r\n\v\f";
+    if (content.at(1) == '1' || content.at(1) == '4') return {};
+    std::string_view previous;
+    for (std::size_t at = 2, count = 0; (at = content.find_first_not_of(space, at)) < content.size();) {
+        const bool comment = content[at] == '#';
+        const std::string_view word =
+            content.substr(at, content.find_first_of(comment ? "\r\n" : space, at) - at);
+        at += word.size();
+        if (comment) continue;
+        if (content[1] == '7' ? previous == "MAXVAL" : ++count == 3) return word;
+        if (word == "ENDHDR") break;
+        previous = word;
+    }
+    return {};
+}
+
 }  // namespace
 
 Image decode_pnm(std::string_view content) {
-    // A plain file's last number may lack the space after it.
-    return content.at(1) <= '3' ? decode_by_magick(std::string(content) + '\n', "PNM")
-                                : decode_by_magick(content, "PNM");
+    const std::string_view stated = stated_maximum(content);
+    const double maximum = parse_number(stated).value_or(0);
+    const double full = maximum > 255 ? 65535 : 255;
+    const bool rescales = maximum >= 1 && maximum < full;
+    if (!rescales && content[1] > '3') return decode_by_magick(content, "PNM");
+    // The library misreads gray with another maximum, and a plain file that ends with its last digit.
+    std::string mended = std::string(content) + (content[1] > '3' ? "" : "\n");
+    if (rescales) mended.replace(stated.data() - content.data(), stated.size(), fmt::format("{:g}", full));
+    Image image = decode_by_magick(mended, "PNM");
+    const bool has_alpha = content[1] == '7' && !is_opaque(image);
+    with_channel_type(image.depth(), [&]<typename T>(T) {
+        const std::span<T> all = channels<T>(image);
+        for (std::size_t i = 0; rescales && i < all.size(); ++i) {
+            if (i % 4 != 3 || has_alpha)
+                all[i] = static_cast<T>(std::round(std::min(all[i] / maximum, 1.0) * full));
+        }
+    });
+    return image;
 }
 
 Image decode_rare_bmp(std::string_view content) {

@@ -15,6 +15,7 @@ namespace {
 /// stb_image reads zeros beyond the end of a file, and says nothing. This notices.
 struct StbSource {
     std::string_view rest;
+    char filler = 0;  ///< What it gets beyond the end.
     bool overrun = false;
 
     static int read(void* source, char* into, int wanted) {
@@ -23,8 +24,7 @@ struct StbSource {
         const auto count = static_cast<int>(self.rest.copy(into, wanted));
         self.rest.remove_prefix(count);
         self.overrun = self.overrun || (count < wanted && (count == 0 || wanted != its_buffer));
-        // Zeros would keep it in a run of no length for ever.
-        if (count == 0 && wanted == its_buffer) std::memset(into, 1, wanted);
+        if (count == 0 && wanted == its_buffer) std::memset(into, self.filler, wanted);
         return count == 0 && wanted == its_buffer ? wanted : count;
     }
     static void skip(void* source, int count) {
@@ -51,7 +51,8 @@ Image decode_by_stb(std::string_view content, Depth depth) {
     Size size =
         checked_size(stated->width, std::abs(std::int64_t{stated->height}));  // A top-down BMP's is negative.
     const stbi_io_callbacks callbacks{StbSource::read, StbSource::skip, StbSource::has_ended};
-    StbSource source{content};
+    // Zeros would keep it for ever in a Radiance run of no length, and ones in a GIF's blocks.
+    StbSource source{content, depth == Depth::F32 ? '\1' : '\0'};
     int stored = 0;
     std::unique_ptr<void, decltype(&stbi_image_free)> pixels(nullptr, stbi_image_free);
     if (depth == Depth::F32)
@@ -95,7 +96,9 @@ std::string without_needless_palette(std::string_view content) {
     if (header < 40 || end > 255 || little_endian(content, 28, 2) <= 8 || pixels <= end ||
         pixels > content.size())
         return "";
-    return std::string(content).erase(end, pixels - end).replace(10, 4, {static_cast<char>(end), 0, 0, 0});
+    std::string plain = std::string(content).erase(end, pixels - end);
+    for (std::size_t i = 0; i < 4; ++i) plain.at(10 + i) = static_cast<char>(i == 0 ? end : 0);
+    return plain;
 }
 
 void append_bytes(void* out, void* data, int size) {

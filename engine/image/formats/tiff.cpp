@@ -20,8 +20,7 @@ public:
     TiffFile(std::string_view content, const char* mode) : read_(content) {
         TIFFOpenOptions* options = TIFFOpenOptionsAlloc();
         TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, this);
-        TIFFOpenOptionsSetWarningHandlerExtR(
-            options, [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+        TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, this);
         const auto size = [](thandle_t file) -> toff_t {
             return static_cast<TiffFile*>(file)->content().size();
         };
@@ -39,7 +38,7 @@ public:
     [[nodiscard]] std::string_view content() const { return read_.empty() ? written_ : read_; }
 
     void check(bool succeeded) const {
-        if (!succeeded) throw read_.empty() ? Error(error_) : damaged(error_);
+        if (!succeeded || corrupt_) throw read_.empty() ? Error(error_) : damaged(error_);
     }
 
     template <typename T>
@@ -56,6 +55,13 @@ private:
         std::vsnprintf(text.data(), text.size(), format, arguments);
         static_cast<TiffFile*>(file)->error_ = text.data();
         return 1;
+    }
+    /// Damage inside a JPEG strip is only a warning to the library.
+    static int note_warning(TIFF* tiff, void* file, const char* module, const char* format,
+                            va_list arguments) {
+        if (module == nullptr || std::string_view(module) != "JPEGLib") return 1;
+        static_cast<TiffFile*>(file)->corrupt_ = true;
+        return note_error(tiff, file, module, format, arguments);
     }
     static tmsize_t read(thandle_t file, void* into, tmsize_t wanted) {
         auto& self = *static_cast<TiffFile*>(file);
@@ -82,6 +88,7 @@ private:
     std::string written_;
     std::size_t at_ = 0;
     std::string error_ = "no detail";
+    bool corrupt_ = false;
     TIFF* handle_ = nullptr;
 };
 
@@ -147,8 +154,8 @@ std::optional<PlainSamples> plain_samples(const TiffFile& file, bool has_alpha) 
     PlainSamples kind{.count = file.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)};
     if (meaning == PHOTOMETRIC_MINISBLACK) kind.colours = 1;
     if (meaning == PHOTOMETRIC_RGB) kind.colours = 3;
-    if (meaning == PHOTOMETRIC_SEPARATED && bits == 8) kind.colours = 4;
-    kind.has_alpha = has_alpha && kind.colours != 4 && kind.count > kind.colours;
+    if (meaning == PHOTOMETRIC_SEPARATED) kind.colours = 4;
+    kind.has_alpha = has_alpha && kind.count > kind.colours;
     if (kind.colours == 0 || kind.count < kind.colours || kind.count > 64) return std::nullopt;
     for (const Depth depth : {Depth::U8, Depth::U16, Depth::F32}) {
         kind.depth = depth;
@@ -160,6 +167,22 @@ std::optional<PlainSamples> plain_samples(const TiffFile& file, bool has_alpha) 
         throw Error(fmt::format(
             "its samples are signed or {}-bit floats; klens reads unsigned ones and 32-bit floats", bits));
     return std::nullopt;
+}
+
+Image read_plain(const TiffFile& file, const PlainSamples& kind, Size size) {
+    Image image(size, kind.depth);
+    with_channel_type(kind.depth, [&]<typename T>(T) { read_blocks<T>(file, kind, image); });
+    return image;
+}
+
+/// Alpha would take the place of the black ink, so it needs a reading of its own.
+Image read_inks(const TiffFile& file, PlainSamples kind, Size size, std::string_view profile) {
+    const Image alpha = kind.has_alpha ? convert_depth(read_plain(file, kind, size), Depth::U8) : Image();
+    kind.has_alpha = false;
+    Image image = convert_depth(read_plain(file, kind, size), Depth::U8);
+    inks_to_srgb(image, profile);
+    for (std::size_t i = 3; i < alpha.bytes().size(); i += 4) image.bytes()[i] = alpha.bytes()[i];
+    return image;
 }
 
 /// Palettes, YCbCr, Lab and fewer than 8 bits. The library premultiplies these.
@@ -191,10 +214,13 @@ Image decode_tiff(std::string_view content) {
     TIFFGetField(file.handle(), TIFFTAG_ICCPROFILE, &length, &profile);
 
     const std::optional<PlainSamples> kind = plain_samples(file, alpha != EXTRASAMPLE_UNSPECIFIED);
-    Image image = kind ? Image(size, kind->depth) : read_converted(file, size);
-    if (kind) with_channel_type(kind->depth, [&]<typename T>(T) { read_blocks<T>(file, *kind, image); });
-    if (kind && kind->colours == 4) inks_to_srgb(image, {profile, length});
-    if (kind && alpha == EXTRASAMPLE_ASSOCALPHA) divide_by_alpha(image);
+    Image image;
+    if (kind && kind->colours == 4) {
+        image = read_inks(file, *kind, size, {profile, length});
+    } else {
+        image = kind ? read_plain(file, *kind, size) : read_converted(file, size);
+        if (kind && alpha == EXTRASAMPLE_ASSOCALPHA) divide_by_alpha(image);
+    }
     adopt_profile(image, {profile, length});
     return upright(std::move(image), file.field<std::uint16_t>(TIFFTAG_ORIENTATION));
 }
