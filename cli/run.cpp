@@ -140,6 +140,14 @@ void check_output_name(const std::filesystem::path& output, bool raw) {
     if (raw && (names_picture_format(output) || output.extension() == ".y4m"))
         throw UsageError(fmt::format("{} names a {} format, but --out-format writes a raw frame",
                                      output.string(), names_picture_format(output) ? "picture" : "video"));
+    const std::string extension = lowercase(output.extension().string());
+    if (!raw && extension == ".y4m")
+        throw UsageError(fmt::format(
+            "cannot write {}: only Y4M or raw frames become Y4M, and not in a folder", output.string()));
+    if (std::ranges::count(video_extensions(), extension) != 0)
+        throw UsageError(fmt::format(
+            "cannot write {0}: klens encodes no video. End the command in: -o - | ffmpeg -i - {0}",
+            output.string()));
     try {
         if (!raw) check_output_format(output);
     } catch (const UsageError& error) {

@@ -89,7 +89,7 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments, const Chain& ch
                 output == true_path(item.input) ? "add --force to overwrite it" : "choose another folder"));
         }
         std::error_code ignored;
-        item.skipped = !is_new || (arguments.skip_existing && fs::exists(item.output, ignored));
+        item.skipped = !is_new || (arguments.skip_existing && fs::is_regular_file(item.output, ignored));
     }
     return items;
 }

@@ -37,7 +37,7 @@ void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& in
     job.out = job.in;
 
     const bool piped = arguments.output == standard_stream && arguments.extension.empty();
-    const bool names_y4m = lowercase(std::filesystem::path(arguments.output).extension().string()) == ".y4m";
+    const bool names_y4m = lowercase(name_for_format(arguments).extension().string()) == ".y4m";
     const bool to_raw = !arguments.raw.out_format.empty();
     if (!piped && !names_y4m && !to_raw) {
         write_as_picture(arguments, chain, reader, job.in, output);

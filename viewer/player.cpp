@@ -72,6 +72,7 @@ void Player::receive(const Order& order, const std::shared_ptr<const Image>& ima
     Playback& playback = model_.playback;
     if (picture.video != order.video) return;
     if (image) {
+        retreat_ = 1;
         fetched_ = order;
         fetched_image_ = image;
         if (playback.sought && playback.sought != order.frame && !model_.busy_since) show();
@@ -81,7 +82,9 @@ void Player::receive(const Order& order, const std::shared_ptr<const Image>& ima
     } else {
         // Its stated length was too long, or unknown.
         picture.video->frames = order.frame;
-        if (playback.sought) playback.sought = std::min(*playback.sought, order.frame - 1);
+        if (playback.sought)
+            playback.sought = std::clamp<std::int64_t>(order.frame - std::exchange(retreat_, 2 * retreat_), 0,
+                                                       *playback.sought);
         if (!playback.sought && playback.playing) playback.sought = 0;
         if (picture.video->frames == 1) playback = {};
     }

@@ -41,6 +41,7 @@ private:
     Clock::time_point due_;
     Clock::time_point counting_since_;
     int counted_ = 0;
+    std::int64_t retreat_ = 1;  ///< How far to go back when a seek ends beyond the last frame.
 
     // The decoding thread.
     std::optional<VideoReader> reader_;

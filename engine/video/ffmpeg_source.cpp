@@ -43,10 +43,12 @@ std::vector<std::string> decoding_command(const Video& video, std::int64_t first
     if (is_camera(video.path)) {
         add({"-f", "v4l2", "-i", video.path.string(), "-vsync", "passthrough"});
     } else {
-        // A little early, since a container may round the frame's time down.
-        if (first_frame > 0)
-            add({"-ss", fmt::format("{:.6f}", (static_cast<double>(first_frame) - 0.25) / video.rate)});
-        add({"-i", as_url(video.path), "-vsync", "cfr", "-r", fmt::format("{:.9f}", video.rate)});
+        // Without an index a seek ends at the next key frame, and those are seldom over 10 s apart.
+        const std::int64_t lead = video.has_index ? 2 : std::llround(12 * video.rate);
+        const std::int64_t start = first_frame - lead < 25 ? 0 : first_frame - lead;
+        if (start > 0) add({"-ss", fmt::format("{:.6f}", static_cast<double>(start) / video.rate)});
+        add({"-i", as_url(video.path), "-vsync", "passthrough", "-vf",
+             fmt::format("fps={:.9f}:start_time=0,trim=start_frame={}", video.rate, first_frame - start)});
     }
     // Each PAM frame states its size, as it is after any rotation.
     add({"-map", "0:v:0", "-f", "image2pipe", "-c:v", "pam", "-pix_fmt", "rgba", "-"});
@@ -62,10 +64,10 @@ bool is_camera(const std::filesystem::path& path) {
 Video probe_video(const std::filesystem::path& path) {
     Video video{path};
     if (is_camera(path)) return video;
-    Child ffprobe = start_ffmpeg(
-        {"ffprobe", "-v", "error", "-select_streams", "v:0", "-show_entries",
-         "stream=avg_frame_rate,r_frame_rate,duration:format=duration", "-of", "json", as_url(path)},
-        path);
+    Child ffprobe = start_ffmpeg({"ffprobe", "-v", "error", "-select_streams", "v:0", "-show_entries",
+                                  "stream=avg_frame_rate,r_frame_rate,duration:format=duration,format_name",
+                                  "-of", "json", as_url(path)},
+                                 path);
     std::string text;
     for (const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);;) {
         const std::optional<std::string> chunk = ffprobe.read(deadline);
@@ -84,6 +86,9 @@ Video probe_video(const std::filesystem::path& path) {
                             .value_or(parse_ratio(fact("/streams/0/r_frame_rate"), '/').value_or(25));
     const double seconds = parse_number(fact("/streams/0/duration"))
                                .value_or(parse_number(fact("/format/duration")).value_or(0));
+    const std::string container = fact("/format/format_name");
+    video.has_index =
+        container.starts_with("mov") || container.starts_with("matroska") || container.starts_with("yuv4");
     video.rate = std::clamp(rate, 0.01, 1000.0);
     video.frames = std::llround(std::clamp(seconds, 0.0, 1e9) * video.rate);
     return video;

@@ -16,6 +16,7 @@ struct Video {
     std::filesystem::path path;
     double rate = 30;         ///< Frames a second. One whose rate varies is resampled to this.
     std::int64_t frames = 0;  ///< By its stated duration; 0 for a camera, or if that is unknown.
+    bool has_index = false;   ///< Its container lets FFmpeg find the key frame before a given time.
 
     bool operator==(const Video&) const = default;
 };

@@ -34,11 +34,7 @@ public:
             std::exception_ptr failure;
             try {
                 if (!take(in, number)) return;
-                report = runner.load(in, reader_.header().size, job_.in);
-                const RunReport rest =
-                    runner.run(at_frame(job_.chain, number, reader_.header().rate), {}, job_.out);
-                report.passes.insert(report.passes.end(), rest.passes.begin(), rest.passes.end());
-                runner.result_frame(out);
+                report = filter(runner, number, in, out);
             } catch (const std::exception&) {
                 failure = std::current_exception();
             }
@@ -52,6 +48,19 @@ public:
     }
 
 private:
+    RunReport filter(Runner& runner, std::size_t number, std::string& in, std::string& out) const {
+        // The way through RGB would clip colours that only YUV can hold.
+        if (job_.chain.empty() && job_.in.layout.name == job_.out.layout.name) {
+            in.swap(out);
+            return {};
+        }
+        RunReport report = runner.load(in, reader_.header().size, job_.in);
+        const RunReport rest = runner.run(at_frame(job_.chain, number, reader_.header().rate), {}, job_.out);
+        report.passes.insert(report.passes.end(), rest.passes.begin(), rest.passes.end());
+        runner.result_frame(out);
+        return report;
+    }
+
     bool take(std::string& frame, std::size_t& number) {
         const std::lock_guard lock(reading_);
         if (std::exchange(ended_, true)) return false;  // It stays so if reading fails.
