@@ -29,7 +29,7 @@ namespace {
 
 constexpr Size contest_size{3840, 2160};
 
-struct Event {
+struct Heat {
     Work work;
     std::string spec;  ///< Or several, with spaces between them.
     /// For each pixel, by klens's own method. Nothing runs quicker than these allow, or than its bytes can
@@ -39,7 +39,7 @@ struct Event {
     double bytes = 8;
 };
 
-const std::vector<Event> events{
+const std::vector<Heat> heats{
     {Work::Bilateral, "bilateral", 80 * 10, 80},
     {Work::BilateralChannel, "bilateral:mode=channel", 120 * 12, 360},
     {Work::Gaussian, "gaussian", 2 * 19 * 3},
@@ -120,23 +120,23 @@ public:
         spare_.load(picture_);
     }
 
-    bool hold(const Event& event) {
+    bool hold(const Heat& heat) {
         std::vector<Milliseconds> kernel_times;
         std::vector<Milliseconds> copy_times;
-        Entrants entrants{klens_entrant(event, kernel_times), copier(copy_times)};
+        Entrants entrants{klens_entrant(heat, kernel_times), copier(copy_times)};
         const auto add = [&](const Entrants& more) {
             entrants.insert(entrants.end(), more.begin(), more.end());
         };
-        add(opencv_entrants(event.work, picture_, context_.device));
-        add(context_.device.is_cpu() ? libyuv_entrants(event.work, picture_)
-                                     : npp_entrants(event.work, picture_));
-        if (event.work == Work::BilateralChannel) {
+        add(opencv_entrants(heat.work, picture_, context_.device));
+        add(context_.device.is_cpu() ? libyuv_entrants(heat.work, picture_)
+                                     : npp_entrants(heat.work, picture_));
+        if (heat.work == Work::BilateralChannel) {
             add({{"a plain image2d_t kernel",
                   [this, chain = Chain{own_kernel("plain_bilateral.cl")}] { spare_.run(chain); },
                   [this] { return samples_of(spare_.result(), 4); }}});
         }
-        if (event.work == Work::Chain) {
-            const Chain chain = chain_for(event.spec);
+        if (heat.work == Work::Chain) {
+            const Chain chain = chain_for(heat.spec);
             add({{"the first alone", [this, first = Chain{chain[0]}] { spare_.run(first); }},
                  {"the same, not fused",
                   [this, chain] { spare_.run(chain, {.recompute = true, .apart = true}); },
@@ -145,13 +145,13 @@ public:
         const std::vector<Milliseconds> times = median_times(entrants);
 
         // A CPU's exponentials are made of the same instructions as the rest.
-        const Milliseconds arithmetic = event.operations * operation_;
-        const Milliseconds exponentials = event.exponentials * exponential_;
+        const Milliseconds arithmetic = heat.operations * operation_;
+        const Milliseconds exponentials = heat.exponentials * exponential_;
         const Milliseconds floor = std::max(
-            median(copy_times) * event.bytes / 8,
+            median(copy_times) * heat.bytes / 8,
             context_.device.is_cpu() ? arithmetic + exponentials : std::max(arithmetic, exponentials));
         fmt::print("\n{}: kernels {:.3f} ms by their events, {:.2f} times the floor of {:.3f} ms\n",
-                   event.spec, median(kernel_times).count(), median(kernel_times) / floor, floor.count());
+                   heat.spec, median(kernel_times).count(), median(kernel_times) / floor, floor.count());
         const Samples ours = entrants[0].result();
         bool agreed = true;
         for (std::size_t i = 0; i < entrants.size(); ++i) {
@@ -172,14 +172,14 @@ public:
     }
 
 private:
-    Entrant klens_entrant(const Event& event, std::vector<Milliseconds>& kernel_times) {
-        const bool packs = event.work == Work::Uyvy;
+    Entrant klens_entrant(const Heat& heat, std::vector<Milliseconds>& kernel_times) {
+        const bool packs = heat.work == Work::Uyvy;
         // The peers' matrix and range.
         const auto format =
             packs ? std::optional(RawFormat{raw_layout("uyvy"), ColourMatrix::Bt601, ColourRange::Limited})
                   : std::nullopt;
         return {"klens",
-                [this, &kernel_times, format, chain = packs ? Chain{} : chain_for(event.spec)] {
+                [this, &kernel_times, format, chain = packs ? Chain{} : chain_for(heat.spec)] {
                     kernel_times.push_back(runner_.run(chain, {}, format).kernel_time());
                 },
                 [this, packs] {
@@ -225,8 +225,8 @@ bool hold_contest(std::vector<std::string> arguments) {
     fmt::print("{}x{} RGBA8 on {}. Medians by the host's clock, and as multiples of klens's time.\n",
                contest_size.width, contest_size.height, context.device.name);
     bool agreed = true;
-    for (const Event& event : events) {
-        if (event.spec.find(arguments[2]) != std::string::npos) agreed = contest.hold(event) && agreed;
+    for (const Heat& heat : heats) {
+        if (heat.spec.find(arguments[2]) != std::string::npos) agreed = contest.hold(heat) && agreed;
     }
     return agreed;
 }

@@ -119,14 +119,14 @@ struct Job {
 
     /// For the functions that take a border.
     template <typename... Settings>
-    Entrant bordered(const std::string& function, std::string caveat, Settings... settings) const {
+    Entrant bordered(const std::string& function, const std::string& caveat, Settings... settings) const {
         return entrant(
             function,
             [*this, settings...](const std::string& name) {
                 call(name, in, in_pitch, size, Offset{}, out.get(), out_pitch, size, settings...,
                      replicate_border, context);
             },
-            std::move(caveat));
+            caveat);
     }
 
     template <typename... Settings>

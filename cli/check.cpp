@@ -42,7 +42,8 @@ void work_as_child(const CheckArguments& arguments) {
     } else {
         std::vector<Device> devices = list_devices();
         const int first = static_cast<int>(parse_number(arguments.device.device).value_or(0));
-        std::ranges::stable_partition(devices, [&](const Device& device) { return device.index == first; });
+        std::stable_partition(devices.begin(), devices.end(),
+                              [&](const Device& device) { return device.index == first; });
         // With no caches: a tuning is not the file's fault, and filling PoCL's cache compiles everything
         // again.
         check_stage(stage, devices, {arguments.device.context_options().form}, listener);

@@ -11,8 +11,6 @@
 namespace klens {
 namespace {
 
-using Tokens = std::span<const Token>;
-
 bool is_among(const Token& token, std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
 }
@@ -24,8 +22,17 @@ bool knows_its_launch(const Token& token) {
                     {"item_x", "item_y", "get_group_id", "get_num_groups", "local", "__local", "printf"});
 }
 
+/// Whether MAP_PIXELS, which the body holds once, stands outside any loop or condition.
+bool always_maps(std::span<const Token> code) {
+    std::size_t start = std::ranges::find(code, "klens_limit", &Token::text) - code.begin();
+    while (start > 0 && (start == code.size() || !code[start].is("do"))) --start;
+    int depth = code.front().is("{") ? -1 : 0;
+    for (const Token& token : code.first(start)) depth += nesting_change(token);
+    return depth <= 0 && (start == 0 || is_among(code[start - 1], {";", "{", "}"}));
+}
+
 /// Those of its functions, types, constants and enumerators.
-std::set<std::string_view> declared_names(Tokens tokens) {
+std::set<std::string_view> declared_names(std::span<const Token> tokens) {
     std::vector<Token> code;
     std::ranges::copy_if(tokens, std::back_inserter(code), [](const Token& token) {
         return token.kind <= TokenKind::Symbol && !is_in_klens_h(token);
@@ -50,7 +57,7 @@ std::set<std::string_view> declared_names(Tokens tokens) {
     return names;
 }
 
-std::set<std::string_view> defined_macros(Tokens tokens) {
+std::set<std::string_view> defined_macros(std::span<const Token> tokens) {
     std::set<std::string_view> macros;
     for (const Token& token : tokens) {
         if (token.kind != TokenKind::Directive || is_in_klens_h(token)) continue;
@@ -113,7 +120,8 @@ bool maps_pixels(const Pass& pass, std::span<const Token> code, std::span<const 
     const auto count = [&](std::string_view word) { return std::ranges::count(code, word, &Token::text); };
     if (count("klens_map_load") != 1 || count("return") != 0 || !pass.signature_end || pass.size)
         return false;
-    if (std::ranges::count_if(pass.arguments, is_mapped) != 2) return false;
+    if (count("goto") != 0 || !always_maps(code) || std::ranges::count_if(pass.arguments, is_mapped) != 2)
+        return false;
     for (const Argument& argument : pass.arguments) {
         if (argument.role == Role::Table || argument.role == Role::Sampler || argument.role == Role::Local ||
             argument.folding == Folding::Always || (argument.is_image() && !argument.adapts))

@@ -18,7 +18,8 @@ Value value_for(const Argument& argument, const Stage& stage, Size size,
                 const Formula::Variables& variables) {
     if (argument.parameter) return stage.values[*argument.parameter];
     if (argument.role == Role::Derived) return variables.at(argument.name);
-    if (argument.role == Role::Size) return Value(size.width, size.height);
+    if (argument.role == Role::Size)
+        return {static_cast<double>(size.width), static_cast<double>(size.height)};
     return argument.role == Role::Width ? size.width : size.height;
 }
 

@@ -70,10 +70,18 @@ TEST_CASE("the tutorial works as printed", "[cli]") {
 TEST_CASE("the recipes for folders and video work as printed", "[cli]") {
     if (!is_installed("parallel") || !is_installed("ffmpeg")) SKIP("it needs GNU parallel and FFmpeg");
     const Scratch folder;
-    for (const char* name : {"a", "b c", "d", "e"}) folder.write("photos/" + std::string(name) + ".jpg", patchy_picture({30, 20}));
+    for (const char* name : {"a", "b c", "d", "e"})
+        folder.write("photos/" + std::string(name) + ".jpg", patchy_picture({30, 20}));
     std::filesystem::create_symlink(klens_command({})[0], folder / "klens");
     const auto shell = [&](const std::string& line) {
-        const Finished run = Process({"bash", "-c", R"(set -o pipefail; cd "$0" && mkdir -p tmp && export PATH=.:$PATH TMPDIR=tmp PARALLEL_HOME=tmp SHELL=bash && )" + line, folder.path()}, {two_devices}).wait();
+        const Finished run =
+            Process(
+                {"bash", "-c",
+                 R"(set -o pipefail; cd "$0" && mkdir -p tmp && export PATH=.:$PATH TMPDIR=tmp PARALLEL_HOME=tmp SHELL=bash && )" +
+                     line,
+                 folder.path()},
+                {two_devices})
+                .wait();
         CAPTURE(line, run.err);
         CHECK(run.status == 0);
         return run.out;
@@ -83,9 +91,11 @@ TEST_CASE("the recipes for folders and video work as printed", "[cli]") {
     shell(recipes[0] + "mv out alone");
     shell(recipes[1]);
     CHECK(shell("diff -r alone out && ls out | wc -l") == "4\n");
-    shell("ffmpeg -v error -f lavfi -i testsrc=s=64x48:r=10:d=1 -f lavfi -i sine=d=1 -pix_fmt yuv420p in.mp4");
+    shell(
+        "ffmpeg -v error -f lavfi -i testsrc=s=64x48:r=10:d=1 -f lavfi -i sine=d=1 -pix_fmt yuv420p in.mp4");
     shell(recipes[2]);
-    CHECK(shell("ffprobe -v error -show_entries stream=codec_type,nb_frames -of csv=p=0 out.mp4").starts_with("video,10\naudio,"));
+    CHECK(shell("ffprobe -v error -show_entries stream=codec_type,nb_frames -of csv=p=0 out.mp4")
+              .starts_with("video,10\naudio,"));
 }
 
 TEST_CASE("the gallery is up to date with the filter files", "[cli]") {

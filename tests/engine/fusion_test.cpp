@@ -57,6 +57,12 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline]") {
           "invert mine ");
     CHECK(run_both_ways(runner, chain_of({"gray", "invert", "median", "invert", "threshold:method=otsu"})) ==
           "gray+invert median invert otsu_count otsu_choose threshold ");
+    for (const std::string control : {"if (true) %", "for (int i = 0; i < 2; ++i) { % }"}) {
+        const Stage guarded = stage_from_text(
+            "#include \"klens.h\"\nkernel void mine(Input in, Output out) { " +
+            std::string(control).replace(control.find('%'), 1, "MAP_PIXELS(in, out, p);") + " }");
+        CHECK(run_both_ways(runner, {invert, guarded}) == "invert mine ");
+    }
     // A macro hides this name, so two copies clash.
     const Stage hidden =
         mapping("same(p)", "#define DECLARE(name) Pixels name(Pixels p) { return p; }\nDECLARE(same)");

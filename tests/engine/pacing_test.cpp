@@ -70,7 +70,8 @@ TEST_CASE("kernels with barriers, prototypes or macros for signatures run under 
     Runner runner(test_context());
     const Image expected = runner.apply(picture, {stage_from_text(head + body)});
     CHECK(get_pixel(expected, 0, 0) == get_pixel(picture, 7, 0));
-    for (const std::string& start : {head, head + ";\n" + head, "#define HEAD " + head + "\nHEAD"}) {
+    const std::array starts{head, head + ";\n" + head, "#define HEAD " + head + "\nHEAD"};
+    for (const std::string& start : starts) {
         runner.run({stage_from_text(start + body)}, {.pacing = &pacing});
         CHECK(runner.result() == expected);
     }

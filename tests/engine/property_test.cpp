@@ -12,11 +12,11 @@ std::string mutated(std::string text, std::mt19937& random) {
         "-", "0",  "1e99", "99999999999", "nan", "(",    ")",
         ",", "\"", "\n",   "=",           "#",   "\xff", std::string(1, '\0')};
     for (auto edits = 1 + random() % 3; edits > 0 && !text.empty(); --edits) {
-        const std::size_t at = random() % text.size();
+        const std::size_t place = random() % text.size();
         const auto kind = random() % 3;
-        if (kind == 0) text.erase(at, 1 + random() % 4);
-        if (kind == 1) text.insert(at, pieces.at(random() % pieces.size()));
-        if (kind == 2) text.insert(at, text.substr(random() % text.size(), random() % 12));
+        if (kind == 0) text.erase(place, 1 + random() % 4);
+        if (kind == 1) text.insert(place, pieces.at(random() % pieces.size()));
+        if (kind == 2) text.insert(place, text.substr(random() % text.size(), random() % 12));
     }
     return text;
 }
