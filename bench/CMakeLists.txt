@@ -1,6 +1,6 @@
 # Each peer is optional. NPP is found at run time.
 add_executable(contest contest.cpp libyuv.cpp npp.cpp opencv.cpp)
-target_link_libraries(contest PRIVATE klens_engine ${CMAKE_DL_LIBS})
+target_link_libraries(contest PRIVATE klens_core ${CMAKE_DL_LIBS})
 klens_embed(contest bench *.cl)
 
 include(../cmake/OpenCV.cmake)

@@ -1,3 +1,5 @@
+find_package(CLI11 REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(klens ${sources})
 target_link_libraries(klens PRIVATE klens_viewer CLI11::CLI11)

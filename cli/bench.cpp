@@ -12,6 +12,7 @@ namespace {
 
 struct BenchArguments {
     std::string input;
+    std::string size;
     ChainFlags chain;
     DeviceFlags device;
     RawFlags raw;
@@ -21,6 +22,18 @@ struct BenchArguments {
     bool all_devices = false;
     bool json = false;
 };
+
+/// Repeating keeps the detail that enlarging would smooth away.
+Image repeated_to(const Image& picture, Size size) {
+    Image result(size, picture.depth());
+    const auto [width, height] = picture.size();
+    for (int y = 0; y < size.height; y += height) {
+        for (int x = 0; x < size.width; x += width)
+            copy_part(picture, 0, 0, result, x, y,
+                      {std::min(width, size.width - x), std::min(height, size.height - y)});
+    }
+    return result;
+}
 
 Json benchmark_json(const Benchmark& result, const Device& device, const Image& image) {
     Json passes = Json::array();
@@ -113,7 +126,8 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
 
 void bench(const BenchArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
-    const Image image = load_image(arguments.input);
+    Image image = load_image(arguments.input);
+    if (!arguments.size.empty()) image = repeated_to(image, parse_size(arguments.size, "--size"));
     if (arguments.against) {
         print_verdict(arguments, chain, image);
         return;
@@ -146,6 +160,8 @@ void add_bench_command(CLI::App& app) {
         ->required()
         ->type_name("");
     arguments->chain.add_to(command);
+    command.add_option("--size", arguments->size, "Crop or repeat the picture to this size first")
+        ->type_name("WxH");
     command.add_option("--runs", arguments->runs, "How many runs to time; by default about a second's worth")
         ->check(CLI::Range(1, 1'000'000));
     command.add_flag("--apart", arguments->apart, "Time per-pixel filters one by one, instead of fused");
@@ -160,6 +176,9 @@ void add_bench_command(CLI::App& app) {
         ->excludes("--runs", "--all-devices", "--out-format");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens bench photo.jpg -f bilateral:radius=3",
+                           "klens bench photo.jpg -f mine.cl --against old.cl",
+                           "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices"});
     command.callback([arguments] { bench(*arguments); });
 }
 

@@ -211,6 +211,7 @@ void add_check_command(CLI::App& app) {
     command.add_option("--worker", arguments->worker)->group("");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens check mine.cl"});
     command.callback(
         [arguments] { arguments->worker.empty() ? check_filter(*arguments) : work_as_child(*arguments); });
 }

@@ -1,77 +1,29 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include <array>
 
-#include "device/context.hpp"
-#include "filter/chain.hpp"
-#include "image/raw_format.hpp"
-#include "support/json.hpp"
+#include "flags.hpp"
 
 namespace klens {
 
 // Each adds its options to `app`, with a callback that does the work. One file holds each.
-void add_viewer_command(CLI::App& app);
 void add_run_command(CLI::App& app);
-void add_filters_command(CLI::App& app);
-void add_devices_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
+void add_filters_command(CLI::App& app);
 void add_compare_command(CLI::App& app);
+void add_devices_command(CLI::App& app);
 void add_new_command(CLI::App& app);
 void add_check_command(CLI::App& app);
 void add_tune_command(CLI::App& app);
 void add_export_command(CLI::App& app);
+void add_completion_command(CLI::App& app);
+void add_man_page_command(CLI::App& app);
+void add_viewer_command(CLI::App& app);
 
-/// `--device` and `--form`.
-struct DeviceFlags {
-    std::string device;
-    std::string form;
-
-    void add_to(CLI::App& command);
-    [[nodiscard]] ContextOptions context_options() const;
-    /// The fastest of the devices that `--device` names.
-    [[nodiscard]] Context open() const;
-};
-
-/// `--preset` and `-f`.
-struct ChainFlags {
-    std::string preset;
-    std::vector<std::string> specs;
-
-    void add_to(CLI::App& command);
-    [[nodiscard]] bool given() const { return !preset.empty() || !specs.empty(); }
-    /// The preset's stages, then those of `-f`.
-    [[nodiscard]] Chain read() const;
-};
-
-/// `--out-format`, `--matrix` and `--range`.
-struct RawFlags {
-    std::string out_format;
-    ColourMatrix matrix = ColourMatrix::Bt601;
-    ColourRange range = ColourRange::Full;
-
-    void add_to(CLI::App& command);
-    /// Nothing for an empty name.
-    [[nodiscard]] std::optional<RawFormat> format(const std::string& layout) const;
-};
-
-/// Reads `WIDTHxHEIGHT`. Throws UsageError, naming `flag`.
-Size parse_size(std::string_view text, std::string_view flag);
-
-/// A number, or a fraction such as 2/255. Unset for empty text. Throws UsageError, naming `flag`.
-std::optional<double> parse_threshold(std::string_view flag, std::string_view text);
-
-/// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
-/// tell a user whose output is one of the inputs.
-void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
-                  std::string_view remedy);
-/// The same for a picture, whose name must also give a format.
-void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
-
-void add_spec_argument(CLI::App& command, std::string& spec);
-/// `seconds` holds the default.
-void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds, const std::string& help);
-void add_json_flag(CLI::App& command, bool& json);
-
-void print_json(const Json& json);
+/// In the order of --help, the man page and completion, which all follow from these. The viewer comes last.
+inline constexpr std::array command_adders{add_run_command,        add_bench_command,    add_filters_command,
+                                           add_compare_command,    add_devices_command,  add_new_command,
+                                           add_check_command,      add_tune_command,     add_export_command,
+                                           add_completion_command, add_man_page_command, add_viewer_command};
 
 }  // namespace klens

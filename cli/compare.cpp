@@ -102,6 +102,7 @@ void add_compare_command(CLI::App& app) {
         ->type_name("FILE");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens compare a.png b.png --max-diff 1/255 --diff heat.png"});
     command.callback([arguments] { compare(*arguments); });
 }
 

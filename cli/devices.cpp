@@ -182,6 +182,7 @@ void add_devices_command(CLI::App& app) {
     arguments->chain.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens devices --list", "klens devices --search local_mem"});
     command.callback([arguments] { show_devices(*arguments); });
 }
 

@@ -42,6 +42,7 @@ void add_export_command(CLI::App& app) {
         ->required()
         ->type_name("FILE");
     arguments->device.add_to(command);
+    add_examples(command, {"klens export mine.cl --to ffmpeg -o for_ffmpeg.cl"});
     command.callback([arguments] { export_filter(*arguments); });
 }
 

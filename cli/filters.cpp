@@ -91,6 +91,7 @@ void add_filters_command(CLI::App& app) {
     // Every command accepts them, so that scripts can pass the same flags to all.
     arguments->device.add_to(*command.add_option_group(""));
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens filters", "klens filters bilateral"});
     command.callback([arguments] { list_filters(*arguments); });
 }
 

@@ -8,29 +8,12 @@ namespace {
 constexpr int exit_failure = 1;
 constexpr int exit_usage = 2;
 
-constexpr const char* examples = R"(Examples:
-  klens                                    open the viewer on a sample
-  klens photo.jpg -f bilateral:radius=8    open it on your picture
-  klens run photo.jpg -f gray -f gaussian:sigma=1.5 -o out.png
-  klens check mine.cl
-  klens bench photo.jpg -f mine.cl --against old.cl)";
-
 int dispatch(int argc, char** argv) {
     CLI::App app("A live workbench for OpenCL image filters. Without a subcommand it opens the viewer.",
                  "klens");
     app.set_version_flag("--version", "klens " KLENS_VERSION);
     app.require_subcommand(0, 1);
-    klens::add_run_command(app);
-    klens::add_bench_command(app);
-    klens::add_filters_command(app);
-    klens::add_compare_command(app);
-    klens::add_devices_command(app);
-    klens::add_new_command(app);
-    klens::add_check_command(app);
-    klens::add_tune_command(app);
-    klens::add_export_command(app);
-    klens::add_viewer_command(app);
-    app.footer(examples);
+    for (const auto add : klens::command_adders) add(app);
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& help) {

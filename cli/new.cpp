@@ -38,6 +38,7 @@ void add_new_command(CLI::App& app) {
         ->type_name("");
     command.add_option("--from", arguments->from, "Copy this built-in")->type_name("FILTER");
     arguments->device.add_to(*command.add_option_group(""));
+    add_examples(command, {"klens new fresh", "klens new my_blur --from gaussian"});
     command.callback([arguments] { write_filter(*arguments); });
 }
 

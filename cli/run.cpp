@@ -212,10 +212,11 @@ void add_run_command(CLI::App& app) {
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
-    command.footer(R"(Examples:
-  klens run photo.jpg -f gaussian:sigma=1.5 -o out.png
-  klens run photos/*.jpg --preset look.json -o out/ --skip-existing
-  ffmpeg -i in.mp4 -f yuv4mpegpipe - | klens run - -f bilateral -o - | ffmpeg -i - out.mp4)");
+    add_examples(
+        command,
+        {"klens run photo.jpg -f gaussian:sigma=1.5 -o out.png",
+         "klens run photos/*.jpg --preset look.json -o out/ --skip-existing",
+         "ffmpeg -i in.mp4 -f yuv4mpegpipe - | klens run - -f bilateral -o - | ffmpeg -i - out.mp4"});
     command.callback([arguments, &command] {
         arguments->range_given = command.count("--range") != 0;
         arguments->matrix_given = command.count("--matrix") != 0;

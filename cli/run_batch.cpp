@@ -134,12 +134,14 @@ void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, c
     ProgressBar bar(items.size());
     std::deque<std::future<Image>> decoding;
     std::deque<std::pair<BatchItem*, std::future<void>>> encoding;
+    bool unbuildable = false;
     const auto conclude = [&](BatchItem& item, const std::function<void()>& step) {
         try {
             step();
             return true;
         } catch (const std::exception& error) {
             item.error = describe(error);
+            unbuildable = unbuildable || dynamic_cast<const BuildError*>(&error) != nullptr;
             const bool named = item.error.find(item.input.string()) != std::string::npos;
             bar.erase();
             fmt::print(stderr, "klens: {}{}\n", named ? "" : item.input.string() + ": ", item.error);
@@ -163,8 +165,7 @@ void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, c
         });
         if (!filtered) bar.advance();
         // What stops the device or the build stops the rest alike.
-        if (!filtered &&
-            (filter.has_lost_device() || items[i]->error.find(" does not build on ") != std::string::npos)) {
+        if (!filtered && (filter.has_lost_device() || unbuildable)) {
             for (BatchItem* later : std::span(items).subspan(i + 1))
                 later->error = "it was not tried, after an error that would recur";
             break;

@@ -95,6 +95,7 @@ void add_tune_command(CLI::App& app) {
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
+    add_examples(command, {"klens tune photo.jpg -f mine.cl --budget 2", "klens tune -f mine.cl --forget"});
     command.callback([arguments, image] {
         if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
         tune(*arguments);

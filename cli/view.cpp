@@ -116,6 +116,9 @@ void add_viewer_command(CLI::App& app) {
                 fmt::format("put '{}' first, and its arguments after it", subcommand->get_name()));
         });
     }
+    add_examples(app,
+                 {"klens", "klens photo.jpg -f bilateral:radius=8",
+                  "klens run photo.jpg -f gray -f gaussian:sigma=1.5 -o out.png", "klens check mine.cl"});
     app.callback([&app, arguments] {
         if (app.get_subcommands().empty()) view(*arguments);
     });

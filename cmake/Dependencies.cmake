@@ -1,17 +1,13 @@
-# Everything comes from the system. scripts/lib/setup.sh names the Debian and Ubuntu packages.
+# The library's dependencies, all from the system. scripts/lib/setup.sh names the Debian and Ubuntu packages.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(OpenEXR 3.1 REQUIRED)
-find_package(Fontconfig REQUIRED)
-find_package(glfw3 3.3 REQUIRED)
-pkg_check_modules(imgui REQUIRED IMPORTED_TARGET imgui)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GraphicsMagick lcms2 libexif libwebp libwebpdemux)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)

@@ -2,20 +2,38 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(WIN32)
     list(FILTER sources EXCLUDE REGEX "_(posix|glx|egl|cgl)\\.cpp$")
 elseif(APPLE)
-    list(FILTER sources EXCLUDE REGEX "_(glx|egl|wgl)\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "_(windows|glx|egl|wgl)\\.cpp$")
 else()
-    list(FILTER sources EXCLUDE REGEX "_(wgl|cgl)\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "_(windows|wgl|cgl)\\.cpp$")
 endif()
 
-add_library(klens_engine STATIC ${sources})
-target_include_directories(klens_engine PUBLIC include .)
-target_link_libraries(klens_engine
+# The whole engine. The program and the tests link this, and may use its inner headers.
+add_library(klens_core STATIC ${sources})
+set(generated_headers "${PROJECT_BINARY_DIR}/generated/include")
+target_include_directories(klens_core PUBLIC include . "${generated_headers}")
+target_compile_definitions(klens_core PUBLIC klens_engine_EXPORTS $<$<BOOL:${WIN32}>:NOMINMAX>)
+target_link_libraries(klens_core
     PUBLIC OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json klens_glad Threads::Threads
     PRIVATE PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
             PkgConfig::stb PkgConfig::muparser PkgConfig::xxhash ${KLENS_GL_LIBRARIES})
-target_precompile_headers(klens_engine PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
-klens_embed(klens_engine kernels *.cl *.h)
-klens_embed(klens_engine assets *.png)
+target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
+klens_embed(klens_core kernels *.cl *.h)
+klens_embed(klens_core assets *.png)
+
+# What applications link: the same code, showing only its public headers.
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/library.cpp" CONTENT "// CMake wants a source.\n")
+add_library(klens_engine SHARED "${PROJECT_BINARY_DIR}/generated/library.cpp")
+add_library(klens::engine ALIAS klens_engine)
+target_link_libraries(klens_engine PRIVATE "$<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,klens_core>>")
+target_compile_features(klens_engine PUBLIC cxx_std_20)
+set_target_properties(klens_engine PROPERTIES
+    OUTPUT_NAME klens EXPORT_NAME engine VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+include(GenerateExportHeader)
+generate_export_header(klens_engine BASE_NAME klens EXPORT_MACRO_NAME KLENS_API
+    EXPORT_FILE_NAME "${generated_headers}/klens/export.hpp")
+file(GLOB public_headers CONFIGURE_DEPENDS include/klens/*.hpp)
+target_sources(klens_engine PUBLIC FILE_SET HEADERS BASE_DIRS include "${generated_headers}"
+    FILES ${public_headers} "${generated_headers}/klens/export.hpp")
 
 # The window systems' headers clash with glad's and define macros such as None and Bool.
 # GraphicsMagick's has a type called Image.

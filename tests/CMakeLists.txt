@@ -6,12 +6,13 @@ include(Catch)
 file(GLOB layer_sources CONFIGURE_DEPENDS layer/*.cpp)
 add_library(klens_test_layer SHARED ${layer_sources})
 target_include_directories(klens_test_layer PUBLIC .)
+set_target_properties(klens_test_layer PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(klens_test_layer PRIVATE ${CMAKE_DL_LIBS})
 
 file(GLOB support_sources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 add_library(klens_test_support STATIC ${support_sources})
 target_include_directories(klens_test_support PUBLIC .)
-target_link_libraries(klens_test_support PUBLIC klens_engine PRIVATE X11::X11 X11::Xtst)
+target_link_libraries(klens_test_support PUBLIC klens_core PRIVATE X11::X11 X11::Xtst)
 target_compile_definitions(klens_test_support PRIVATE
     KLENS_PROGRAM="$<TARGET_FILE:klens>" KLENS_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(klens_test_support klens)
@@ -22,7 +23,7 @@ add_library(klens_test_main STATIC main.cpp)
 target_link_libraries(klens_test_main PUBLIC klens_test_layer klens_test_support Catch2::Catch2)
 target_compile_options(klens_test_main PUBLIC -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp engine/*.cpp kernels/*.cpp viewer/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.cpp platform/*_test.cpp viewer/*.cpp)
 add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
@@ -34,6 +35,10 @@ set(properties SKIP_REGULAR_EXPRESSION "SKIPPED:" FAIL_REGULAR_EXPRESSION "No te
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 catch_discover_tests(klens_tests TEST_SPEC "~[each]" PROPERTIES ${properties} ENVIRONMENT "${cache}")
 
+add_executable(platform_child platform/child.cpp)
+target_link_libraries(platform_child PRIVATE klens_core)
+add_dependencies(klens_tests platform_child)
+
 # A program of its own, so that the other tests run where OpenCV is missing.
 include(../cmake/OpenCV.cmake)
 if(TARGET klens_opencv)
@@ -44,6 +49,12 @@ else()
     add_test(NAME "filters agree with OpenCV" COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: OpenCV is not installed")
     set_tests_properties("filters agree with OpenCV" PROPERTIES ${properties})
 endif()
+
+# What users install, and the examples built against it outside the checkout.
+foreach(script installed fetched debian)
+    add_test(NAME "package: ${script}" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.sh" "${PROJECT_BINARY_DIR}")
+    set_tests_properties("package: ${script}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${cache}" COST 100)
+endforeach()
 
 file(GLOB filters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.cl")
 foreach(file IN LISTS filters)

@@ -62,11 +62,7 @@ Analyzer::Analyzer(Context context)
       heat_map_(load_internal_filter("heat_map")) {}
 
 std::shared_ptr<Kernel> Analyzer::kernel_for(const Stage& stage, Bindings& bindings) {
-    Variant variant{.filter = stage.filter, .form = context_.form};
-    for (const auto& [name, image] : bindings.images)
-        variant.picture_depth = std::max(variant.picture_depth, image.layout.depth);
-    fix_values(variant, bindings);
-    return kernels_.get(variant);
+    return kernels_.get(plain_variant(stage, bindings, context_.form));
 }
 
 Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) const {

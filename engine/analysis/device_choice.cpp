@@ -37,4 +37,8 @@ Device fastest_device(std::span<const Device> candidates, const ContextOptions& 
     return *fastest;
 }
 
+Context open_fastest(std::string_view wanted, const ContextOptions& options) {
+    return {fastest_device(match_devices(list_devices(), wanted), options), options};
+}
+
 }  // namespace klens

@@ -18,4 +18,7 @@ using DeviceMeasure = std::function<Milliseconds(const Device&, const ContextOpt
 Device fastest_device(std::span<const Device> candidates, const ContextOptions& options,
                       const DeviceMeasure& measure = measure_device);
 
+/// On the fastest of the devices that `wanted` names, as for match_devices().
+Context open_fastest(std::string_view wanted, const ContextOptions& options);
+
 }  // namespace klens

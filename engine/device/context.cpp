@@ -1,6 +1,14 @@
 #include "device/context.hpp"
 
+#include "support/os.hpp"
+
 namespace klens {
+
+ContextOptions user_context_options() {
+    ContextOptions options{.cache_directory = cache_directory()};
+    if (!config_directory().empty()) options.tuning_directory = config_directory() / "tuning";
+    return options;
+}
 
 std::vector<cl_context_properties> context_properties(const cl::Platform& platform,
                                                       std::span<const cl_context_properties> gl_properties) {

@@ -30,6 +30,9 @@ struct ContextOptions {
     std::size_t kept_result_bytes = 512U << 20U;
 };
 
+/// With the user's cache and tunings.
+ContextOptions user_context_options();
+
 /// One device, ready for work. Copies refer to the same OpenCL context and queue.
 struct Context {
     /// `gl_properties` are the pairs that tie the context to a GL context, without the closing zero.

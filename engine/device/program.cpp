@@ -49,8 +49,8 @@ Program::Program(const Context& context, const std::string& source, const std::s
     if (const cl::Error error(status, "clBuildProgram"); reports_stray_access(error)) throw cl::Error(error);
     log_ = readable_log(trim(handle_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context.device.handle)), source);
     if (status != CL_SUCCESS) {
-        throw Error(fmt::format("{} does not build on {}:\n{}", name, context.device.name,
-                                log_.empty() ? status_name(status) : log_));
+        throw BuildError(fmt::format("{} does not build on {}:\n{}", name, context.device.name,
+                                     log_.empty() ? status_name(status) : log_));
     }
 }
 

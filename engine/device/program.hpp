@@ -3,13 +3,20 @@
 #include <string>
 
 #include "device/context.hpp"
+#include "klens/error.hpp"
 
 namespace klens {
+
+/// Its message holds the compiler's log.
+class BuildError : public Error {
+public:
+    using Error::Error;
+};
 
 /// A built program, from the disk cache where that has it. Safe to use from any thread.
 class Program {
 public:
-    /// Throws Error with the compiler's log. `source` must have its includes resolved, or the cache
+    /// Throws BuildError. `source` must have its includes resolved, or the cache
     /// would miss edits to them. `name` is for messages.
     Program(const Context& context, const std::string& source, const std::string& options,
             std::string_view name);
@@ -17,7 +24,6 @@ public:
     [[nodiscard]] const cl::Program& handle() const { return handle_; }
     /// What the compiler said when this was built from source.
     [[nodiscard]] const std::string& log() const { return log_; }
-    [[nodiscard]] bool came_from_cache() const { return came_from_cache_; }
 
     /// Adds the build to the disk cache; a cache that cannot be written is no error. This is apart from
     /// building because some drivers compile once more to hand out a binary.

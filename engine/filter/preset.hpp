@@ -19,9 +19,6 @@ void set_from_json(Stage& stage, std::string_view name, const Json& value,
 /// Files inside `base` are named relative to it.
 Json chain_to_json(const Chain& chain, const std::filesystem::path& base = {});
 
-/// The content of a JSON file of ours, whose "format" and "version" keys have been checked. Throws Error.
-Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version);
-
 Chain load_preset(const std::filesystem::path& path);
 void save_preset(const Chain& chain, const std::filesystem::path& path);
 

@@ -17,8 +17,6 @@ class InputFile;
 /// Decodes a file's content at its own depth, upright and with its profile. `name` is for messages.
 Image decode_image(std::string_view content, std::string_view name);
 
-/// Reads a picture file, or one of the built-in samples (image/samples.hpp).
-Image load_image(const std::filesystem::path& path);
 Image load_image(InputFile& file);
 
 /// In lower case, for listing folders. Otherwise the content decides.

@@ -6,10 +6,6 @@
 
 namespace klens {
 
-struct SaveOptions {
-    int quality = 95;  ///< Of a JPEG, from 1 to 100.
-};
-
 /// Whether the extension of `path` names a format that klens writes.
 bool names_picture_format(const std::filesystem::path& path);
 /// Throws UsageError unless it does.
@@ -19,7 +15,5 @@ void check_output_format(const std::filesystem::path& path);
 /// picture's profile, the colours are converted to sRGB.
 std::string encode_image(const Image& image, const std::filesystem::path& path,
                          const SaveOptions& options = {});
-/// The write is atomic.
-void save_image(const Image& image, const std::filesystem::path& path, const SaveOptions& options = {});
 
 }  // namespace klens

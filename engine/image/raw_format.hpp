@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "klens/image.hpp"
+#include "klens/frame.hpp"
 
 // Frames of 8-bit samples with no header and no padding between rows.
 namespace klens {
@@ -28,10 +28,6 @@ struct RawLayout {
 std::span<const RawLayout> raw_layouts();
 /// Throws UsageError, listing the names.
 const RawLayout& raw_layout(std::string_view name);
-
-// In the order of kernels/include/klens_yuv.h.
-enum class ColourMatrix : std::uint8_t { Bt601, Bt709, Bt2020 };
-enum class ColourRange : std::uint8_t { Full, Limited };
 
 struct RawFormat {
     RawLayout layout;

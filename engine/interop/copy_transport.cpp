@@ -11,9 +11,9 @@ public:
 
     Canvas make_source(const Image& image) override { return {nullptr, transfers_.upload(image)}; }
 
-    Canvas make_target(Size size, Depth depth) override {
-        return {std::make_shared<const Texture>(size, depth),
-                make_surface(context_, {size, depth, context_.form})};
+    Canvas make_target(Size size, const TextureFormat& format) override {
+        return {std::make_shared<const Texture>(size, format),
+                make_surface(context_, {size, format.depth, context_.form})};
     }
 
     CopyTimes run(std::span<const Canvas> /*sources*/, std::span<const Canvas> targets,

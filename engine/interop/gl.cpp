@@ -1,6 +1,9 @@
 #include "interop/gl.hpp"
 
+#include <mutex>
+
 #include "klens/error.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 
@@ -18,9 +21,14 @@ NativeGl current_gl() {
 }
 
 void load_gl() {
-    if (gladLoadGL(current_gl().find_function) < GLAD_MAKE_VERSION(3, 3)) {
-        throw Error("the display driver offers no OpenGL 3.3");
-    }
+    const NativeGl gl = current_gl();
+    // They serve every context, and another thread may be calling them.
+    static std::mutex loading;
+    const std::lock_guard lock(loading);
+    if (GLAD_GL_VERSION_3_3 == 0) gladLoadGL(gl.find_function);
+    const std::string version = glGetString != nullptr ? gl_string(GL_VERSION) : "unknown";
+    if (parse_number(version.substr(0, 3)).value_or(0) < 3.3)
+        throw Error("klens needs desktop OpenGL 3.3, and this context's version is " + version);
 }
 
 std::string gl_string(GLenum name) {

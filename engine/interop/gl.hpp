@@ -12,7 +12,7 @@ namespace klens {
 /// Throws Error if no GL context is current on this thread.
 NativeGl current_gl();
 
-/// Finds the GL 3.3 functions. Call it once, with a context current, before any other GL call.
+/// Finds the GL 3.3 functions. Call it with a context current, before any other GL call. Throws Error.
 void load_gl();
 
 /// For example "llvmpipe (LLVM 15.0.6, 256 bits)".

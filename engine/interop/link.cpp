@@ -1,5 +1,7 @@
 #include "interop/link.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "interop/probe.hpp"
@@ -7,6 +9,15 @@
 #include "support/text.hpp"
 
 namespace klens {
+
+void Link::stop_sharing(const SharingError& error) {
+    shared = false;
+    reason = fmt::format("{} stopped sharing textures: {}.", context.device.name, error.what());
+}
+
+std::unique_ptr<Transport> make_transport(const Link& link) {
+    return link.shared ? make_shared_transport(link.context) : make_copy_transport(link.context);
+}
 
 Link link_to_gl(std::span<const Device> candidates, TransportChoice choice, const ContextOptions& options,
                 const std::function<Device()>& otherwise) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "device/context.hpp"
+#include "interop/transport.hpp"
 
 namespace klens {
 
@@ -16,7 +16,12 @@ struct Link {
     Context context;
     bool shared = false;
     std::string reason;
+
+    /// A driver that passed the probe may still refuse another format or size.
+    void stop_sharing(const SharingError& error);
 };
+
+std::unique_ptr<Transport> make_transport(const Link& link);
 
 /// Takes the first candidate that can share, else the one that `otherwise` picks. With
 /// TransportChoice::Shared it throws Error instead of settling for copies; with Copy it makes no sharing call

@@ -1,7 +1,7 @@
 // Untested: written to the cl_khr_gl_sharing specification, and never run.
 #include "interop/native.hpp"
 
-#define NOMINMAX
+// Last, for its macros.
 #include <windows.h>
 
 namespace klens {

@@ -1,7 +1,5 @@
 #include "interop/presenter.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "image/pixels.hpp"
@@ -23,26 +21,24 @@ bool Presentation::has_pass(bool PassTiming::*that_is) const {
 Presenter::Presenter(Link link, bool must_share, std::function<void()> on_specialized)
     : link_(std::move(link)),
       must_share_(must_share),
-      transport_(link_.shared ? make_shared_transport(link_.context) : make_copy_transport(link_.context)),
+      transport_(make_transport(link_)),
       pipeline_(std::make_shared<KernelCache>(link_.context, std::move(on_specialized))) {}
 
-/// A driver that passed the probe may still refuse another format or size.
 template <typename Work>
 auto Presenter::with_fallback(const Work& work) {
     try {
         return work();
     } catch (const SharingError& error) {
         if (link_.context.is_lost()) throw;
-        const std::string reason =
-            fmt::format("{} stopped sharing textures: {}.", link_.context.device.name, error.what());
-        if (must_share_) throw Error("sharing was asked for, but " + reason);
-        link_.shared = false;
-        link_.reason = reason;
+        Link copying = link_;
+        copying.stop_sharing(error);
+        if (must_share_) throw Error("sharing was asked for, but " + copying.reason);
+        link_ = std::move(copying);
     }
     shown_.clear();
     targets_.clear();
     loaded_.clear();
-    transport_ = make_copy_transport(link_.context);
+    transport_ = make_transport(link_);
     return work();
 }
 
@@ -164,7 +160,7 @@ Canvas Presenter::spare_target(Shape shape) {
         if (canvas.texture.use_count() == 1 && texture.size() == size && texture.depth() == depth)
             return canvas;
     }
-    return targets_.emplace_back(transport_->make_target(size, depth));
+    return targets_.emplace_back(transport_->make_target(size, texture_format(depth)));
 }
 
 void Presenter::forget_others(std::span<const View> views) {

@@ -88,8 +88,9 @@ SharingProbe probe_sharing(const Device& device, const ContextOptions& options) 
         check_driver_agrees(device, gl);
         Context context(device, options, gl.properties);
         check_round_trip(context, texture_formats[0]);
-        return {std::move(context),
-                fmt::format("Kernels write the texture on screen; checked by a trial through {}.", gl.api)};
+        return {
+            std::move(context),
+            fmt::format("Kernels read and write GL's own textures; checked by a trial through {}.", gl.api)};
     } catch (const std::exception& error) {
         return {std::nullopt, fmt::format("{} cannot share textures: {}.{}", device.name, describe(error),
                                           sharing_advice(device, gl))};

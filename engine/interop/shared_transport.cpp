@@ -22,8 +22,8 @@ public:
         return share_texture(context_, std::move(texture), CL_MEM_READ_ONLY);
     }
 
-    Canvas make_target(Size size, Depth depth) override {
-        return share_texture(context_, std::make_shared<const Texture>(size, depth), CL_MEM_READ_WRITE);
+    Canvas make_target(Size size, const TextureFormat& format) override {
+        return share_texture(context_, std::make_shared<const Texture>(size, format), CL_MEM_READ_WRITE);
     }
 
     // This is the one order that the specification guarantees. cl_khr_gl_event would spare the two waits,

@@ -23,7 +23,7 @@ public:
 
 }  // namespace
 
-Texture::Texture(Size size, const TextureFormat& format) : size_(size), depth_(format.depth) {
+Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(format) {
     GLint longest_side = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
     if (size.width > longest_side || size.height > longest_side) {
@@ -36,8 +36,8 @@ Texture::Texture(Size size, const TextureFormat& format) : size_(size), depth_(f
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 0);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA, channel_type(depth_),
-                 nullptr);
+    glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA,
+                 channel_type(depth()), nullptr);
     if (glGetError() == GL_OUT_OF_MEMORY) {
         glDeleteTextures(1, &name_);
         throw Error(fmt::format("the display has no memory for a {}x{} picture", size.width, size.height));
@@ -50,28 +50,28 @@ Texture::~Texture() {
 
 std::size_t Texture::write(const std::byte* first_row, std::size_t pitch) const {
     const BoundTexture bound(name_);
-    glPixelStorei(GL_UNPACK_ROW_LENGTH, static_cast<GLint>(pitch / pixel_bytes(depth_)));
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_.width, size_.height, GL_RGBA, channel_type(depth_),
+    glPixelStorei(GL_UNPACK_ROW_LENGTH, static_cast<GLint>(pitch / pixel_bytes(depth())));
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_.width, size_.height, GL_RGBA, channel_type(depth()),
                     first_row);
     glPixelStorei(GL_UNPACK_ROW_LENGTH, 0);
-    return size_.area() * pixel_bytes(depth_);
+    return size_.area() * pixel_bytes(depth());
 }
 
 Image Texture::read_row(int y) const {
-    Image row({size_.width, 1}, depth_);
+    Image row({size_.width, 1}, depth());
     GLuint framebuffer = 0;
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, name_, 0);
-    glReadPixels(0, y, size_.width, 1, GL_RGBA, channel_type(depth_), row.bytes().data());
+    glReadPixels(0, y, size_.width, 1, GL_RGBA, channel_type(depth()), row.bytes().data());
     glDeleteFramebuffers(1, &framebuffer);
     return row;
 }
 
 Image Texture::read() const {
-    Image image(size_, depth_);
+    Image image(size_, depth());
     const BoundTexture bound(name_);
-    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, channel_type(depth_), image.bytes().data());
+    glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, channel_type(depth()), image.bytes().data());
     return image;
 }
 

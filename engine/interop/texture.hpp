@@ -11,9 +11,11 @@ struct TextureFormat {
     std::string_view name;
     GLint internal;
     Depth depth;  ///< Of the pixels that write() takes and read() gives.
+
+    bool operator==(const TextureFormat&) const = default;
 };
 
-/// The first three hold pictures, in the order of Depth. Only the sharing check uses the others.
+/// The first three hold pictures, in the order of Depth. The last is for an application's sRGB textures.
 inline constexpr std::array texture_formats{
     TextureFormat{"RGBA8", GL_RGBA8, Depth::U8},
     TextureFormat{"RGBA16", GL_RGBA16, Depth::U16},
@@ -22,20 +24,25 @@ inline constexpr std::array texture_formats{
     TextureFormat{"SRGB8_ALPHA8", GL_SRGB8_ALPHA8, Depth::U8},
 };
 
+inline const TextureFormat& texture_format(Depth depth) {
+    return texture_formats.at(static_cast<std::size_t>(depth));
+}
+
 /// A complete RGBA texture with a single level, as sharing needs, and with row 0 at the top.
 /// It may be used and destroyed in any context of the share group that made it.
 class Texture {
 public:
     /// Its content is undefined. Throws Error if GL cannot hold it.
     Texture(Size size, const TextureFormat& format);
-    Texture(Size size, Depth depth) : Texture(size, texture_formats.at(static_cast<std::size_t>(depth))) {}
+    Texture(Size size, Depth depth) : Texture(size, texture_format(depth)) {}
     Texture(const Texture&) = delete;
     Texture& operator=(const Texture&) = delete;
     ~Texture();
 
     [[nodiscard]] GLuint name() const { return name_; }
     [[nodiscard]] Size size() const { return size_; }
-    [[nodiscard]] Depth depth() const { return depth_; }
+    [[nodiscard]] Depth depth() const { return format_.depth; }
+    [[nodiscard]] const TextureFormat& format() const { return format_; }
 
     /// Replaces all pixels, from rows that lie `pitch` bytes apart (0: tight). Returns the bytes copied.
     std::size_t write(const std::byte* first_row, std::size_t pitch = 0) const;
@@ -45,7 +52,7 @@ public:
 private:
     GLuint name_ = 0;
     Size size_;
-    Depth depth_;
+    TextureFormat format_;
 };
 
 }  // namespace klens

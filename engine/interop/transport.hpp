@@ -37,7 +37,7 @@ public:
 
     /// A picture for kernels to read. Its texture, if it has one, is not for drawing.
     virtual Canvas make_source(const Image& image) = 0;
-    virtual Canvas make_target(Size size, Depth depth) = 0;
+    virtual Canvas make_target(Size size, const TextureFormat& format) = 0;
 
     /// Calls `work`, which may enqueue commands on the canvases. On return those are done, and any
     /// context may draw the targets' textures. Until then none may touch them.

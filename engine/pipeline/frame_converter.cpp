@@ -15,7 +15,7 @@ double encoded(std::string_view samples) {
     return static_cast<double>(pattern);
 }
 
-/// Each kernel takes those of these that it needs.
+/// Each kernel takes those of these that it needs. The enums are in the order of kernels/include/klens_yuv.h.
 std::map<std::string, Value> settings_for(const RawFormat& format, Size size) {
     const RawLayout& layout = format.layout;
     std::map<std::string, Value> settings{{"times_alpha", static_cast<double>(layout.premultiplied)},
@@ -58,9 +58,8 @@ void FrameConverter::pack(const Surface& picture, const RawFormat& format, RunRe
     launch("pack", picture, packed_, format, report);
 }
 
-void FrameConverter::download(std::string& into) const {
-    into.resize(packed_.getInfo<CL_MEM_SIZE>());
-    context_.queue.enqueueReadBuffer(packed_, CL_TRUE, 0, into.size(), into.data());
+void FrameConverter::download(std::span<std::byte> into) const {
+    context_.queue.enqueueReadBuffer(packed_, CL_TRUE, 0, packed_bytes(), into.data());
 }
 
 void FrameConverter::launch(std::string_view verb, const Surface& picture, const cl::Buffer& frame,
@@ -74,11 +73,9 @@ void FrameConverter::launch(std::string_view verb, const Surface& picture, const
     Bindings bindings = initial_bindings(stage, {picture.layout.size, Depth::U8}, context_.form);
     bindings.images["picture"] = picture;
     bindings.buffers["frame"] = frame;
-    Variant variant{.filter = stage.filter, .form = context_.form, .picture_depth = picture.layout.depth};
-    fix_values(variant, bindings);
 
     kernels_.hold_stores();
-    const std::shared_ptr<Kernel> kernel = kernels_.get(variant);
+    const std::shared_ptr<Kernel> kernel = kernels_.get(plain_variant(stage, bindings, context_.form));
     const cl::Event event = kernel->launch(context_.queue, bindings);
     event.wait();
     kernels_.wish_for({});

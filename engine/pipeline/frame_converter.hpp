@@ -17,8 +17,9 @@ public:
 
     /// Leaves the frame on the device. Adds the pass to `report`.
     void pack(const Surface& picture, const RawFormat& format, RunReport& report);
-    /// Downloads what the last pack() left.
-    void download(std::string& into) const;
+    [[nodiscard]] std::size_t packed_bytes() const { return packed_.getInfo<CL_MEM_SIZE>(); }
+    /// Downloads what the last pack() left, which takes packed_bytes().
+    void download(std::span<std::byte> into) const;
 
 private:
     void launch(std::string_view verb, const Surface& picture, const cl::Buffer& frame,

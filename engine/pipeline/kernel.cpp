@@ -93,6 +93,14 @@ void fix_values(Variant& variant, const Bindings& bindings) {
     if (const auto& item = variant.pass().item) variant.item = evaluate_shape(*item, bindings.variables);
 }
 
+Variant plain_variant(const Stage& stage, const Bindings& bindings, Form form) {
+    Variant variant{.filter = stage.filter, .form = form};
+    for (const auto& [name, image] : bindings.images)
+        variant.picture_depth = std::max(variant.picture_depth, image.layout.depth);
+    fix_values(variant, bindings);
+    return variant;
+}
+
 Kernel::Kernel(const Context& context, Variant variant)
     : context_(context),
       variant_(std::move(variant)),

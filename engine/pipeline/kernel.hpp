@@ -47,6 +47,9 @@ std::vector<float> table_entries(const Argument& argument, const Formula::Variab
 /// Sets in `variant` what follows from the bindings: constants, the item's shape and the pictures' depths.
 void fix_values(Variant& variant, const Bindings& bindings);
 
+/// For one of the engine's own kernels, which is launched outside any chain.
+Variant plain_variant(const Stage& stage, const Bindings& bindings, Form form);
+
 /// Boxes of work-items: left, top, right and bottom. See kernels/include/klens_slice.h.
 struct Slice {
     cl_int4 up_to{{-1}};  ///< Negative for the whole launch.

@@ -37,7 +37,7 @@ std::shared_ptr<Kernel> KernelCache::find(const Variant& variant) {
 std::shared_ptr<Kernel> KernelCache::get(const Variant& variant) {
     std::shared_ptr<Kernel> kernel = find(variant);
     if (kernel) return kernel;
-    if (variant.key() == refused_.first) throw Error(refused_.second);
+    if (variant.key() == refused_.first) throw BuildError(refused_.second);
     try {
         kernel = std::make_shared<Kernel>(context_, variant);
     } catch (const Error& error) {

@@ -51,6 +51,11 @@ std::string Runner::result_frame() const {
     return frame;
 }
 
+void Runner::result_frame(std::string& into) const {
+    into.resize(converter_.packed_bytes());
+    converter_.download(std::as_writable_bytes(std::span(into)));
+}
+
 Size Runner::result_size() const {
     const Task& task = task_.value();
     return task.target.value_or(task.source.surface).layout.size;

@@ -28,7 +28,9 @@ public:
     Image result();
     [[nodiscard]] std::string result_frame() const;
     /// The same, into memory that is used again.
-    void result_frame(std::string& into) const { converter_.download(into); }
+    void result_frame(std::string& into) const;
+    /// `into` must have the room.
+    void result_frame(std::span<std::byte> into) const { converter_.download(into); }
     [[nodiscard]] Size result_size() const;
 
     /// Loads, runs and downloads.

@@ -84,7 +84,7 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
     return result;
 }
 
-Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain) {
+Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain, RunOptions options) {
     const Context& context = runner.context();
     Size size = picture.size();
     // A CPU driver promises memory that it does not have, so no failure would tell.
@@ -101,7 +101,7 @@ Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chai
         try {
             if (size != picture.size()) return filter_in_tiles(runner, picture, chain, size);
             runner.load(picture);
-            RunReport report = runner.run(chain);
+            RunReport report = runner.run(chain, options);
             return {runner.result(), std::move(report)};
         } catch (const TooLarge& error) {
             if (cause.empty()) cause = error.what();

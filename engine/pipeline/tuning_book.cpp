@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "filter/preset.hpp"
+#include "support/json.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -8,7 +9,7 @@
 
 #include "support/time.hpp"
 
-// Other processes. child_posix.cpp is the one implementation.
+// Other processes. Each system has its child_*.cpp.
 namespace klens {
 
 /// A program that is started with a list of arguments and no shell, and killed at the latest when this goes.
@@ -23,7 +24,11 @@ public:
     ~Child();
 
     /// What it prints next: empty once it has ended, and unset if the deadline passes first.
-    [[nodiscard]] std::optional<std::string> read(Clock::time_point deadline) const;
+    [[nodiscard]] std::optional<std::string> read(Clock::time_point deadline) const {
+        std::string chunk(1U << 16U, '\0');
+        const std::optional<std::size_t> count = read(chunk, deadline);
+        return count ? std::optional(chunk.substr(0, *count)) : std::nullopt;
+    }
     /// The same into the caller's memory.
     [[nodiscard]] std::optional<std::size_t> read(std::span<char> into, Clock::time_point deadline) const;
     /// The start of what it has written to a standard error that is apart.
@@ -32,7 +37,7 @@ public:
     std::string failure();
 
 private:
-    int id_ = 0;
+    std::intptr_t id_ = 0;  ///< On Windows, a handle.
     int input_ = -1;
     int output_ = -1;
     int errors_ = -1;

@@ -43,7 +43,9 @@ Child::Child(const std::vector<std::string>& command, Errors errors) {
         posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, errors == Errors::Apart ? apart[1] : out[1],
                                          STDERR_FILENO);
-        error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+        pid_t id = 0;
+        error = posix_spawnp(&id, arguments[0], &actions, nullptr, arguments.data(), environ);
+        id_ = id;
         posix_spawn_file_actions_destroy(&actions);
     }
     close(in[0]);
@@ -67,12 +69,6 @@ Child::~Child() {
     close(input_);
     close(output_);
     close(errors_);
-}
-
-std::optional<std::string> Child::read(Clock::time_point deadline) const {
-    std::string chunk(1U << 16U, '\0');
-    const std::optional<std::size_t> count = read(chunk, deadline);
-    return count ? std::optional(chunk.substr(0, *count)) : std::nullopt;
 }
 
 std::string Child::errors() const {

@@ -4,19 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <random>
-#include <system_error>
-
-#include "klens/error.hpp"
 #include "support/os.hpp"
 
 namespace klens {
 namespace {
-
-Error system_failure(std::string_view verb, std::string_view name) {
-    return Error{fmt::format("cannot {} {}: {}", verb, name, std::generic_category().message(errno))};
-}
 
 /// The usual 64 KiB would wake both ends of a pipe hundreds of times a frame.
 void widen_if_pipe([[maybe_unused]] int descriptor) {
@@ -57,42 +48,14 @@ InputFile::~InputFile() {
     ::close(descriptor_);
 }
 
-std::size_t InputFile::read(std::span<char> into) {
-    std::size_t filled = peeked_.copy(into.data(), into.size());
-    peeked_.erase(0, filled);
-    while (filled < into.size()) {
-        const ssize_t count = ::read(descriptor_, &into[filled], into.size() - filled);
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) throw system_failure("read", name_);
-        if (count > 0) filled += static_cast<std::size_t>(count);
-    }
-    return filled;
-}
-
-std::string_view InputFile::peek(std::size_t count) {
-    std::string start(std::max(count, peeked_.size()), '\0');
-    start.resize(read(start));
-    peeked_ = std::move(start);
-    return std::string_view(peeked_).substr(0, count);
+std::ptrdiff_t InputFile::read_some(std::span<char> into) const {
+    return ::read(descriptor_, into.data(), into.size());
 }
 
 std::optional<std::size_t> InputFile::size() const {
     struct stat status {};
     if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
     return status.st_size;
-}
-
-std::string InputFile::read_rest(std::size_t most_bytes) {
-    std::string content;
-    for (std::size_t wanted = size().value_or(0);; wanted = std::min(2 * wanted + 4096, most_bytes)) {
-        const std::size_t before = content.size();
-        if (std::max(wanted, before) > most_bytes)
-            throw Error(
-                fmt::format("cannot read {}: it is over the limit of {} MiB", name_, most_bytes >> 20U));
-        content.resize(wanted + 1);
-        content.resize(before + read(std::span(content).subspan(before)));
-        if (content.size() <= wanted) return content;
-    }
 }
 
 OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string()) {
@@ -105,7 +68,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
     }
     target_ = exists ? std::filesystem::canonical(path) : path;
     check(!exists || ::access(target_.c_str(), W_OK) == 0);
-    temporary_ = target_.parent_path() / fmt::format(".klens-{:08x}.tmp", std::random_device()());
+    temporary_ = temporary_beside(target_);
     descriptor_ = open_unnamed(target_.parent_path());
     is_named_ = descriptor_ < 0;
     if (is_named_) descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -125,16 +88,8 @@ OutputFile::~OutputFile() {
     ::close(descriptor_);
 }
 
-void OutputFile::check(bool succeeded) const {
-    if (!succeeded) throw system_failure("write", name_);
-}
-
-void OutputFile::write(std::string_view content) const {
-    while (!content.empty()) {
-        const ssize_t written = ::write(descriptor_, content.data(), content.size());
-        check(written >= 0 || errno == EINTR);
-        if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
-    }
+std::ptrdiff_t OutputFile::write_some(std::string_view content) const {
+    return ::write(descriptor_, content.data(), content.size());
 }
 
 void OutputFile::commit() {
@@ -145,26 +100,6 @@ void OutputFile::commit() {
     is_named_ = true;
     check(::rename(temporary_.c_str(), target_.c_str()) == 0);
     is_named_ = false;
-}
-
-std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
-    return InputFile(path).read_rest(most_bytes);
-}
-
-void write_file(const std::filesystem::path& path, std::string_view content) {
-    OutputFile file(path);
-    file.write(content);
-    file.commit();
-}
-
-std::filesystem::path set_aside(const std::filesystem::path& path) {
-    std::error_code error;
-    for (int number = 1;; ++number) {
-        const std::filesystem::path copy = fmt::format("{}.kept-{}", path.string(), number);
-        if (std::filesystem::exists(copy, error)) continue;
-        std::filesystem::rename(path, copy, error);
-        return error ? "" : copy;
-    }
 }
 
 HeldFile::HeldFile(std::filesystem::path path)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@ using Json = nlohmann::ordered_json;
 inline std::string json_text(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
+
+/// The content of a JSON file of ours, whose "format" and "version" keys have been checked. Throws Error.
+Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version);
 
 /// A string, or for a name that is not UTF-8, which a JSON string cannot hold, an array of its bytes.
 inline Json path_to_json(const std::string& path) {

@@ -8,8 +8,13 @@
 #include <string_view>
 #include <thread>
 
-// What the standard library lacks. files_posix.cpp and os_posix.cpp are the one implementation.
+#include "klens/error.hpp"
+
+// What the standard library lacks. Each system has its files_*.cpp and os_*.cpp.
 namespace klens {
+
+/// "cannot VERB NAME", with the reason that errno holds.
+Error system_failure(std::string_view verb, std::string_view name);
 
 /// Failures of these two classes throw Error, with the path and the system's reason.
 class InputFile {
@@ -32,6 +37,8 @@ public:
     [[nodiscard]] const std::string& name() const { return name_; }
 
 private:
+    [[nodiscard]] std::ptrdiff_t read_some(std::span<char> into) const;
+
     std::string name_;
     int descriptor_;
     std::string peeked_;
@@ -53,7 +60,9 @@ public:
     void commit();
 
 private:
+    static std::filesystem::path temporary_beside(const std::filesystem::path& target);
     void check(bool succeeded) const;
+    [[nodiscard]] std::ptrdiff_t write_some(std::string_view content) const;
 
     std::string name_;
     std::filesystem::path target_;  ///< Empty if it is written directly.

@@ -12,6 +12,13 @@ build_packages=(
     fonts-inter libgl1-mesa-dri
 )
 
+# shellcheck disable=SC2034
+test_packages=(
+    "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
+    ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage
+    desktop-file-utils dpkg-dev file git man-db
+)
+
 say() { printf 'klens: %s\n' "$*" >&2; }
 
 # install_packages NAME...: installs those that are missing, and says so first.
@@ -42,4 +49,11 @@ build() {
         cmake -S "$root" --preset default --log-level=WARNING "$@" >&2
     fi
     cmake --build "$root/build" --target "$target" >&2
+}
+
+# run_tests FOLDER [CTEST_OPTION...]: on the present display if there is one, since a GPU shares only with its own.
+run_tests() {
+    local display=()
+    [ -n "${DISPLAY:-}" ] || display=(xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -noreset')
+    "${display[@]}" ctest --test-dir "$1" --output-on-failure --parallel "$(nproc)" --no-tests=error "${@:2}"
 }

@@ -11,7 +11,7 @@ TEST_CASE("the layer reports each breach of the sharing rules", "[sharing]") {
     const GlFixture gl;
     if (!gl.device.is_cpu()) SKIP("a real driver may not survive these");
     const Context context = gl.link(TransportChoice::Shared).context;
-    Canvas canvas = make_shared_transport(context)->make_target({4, 4}, Depth::U8);
+    Canvas canvas = make_shared_transport(context)->make_target({4, 4}, texture_format(Depth::U8));
     std::vector<cl::Memory> images{canvas.surface.memory};
     const auto acquire = [&] { context.queue.enqueueAcquireGLObjects(&images); };
     const auto release = [&] { context.queue.enqueueReleaseGLObjects(&images); };
@@ -56,7 +56,7 @@ TEST_CASE("the layer reports a wrong order of teardown", "[sharing]") {
     if (!gl->device.is_cpu()) SKIP("a real driver may not survive these");
     std::optional<Context> context = gl->link(TransportChoice::Shared).context;
     {
-        const Canvas canvas = make_shared_transport(*context)->make_target({4, 4}, Depth::U8);
+        const Canvas canvas = make_shared_transport(*context)->make_target({4, 4}, texture_format(Depth::U8));
         const std::vector<cl::Memory> images{canvas.surface.memory};
         context->queue.enqueueAcquireGLObjects(&images);
     }

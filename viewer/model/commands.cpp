@@ -89,10 +89,18 @@ Command mode_command(Mode mode, std::string_view key) {
             [mode](Model& m) { m.mode = mode; }, [mode](const Model& m) { return m.mode == mode; }};
 }
 
-Command drawer_command(Drawer drawer, std::string_view key) {
-    return {"Measure", drawer_names.at(static_cast<std::size_t>(drawer)), key,
-            [drawer](Model& m) { m.drawer = m.drawer == drawer ? Drawer::Closed : drawer; },
-            [drawer](const Model& m) { return m.drawer == drawer; }};
+/// The panels lead their group.
+std::vector<Command> with_drawers(std::vector<Command> table) {
+    auto place = std::ranges::find(table, "Measure", &Command::group);
+    for (const DrawerEntry& entry : drawers) {
+        const Drawer drawer = entry.drawer;
+        place =
+            1 + table.insert(place,
+                             {"Measure", entry.title, entry.key,
+                              [drawer](Model& m) { m.drawer = m.drawer == drawer ? Drawer::Closed : drawer; },
+                              [drawer](const Model& m) { return m.drawer == drawer; }});
+    }
+    return table;
 }
 
 Command toggle_command(std::string_view group, std::string_view label, std::string_view key,
@@ -144,7 +152,7 @@ bool press_family_key(Model& m, std::string_view key) {
 
 std::span<const Command> commands() {
     using enum FilePurpose;
-    static const std::vector<Command> table{
+    static const std::vector<Command> table = with_drawers({
         {"File", "Open a picture...", "Ctrl+O", asking_for(OpenPicture)},
         {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
         {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
@@ -211,13 +219,6 @@ std::span<const Command> commands() {
         {"View", "Back 5 s", "Ctrl+Left", skipping(-5)},
         toggle_command("View", "Keys", "H", &Model::help_open),
 
-        drawer_command(Drawer::Metrics, "M"),
-        drawer_command(Drawer::Timings, "T"),
-        drawer_command(Drawer::Timeline, "L"),
-        drawer_command(Drawer::Kernels, "K"),
-        drawer_command(Drawer::Output, "O"),
-        drawer_command(Drawer::Builds, "U"),
-        drawer_command(Drawer::Tune, "N"),
         {"Measure", "Tune the stage", "Shift+N", start_tuning},
         toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
         toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
@@ -229,7 +230,7 @@ std::span<const Command> commands() {
         {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},
         {"Measure", "Export as CSV...", "Ctrl+E", asking_for(ExportCsv)},
         {"Measure", "Export as a trace...", "Ctrl+T", asking_for(ExportTrace)},
-    };
+    });
     return table;
 }
 

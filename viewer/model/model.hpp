@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "model/builds.hpp"
+#include "model/drawers.hpp"
 #include "model/file_dialog.hpp"
 #include "model/inspection.hpp"
 #include "model/playback.hpp"
@@ -53,13 +54,10 @@ struct Snapshot {
 
 enum class Mode : std::uint8_t { Flip, Wipe, SideBySide, Difference, Grid };
 enum class Channel : std::uint8_t { All, Red, Green, Blue, Alpha };
-enum class Drawer : std::uint8_t { Closed, Metrics, Timings, Timeline, Kernels, Output, Builds, Tune };
 
 inline constexpr std::array<std::string_view, 5> mode_names{"Flip", "Wipe", "Side by side", "Difference",
                                                             "Grid"};
 inline constexpr std::array<std::string_view, 5> channel_names{"RGB", "R", "G", "B", "A"};
-inline constexpr std::array<std::string_view, 8> drawer_names{"",        "Metrics", "Timings", "Timeline",
-                                                              "Kernels", "Output",  "Builds",  "Tune"};
 
 /// Variations of the selected stage: other filters in its place, or one parameter swept.
 struct Grid {

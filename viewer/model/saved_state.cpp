@@ -18,23 +18,26 @@ constexpr std::string_view state_format = "klens-state";
 constexpr int state_version = 1;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
-using Names = std::array<std::string_view, 8>;
-constexpr Names stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
-constexpr Names stored_kinds{"original", "chain", "snapshot", "file", "device"};
-constexpr Names stored_drawers{"closed",  "metrics", "timings", "timeline",
-                               "kernels", "output",  "builds",  "tune"};
+using Names = std::span<const std::string_view>;
+constexpr std::array<std::string_view, 5> stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
+constexpr std::array<std::string_view, 5> stored_kinds{"original", "chain", "snapshot", "file", "device"};
+constexpr auto stored_drawers = [] {
+    std::array<std::string_view, drawers.size() + 1> names{"closed"};
+    for (const DrawerEntry& entry : drawers)
+        names.at(static_cast<std::size_t>(entry.drawer)) = entry.stored_name;
+    return names;
+}();
 
 template <typename Enum>
-std::string_view stored_name(const Names& names, Enum value) {
-    return names.at(static_cast<std::size_t>(value));
+std::string_view stored_name(Names names, Enum value) {
+    return names[static_cast<std::size_t>(value)];
 }
 
 template <typename Enum>
-Enum from_stored_name(const Names& names, const Json& json) {
+Enum from_stored_name(Names names, const Json& json) {
     const auto index =
         static_cast<std::size_t>(std::ranges::find(names, json.get<std::string>()) - names.begin());
-    if (index == names.size() || names.at(index).empty())
-        throw Error(fmt::format("{} is not understood", json.dump()));
+    if (index == names.size()) throw Error(fmt::format("{} is not understood", json.dump()));
     return static_cast<Enum>(index);
 }
 

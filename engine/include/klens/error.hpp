@@ -2,16 +2,19 @@
 
 #include <stdexcept>
 
+#include "klens/export.hpp"
+
 namespace klens {
 
 /// A failure whose message is fit to show a user: it names the file or value, the cause and what to do.
-class Error : public std::runtime_error {
+/// Apart from std::bad_alloc, klens throws nothing else, and it prints nothing.
+class KLENS_API Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
 
 /// The request itself is wrong (an unknown filter, a value out of range), whatever the machine.
-class UsageError : public Error {
+class KLENS_API UsageError : public Error {
 public:
     using Error::Error;
 };

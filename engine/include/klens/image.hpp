@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "klens/error.hpp"
 
 namespace klens {
 
@@ -29,7 +32,8 @@ constexpr std::size_t pixel_bytes(Depth depth) {
 }
 
 /// A picture in host memory: RGBA with straight alpha, top row first, no padding between rows.
-class Image {
+/// It owns its pixels, and a copy has its own.
+class KLENS_API Image {
 public:
     Image() = default;
     /// Transparent black. Throws Error unless both sides are positive.
@@ -53,5 +57,18 @@ private:
     std::vector<std::byte> bytes_;
     std::string profile_;
 };
+
+/// Reads a picture at its own depth, upright and with its profile. The content decides the format.
+/// "sample:portrait" and "sample:chart" are built in. Throws Error. Any thread may call it.
+KLENS_API Image load_image(const std::filesystem::path& path);
+
+struct SaveOptions {
+    int quality = 95;  ///< Of a JPEG, from 1 to 100.
+};
+
+/// Writes the format that the extension names: .png, .jpg, .tif, .exr, .bmp or .hdr. A failure, which throws
+/// Error, leaves any old file as it was. Any thread may call it.
+KLENS_API void save_image(const Image& image, const std::filesystem::path& path,
+                          const SaveOptions& options = {});
 
 }  // namespace klens

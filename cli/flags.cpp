@@ -1,12 +1,12 @@
+#include "flags.hpp"
+
 #include <fmt/format.h>
 
 #include "analysis/device_choice.hpp"
-#include "commands.hpp"
 #include "filter/preset.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
-#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -33,16 +33,14 @@ void DeviceFlags::add_to(CLI::App& command) {
 }
 
 ContextOptions DeviceFlags::context_options() const {
-    ContextOptions options{.cache_directory = cache_directory()};
-    if (!config_directory().empty()) options.tuning_directory = config_directory() / "tuning";
+    ContextOptions options = user_context_options();
     if (form == "gpu") options.form = Form::Gpu;
     if (form == "cpu") options.form = Form::Cpu;
     return options;
 }
 
 Context DeviceFlags::open() const {
-    const ContextOptions options = context_options();
-    return {fastest_device(match_devices(list_devices(), device), options), options};
+    return open_fastest(device, context_options());
 }
 
 void ChainFlags::add_to(CLI::App& command) {
@@ -137,6 +135,10 @@ void add_seconds_option(CLI::App& command, const std::string& flag, double& seco
 
 void add_json_flag(CLI::App& command, bool& json) {
     command.add_flag("--json", json, "Report as JSON");
+}
+
+void add_examples(CLI::App& command, const std::vector<std::string>& examples) {
+    command.footer("Examples:\n  " + join(examples, "\n  "));
 }
 
 void print_json(const Json& json) {

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "device/context.hpp"
+#include "filter/chain.hpp"
+#include "image/raw_format.hpp"
+#include "support/json.hpp"
+
+// What several subcommands take.
+namespace klens {
+
+/// `--device` and `--form`.
+struct DeviceFlags {
+    std::string device;
+    std::string form;
+
+    void add_to(CLI::App& command);
+    [[nodiscard]] ContextOptions context_options() const;
+    /// The fastest of the devices that `--device` names.
+    [[nodiscard]] Context open() const;
+};
+
+/// `--preset` and `-f`.
+struct ChainFlags {
+    std::string preset;
+    std::vector<std::string> specs;
+
+    void add_to(CLI::App& command);
+    [[nodiscard]] bool given() const { return !preset.empty() || !specs.empty(); }
+    /// The preset's stages, then those of `-f`.
+    [[nodiscard]] Chain read() const;
+};
+
+/// `--out-format`, `--matrix` and `--range`.
+struct RawFlags {
+    std::string out_format;
+    ColourMatrix matrix = ColourMatrix::Bt601;
+    ColourRange range = ColourRange::Full;
+
+    void add_to(CLI::App& command);
+    /// Nothing for an empty name.
+    [[nodiscard]] std::optional<RawFormat> format(const std::string& layout) const;
+};
+
+/// Reads `WIDTHxHEIGHT`. Throws UsageError, naming `flag`.
+Size parse_size(std::string_view text, std::string_view flag);
+
+/// A number, or a fraction such as 2/255. Unset for empty text. Throws UsageError, naming `flag`.
+std::optional<double> parse_threshold(std::string_view flag, std::string_view text);
+
+/// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
+/// tell a user whose output is one of the inputs.
+void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
+                  std::string_view remedy);
+/// The same for a picture, whose name must also give a format.
+void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
+
+void add_spec_argument(CLI::App& command, std::string& spec);
+/// `seconds` holds the default.
+void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds, const std::string& help);
+void add_json_flag(CLI::App& command, bool& json);
+/// Commands, one a line, for the end of --help and for the man page.
+void add_examples(CLI::App& command, const std::vector<std::string>& examples);
+
+void print_json(const Json& json);
+
+}  // namespace klens

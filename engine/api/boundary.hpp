@@ -1,0 +1,52 @@
+#pragma once
+
+#include "filter/chain.hpp"
+#include "klens/engine.hpp"
+#include "pipeline/kernel_cache.hpp"
+
+// Between the public classes and the engine behind them.
+namespace klens {
+
+struct FilterChain::Stages {
+    Chain chain;
+};
+
+struct ChainAccess {
+    static Chain stages_of(const FilterChain& chain) {
+        return chain.stages_ ? chain.stages_->chain : Chain{};
+    }
+    static void replace(FilterChain& chain, Chain stages) {
+        chain.stages_ = std::make_shared<const FilterChain::Stages>(FilterChain::Stages{std::move(stages)});
+    }
+};
+
+/// Runs `work`, and turns the exceptions of OpenCL and other libraries into Error.
+template <typename Work>
+decltype(auto) with_public_errors(const Work& work) {
+    try {
+        return work();
+    } catch (const Error&) {
+        throw;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw Error(describe(error));
+    }
+}
+
+inline ContextOptions context_options_for(const EngineOptions& options) {
+    return options.use_user_folders ? user_context_options() : ContextOptions{};
+}
+
+inline std::shared_ptr<KernelCache> kernels_for(const Context& context, const EngineOptions& options) {
+    // Without a listener, nothing is built behind the scenes.
+    return options.interactive ? std::make_shared<KernelCache>(context, [] {})
+                               : std::make_shared<KernelCache>(context);
+}
+
+/// Throws UsageError unless a picture may have this size.
+void check_size(Size size);
+
+Size public_result_size(const FilterChain& chain, Size input, Form form);
+
+}  // namespace klens

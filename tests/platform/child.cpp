@@ -1,0 +1,21 @@
+// What platform_test.cpp starts.
+#include <cstdio>
+
+#include "support/child.hpp"
+#include "support/os.hpp"
+
+int main(int argc, char** argv) {
+    using namespace klens;
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    end_with_parent();
+    if (words[0] == "hold") {
+        const HeldFile held(words[1]);
+        held.overwrite("busy");
+        OutputFile().write("held");
+        std::this_thread::sleep_for(std::chrono::minutes(1));
+    }
+    std::fputs("a complaint", stderr);
+    const OutputFile out;
+    for (const std::string& word : words) out.write(word + "\n");
+    return 3;
+}
