@@ -9,6 +9,7 @@
 #include "measurer.hpp"
 #include "model/commands.hpp"
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/panes.hpp"
 #include "model/reload.hpp"
 #include "model/saved_state.hpp"

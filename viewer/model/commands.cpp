@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/panes.hpp"
 #include "model/slider.hpp"
 

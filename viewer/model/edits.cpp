@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "filter/library.hpp"
 #include "model/panes.hpp"
 #include "model/slider.hpp"
-#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -42,32 +40,6 @@ void settle_after_history(Model& model, const Chains& before) {
         settle_after_reshaping(model, model.selection.stage);
 }
 
-/// Makes the selected stage take the next table, or else a new stage of the first filter that can.
-void aim_at_table(Model& model) {
-    const auto table_of = [](const Filter& filter) -> std::optional<std::size_t> {
-        const auto found = std::ranges::find(filter.parameters, ParameterKind::Cube, &Parameter::kind);
-        if (found == filter.parameters.end()) return std::nullopt;
-        return found - filter.parameters.begin();
-    };
-    if (model.selected_stage() == nullptr || !table_of(*model.selected_stage()->filter)) {
-        const auto able = std::ranges::find_if(
-            model.library, [&](const auto& filter) { return table_of(*filter).has_value(); });
-        if (able == model.library.end()) return;
-        add_stage(model, *able);
-    }
-    model.setting_for_file = {model.selection.stage, table_of(*model.selected_stage()->filter)};
-}
-
-std::string suggested_name(const Model& model, FilePurpose purpose) {
-    switch (purpose) {
-        case FilePurpose::SavePicture: return result_file_name(model);
-        case FilePurpose::SavePreset: return "preset.json";
-        case FilePurpose::ExportCsv: return "timings.csv";
-        case FilePurpose::ExportTrace: return "trace.json";
-        default: return "";
-    }
-}
-
 }  // namespace
 
 void show_picture(Model& model, Picture picture) {
@@ -77,24 +49,6 @@ void show_picture(Model& model, Picture picture) {
     model.playback = {.playing = model.picture.video.has_value()};
     if (!model.picture.is_sample() && !is_camera(model.picture.path))
         model.last_folder = model.picture.path.parent_path();
-}
-
-void toggle_playing(Model& model) {
-    if (!model.picture.video) return;
-    model.playback.playing = !model.playback.playing;
-    if (model.playback.playing && model.picture.frame + 1 == model.picture.video->frames)
-        seek_video(model, 0);
-}
-
-void step_video(Model& model, std::int64_t frames) {
-    model.playback.playing = false;
-    seek_video(model, model.playback.sought.value_or(model.picture.frame) + frames);
-}
-
-void seek_video(Model& model, std::int64_t frame) {
-    if (!model.picture.video) return;
-    const std::int64_t frames = model.picture.video->frames;
-    model.playback.sought = std::max<std::int64_t>(frames == 0 ? frame : std::min(frame, frames - 1), 0);
 }
 
 void compare_with_file(Model& model, Picture picture) {
@@ -232,50 +186,6 @@ void jump_to_worst_pixel(Model& model) {
     const Size size = model.shown_size();
     model.display.viewport = {std::max(model.display.viewport.zoom.value_or(0), close_up),
                               {(metrics.worst_x + 0.5) / size.width, (metrics.worst_y + 0.5) / size.height}};
-}
-
-void open_dialog(Model& model, FilePurpose purpose) {
-    std::error_code ignored;
-    const bool usable = std::filesystem::is_directory(model.last_folder, ignored);
-    model.dialog.emplace(purpose, usable ? model.last_folder : std::filesystem::current_path(ignored),
-                         suggested_name(model, purpose));
-}
-
-void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths) {
-    std::vector<std::filesystem::path> pictures;
-    const auto use = [&](FilePurpose purpose, const std::filesystem::path& path) {
-        model.intents.emplace_back(intent::UseFile{purpose, path});
-    };
-    for (const std::filesystem::path& path : paths) {
-        if (is_filter_path(path.string())) {
-            use(FilePurpose::AddFilter, path);
-        } else if (lowercase(path.extension().string()) == ".cube") {
-            aim_at_table(model);
-            use(FilePurpose::SetTable, path);
-        } else if (lowercase(path.extension().string()) == ".json") {
-            use(FilePurpose::LoadPreset, path);
-        } else {
-            pictures.push_back(path);
-        }
-    }
-    if (pictures.empty()) return;
-    use(FilePurpose::OpenPicture, pictures[0]);
-    model.side_for_file = 0;
-    if (pictures.size() == 2) use(FilePurpose::ComparePicture, pictures[1]);
-    model.playlist = pictures.size() > 2 ? pictures : std::vector<std::filesystem::path>{};
-}
-
-void ask_for_comparison_file(Model& model, std::size_t side) {
-    model.side_for_file = side;
-    open_dialog(model, FilePurpose::ComparePicture);
-}
-
-void ask_for_setting_file(Model& model, Selection setting) {
-    model.setting_for_file = setting;
-    const Parameter& parameter =
-        model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
-    open_dialog(model,
-                parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetPicture);
 }
 
 void switch_device(Model& model, int index) {

@@ -10,12 +10,6 @@ namespace klens {
 void show_picture(Model& model, Picture picture);
 void compare_with_file(Model& model, Picture picture);
 
-/// These do nothing unless a video is on show. At its end, playing starts it again.
-void toggle_playing(Model& model);
-/// Pauses, and moves by that many frames.
-void step_video(Model& model, std::int64_t frames);
-void seek_video(Model& model, std::int64_t frame);
-
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter);
 void remove_stage(Model& model, std::size_t stage);
 void move_stage(Model& model, std::size_t from, std::size_t to);
@@ -44,12 +38,6 @@ void sweep_parameter(Model& model, std::size_t parameter);
 void adopt_tile(Model& model, std::size_t tile);
 
 void jump_to_worst_pixel(Model& model);
-void open_dialog(Model& model, FilePurpose purpose);
-void ask_for_comparison_file(Model& model, std::size_t side);
-/// For a parameter that names a file.
-void ask_for_setting_file(Model& model, Selection setting);
-/// Asks for a dropped file to be used as what it is: a filter, a preset, or a picture.
-void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths);
 
 void switch_device(Model& model, int index);
 /// Keeps the device, and changes how its results reach the screen.

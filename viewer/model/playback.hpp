@@ -13,4 +13,12 @@ struct Playback {
     double frames_a_second = 0;          ///< As lately achieved.
 };
 
+struct Model;
+
+/// These do nothing unless a video is on show. At its end, playing starts it again.
+void toggle_playing(Model& model);
+/// Pauses, and moves by that many frames.
+void step_video(Model& model, std::int64_t frames);
+void seek_video(Model& model, std::int64_t frame);
+
 }  // namespace klens

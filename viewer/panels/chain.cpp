@@ -2,6 +2,7 @@
 
 #include "gui/imgui_compat.hpp"
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/reload.hpp"
 #include "panels/widgets.hpp"
 #include "support/text.hpp"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/slider.hpp"
 #include "panels/widgets.hpp"
 
