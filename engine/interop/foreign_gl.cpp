@@ -19,16 +19,16 @@ GLint level_zero(GLenum name) {
     return value;
 }
 
-class Attachment {
+class AttachedTexture {
 public:
-    Attachment(GLenum target, GLuint texture) : target_(target) {
+    AttachedTexture(GLenum target, GLuint texture) : target_(target) {
         glGenFramebuffers(1, &framebuffer_);
         glBindFramebuffer(target, framebuffer_);
         glFramebufferTexture2D(target, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
     }
-    Attachment(const Attachment&) = delete;
-    Attachment& operator=(const Attachment&) = delete;
-    ~Attachment() { glDeleteFramebuffers(1, &framebuffer_); }
+    AttachedTexture(const AttachedTexture&) = delete;
+    AttachedTexture& operator=(const AttachedTexture&) = delete;
+    ~AttachedTexture() { glDeleteFramebuffers(1, &framebuffer_); }
 
     void check(GLuint texture) const {
         if (glCheckFramebufferStatus(target_) == GL_FRAMEBUFFER_COMPLETE) return;
@@ -92,8 +92,8 @@ ForeignTexture::ForeignTexture(GLuint texture) : name(texture) {
 }
 
 void copy_texture(GLuint from, GLuint to, Size size) {
-    const Attachment read(GL_READ_FRAMEBUFFER, from);
-    const Attachment drawn(GL_DRAW_FRAMEBUFFER, to);
+    const AttachedTexture read(GL_READ_FRAMEBUFFER, from);
+    const AttachedTexture drawn(GL_DRAW_FRAMEBUFFER, to);
     read.check(from);
     drawn.check(to);
     glBlitFramebuffer(0, 0, size.width, size.height, 0, 0, size.width, size.height, GL_COLOR_BUFFER_BIT,

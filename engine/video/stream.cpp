@@ -18,14 +18,20 @@ Chain at_frame(Chain chain, std::size_t number, double rate) {
     return chain;
 }
 
+Context with_own_queue(Context context) {
+    context.queue = cl::CommandQueue(context.handle, context.device.handle, CL_QUEUE_PROFILING_ENABLE);
+    return context;
+}
+
 class Stream {
 public:
     Stream(FrameReader& reader, const StreamJob& job) : reader_(reader), job_(job) {}
 
     /// Takes a frame from the reader to the writer, and then another, until the end.
-    void work(Context context) {
-        context.queue = cl::CommandQueue(context.handle, context.device.handle, CL_QUEUE_PROFILING_ENABLE);
-        Runner runner(context);
+    void work(const Context& context) {
+        // A lane that gets no frame leaves the driver alone, so a single frame runs under Oclgrind, which is
+        // not thread-safe.
+        std::optional<Runner> runner;
         std::string in;
         std::string out;
         for (bool more = true; more;) {
@@ -34,7 +40,8 @@ public:
             std::exception_ptr failure;
             try {
                 if (!take(in, number)) return;
-                report = filter(runner, number, in, out);
+                if (!runner) runner.emplace(with_own_queue(context));
+                report = filter(*runner, number, in, out);
             } catch (const std::exception&) {
                 failure = std::current_exception();
             }

@@ -72,7 +72,8 @@ TEST_CASE("a result can be resized, fed back and sent to a target, with nothing 
 
     const Image smaller = content_of(engine.apply({"resize"}, twice));
     CHECK(smaller.size() == engine.result_size({"resize"}, picture.size()));
-    CHECK(largest_difference(smaller, reference::apply(picture, "resize")) <= 1.0 / 255);
+    const Image clamped = convert_depth(reference::apply(picture, "resize"), Depth::U16);
+    CHECK(largest_difference(smaller, clamped) <= 1.0 / 255);
 
     CHECK(engine.apply({"gaussian"}, source, {.target = source, .opaque = true}) == source);
     CHECK(largest_difference(content_of(source), reference::apply(picture, "gaussian")) <= 1.0 / 255);

@@ -56,7 +56,7 @@ TEST_CASE("a fault in a filter file is named with its place", "[filter]") {
         {kernel_taking("float x //: = 1 +"), "cannot read the formula"},
         {kernel_taking("local float* x"), "add its length, as in //: [16 * 16]"},
         {kernel_taking("global float* x"),
-         "argument 'x': say what it holds: add //: @gray, //: @rgb or //: @rgba"},
+         "argument 'x': say what it holds: directly after it, end the line with //: @gray"},
         {kernel_taking("image3d_t x"), "argument 'x': klens cannot supply a 'image3d_t'"},
         {"#define A(x) x x x x x x x x x x\nA(A(A(A(A(A(A(A(A(1)))))))))", "expand to too much"},
         {kernel_taking("constant float* x //: (1 2; 3) @matrix"), "row 2 has 1 numbers"},

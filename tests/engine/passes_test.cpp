@@ -5,7 +5,7 @@
 namespace klens::test {
 namespace {
 
-const std::string place = "const int2 at = (int2)(get_global_id(0), get_global_id(1));";
+const std::string own_pixel = "const int2 at = (int2)(get_global_id(0), get_global_id(1));";
 
 }  // namespace
 
@@ -14,10 +14,10 @@ TEST_CASE("a reduction's buffer starts from zero on every run", "[pipeline]") {
         //: @pass
         kernel void count(read_only image2d_t src,
                           global int* total)  //: [1] @zeroed
-        {)" + place + R"( if (read_imagef(src, at).x > 0.5f) atomic_inc(total); }
+        {)" + own_pixel + R"( if (read_imagef(src, at).x > 0.5f) atomic_inc(total); }
         //: @pass @size(2, 1) @depth(32)
         kernel void show(write_only image2d_t dst, global const int* total, int width) {
-        )" + place + "write_imagef(dst, at, (float4)(*total, width, at.x, 1)); }");
+        )" + own_pixel + "write_imagef(dst, at, (float4)(*total, width, at.x, 1)); }");
     Image image = flat_picture({7, 5}, Depth::U8, {0, 0, 0, 1});
     for (int x = 0; x < 3; ++x) set_pixel(image, x, 2, {1, 1, 1, 1});
     Runner runner(test_context());
@@ -33,10 +33,10 @@ TEST_CASE("a skipped pass hands on what it was given", "[pipeline]") {
         //: @pass @when(steps >= 1)
         kernel void first(read_only image2d_t src, write_only image2d_t halved,
                           int steps)  //: 0
-        {)" + place + R"( write_imagef(halved, at, read_imagef(src, at) / 2); }
+        {)" + own_pixel + R"( write_imagef(halved, at, read_imagef(src, at) / 2); }
         //: @pass @when(steps >= 2 || steps < 0)
         kernel void second(read_only image2d_t halved, write_only image2d_t dst) {
-        )" + place + "write_imagef(dst, at, read_imagef(halved, at) + 1); }");
+        )" + own_pixel + "write_imagef(dst, at, read_imagef(halved, at) + 1); }");
     Runner runner(test_context());
     for (const auto& [steps, value] :
          {std::pair("0", 8.0), std::pair("1", 4.0), std::pair("2", 5.0), std::pair("-1", 9.0)}) {

@@ -25,7 +25,7 @@ done
 
 try_examples -DCMAKE_PREFIX_PATH="$prefix"
 layer=$build/tests/libklens_test_layer.so
-mentions "$(KLENS_LAYER=honest OPENCL_LAYERS=$layer app/build/filter_texture sample:portrait bilateral:radius=3 shared.png)" Shared
+mentions "$(KLENS_LAYER=honest OPENCL_LAYERS=$layer LD_PRELOAD=$layer app/build/filter_texture sample:portrait bilateral:radius=3 shared.png)" Shared
 "$build/klens" compare expected.png shared.png --max-diff 1/255
 
 # The manual's snippets.
