@@ -1,6 +1,6 @@
 // How long the window takes to answer the mouse while a slow kernel holds every core, what an idle
-// viewer costs, and how soon a saved file shows. The time runs from a fake mouse event until the X server has
-// the changed pixels.
+// viewer costs, how soon a saved file shows, and how fast video plays. Times run until the X server has the
+// changed pixels.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -104,6 +104,28 @@ void measure_reloading() {
         median(saves).count(), quantile(saves, 1).count(), median(builds).count());
 }
 
+/// The clip claims 240 frames a second, so that its own pace is not the limit.
+void measure_playback(Size size) {
+    const Scratch home;
+    const std::string clip = home / "clip.mp4";
+    const Finished made = Process({"ffmpeg", "-v", "error", "-f", "lavfi", "-i",
+                                   fmt::format("testsrc2=s={}x{}:r=240:d=1", size.width, size.height),
+                                   "-preset", "ultrafast", clip})
+                              .wait();
+    if (made.status != 0) throw Error("FFmpeg could not make a clip");
+    for (const char* spec : {"gray", "gaussian", "bilateral"}) {
+        ViewerDriver viewer(home, {clip, "-f", spec, "--press", "Shift+P"});
+        viewer.screen().press("Shift_L+p");
+        std::vector<double> rates;
+        for (int second = 0; second < 5; ++second) {
+            std::this_thread::sleep_for(std::chrono::seconds(1));
+            rates.push_back(viewer.state()["fps"]);
+        }
+        fmt::print("Playing {}x{} H.264 through {}: {:.0f} frames a second\n", size.width, size.height, spec,
+                   median(rates));
+    }
+}
+
 }  // namespace
 }  // namespace klens::test
 
@@ -112,6 +134,8 @@ int main() {
         klens::test::measure_responsiveness({1280, 720});
         klens::test::measure_responsiveness({1920, 1080});
         klens::test::measure_reloading();
+        klens::test::measure_playback({1920, 1080});
+        klens::test::measure_playback({3840, 2160});
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 1;

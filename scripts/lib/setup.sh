@@ -51,9 +51,14 @@ build() {
     cmake --build "$root/build" --target "$target" >&2
 }
 
-# run_tests FOLDER [CTEST_OPTION...]: on the present display if there is one, since a GPU shares only with its own.
-run_tests() {
+# with_display COMMAND...: on the present display if there is one, since a GPU shares only with its own.
+with_display() {
     local display=()
-    [ -n "${DISPLAY:-}" ] || display=(xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -noreset')
-    "${display[@]}" ctest --test-dir "$1" --output-on-failure --parallel "$(nproc)" --no-tests=error "${@:2}"
+    [ -n "${DISPLAY:-}" ] || display=(xvfb-run --auto-servernum --server-args='-screen 0 1920x1080x24 -noreset')
+    "${display[@]}" "$@"
+}
+
+# run_tests FOLDER [CTEST_OPTION...]
+run_tests() {
+    with_display ctest --test-dir "$1" --output-on-failure --parallel "$(nproc)" --no-tests=error "${@:2}"
 }
