@@ -62,6 +62,14 @@ TEST_CASE("what stb_image misreads is read right", "[image]") {
     CHECK(decode_image(run_of_three, "") == flat_picture({3, 1}, Depth::U8, {1, 0.4, 0.2, 1}));
 }
 
+TEST_CASE("a plain PPM is opaque, whatever the heap held", "[image]") {
+    const Scratch folder;
+    const Words command =
+        klens_command({"run", folder.write("a.ppm", "P3 1 1 255 1 2 5"), "-o", folder / "a.png"});
+    REQUIRE(Process(command, {"MALLOC_PERTURB_=190"}).wait().status == 0);
+    CHECK(is_opaque(load_image(folder / "a.png")));
+}
+
 TEST_CASE("EXIF orientation turns a JPEG upright", "[image]") {
     Image stored = flat_picture({16, 8}, Depth::U8, {0, 0, 0, 1});
     set_pixel(stored, 1, 0, {1, 1, 1, 1});

@@ -48,6 +48,8 @@ Image decode_by_magick(std::string_view content, const char* coder) {
         BlobToImage(info.get(), content.data(), content.size(), &complaint), DestroyImageList);
     complaint.check(read != nullptr);
     if (read->colorspace == CMYKColorspace) throw damaged("CMYK in a PAM file");
+    // Some of its readers leave alpha unwritten.
+    if (read->matte == MagickFalse) complaint.check(SetImageOpacity(read.get(), OpaqueOpacity) == MagickPass);
     Image image(checked_size(static_cast<std::int64_t>(read->columns), static_cast<std::int64_t>(read->rows)),
                 read->depth > 8 ? Depth::U16 : Depth::U8);
     complaint.check(DispatchImage(read.get(), 0, 0, read->columns, read->rows, "RGBA",
