@@ -136,6 +136,7 @@ int main() {
         klens::test::measure_reloading();
         klens::test::measure_playback({1920, 1080});
         klens::test::measure_playback({3840, 2160});
+        return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());
         return 1;

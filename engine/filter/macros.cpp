@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "filter/formula.hpp"
 #include "klens/error.hpp"

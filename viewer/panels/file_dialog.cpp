@@ -38,12 +38,12 @@ bool draw_entries(Ui& ui, FileDialog& dialog) {
     return opened;
 }
 
-struct Outcome {
+struct DialogResult {
     bool closed = false;
     std::optional<std::filesystem::path> chosen;
 };
 
-Outcome draw_question(Ui& ui, FileDialog& dialog, const std::filesystem::path& existing) {
+DialogResult draw_question(Ui& ui, FileDialog& dialog, const std::filesystem::path& existing) {
     ImGui::AlignTextToFramePadding();
     const float buttons = button_width("Replace") + button_width("Keep it") + ImGui::GetStyle().ItemSpacing.x;
     fitted(ui, fmt::format("Replace {}? (Y or N)", existing.filename().string()), colour::warning,
@@ -58,7 +58,7 @@ Outcome draw_question(Ui& ui, FileDialog& dialog, const std::filesystem::path& e
     return {};
 }
 
-Outcome draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
+DialogResult draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
     const char* verb = dialog.saves() ? "Save" : "Open";
     if (std::exchange(ui.refocus, false) || ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
     ImGui::SetNextItemWidth(
@@ -77,7 +77,7 @@ Outcome draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
     return {chosen.has_value(), std::move(chosen)};
 }
 
-Outcome draw_dialog_body(Ui& ui, FileDialog& dialog) {
+DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
     const bool of_chain =
         dialog.purpose() == FilePurpose::SavePicture || dialog.purpose() == FilePurpose::SavePreset;
     heading(ui, dialog.title());
@@ -121,7 +121,7 @@ void draw_file_dialog(Ui& ui) {
         ImGui::BeginPopupModal("file", nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
     end_overlay_style();
     if (!open) return;
-    const Outcome outcome = draw_dialog_body(ui, dialog);
+    const DialogResult outcome = draw_dialog_body(ui, dialog);
     if (outcome.chosen) model.intents.emplace_back(intent::UseFile{dialog.purpose(), *outcome.chosen});
     if (outcome.closed) {
         model.dialog.reset();
