@@ -1,5 +1,8 @@
 #include "startup.hpp"
 
+#include <future>
+
+#include "device/device.hpp"
 #include "image/samples.hpp"
 #include "model/edits.hpp"
 #include "model/recovery.hpp"
@@ -14,6 +17,11 @@ std::filesystem::path state_file(const ViewerOptions& options) {
 }
 
 Model initial_model(const ViewerOptions& options) {
+    // Drivers take as long to load as all the rest of this. Any failure shows again when the back end asks.
+    const std::future<void> drivers = std::async(std::launch::async, [] {
+        lower_thread_priority();  // As the back end's: a CPU driver's threads inherit it.
+        list_devices();
+    });
     Model model;
     model.device = options.device;
     model.transport = options.transport;
