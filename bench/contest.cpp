@@ -29,28 +29,32 @@ namespace {
 
 constexpr Size contest_size{3840, 2160};
 
-struct Heat {
-    Work work;
-    std::string spec;  ///< Or several, with spaces between them.
-    /// For each pixel, by klens's own method. Nothing runs quicker than these allow, or than its bytes can
-    /// move.
+/// For each pixel, by klens's own method. Nothing runs quicker than these allow, or than its bytes can move.
+struct Cost {
     double operations = 0;
     double exponentials = 0;
     double bytes = 8;
 };
 
+struct Heat {
+    Work work;
+    std::string spec;  ///< Or several, with spaces between them.
+    Cost cost;
+    std::optional<Cost> cpu_cost;  ///< Where the method differs.
+};
+
 const std::vector<Heat> heats{
-    {Work::Bilateral, "bilateral", 80 * 10, 80},
-    {Work::BilateralChannel, "bilateral:mode=channel", 120 * 12, 360},
-    {Work::Gaussian, "gaussian", 2 * 19 * 3},
+    {Work::Bilateral, "bilateral", {80 * 10, 80}, Cost{40 * 14, 40}},
+    {Work::BilateralChannel, "bilateral:mode=channel", {120 * 12, 360}, Cost{60 * 18, 180}},
+    {Work::Gaussian, "gaussian", {2 * 19 * 3}},
     {Work::Box, "box:radius=7"},
     {Work::Median, "median:radius=2"},
-    {Work::NlMeans, "nlmeans", 121 * 15, 121},
-    {Work::WideNlMeans, "nlmeans:patch=3,search=10", 441 * 21, 441},
+    {Work::NlMeans, "nlmeans", {121 * 15, 121}},
+    {Work::WideNlMeans, "nlmeans:patch=3,search=10", {441 * 21, 441}},
     {Work::Gray, "gray"},
     {Work::Adjust, "adjust:exposure=0.3"},
-    {Work::Uyvy, "uyvy", 0, 0, 6},
-    {Work::Chain, "adjust:exposure=0.3 levels:black=0.1 invert adjust:saturation=1.3 gray", 100}};
+    {Work::Uyvy, "uyvy", {0, 0, 6}},
+    {Work::Chain, "adjust:exposure=0.3 levels:black=0.1 invert adjust:saturation=1.3 gray", {100}}};
 
 Chain chain_for(std::string_view specs) {
     Chain chain;
@@ -144,11 +148,12 @@ public:
         }
         const std::vector<Milliseconds> times = median_times(entrants);
 
+        const Cost cost = context_.device.is_cpu() ? heat.cpu_cost.value_or(heat.cost) : heat.cost;
         // A CPU's exponentials are made of the same instructions as the rest.
-        const Milliseconds arithmetic = heat.operations * operation_;
-        const Milliseconds exponentials = heat.exponentials * exponential_;
+        const Milliseconds arithmetic = cost.operations * operation_;
+        const Milliseconds exponentials = cost.exponentials * exponential_;
         const Milliseconds floor = std::max(
-            median(copy_times) * heat.bytes / 8,
+            median(copy_times) * cost.bytes / 8,
             context_.device.is_cpu() ? arithmetic + exponentials : std::max(arithmetic, exponentials));
         fmt::print("\n{}: kernels {:.3f} ms by their events, {:.2f} times the floor of {:.3f} ms\n",
                    heat.spec, median(kernel_times).count(), median(kernel_times) / floor, floor.count());

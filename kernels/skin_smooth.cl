@@ -94,7 +94,7 @@ kernel void skin_mask(Input src, Input clues, Input columns,
     }
 }
 
-//: @pass @when(view == 0) @item(1, cpu ? 1 : 4) @group(cpu ? 16 : 32, cpu ? 4 : 8)
+//: @pass @when(view == 0) @item(cpu ? 24 : 1, cpu ? 48 : 4) @group(cpu ? 1 : 32, cpu ? 1 : 8)
 kernel void skin_bilateral(Input src,
                            Output smooth,      //: @compact
                            int radius, float sigma_range,

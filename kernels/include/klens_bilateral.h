@@ -3,8 +3,8 @@
 
 enum { JOINT, CHANNEL };
 
-// A work-item filters a column of ROWS lanes, which share most of their taps.
-#define ROWS KLENS_ITEM_Y
+// On a GPU a work-item filters a column of ROWS lanes, which share most of their taps.
+#define ROWS (KLENS_CPU ? 1 : KLENS_ITEM_Y)
 
 // On a GPU a small fixed window unrolls, and its shape and spatial terms fold away. A CPU is quicker
 // with the short loop.
@@ -19,10 +19,16 @@ enum { JOINT, CHANNEL };
 typedef struct {
     int radius, mode;
     float space_scale, range_scale, stretch;
+    bool idle;
 } Window;
 
 // A CPU scales each 8-bit tap anyway, so it can as well scale it to the unit whose squares falloff() takes.
 #define STRETCHES (KLENS_CPU && KLENS_DEPTH == 8)
+
+KLENS_INLINE Pixels stretched(Pixels p, float stretch) {
+    if (STRETCHES) p.r *= stretch, p.g *= stretch, p.b *= stretch;
+    return p;
+}
 
 KLENS_INLINE Pixels load_tap(Input src, int x, int y, float stretch) {
     if (!STRETCHES) return load(src, x, y);
@@ -42,20 +48,34 @@ typedef struct {
     lane weight_r, weight_g, weight_b;  // The joint mode uses only the first.
 } Sums;
 
-KLENS_INLINE void add_tap(Sums* s, Pixels p, int squared_distance, Window window) {
-    const float space = squared_distance * (window.space_scale * KLENS_FALLOFF_UNIT) + KLENS_FALLOFF_ZERO;
-    const lane r = p.r - s->centre.r, g = p.g - s->centre.g, b = p.b - s->centre.b;
+KLENS_INLINE Sums sums_of(Pixels centre) {
+    const Sums s = {centre, 0.0f, 0.0f, 0.0f, coverage(centre), coverage(centre), coverage(centre)};
+    return s;
+}
+
+// What lies between two pixels: their differences, and the weights that each has for the other.
+typedef struct { lane r, g, b, weight_r, weight_g, weight_b; } Tap;
+
+KLENS_INLINE float space_term(int squared_distance, Window window) {
+    return squared_distance * (window.space_scale * KLENS_FALLOFF_UNIT) + KLENS_FALLOFF_ZERO;
+}
+
+KLENS_INLINE Tap tap_between(Pixels centre, Pixels p, float space, Window window) {
+    Tap t = {p.r - centre.r, p.g - centre.g, p.b - centre.b, 0.0f, 0.0f, 0.0f};
     if (window.mode == JOINT) {
-        const lane w = weight_of(lane_abs(r) + lane_abs(g) + lane_abs(b), space, window) * coverage(p);
-        s->r += w * r, s->g += w * g, s->b += w * b;
-        s->weight_r += w;
+        t.weight_r = t.weight_g = t.weight_b = weight_of(lane_abs(t.r) + lane_abs(t.g) + lane_abs(t.b), space, window);
     } else {
-        const lane wr = weight_of(r, space, window) * coverage(p);
-        const lane wg = weight_of(g, space, window) * coverage(p);
-        const lane wb = weight_of(b, space, window) * coverage(p);
-        s->r += wr * r, s->g += wg * g, s->b += wb * b;
-        s->weight_r += wr, s->weight_g += wg, s->weight_b += wb;
+        t.weight_r = weight_of(t.r, space, window), t.weight_g = weight_of(t.g, space, window), t.weight_b = weight_of(t.b, space, window);
     }
+    return t;
+}
+
+// `sign` is 1 at the tap's centre, and -1 at its other end.
+KLENS_INLINE void add_tap(Sums* s, Tap t, float sign, lane alpha, int mode) {
+    const lane wr = t.weight_r * alpha, wg = t.weight_g * alpha, wb = t.weight_b * alpha;
+    s->r += wr * (sign * t.r), s->g += wg * (sign * t.g), s->b += wb * (sign * t.b);
+    s->weight_r += wr;
+    if (mode == CHANNEL) s->weight_g += wg, s->weight_b += wb;
 }
 
 // Adds the line of taps that lies `offset` from the centres, out to `reach` on each side of them. On a GPU
@@ -71,7 +91,8 @@ KLENS_INLINE void add_line(Sums* sums, Input src, int x, int y, int side, int of
             const int along = step - row, squared = offset * offset + along * along;
             const int rim = window.mode == JOINT ? squared : along * along;
             const bool inside = KLENS_CPU ? true : rim <= window.radius * window.radius;
-            if (inside && squared != 0) add_tap(&sums[row], p, squared, window);
+            if (!inside || squared == 0) continue;
+            add_tap(&sums[row], tap_between(sums[row].centre, p, space_term(squared, window), window), 1.0f, coverage(p), window.mode);
         }
     }
 }
@@ -109,15 +130,24 @@ KLENS_INLINE Pixels weighted_mean(Sums s, int mode, float shrink) {
     return p;
 }
 
-KLENS_INLINE void bilateral_item(Input src, Output dst, Window window, float sigma_range) {
-    const int x = item_x(), y = item_y();
-    window.stretch = STRETCHES ? sqrt(-window.range_scale * KLENS_FALLOFF_UNIT) : 1.0f;
+KLENS_INLINE void bilateral_column(Input src, Output dst, int x, int y, Window window) {
     Sums sums[ROWS];
-    for (int row = 0; row < ROWS; ++row) {
-        const Pixels centre = load_tap(src, x, y + row, window.stretch);
-        const Sums start = {centre, 0.0f, 0.0f, 0.0f, coverage(centre), coverage(centre), coverage(centre)};
-        sums[row] = start;
-    }
-    if (sigma_range > 0.0f) add_window(sums, src, x, y, window);
+    for (int row = 0; row < ROWS; ++row) sums[row] = sums_of(load_tap(src, x, y + row, window.stretch));
+    if (!window.idle) add_window(sums, src, x, y, window);
     for (int row = 0; row < ROWS; ++row) store(dst, x, y + row, weighted_mean(sums[row], window.mode, 1.0f / window.stretch));
+}
+
+#if KLENS_CPU
+#include "klens_bilateral_pairs.h"
+#endif
+
+// On a CPU it takes an @item such as (24, 48), whose width must be even, in groups of one.
+KLENS_INLINE void bilateral_item(Input src, Output dst, Window window, float sigma_range) {
+    window.stretch = STRETCHES ? sqrt(-window.range_scale * KLENS_FALLOFF_UNIT) : 1.0f;
+    window.idle = sigma_range <= 0.0f;
+#if KLENS_CPU
+    bilateral_block(src, dst, window);
+#else
+    bilateral_column(src, dst, item_x(), item_y(), window);
+#endif
 }

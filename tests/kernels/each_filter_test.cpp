@@ -42,7 +42,7 @@ std::vector<std::string> starting_points(const std::string& filter, const Scratc
     const std::map<std::string, std::vector<std::string>> others{
         {"adjust", {"exposure=0.4,contrast=1.2,saturation=0.7,temperature=0.5,tint=-0.2"}},
         {"bilateral",
-         {"", "radius=32,sigma_space=50,sigma_range=1", "radius=9,sigma_range=0.002,mode=channel"}},
+         {"", "radius=32,sigma_space=50,sigma_range=1", "radius=12,sigma_range=0.002,mode=channel"}},
         {"box", {"", "radius=1", "radius=4", "radius=15", "radius=16", "radius=29"}},
         {"convolve", {"", "matrix=1 2 3 4; -5 6 7 8", "matrix=0.1; 0.2; -0.3", "matrix=3"}},
         {"levels", {"black=0.2,white=0.9,gamma=1.4"}},
