@@ -40,6 +40,7 @@ Model initial_model(const ViewerOptions& options) {
     if (restored) model.history = UndoHistory(model.chains);
     if (options.chain) {
         // What was asked for must be what is shown. Undo brings the last chain back.
+        model.notice.is_error = false;  // So it matters less if some of that one was lost.
         model.edited = 0;
         model.sides = default_sides;
         if (model.mode == Mode::Grid) model.mode = Mode::Wipe;

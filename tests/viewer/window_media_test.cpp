@@ -52,6 +52,14 @@ TEST_CASE("a video plays, pauses, steps and seeks, with its filters live", "[win
     check_frame(viewer.state()["frame"].get<int>());
     viewer.press("b");
     CHECK(std::lround(255 * shown_colour(viewer)[0]) == 2 * viewer.state()["frame"].get<int>());
+
+    viewer.press("b");
+    viewer.press("Control_L+c");
+    const std::string script = R"(cd "$1"; program=$2; klens() { "$program" "$@"; }; )" +
+                               viewer.screen().clipboard() +
+                               " && ffmpeg -v error -i ./*-invert.mkv -frames:v 1 first.png";
+    REQUIRE(Process({"sh", "-c", script, "sh", home.path(), klens_command({})[0]}).wait().status == 0);
+    CHECK(get_pixel(load_image(home / "first.png"), 0, 0)[0] > 0.95);
     CHECK(viewer.quit().status == 0);
 }
 

@@ -184,13 +184,20 @@ std::string result_file_name(const Model& model) {
 
 std::string as_command(const Model& model) {
     const Picture& picture = model.picture;
-    std::string command = "klens run " + shell_word(picture.path.string());
+    const std::string input = shell_word(picture.path.string());
+    std::string command = "klens run " + (picture.video ? "-" : input);
     for (const Stage& stage : applied_stages(model.chain()))
         command += " -f " + shell_word(format_spec(stage));
     // Another device may round a pixel the other way.
     if (model.frame && model.frame->link.devices.size() > 1)
         command += fmt::format(" --device {}", model.frame->link.device.index);
-    return command + " -o " + shell_word("./" + result_file_name(model));
+    std::filesystem::path output = "./" + result_file_name(model);
+    if (!picture.video) return command + " -o " + shell_word(output.string());
+    const std::string sound =
+        is_camera(picture.path) ? "" : fmt::format("-i {} -map 0:v -map '1:a?' -c:a copy ", input);
+    return fmt::format(
+        "ffmpeg -v error -i {} -pix_fmt yuv420p -f yuv4mpegpipe - | {} -o - | ffmpeg -v error -i - {}{}",
+        input, command, sound, shell_word(output.replace_extension(".mkv").string()));
 }
 
 }  // namespace klens

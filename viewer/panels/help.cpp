@@ -48,15 +48,24 @@ void draw_help(Ui& ui) {
     if (ImGui::Begin("help", nullptr,
                      ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove)) {
         std::size_t slot = 0;
-        for (const HelpLine& line : lines) {
-            if (line.key.empty() && slot % rows == rows - 1) ++slot;  // No heading at the foot of a column.
+        const auto next_slot = [&] {
             const std::size_t column = slot / rows;
             const float x = margin + static_cast<float>(column) * column_width;
             ImGui::SetCursorPos({x, margin + static_cast<float>(slot++ % rows) * line_height});
+            return x;
+        };
+        std::string_view group;
+        for (const HelpLine& line : lines) {
+            if (line.key.empty() && slot % rows == rows - 1) ++slot;  // No heading at the foot of a column.
+            if (line.key.empty() || slot % rows == 0) {
+                next_slot();
+                heading(ui, line.key.empty() ? std::string(line.label) : std::string(group) + ", continued");
+            }
             if (line.key.empty()) {
-                heading(ui, line.label);
+                group = line.label;
                 continue;
             }
+            const float x = next_slot();
             text(line.key, colour::accent);
             ImGui::SameLine(x + ui.points(92));
             fitted(ui, line.label.substr(0, line.label.find("...")), colour::text,

@@ -35,6 +35,12 @@ void draw_pass(Ui& ui, const Update::Pass& pass, bool suspect) {
     }
 }
 
+/// The list above it names the device already.
+std::string short_reason(const LinkSummary& link) {
+    return link.reason.starts_with(link.device.name) ? "It" + link.reason.substr(link.device.name.size())
+                                                     : link.reason;
+}
+
 void draw_link(Ui& ui, const LinkSummary& link) {
     const float transport_width = button_width("Shared") + button_width("Copy") + ui.points(2);
     if (begin_dropdown(
@@ -53,7 +59,7 @@ void draw_link(Ui& ui, const LinkSummary& link) {
     ImGui::SameLine(0, ui.points(2));
     if (button(ui, "Copy", !link.shared)) switch_transport(ui.model, false);
     tooltip(ui, "Results are read back and uploaded to the texture (S)");
-    wrapped(link.reason, link.shared ? colour::good : colour::dim);
+    wrapped(short_reason(link), link.shared ? colour::good : colour::dim);
 }
 
 /// Of a long list, the slowest that ran; the Timings panel has room for all.
@@ -74,7 +80,7 @@ float performance_height(const Ui& ui, float width) {
     const ImGuiStyle& style = ImGui::GetStyle();
     const Update* update = ui.model.timings.last();
     const std::size_t rows = 2 + (update != nullptr ? listed_passes(*update).size() : 0);
-    const std::string reason = ui.model.frame ? ui.model.frame->link.reason : "";
+    const std::string reason = ui.model.frame ? short_reason(ui.model.frame->link) : "";
     return 2 * style.WindowPadding.y + ImGui::GetFrameHeightWithSpacing() +
            static_cast<float>(rows) * (ImGui::GetTextLineHeight() + ui.points(2)) + ui.points(6) +
            ImGui::CalcTextSize(reason.c_str(), nullptr, false, width - 2 * style.WindowPadding.x).y + 2;
@@ -87,9 +93,12 @@ void draw_performance(Ui& ui) {
         for (const Update::Pass* pass : listed_passes(*update)) draw_pass(ui, *pass, update->times_suspect);
         const auto ran = std::ranges::count_if(update->passes,
                                                [](const Update::Pass& pass) { return !pass.timing.cached; });
-        time_row(ui, fmt::format("Kernels ({} ran)", ran),
+        time_row(ui,
+                 std::cmp_greater(ran, most_listed_passes)
+                     ? fmt::format("Kernels ({} ran, {} listed)", ran, most_listed_passes)
+                     : fmt::format("Kernels ({} ran)", ran),
                  format_time(update->kernels) + (update->times_suspect ? " ?" : ""), colour::accent,
-                 "The sum of the passes that ran in the last update.");
+                 "The sum of the passes that ran in the last update. Timings (T) lists them all.");
         time_row(ui,
                  update->host_copy_bytes == 0
                      ? "Update, no host copy"

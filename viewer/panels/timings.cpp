@@ -73,7 +73,7 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
 
 /// Everything that is not kernel time.
 std::string host_summary(const TimingLog& log, const Update& update) {
-    std::string summary = "Upload " + format_time(log.last_upload()) + " (once)";
+    std::string summary = "Upload " + format_time(log.last_upload()) + " a picture";
     const auto add = [&](std::string_view name, Milliseconds time) {
         if (time != Milliseconds{}) summary += fmt::format("  \u00b7  {} {}", name, format_time(time));
     };
@@ -94,7 +94,7 @@ void draw_timing_controls(Ui& ui) {
     const auto is_fused = [](const Update::Pass& pass) { return pass.timing.stages > 1; };
     if (model.apart || (last != nullptr && std::ranges::any_of(last->passes, is_fused))) {
         ImGui::SameLine(0, ui.points(16));
-        ImGui::Checkbox("Apart", &model.apart);
+        ImGui::Checkbox("Unfused", &model.apart);
         mark(ui, "apart");
         tooltip(ui,
                 "Neighbouring per-pixel filters are fused into one kernel. This runs and times each alone "

@@ -42,7 +42,8 @@ void draw_video_bar(Ui& ui) {
             text_width(fmt::format("{0} / {0}    frame 0{1}", length, video.frames)) + ui.points(16);
         const auto last = static_cast<double>(video.frames - 1);
         double position = std::min(static_cast<double>(frame) / last, 1.0);
-        if (slider(ui, "seek", position, std::max(ImGui::GetContentRegionAvail().x - room, ui.points(40))))
+        if (slider(ui, "seek", position, std::max(ImGui::GetContentRegionAvail().x - room, ui.points(40)),
+                   ImGui::GetFrameHeight()))
             seek_video(model, std::llround(position * last));
         ImGui::SameLine();
         place += " / " + length;

@@ -219,9 +219,9 @@ bool list_row(Ui& ui, std::string_view content, bool selected, ImGuiSelectableFl
     return chosen;
 }
 
-bool slider(Ui& ui, const std::string& id, double& position, float width) {
+bool slider(Ui& ui, const std::string& id, double& position, float width, float least_height) {
     const float radius = ui.points(6);
-    const float height = ui.points(16);
+    const float height = std::max(ui.points(16), least_height);
     ImGui::InvisibleButton(id.c_str(), {std::max(width, 4 * radius), height});
     const float left = ImGui::GetItemRectMin().x + radius;
     const float right = ImGui::GetItemRectMax().x - radius;

@@ -43,7 +43,7 @@ bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float
 bool list_row(Ui& ui, std::string_view content, bool selected, ImGuiSelectableFlags flags = 0,
               ImU32 tint = colour::text);
 /// Returns true when `position`, from 0 to 1, was dragged.
-bool slider(Ui& ui, const std::string& id, double& position, float width);
+bool slider(Ui& ui, const std::string& id, double& position, float width, float least_height = 0);
 bool text_box(const char* id, std::string& content, const char* hint = "", ImGuiInputTextFlags flags = 0);
 
 /// A box for typing a parameter's value. What the parameter refuses becomes a notice.
