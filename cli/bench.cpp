@@ -6,6 +6,7 @@
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -17,6 +18,7 @@ struct BenchArguments {
     DeviceFlags device;
     RawFlags raw;
     std::optional<std::string> against;
+    std::string max_diff;
     int runs = 0;
     bool apart = false;
     bool all_devices = false;
@@ -101,9 +103,25 @@ void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& ima
     if (!ranking.front().result) throw Error("the chain runs on no device");
 }
 
+/// They are an easily missed cause of other pixels.
+void mention_unequal_settings(const Stage& candidate, const Stage& baseline) {
+    std::vector<std::string> unequal;
+    for (std::size_t i = 0; i < candidate.values.size(); ++i) {
+        const Parameter& parameter = candidate.filter->parameters[i];
+        const std::optional<std::size_t> other = baseline.filter->find_parameter(parameter.name);
+        if (!other || baseline.values[*other] == candidate.values[i]) continue;
+        unequal.push_back(fmt::format("{} is {} against {}", parameter.name,
+                                      parameter.format(candidate.values[i]),
+                                      baseline.filter->parameters[*other].format(baseline.values[*other])));
+    }
+    if (!unequal.empty()) fmt::print(stderr, "The two have different settings: {}\n", join(unequal, "; "));
+}
+
 void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
     if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
     const Stage baseline = parse_spec(arguments.against.value());
+    const std::optional<double> max_diff = parse_threshold("--max-diff", arguments.max_diff);
+    mention_unequal_settings(chain.back(), baseline);
     const Context context = arguments.device.open();
     Rig rig(std::make_shared<KernelCache>(context), image, {chain.begin(), chain.end() - 1});
     const Verdict verdict = judge(rig, baseline, chain.back());
@@ -117,11 +135,14 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
                     {"margin", speedup.margin},
                     {"noise", speedup.is_noise},
                     {"max_diff", verdict.difference.largest}});
-        return;
+    } else {
+        fmt::print("{}\n{:.3f} ms against {:.3f} ms on {}; medians of {} runs each, taken in turn\n",
+                   verdict.text(), speedup.candidate.count(), speedup.baseline.count(), context.device.name,
+                   speedup.pairs);
     }
-    fmt::print("{}\n{:.3f} ms against {:.3f} ms on {}; medians of {} runs each, taken in turn\n",
-               verdict.text(), speedup.candidate.count(), speedup.baseline.count(), context.device.name,
-               speedup.pairs);
+    std::fflush(stdout);
+    if (max_diff && verdict.difference.largest > *max_diff * (1 + 1e-9))
+        throw Error(fmt::format("the pixels differ by more than {}", arguments.max_diff));
 }
 
 void bench(const BenchArguments& arguments) {
@@ -174,10 +195,14 @@ void add_bench_command(CLI::App& app) {
             "Compare the last filter's speed and pixels with this one's")
         ->type_name("SPEC")
         ->excludes("--runs", "--all-devices", "--out-format");
+    add_threshold_option(command, "--max-diff", arguments->max_diff,
+                         "Exit with status 1 if the two differ by more, as in 0 or 1/255")
+        .type_name("D")
+        ->needs("--against");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens bench photo.jpg -f bilateral:radius=3",
-                           "klens bench photo.jpg -f mine.cl --against old.cl",
+                           "klens bench photo.jpg -f mine.cl --against old.cl --max-diff 1/255",
                            "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices"});
     command.callback([arguments] { bench(*arguments); });
 }

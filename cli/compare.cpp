@@ -86,16 +86,11 @@ void add_compare_command(CLI::App& app) {
     CLI::App& command = *app.add_subcommand("compare", "Measure how two pictures differ");
     command.add_option("A", arguments->a, "A picture")->required()->type_name("");
     command.add_option("B", arguments->b, "Another of the same size")->required()->type_name("");
-    const CLI::Validator not_empty(
-        [](const std::string& text) { return text.empty() ? "needs a number" : ""; }, "");
-    command.add_option("--min-psnr", arguments->min_psnr, "Exit with status 1 below this PSNR")
-        ->check(not_empty)
-        ->type_name("DB");
-    command
-        .add_option("--max-diff", arguments->max_diff,
-                    "Exit with status 1 above this difference, from 0 to 1; 2/255 works")
-        ->check(not_empty)
-        ->type_name("D");
+    add_threshold_option(command, "--min-psnr", arguments->min_psnr, "Exit with status 1 below this PSNR")
+        .type_name("DB");
+    add_threshold_option(command, "--max-diff", arguments->max_diff,
+                         "Exit with status 1 above this difference, from 0 to 1; 2/255 works")
+        .type_name("D");
     command
         .add_option("--diff", arguments->diff,
                     "Write a heat map: black is equal, white the largest difference")

@@ -86,6 +86,13 @@ Size parse_size(std::string_view text, std::string_view flag) {
     return {static_cast<int>(width), static_cast<int>(height)};
 }
 
+CLI::Option& add_threshold_option(CLI::App& command, const std::string& flag, std::string& text,
+                                  const std::string& help) {
+    const CLI::Validator not_empty(
+        [](const std::string& value) { return value.empty() ? "needs a number" : ""; }, "");
+    return *command.add_option(flag, text, help)->check(not_empty);
+}
+
 std::optional<double> parse_threshold(std::string_view flag, std::string_view text) {
     if (text.empty()) return std::nullopt;
     const std::vector<std::string_view> parts = split(text, '/');

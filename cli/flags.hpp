@@ -48,6 +48,9 @@ Size parse_size(std::string_view text, std::string_view flag);
 
 /// A number, or a fraction such as 2/255. Unset for empty text. Throws UsageError, naming `flag`.
 std::optional<double> parse_threshold(std::string_view flag, std::string_view text);
+/// For that. It refuses an empty value, which would turn a script's check off.
+CLI::Option& add_threshold_option(CLI::App& command, const std::string& flag, std::string& text,
+                                  const std::string& help);
 
 /// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
 /// tell a user whose output is one of the inputs.

@@ -145,9 +145,10 @@ void check_output_name(const std::filesystem::path& output, bool raw) {
         throw UsageError(fmt::format(
             "cannot write {}: only Y4M or raw frames become Y4M, and not in a folder", output.string()));
     if (std::ranges::count(video_extensions(), extension) != 0)
-        throw UsageError(fmt::format(
-            "cannot write {0}: klens encodes no video. End the command in: -o - | ffmpeg -i - {0}",
-            output.string()));
+        throw UsageError(
+            fmt::format("cannot write {0}: klens encodes no video. Put it between two FFmpegs: ffmpeg -i IN "
+                        "-f yuv4mpegpipe - | klens run - -f SPEC -o - | ffmpeg -i - {0}",
+                        output.string()));
     try {
         if (!raw) check_output_format(output);
     } catch (const UsageError& error) {

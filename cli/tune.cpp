@@ -89,9 +89,9 @@ void add_tune_command(CLI::App& app) {
             ->type_name("");
     arguments->chain.add_to(command);
     add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
-    command
-        .add_option("--max-diff", arguments->max_diff, "Accept pixels that differ by this much, as in 1/255")
-        ->type_name("D");
+    add_threshold_option(command, "--max-diff", arguments->max_diff,
+                         "Accept pixels that differ by this much, as in 1/255")
+        .type_name("D");
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);

@@ -131,7 +131,11 @@ std::string Tuner::conclude(const TuningBook& book) const {
             "suits this kernel at this size.{}",
             forgotten);
     }
-    return fmt::format("Nothing beat the filter as written.{}{}", forgotten, unfinished);
+    const bool had_rival = verdict_ && verdict_->speedup.pairs != 0;
+    const std::string rematch =
+        had_rival ? fmt::format(" Run in turn with it, the best trial gave: {}.", verdict_->text()) : "";
+    return fmt::format("Nothing beat the filter as written by more than noise.{}{}{}", rematch, forgotten,
+                       unfinished);
 }
 
 }  // namespace klens

@@ -20,6 +20,8 @@ std::string_view embedded_text(std::string_view folder, std::string_view file) {
 
 void check_built_in(std::string_view name) {
     if (is_built_in(name)) return;
+    if (lowercase(name).ends_with(".json"))
+        throw UsageError(fmt::format("{} is not a filter. If it is a preset, give it with --preset", name));
     throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
                                  join(built_in_filter_names())));
 }

@@ -97,8 +97,8 @@ auto decoder_for(std::string_view start, std::string_view name) {
     const bool is_raw = known->decode == formats::decode_tiff && has_extension(name, raw_extensions);
     if (known->unsupported == video_name)
         throw Error(
-            "it is a video. The viewer plays those, and 'klens run' filters one Y4M stream to a file or a "
-            "pipe");
+            "it is a video. The viewer plays those. To filter one: ffmpeg -i IN -f yuv4mpegpipe - | klens "
+            "run - -f SPEC -o - | ffmpeg -i - OUT");
     if (is_raw || known->decode == nullptr)
         throw Error(fmt::format("it is {}, which klens does not read. Convert it to PNG or TIFF",
                                 is_raw ? raw_name : known->unsupported));

@@ -117,4 +117,16 @@ TEST_CASE("compare gives figures, thresholds and a heat map", "[cli]") {
     CHECK_THAT(run_klens({"compare", a, b, "--min-psnr", "73"}).err, MENTIONS("below 73"));
 }
 
+TEST_CASE("a verdict names unequal settings, and can fail on other pixels", "[cli]") {
+    const auto against = [](const std::string& baseline) {
+        return run_klens({"bench", "sample:portrait", "--size", "64x64", "-f", "gray:weights=bt709",
+                          "--against", baseline, "--max-diff", "0"});
+    };
+    const Finished same = against("gray:weights=bt709");
+    CHECK((same.status == 0 && same.err.empty()));
+    const Finished other = against("gray");
+    CHECK(other.status == 1);
+    CHECK_THAT(other.err, MENTIONS("weights is bt709 against bt601") && MENTIONS("more than 0"));
+}
+
 }  // namespace klens::test
