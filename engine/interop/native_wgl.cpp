@@ -1,4 +1,4 @@
-// Untested: written to the cl_khr_gl_sharing specification, and never run.
+// Untested: written to the cl_khr_gl_sharing specification. It compiles with MinGW, and has never run.
 #include "interop/native.hpp"
 
 // Last, for its macros.
