@@ -37,6 +37,9 @@ typedef float16 __attribute__((aligned(4))) klens_loose_lane;
 KLENS_DEFINE_ACCESS(private)
 KLENS_DEFINE_ACCESS(local)
 KLENS_DEFINE_ACCESS(global)
+#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+KLENS_DEFINE_ACCESS(generic)
+#endif
 #define KLENS_PREFETCH(p) __builtin_prefetch((const void*)(size_t)(p))
 #else
 #define lane_read(p) vload16(0, p)
