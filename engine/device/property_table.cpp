@@ -27,7 +27,8 @@ constexpr std::array queue_features{NAMED(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
                                     NAMED(CL_QUEUE_PROFILING_ENABLE), NAMED(CL_QUEUE_ON_DEVICE),
                                     NAMED(CL_QUEUE_ON_DEVICE_DEFAULT)};
 constexpr std::array partition_kinds{NAMED(CL_DEVICE_PARTITION_EQUALLY), NAMED(CL_DEVICE_PARTITION_BY_COUNTS),
-                                     NAMED(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN)};
+                                     NAMED(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN),
+                                     NAMED(CL_DEVICE_PARTITION_BY_NAMES_INTEL)};
 constexpr std::array affinity_domains{
     NAMED(CL_DEVICE_AFFINITY_DOMAIN_NUMA),     NAMED(CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE),
     NAMED(CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE), NAMED(CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE),
