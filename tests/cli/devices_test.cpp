@@ -73,7 +73,9 @@ TEST_CASE("devices reports a kernel's limits, memory and build log", "[cli]") {
             write_imagef(dst, (int2)(get_global_id(0), get_global_id(1)), (float4)(tile[7]));
         })");
     const cl::Device device = list_devices().front().handle;
-    const cl::Kernel direct(cl::Program(cl::Context(device), read_file(filter), true), "k");
+    const cl::Program program(cl::Context(device), read_file(filter));
+    program.build("");
+    const cl::Kernel direct(program, "k");
     // The second time, the build comes from the cache.
     for (int round = 0; round < 2; ++round) {
         const Json kernel =
