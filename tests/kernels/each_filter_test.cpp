@@ -90,6 +90,11 @@ bool has_cpu() {
     return test_context(Form::Cpu).device.is_cpu();
 }
 
+/// Each kind of picture has kernels of its own, and a CPU driver takes a second to build each.
+bool is_thorough() {
+    return std::getenv("KLENS_THOROUGH") != nullptr;
+}
+
 /// A filter's kernels in both forms.
 class Trial {
 public:
@@ -103,6 +108,7 @@ public:
         const Tolerance tolerance = tolerance_of(stage.filter->name);
         const double limit = image.depth() == Depth::U8 ? tolerance.in_8_bits : tolerance.deeper;
         for (auto& [form, runner] : runners_) {
+            if (spares(form, image)) continue;
             runner.load(image);
             runner.run({stage}, options);
             const Image result = runner.result();
@@ -129,6 +135,7 @@ public:
     std::vector<Image> apply(const Stage& stage, const Image& image) {
         std::vector<Image> results;
         for (auto& [form, runner] : runners_) {
+            if (spares(form, image)) continue;
             runner.load(image);
             runner.run({stage}, {.interactive = true});
             results.push_back(runner.result());
@@ -137,13 +144,14 @@ public:
     }
 
 private:
+    /// The GPU form reads every depth alike, and its float kernels are left to a GPU or a thorough run.
+    [[nodiscard]] static bool spares(const std::string& form, const Image& image) {
+        return form == "GPU" && image.depth() == Depth::F32 && test_context().device.is_cpu() &&
+               !is_thorough();
+    }
+
     std::map<std::string, Runner> runners_;
 };
-
-/// Each kind of picture has kernels of its own, and a CPU driver takes a second to build each.
-bool is_thorough() {
-    return std::getenv("KLENS_THOROUGH") != nullptr;
-}
 
 std::vector<Image> kinds_of_picture(Size size) {
     std::vector pictures{patchy_picture(size), patchy_picture(size, Depth::U16, Alpha::Varied),
