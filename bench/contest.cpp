@@ -224,8 +224,7 @@ private:
 
 bool hold_contest(std::vector<std::string> arguments) {
     arguments.resize(3);
-    const ContextOptions options{.cache_directory = cache_directory()};
-    const Context context(fastest_device(match_devices(list_devices(), arguments[1]), options), options);
+    const Context context = open_fastest(arguments[1], {.cache_directory = cache_directory()});
     Contest contest(context, load_image(arguments[0].empty() ? "sample:portrait" : arguments[0]));
     fmt::print("{}x{} RGBA8 on {}. Medians by the host's clock, and as multiples of klens's time.\n",
                contest_size.width, contest_size.height, context.device.name);
