@@ -2,7 +2,7 @@
 
 #include "commands.hpp"
 #include "filter/library.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "support/text.hpp"
 
 namespace klens {

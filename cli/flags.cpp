@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/device_choice.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"

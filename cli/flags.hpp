@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "device/context.hpp"
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "image/raw_format.hpp"
 #include "support/json.hpp"
 

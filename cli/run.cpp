@@ -24,7 +24,8 @@ void note_guessed_values(const Chain& chain) {
         }
         if (guessed.empty()) continue;
         fmt::print(stderr, "klens: {} gives no default for {}, so 1 is used. Set a value as in {}:{}=2\n",
-                   stage.filter->name, join(guessed), stage.filter->path.filename().string(), guessed[0]);
+                   stage.filter->name, join(guessed), stage.filter->file.value().filename().string(),
+                   guessed[0]);
     }
 }
 

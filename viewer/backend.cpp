@@ -77,7 +77,7 @@ void Backend::answer(Session& session, const Pending& pending) {
             clear_mark();
             // Its specialised build may yet crash, behind the scenes.
             for (const std::shared_ptr<const Filter>& filter : frame->ran) {
-                if (provisional_ && !filter->path.empty()) mark_.set(*filter);
+                if (provisional_ && !filter->is_built_in()) mark_.set(*filter);
             }
             listener_.receive(std::move(frame), partial ? 0 : pending.number);
         }

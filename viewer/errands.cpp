@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "device/inspection.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "image/encode.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
@@ -14,14 +14,18 @@
 namespace klens {
 
 Errands::Errands(Model& model, Window& window, Backend& backend, Mailbox& mailbox)
-    : model_(model), window_(window), backend_(backend), mailbox_(mailbox), stepped_to_(model.picture.path) {}
+    : model_(model),
+      window_(window),
+      backend_(backend),
+      mailbox_(mailbox),
+      stepped_to_(model.document.picture.path) {}
 
 void Errands::attend() {
-    for (const Intent& wanted : std::exchange(model_.intents, {})) {
+    for (const Intent& wanted : std::exchange(model_.view.intents, {})) {
         try {
             std::visit([this](const auto& what) { carry_out(what); }, wanted);
         } catch (const std::exception& error) {
-            model_.notice = {describe(error), true};
+            model_.view.notice = {describe(error), true};
         }
     }
     fetch_missing();
@@ -35,11 +39,11 @@ void Errands::report(const std::function<Letter()>& work) {
     try {
         outcome = work();
     } catch (const std::exception& error) {
-        outcome = [this, message = describe(error)] { model_.notice = {message, true}; };
+        outcome = [this, message = describe(error)] { model_.view.notice = {message, true}; };
     }
     mailbox_.post([this, outcome = std::move(outcome)] {
         if (--outstanding_ == 0)
-            model_.inspection.checking_sharing = model_.inspection.ranking_devices = false;
+            model_.results.inspection.checking_sharing = model_.results.inspection.ranking_devices = false;
         outcome();
     });
 }
@@ -57,29 +61,29 @@ void Errands::on_backend(std::function<Letter(Session&)> work) {
 
 void Errands::carry_out(const intent::UseFile& file) {
     const std::filesystem::path& path = file.path;
-    model_.last_folder = path.parent_path();
-    model_.notice = {};
+    model_.view.last_folder = path.parent_path();
+    model_.view.notice = {};
     switch (file.purpose) {
         case FilePurpose::OpenPicture: open_picture(path, false); return;
         case FilePurpose::ComparePicture: open_picture(path, true); return;
         case FilePurpose::AddFilter: add_stage(model_, load_any_kernel(path)); return;
-        case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path)); return;
+        case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path, BrokenFiles::Keep)); return;
         case FilePurpose::SetPicture:
         case FilePurpose::SetTable: open_setting(path); return;
         case FilePurpose::SavePicture: save_result(path); return;
         case FilePurpose::SavePreset: save_preset(model_.chain(), path); break;
-        case FilePurpose::ExportCsv: write_file(path, timings_csv(model_.timings)); break;
-        case FilePurpose::ExportTrace: write_file(path, timings_trace(model_.timings)); break;
+        case FilePurpose::ExportCsv: write_file(path, timings_csv(model_.results.timings)); break;
+        case FilePurpose::ExportTrace: write_file(path, timings_trace(model_.results.timings)); break;
     }
-    model_.notice = {"Saved " + path.string()};
+    model_.view.notice = {"Saved " + path.string()};
 }
 
 void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
     if (!to_compare) opening_ = path;
-    model_.notice = {fmt::format("Opening {}...", path.filename().string())};
+    model_.view.notice = {fmt::format("Opening {}...", path.filename().string())};
     in_background([this, path, to_compare]() -> Letter {
         return [this, path, to_compare, picture = load_picture(path)] {
-            if (!model_.notice.is_error) model_.notice = {};
+            if (!model_.view.notice.is_error) model_.view.notice = {};
             if (to_compare) compare_with_file(model_, picture);
             if (to_compare || path != opening_) return;
             show_picture(model_, picture);
@@ -89,16 +93,17 @@ void Errands::open_picture(const std::filesystem::path& path, bool to_compare) {
 }
 
 void Errands::open_setting(const std::filesystem::path& path) {
-    const std::size_t stage = model_.setting_for_file.stage;
-    const std::size_t index = model_.setting_for_file.parameter.value();
-    model_.notice = {fmt::format("Opening {}...", path.filename().string())};
-    in_background([=, this, edited = model_.edited, filter = model_.chain().at(stage).filter]() -> Letter {
-        return [=, this, value = filter->parameters.at(index).parse(path.string())] {
-            if (!model_.notice.is_error) model_.notice = {};
-            Chain& chain = model_.chains.at(edited);
-            if (stage < chain.size() && chain[stage].filter == filter) chain[stage].values[index] = value;
-        };
-    });
+    const std::size_t stage = model_.view.setting_for_file.stage;
+    const std::size_t index = model_.view.setting_for_file.parameter.value();
+    model_.view.notice = {fmt::format("Opening {}...", path.filename().string())};
+    in_background(
+        [=, this, edited = model_.view.edited, filter = model_.chain().at(stage).filter]() -> Letter {
+            return [=, this, value = filter->parameters.at(index).parse(path.string())] {
+                if (!model_.view.notice.is_error) model_.view.notice = {};
+                Chain& chain = model_.document.chains.at(edited);
+                if (stage < chain.size() && chain[stage].filter == filter) chain[stage].values[index] = value;
+            };
+        });
 }
 
 Errands::Letter Errands::save_step(const std::function<Letter()>& step) {
@@ -107,7 +112,7 @@ Errands::Letter Errands::save_step(const std::function<Letter()>& step) {
     } catch (const std::exception& error) {
         return [this, message = "Not saved: " + describe(error)] {
             --saves_;
-            model_.notice = {message, true};
+            model_.view.notice = {message, true};
             window_.set_closing(false);
         };
     }
@@ -115,16 +120,17 @@ Errands::Letter Errands::save_step(const std::function<Letter()>& step) {
 
 void Errands::save_result(const std::filesystem::path& path) {
     ++saves_;
-    model_.notice = {.text = fmt::format("Saving {}...", path.string()), .lasts = true};
+    model_.view.notice = {.text = fmt::format("Saving {}...", path.string()), .lasts = true};
     const auto encode = [this, path](const Image& result) -> Letter {
         save_image(result, path);
         return [this, path] {
             --saves_;
-            model_.notice = {"Saved " + path.string()};
+            model_.view.notice = {"Saved " + path.string()};
         };
     };
     // Encoding has a thread of its own, so that the preview goes on meanwhile.
-    const auto render = [this, encode, view = View{model_.picture.image, applied_stages(model_.chain())}](
+    const auto render = [this, encode,
+                         view = View{model_.document.picture.image, applied_stages(model_.chain())}](
                             Session& session) -> Letter {
         return [this, encode, result = std::make_shared<const Image>(session.presenter().render(view))] {
             in_background([this, encode, result] { return save_step([&] { return encode(*result); }); });
@@ -136,12 +142,12 @@ void Errands::save_result(const std::filesystem::path& path) {
 void Errands::carry_out(const intent::StepFolder& step) {
     if (!stepped_to_.has_parent_path())
         throw Error("a sample has no folder to step through; open a picture first");
-    const auto& list = model_.playlist;
+    const auto& list = model_.document.playlist;
     const auto place = static_cast<std::size_t>(std::ranges::find(list, stepped_to_) - list.begin());
     const std::optional<std::filesystem::path> next =
         place < list.size() ? list[(place + list.size() + step.direction) % list.size()]
                             : neighbouring_picture(stepped_to_, step.direction);
-    model_.notice = {"This folder has no other picture"};
+    model_.view.notice = {"This folder has no other picture"};
     if (next) open_picture(stepped_to_ = *next, false);
 }
 
@@ -150,29 +156,29 @@ void Errands::carry_out(const intent::CopyText& copy) {
 }
 
 void Errands::carry_out(const intent::CheckSharing& /*check*/) {
-    model_.inspector_open = true;
-    model_.inspection.page = InspectorPage::Sharing;
-    if (std::exchange(model_.inspection.checking_sharing, true)) return;
+    model_.view.inspector_open = true;
+    model_.results.inspection.page = InspectorPage::Sharing;
+    if (std::exchange(model_.results.inspection.checking_sharing, true)) return;
     on_backend([this](Session& session) -> Letter {
         std::vector<SharingCheck> checks;
         for (const Device& device : session.devices())
             checks.push_back(check_sharing(device, session.options()));
-        return [this, checks] { model_.inspection.sharing = checks; };
+        return [this, checks] { model_.results.inspection.sharing = checks; };
     });
 }
 
 void Errands::carry_out(const intent::RankDevices& /*rank*/) {
-    model_.inspector_open = true;
-    model_.inspection.page = InspectorPage::Fastest;
-    if (std::exchange(model_.inspection.ranking_devices, true)) return;
-    const View view{model_.picture.image, applied_stages(model_.chain())};
+    model_.view.inspector_open = true;
+    model_.results.inspection.page = InspectorPage::Fastest;
+    if (std::exchange(model_.results.inspection.ranking_devices, true)) return;
+    const View view{model_.document.picture.image, applied_stages(model_.chain())};
     const std::string subject = fmt::format("{} at {}x{}", chain_summary(view.chain),
                                             view.picture->size().width, view.picture->size().height);
     on_backend([this, view, subject](Session& session) -> Letter {
         return [this, subject,
                 ranking = rank_devices(session.devices(), session.options(), *view.picture, view.chain)] {
-            model_.inspection.ranking = ranking;
-            model_.inspection.ranked = subject;
+            model_.results.inspection.ranking = ranking;
+            model_.results.inspection.ranked = subject;
         };
     });
 }
@@ -182,21 +188,22 @@ void Errands::carry_out(const intent::Quit& /*quit*/) {
 }
 
 void Errands::fetch_missing() {
-    if (!model_.frame) return;
-    if (model_.inspector_open && !std::exchange(inspected_, true)) {
+    if (!model_.results.frame) return;
+    if (model_.view.inspector_open && !std::exchange(inspected_, true)) {
         on_backend([this](Session& session) -> Letter {
             return [this, subjects = list_subjects(inspect(session.devices(), true), gl_properties())] {
-                model_.inspection.subjects = subjects;
-                if (model_.frame)
-                    model_.inspection.subject = static_cast<std::size_t>(model_.frame->link.device.index);
+                model_.results.inspection.subjects = subjects;
+                if (model_.results.frame)
+                    model_.results.inspection.subject =
+                        static_cast<std::size_t>(model_.results.frame->link.device.index);
             };
         });
     }
-    const int device = model_.frame->link.device.index;
-    if (model_.drawer == Drawer::Timings && model_.copy_rates.emplace(device, 0).second) {
+    const int device = model_.results.frame->link.device.index;
+    if (model_.view.drawer == Drawer::Timings && model_.results.copy_rates.emplace(device, 0).second) {
         on_backend([this, device](Session& session) -> Letter {
             const double rate = copy_rate(Context(session.devices().at(device), session.options()));
-            return [this, device, rate] { model_.copy_rates[device] = rate; };
+            return [this, device, rate] { model_.results.copy_rates[device] = rate; };
         });
     }
 }

@@ -16,26 +16,27 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
     Json widgets = Json::object();
     for (const auto& [name, rect] : ui.landmarks) widgets[name] = {rect.x, rect.y, rect.width, rect.height};
     const Frame nothing;
-    const Frame& frame = model.frame ? *model.frame : nothing;
-    const Json state{{"settled", settled},
-                     {"inputs", inputs},
-                     {"computing", model.busy_since.has_value()},
-                     {"picture", model.picture.name()},
-                     {"frame", model.picture.frame},
-                     {"playing", model.playback.playing},
-                     {"fps", model.playback.frames_a_second},
-                     {"chain", chain_summary(applied_stages(model.chain()))},
-                     {"device", frame.link.device.index},
-                     {"shared", frame.link.shared},
-                     {"error", model.fault()},
-                     {"printed", model.printed.lines.empty() ? "" : model.printed.lines.back()},
-                     {"notice", model.notice.text},
-                     {"progress", model.progress ? model.progress->share : 0},
-                     {"partial", frame.presentation.has_pass(&PassTiming::partial)},
-                     {"verdict", model.builds.empty() ? "" : verdict_text(model, model.builds.size() - 1)},
-                     {"study", model.study.progress.conclusion},
-                     {"probe", ui.probe},
-                     {"widgets", widgets}};
+    const Frame& frame = model.results.frame ? *model.results.frame : nothing;
+    const Json state{
+        {"settled", settled},
+        {"inputs", inputs},
+        {"computing", model.results.busy_since.has_value()},
+        {"picture", model.document.picture.name()},
+        {"frame", model.document.picture.frame},
+        {"playing", model.view.playback.playing},
+        {"fps", model.view.playback.frames_a_second},
+        {"chain", chain_summary(applied_stages(model.chain()))},
+        {"device", frame.link.device.index},
+        {"shared", frame.link.shared},
+        {"error", model.fault()},
+        {"printed", model.results.printed.lines.empty() ? "" : model.results.printed.lines.back()},
+        {"notice", model.view.notice.text},
+        {"progress", model.results.progress ? model.results.progress->share : 0},
+        {"partial", frame.presentation.has_pass(&PassTiming::partial)},
+        {"verdict", model.results.builds.empty() ? "" : verdict_text(model, model.results.builds.size() - 1)},
+        {"study", model.results.study.progress.conclusion},
+        {"probe", ui.probe},
+        {"widgets", widgets}};
     const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (std::exchange(last_line_, line) != line) file_ << line << '\n' << std::flush;
 }

@@ -5,10 +5,10 @@
 namespace klens {
 
 void Measurer::attend() {
-    if (waiting_ || !model_.frame || (model_.busy_since && !model_.continuous)) return;
+    if (waiting_ || !model_.results.frame || (model_.results.busy_since && !model_.view.continuous)) return;
     if (const std::optional<Hearing> hearing = next_hearing(model_)) {
         hear(*hearing);
-    } else if (model_.study.is_running()) {
+    } else if (model_.results.study.is_running()) {
         advance_study();
     }
 }
@@ -34,7 +34,7 @@ void Measurer::post(std::function<Letter(Session&)> work, std::function<void(con
 
 void Measurer::hear(const Hearing& hearing) {
     const auto record = [this, hearing](const std::optional<Verdict>& verdict, const std::string& failure) {
-        Build& build = model_.builds.at(hearing.build);
+        Build& build = model_.results.builds.at(hearing.build);
         build.against = hearing.against;
         build.verdict = verdict;
         build.failure = failure;
@@ -48,20 +48,20 @@ void Measurer::hear(const Hearing& hearing) {
 }
 
 void Measurer::advance_study() {
-    const auto order = model_.study.order;
+    const auto order = model_.results.study.order;
     post(
-        [this, order, stopping = model_.study.stopping](Session& session) -> Letter {
+        [this, order, stopping = model_.results.study.stopping](Session& session) -> Letter {
             return [this, order, progress = session.advance(order, stopping)] {
-                if (model_.study.order != order) return;
-                model_.study.progress = progress;
+                if (model_.results.study.order != order) return;
+                model_.results.study.progress = progress;
                 // The timings on show should be the winner's.
-                model_.wants_rerun = order->sweep.empty() && !progress.conclusion.empty();
+                model_.view.wants_rerun = order->sweep.empty() && !progress.conclusion.empty();
             };
         },
         [this, order](const std::string& failure) {
-            if (model_.study.order != order) return;
-            model_.study.progress.conclusion = failure;
-            model_.study.progress.failed = true;
+            if (model_.results.study.order != order) return;
+            model_.results.study.progress.conclusion = failure;
+            model_.results.study.progress.failed = true;
         });
 }
 

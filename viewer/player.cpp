@@ -16,15 +16,15 @@ Player::~Player() {
 }
 
 std::optional<Clock::time_point> Player::attend() {
-    Playback& playback = model_.playback;
-    if (!model_.picture.video) {
+    Playback& playback = model_.view.playback;
+    if (!model_.document.picture.video) {
         if (wanted_) place(std::nullopt);
         return std::nullopt;
     }
-    const Video video = *model_.picture.video;
+    const Video video = *model_.document.picture.video;
     const bool live = is_camera(video.path);
-    if (playback.sought == model_.picture.frame) playback.sought.reset();
-    const Order next{video, playback.sought.value_or(model_.picture.frame + 1)};
+    if (playback.sought == model_.document.picture.frame) playback.sought.reset();
+    const Order next{video, playback.sought.value_or(model_.document.picture.frame + 1)};
     if (!playback.playing) counted_ = 0;
     if (!playback.playing && !playback.sought) return std::nullopt;
     if (fetched_ != next) {
@@ -32,7 +32,7 @@ std::optional<Clock::time_point> Player::attend() {
         if (!awaited_) place(next);
         return std::nullopt;
     }
-    if (model_.busy_since) return std::nullopt;
+    if (model_.results.busy_since) return std::nullopt;
     const Clock::time_point now = Clock::now();
     if (!playback.sought && !live && now < due_) return due_;
     const auto interval =
@@ -45,13 +45,13 @@ std::optional<Clock::time_point> Player::attend() {
 }
 
 void Player::show() {
-    model_.picture.image = std::exchange(fetched_image_, nullptr);
-    model_.picture.frame = std::exchange(fetched_, std::nullopt).value().frame;
+    model_.document.picture.image = std::exchange(fetched_image_, nullptr);
+    model_.document.picture.frame = std::exchange(fetched_, std::nullopt).value().frame;
     const Clock::time_point now = Clock::now();
     if (counted_++ == 0) counting_since_ = now;
     const std::chrono::duration<double> span = now - counting_since_;
     if (span.count() < 1) return;
-    model_.playback.frames_a_second = (std::exchange(counted_, 1) - 1) / span.count();
+    model_.view.playback.frames_a_second = (std::exchange(counted_, 1) - 1) / span.count();
     counting_since_ = now;
 }
 
@@ -68,16 +68,16 @@ void Player::receive(const Order& order, const std::shared_ptr<const Image>& ima
                      const std::string& error) {
     if (awaited_ != order) return;
     awaited_.reset();
-    Picture& picture = model_.picture;
-    Playback& playback = model_.playback;
+    Picture& picture = model_.document.picture;
+    Playback& playback = model_.view.playback;
     if (picture.video != order.video) return;
     if (image) {
         retreat_ = 1;
         fetched_ = order;
         fetched_image_ = image;
-        if (playback.sought && playback.sought != order.frame && !model_.busy_since) show();
+        if (playback.sought && playback.sought != order.frame && !model_.results.busy_since) show();
     } else if (!error.empty() || is_camera(picture.path) || order.frame == 0) {
-        model_.notice = {error.empty() ? "No more frames come from " + picture.name() : error, true};
+        model_.view.notice = {error.empty() ? "No more frames come from " + picture.name() : error, true};
         playback = {};
     } else {
         // Its stated length was too long, or unknown.

@@ -52,8 +52,9 @@ private:
     void deliver() {
         const std::lock_guard lock(mutex_);
         posted_ = false;
-        if (model_.printed.lines.empty() && model_.drawer == Drawer::Closed) model_.drawer = Drawer::Output;
-        model_.printed = printed_;
+        if (model_.results.printed.lines.empty() && model_.view.drawer == Drawer::Closed)
+            model_.view.drawer = Drawer::Output;
+        model_.results.printed = printed_;
     }
 
     Model& model_;

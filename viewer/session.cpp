@@ -58,7 +58,7 @@ void Session::outlive_device(const Request& request, const std::string& cause) {
 void Session::look_for_invisible(Frame& frame) {
     for (std::size_t i = 0; i < frame.presentation.panes.size(); ++i) {
         const Chain& chain = frame.request.panes[i].view.chain;
-        if (chain.empty() || chain.back().filter->path.empty() || frame.presentation.panes[i].passes.empty())
+        if (chain.empty() || chain.back().filter->is_built_in() || frame.presentation.panes[i].passes.empty())
             continue;
         const Filter& filter = *chain.back().filter;
         if (seen_visible_.contains(filter.source_digest)) continue;
@@ -123,14 +123,14 @@ void Session::present(Frame& frame, RunOptions options) {
     for (const PaneRequest& pane : request.panes) {
         if (std::ranges::count(broken_, pane, &Broken::pane) != 0) continue;
         for (const Stage& stage : pane.view.chain)
-            frame.ran.push_back(good_[{stage.filter->path, stage.filter->kernel}] = stage.filter);
+            frame.ran.push_back(good_[{stage.filter->spec_name(), stage.filter->kernel}] = stage.filter);
     }
 }
 
 Chain Session::with_good_builds(Chain chain) const {
     for (Stage& stage : chain) {
-        const auto good = good_.find({stage.filter->path, stage.filter->kernel});
-        if (!stage.filter->path.empty() && good != good_.end()) stage = stage.with_filter(good->second);
+        const auto good = good_.find({stage.filter->spec_name(), stage.filter->kernel});
+        if (!stage.filter->is_built_in() && good != good_.end()) stage = stage.with_filter(good->second);
     }
     return chain;
 }

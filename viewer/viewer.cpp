@@ -79,7 +79,7 @@ private:
                     mailbox_.post([this, frame, number] { receive(frame, number); });
                 },
                 [this](const Progress& progress) {
-                    mailbox_.post([this, progress] { model_.progress = progress; });
+                    mailbox_.post([this, progress] { model_.results.progress = progress; });
                 }};
     }
 
@@ -104,12 +104,12 @@ private:
 
     void draw_interactive_frame() {
         const std::string looks = build_frame();
-        const std::int64_t frame_before = model_.picture.frame;
+        const std::int64_t frame_before = model_.document.picture.frame;
         if (const auto due = player_.attend()) ui_.redraw_by(*due);
-        if (model_.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
-        const bool rerun = std::exchange(model_.wants_rerun, false);
-        ask_for_frame({.interactive = true, .recompute = model_.continuous || rerun},
-                      rerun || (model_.continuous && !model_.busy_since));
+        if (model_.document.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
+        const bool rerun = std::exchange(model_.view.wants_rerun, false);
+        ask_for_frame({.interactive = true, .recompute = model_.view.continuous || rerun},
+                      rerun || (model_.view.continuous && !model_.results.busy_since));
         measurer_.attend();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {
@@ -120,13 +120,13 @@ private:
             glFinish();
             backend_->confirm_display();
         }
-        if (model_.frame && !errands_.busy() && press_start_key()) frames_due_ = frames_to_settle;
+        if (model_.results.frame && !errands_.busy() && press_start_key()) frames_due_ = frames_to_settle;
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
         landmarks_.record(ui_,
-                          quiet && !model_.busy_since && !errands_.busy() && !awaits_specialized() &&
-                              !model_.playback.sought,
+                          quiet && !model_.results.busy_since && !errands_.busy() && !awaits_specialized() &&
+                              !model_.view.playback.sought,
                           gui_->inputs());
     }
 
@@ -139,7 +139,7 @@ private:
             while (errands_.busy()) await_mail();
         } while (press_start_key());
         samples_.clear();
-        model_.timings.forget_updates();
+        model_.results.timings.forget_updates();
         for (int i = 0; i < frames && !window_.is_closing(); ++i) {
             compute_and_wait();
             window_.wait(Milliseconds{});
@@ -156,8 +156,8 @@ private:
 
     void compute_and_wait() {
         ask_for_frame({.recompute = true}, true);
-        while (model_.busy_since) await_mail();
-        if (!model_.frame->error.empty()) throw Error(model_.frame->error);
+        while (model_.results.busy_since) await_mail();
+        if (!model_.results.frame->error.empty()) throw Error(model_.results.frame->error);
     }
 
     void await_mail() {
@@ -195,18 +195,18 @@ private:
 
         renderer_.begin_frame();
         draw_layout(ui_);
-        model_.wants_typing = false;
-        if (!ImGui::IsAnyItemActive() && !key_held_) model_.history.commit(model_.chains);
-        if (!model_.intents.empty()) frames_due_ = frames_to_settle;
+        model_.view.wants_typing = false;
+        if (!ImGui::IsAnyItemActive() && !key_held_) model_.document.history.commit(model_.document.chains);
+        if (!model_.view.intents.empty()) frames_due_ = frames_to_settle;
         errands_.attend();
         if (!options_.frames) watch_.watch(watched_files(model_));
-        window_.set_title(model_.picture.name() + " - klens");
+        window_.set_title(model_.document.picture.name() + " - klens");
         return gui_->end_frame() + std::to_string(renderer_.version());
     }
 
     void handle_key(const KeyStroke& key, bool keyboard_taken) {
         key_held_ = key.kind != KeyStroke::Kind::Release;
-        if (key.name.ends_with(flip_key)) model_.display.flipped = key_held_ && !keyboard_taken;
+        if (key.name.ends_with(flip_key)) model_.view.display.flipped = key_held_ && !keyboard_taken;
         if (!key_held_ || (key.kind == KeyStroke::Kind::Repeat && !key_repeats(key.name))) return;
         if (keyboard_taken) {
             ui_.key = key.name;
@@ -218,39 +218,38 @@ private:
     void ask_for_frame(RunOptions options, bool even_if_unchanged) {
         Request request = request_for(model_);
         if (request == requested_ && !even_if_unchanged) return;
-        if (requested_ && request != requested_) model_.warning.clear();
         // If new code crashes, the next start must find all that led up to it.
         if (!requested_ || code_in(request) != code_in(*requested_)) state_.save(model_);
         requested_ = request;
         prints_.start_afresh();
         awaited_ = backend_->request(std::move(request), options, visible_region(model_));
-        if (!model_.busy_since) model_.busy_since = Clock::now();
+        if (!model_.results.busy_since) model_.results.busy_since = Clock::now();
         ui_.redraw_by(Clock::now() + std::chrono::milliseconds(450));
     }
 
     void receive(const std::shared_ptr<const Frame>& frame, std::uint64_t number) {
-        if (frame->link_failure && (!model_.frame || options_.frames))
+        if (frame->link_failure && (!model_.results.frame || options_.frames))
             std::rethrow_exception(frame->link_failure);
-        model_.busy_since = number == awaited_ ? std::nullopt : std::optional(Clock::now());
+        model_.results.busy_since = number == awaited_ ? std::nullopt : std::optional(Clock::now());
         accept_frame(model_, frame);
         display_in_doubt_ = display_in_doubt_ || frame->device_lost;
         if (frame->link_failure && requested_) requested_ = frame->request;
-        if (const Update* update = model_.timings.last(); update != nullptr && options_.frames)
+        if (const Update* update = model_.results.timings.last(); update != nullptr && options_.frames)
             samples_.push_back(*update);
     }
 
     [[nodiscard]] bool awaits_specialized() const {
-        return model_.frame && model_.frame->presentation.has_pass(&PassTiming::provisional);
+        return model_.results.frame && model_.results.frame->presentation.has_pass(&PassTiming::provisional);
     }
 
     [[nodiscard]] ViewerReport report() const {
-        if (!model_.frame) return {};
-        const LinkSummary& link = model_.frame->link;
+        if (!model_.results.frame) return {};
+        const LinkSummary& link = model_.results.frame->link;
         ViewerReport result{link.device.name, link.shared, link.reason};
         std::vector<Milliseconds> kernels;
         std::vector<Milliseconds> totals;
         std::vector<double> bytes;
-        for (const Update& update : options_.frames ? samples_ : model_.timings.updates()) {
+        for (const Update& update : options_.frames ? samples_ : model_.results.timings.updates()) {
             kernels.push_back(update.kernels);
             totals.push_back(update.total);
             bytes.push_back(static_cast<double>(update.host_copy_bytes));

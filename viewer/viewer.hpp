@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "gui/window.hpp"
 #include "interop/link.hpp"
 

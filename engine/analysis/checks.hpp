@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "device/context.hpp"
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 
 // What `klens check` tries. A faulty kernel may hang or crash in here, so it belongs in a process of its own.
 namespace klens {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "klens/engine.hpp"
 #include "pipeline/kernel_cache.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "api/boundary.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "pipeline/plan.hpp"
 
 namespace klens {

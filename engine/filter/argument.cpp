@@ -7,7 +7,7 @@
 #include <set>
 
 #include "filter/annotation.hpp"
-#include "filter/conventions.hpp"
+#include "filter/binding_heuristics.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
 
@@ -123,9 +123,10 @@ Parameter declare_parameter(const Argument& argument, Annotation& annotation) {
         throw Error("the default must come first, as in: 0.5 [0, 1]");
     } else {
         parameter.undeclared = true;
+        if (argument.name == "index" || argument.name == "frame") parameter.counter = Counter::Frames;
+        if (argument.name == "time") parameter.counter = Counter::Seconds;
         // 1 is harmless as a factor, a divisor and a radius. A position in time starts at 0.
-        parameter.default_value = parameter.parse(
-            argument.name == "index" || argument.name == "time" || argument.name == "frame" ? "0" : "1");
+        parameter.default_value = parameter.parse(parameter.counter == Counter::None ? "1" : "0");
     }
     return parameter;
 }

@@ -9,7 +9,7 @@
 
 #include "filter/annotation.hpp"
 #include "filter/argument.hpp"
-#include "filter/conventions.hpp"
+#include "filter/binding_heuristics.hpp"
 #include "filter/fusion.hpp"
 #include "filter/includes.hpp"
 #include "filter/macros.hpp"
@@ -113,6 +113,7 @@ void apply_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
 
 void read_pass(const KernelOutline& kernel, std::span<const Token> file, Filter& filter, Dialect dialect) {
     Pass pass{.name = std::string(kernel.name.text),
+              .required_group = required_group(kernel),
               .text = kernel.text,
               .body = kernel.body,
               .knows_groups = knows_groups(kernel, file)};
@@ -138,7 +139,7 @@ void read_pass(const KernelOutline& kernel, std::span<const Token> file, Filter&
 }
 
 /// For a file of one pass: what its author's own host code would have known.
-void follow_conventions(const KernelOutline& kernel, std::span<const Token> file, Filter& filter) {
+void apply_binding_heuristics(const KernelOutline& kernel, std::span<const Token> file, Filter& filter) {
     Pass& pass = filter.passes.front();
     int inputs = 0;
     for (Argument& argument : pass.arguments) {
@@ -150,7 +151,7 @@ void follow_conventions(const KernelOutline& kernel, std::span<const Token> file
     for (Argument& argument : pass.arguments)
         argument.in_place = argument.role == Role::Output && argument.packed && inputs == 0;
     pass.coverage = coverage_of(kernel, file);
-    filter.needs_multiple_of = unguarded_group(kernel).value_or(Size{1, 1});
+    if (!checks_bounds(kernel)) filter.needs_multiple_of = pass.required_group.value_or(Size{1, 1});
     if (pass.coverage == Coverage::Rows || pass.coverage == Coverage::Transposed)
         std::swap(filter.needs_multiple_of.width, filter.needs_multiple_of.height);
 }
@@ -212,7 +213,7 @@ void check_outputs(const Filter& filter, std::size_t index) {
 
 /// Fills in all that follows from its source and its choice of kernel.
 void read_source(Filter& filter, Dialect dialect) {
-    const std::filesystem::path path = filter.path.empty() ? filter.name + ".cl" : filter.path.string();
+    const std::filesystem::path path = filter.file.value_or(filter.name + ".cl");
     filter.source_digest = digest(filter.source + filter.kernel);
     std::vector<Token> tokens = tokenize(filter.source);
     filter.tunables = take_tunables(tokens, filter.source);
@@ -230,7 +231,7 @@ void read_source(Filter& filter, Dialect dialect) {
     for (const KernelOutline& kernel : kernels) read_pass(kernel, code.tokens, filter, dialect);
 
     if (dialect == Dialect::Filter && kernels.size() == 1)
-        follow_conventions(kernels[0], code.tokens, filter);
+        apply_binding_heuristics(kernels[0], code.tokens, filter);
     for (std::size_t i = 0; i < kernels.size(); ++i)
         filter.passes[i].maps_pixels = maps_pixels(filter.passes[i], kernels[i].code, code.tokens);
 
@@ -270,13 +271,13 @@ Filter parse_filter(std::string_view text, const std::filesystem::path& path, st
                     Dialect dialect) {
     Filter filter{.name = path.stem().string(), .kernel = std::string(kernel_name)};
     filter.source = resolve_includes(text, path, filter.headers);
-    if (path.has_parent_path()) filter.path = path;
+    if (path.has_parent_path()) filter.file = path;
     read_source(filter, dialect);
     return filter;
 }
 
 Filter with_constants(const Filter& filter, const std::map<std::string, int>& constants) {
-    Filter edited{filter.name, filter.path, filter.headers, filter.kernel};
+    Filter edited{filter.name, filter.file, filter.headers, filter.kernel};
     edited.source = filter.source;
     // From the end, so that the spans still to come stay valid.
     for (auto tunable = filter.tunables.rbegin(); tunable != filter.tunables.rend(); ++tunable) {

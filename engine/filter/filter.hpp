@@ -69,11 +69,12 @@ enum class Coverage : std::uint8_t { Grid, Transposed, Pixels, Rows, Columns };
 struct Pass {
     std::string name;
     std::vector<Argument> arguments;
-    std::optional<Formula> when;       ///< It is skipped where this is zero.
-    std::optional<FormulaPair> size;   ///< Of its outputs; with none, the number of work-items.
-    std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
-    std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
-    std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
+    std::optional<Formula> when;         ///< It is skipped where this is zero.
+    std::optional<FormulaPair> size;     ///< Of its outputs; with none, the number of work-items.
+    std::optional<Formula> depth;        ///< Bits a channel of the result, if this pass ends the filter.
+    std::optional<FormulaPair> item;     ///< Lanes that a work-item covers, across and down.
+    std::optional<FormulaPair> group;    ///< The work-group shape to ask for.
+    std::optional<Size> required_group;  ///< Its reqd_work_group_size, where that is written in numbers.
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
     std::size_t body = 0;  ///< Just after its opening brace.
@@ -90,7 +91,7 @@ struct Pass {
 
 struct Filter {
     std::string name;
-    std::filesystem::path path;                  ///< Empty for a built-in.
+    std::optional<std::filesystem::path> file;   ///< A built-in has none.
     std::vector<std::filesystem::path> headers;  ///< Where its includes are, or would be if they existed.
     std::string kernel;                          ///< The one that was asked for, if any.
     std::vector<std::string> kernels;            ///< Those to choose from, if they are not passes.
@@ -104,12 +105,17 @@ struct Filter {
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
-    std::optional<Formula>
-        reach;  ///< How far from a pixel its inputs lie, if nothing else about its place matters.
-    bool keeps_opaque = false;     ///< An opaque input gives an opaque result.
-    bool integer_images = false;   ///< It calls read_imageui() or the like.
-    Size needs_multiple_of{1, 1};  ///< Its kernel has a fixed work-group size, and no bounds check.
+    std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
+    bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
+    bool integer_images = false;     ///< It calls read_imageui() or the like.
+    Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
 
+    /// Why its file could not be read. Such a filter has no passes; it keeps a stage's place in a document.
+    std::optional<std::string> fault;
+
+    [[nodiscard]] bool is_built_in() const { return !file; }
+    /// As a SPEC names it: its file, or a built-in's name.
+    [[nodiscard]] std::string spec_name() const { return file ? file->string() : name; }
     [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view parameter_name) const;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "filter/includes.hpp"
 #include "klens/error.hpp"
 #include "support/embedded.hpp"
 #include "support/os.hpp"
@@ -81,6 +82,27 @@ std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_vie
     if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files, and {} is built in", name));
     const std::string file = fmt::format("{}.cl", name);
     return std::make_shared<Filter>(parse_filter(embedded_text("", file), file));
+}
+
+std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel) {
+    try {
+        return load_filter(name, kernel);
+    } catch (const Error& error) {
+        if (!is_filter_path(name)) throw;
+        const std::filesystem::path file = std::filesystem::absolute(name);
+        Filter placeholder{.name = file.stem().string(),
+                           .file = file,
+                           .kernel = std::string(kernel),
+                           .source_digest = digest(file.string() + error.what()),
+                           .fault = error.what()};
+        try {
+            // The fault may be in a header, so those must be watched too.
+            resolve_includes(read_file(file, max_text_bytes), file, placeholder.headers);
+        } catch (const Error&) {
+            // The fault says so already.
+        }
+        return std::make_shared<Filter>(std::move(placeholder));
+    }
 }
 
 std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel,

@@ -23,6 +23,9 @@ bool is_filter_path(std::string_view name);
 /// A built-in by name, or a .cl file by path. Throws UsageError for an unknown name, Error for a bad file.
 std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel = "");
 
+/// The same, except that a file that is missing or cannot be read gives a filter with a `fault`.
+std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel = "");
+
 /// One of the engine's own kernels, from kernels/internal/.
 std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel = "",
                                                    Dialect dialect = Dialect::Engine);

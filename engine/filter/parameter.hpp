@@ -38,6 +38,9 @@ struct Value {
 
 enum class ParameterKind : std::uint8_t { Number, Switch, Choice, Colour, Matrix, Picture, Cube };
 
+/// What an argument called `index`, `frame` or `time` follows in a video, while it is left at 0.
+enum class Counter : std::uint8_t { None, Frames, Seconds };
+
 struct Range {
     double min = 0;
     double max = 0;
@@ -55,6 +58,8 @@ struct Parameter {
     bool logarithmic = false;
     bool undeclared = false;  ///< Its file gives no default.
     bool point = false;       ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
+
+    Counter counter = Counter::None;
 
     [[nodiscard]] bool names_file() const {
         return kind == ParameterKind::Picture || kind == ParameterKind::Cube;

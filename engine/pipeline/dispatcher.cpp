@@ -197,7 +197,7 @@ void Dispatcher::prepare(const Filter& filter, const Argument& output, const Sur
         convert(step.current, surface, step);
     } else if (options_.stale_level) {
         fill_with_spare_room(context_, *surface, *options_.stale_level);
-    } else if (!output.adapts && !filter.path.empty()) {
+    } else if (!output.adapts && !filter.is_built_in()) {
         // Such kernels often skip the border or alpha, which would otherwise show whatever the memory last
         // held.
         fill(context_, *surface, 0, 1);

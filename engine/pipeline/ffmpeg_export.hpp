@@ -1,6 +1,6 @@
 #pragma once
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 
 namespace klens {
 

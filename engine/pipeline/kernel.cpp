@@ -31,7 +31,7 @@ void set_number(cl::Kernel& kernel, cl_uint index, NumberType type, const Value&
 }
 
 std::string shown_name(const Filter& filter) {
-    return filter.path.empty() ? filter.name : filter.path.string();
+    return filter.is_built_in() ? filter.name : filter.spec_name();
 }
 
 Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables) {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "device/program.hpp"
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "pipeline/plan.hpp"
 #include "pipeline/surface.hpp"
 #include "pipeline/variant.hpp"

@@ -46,7 +46,7 @@ std::optional<Milliseconds> Pacer::longest_expected(const Filter& filter, const 
         const Value& now = bindings.parameters[i];
         const Value& before = earlier.parameters[i];
         const bool unbounded =
-            now.attachment || (!filter.path.empty() && filter.parameters[i].type.scalar != Scalar::Float);
+            now.attachment || (!filter.is_built_in() && filter.parameters[i].type.scalar != Scalar::Float);
         if (unbounded && now != before) return std::nullopt;
         for (std::size_t c = 0; c < now.numbers.size(); ++c) {
             const double ratio = (std::abs(now[c]) + 0.1) / (std::abs(before[c]) + 0.1);

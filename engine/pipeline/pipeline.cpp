@@ -141,7 +141,7 @@ void Pipeline::enqueue_segment(const Chain& chain, const Segment& segment, Step&
             if (options.pacing != nullptr) options.pacing->entering(filter);
             work();
             // If a user's kernel crashes, it does so before the next filter is announced.
-            if (options.pacing != nullptr && more_follow && !filter.path.empty()) context_.queue.finish();
+            if (options.pacing != nullptr && more_follow && !filter.is_built_in()) context_.queue.finish();
         } catch (const cl::Error& error) {
             if (reports_no_memory(error)) throw TooLarge(fmt::format("{}: {}", filter.name, describe(error)));
             throw Error(fmt::format("{}: {}", filter.name, describe(error)));
@@ -153,7 +153,7 @@ void Pipeline::enqueue_segment(const Chain& chain, const Segment& segment, Step&
     step.stage = segment.first;
     if (segment.fused) {
         const auto blamed = std::ranges::find_if(
-            stages.first(segment.count - 1), [](const Stage& stage) { return !stage.filter->path.empty(); });
+            stages.first(segment.count - 1), [](const Stage& stage) { return !stage.filter->is_built_in(); });
         bool ran = false;
         announced(*blamed->filter, !target,
                   [&] { ran = dispatcher_.enqueue_fused(*segment.fused, segment.count, step, target); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/context.hpp"
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "klens/image.hpp"
 
 // What follows from a filter's formulas, before anything runs.

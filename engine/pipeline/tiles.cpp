@@ -22,7 +22,7 @@ int margin_for(const Chain& chain, Shape shape, Form form) {
         const bool takes_picture =
             std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
         if (reach < 0 || next.size != shape.size || takes_picture) {
-            const bool could_say = !filter.reach && !filter.path.empty();
+            const bool could_say = !filter.reach && !filter.is_built_in();
             throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,
                                     could_say
                                         ? "its reach is unknown; if each pixel depends only on those within "

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "device/context.hpp"
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "support/json.hpp"
 
 namespace klens {

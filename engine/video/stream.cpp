@@ -5,19 +5,6 @@
 namespace klens {
 namespace {
 
-/// Arguments that FFmpeg's kernels and their like take for a clock follow the stream, unless the user set
-/// them.
-Chain at_frame(Chain chain, std::size_t number, double rate) {
-    for (Stage& stage : chain) {
-        for (std::size_t i = 0; i < stage.values.size(); ++i) {
-            const Parameter& parameter = stage.filter->parameters[i];
-            if (parameter.undeclared && stage.values[i] == Value(0) && parameter.default_value == Value(0))
-                stage.values[i] = static_cast<double>(number) / (parameter.name == "time" ? rate : 1);
-        }
-    }
-    return chain;
-}
-
 Context with_own_queue(Context context) {
     context.queue = cl::CommandQueue(context.handle, context.device.handle, CL_QUEUE_PROFILING_ENABLE);
     return context;
@@ -62,7 +49,8 @@ private:
             return {};
         }
         RunReport report = runner.load(in, reader_.header().size, job_.in);
-        const RunReport rest = runner.run(at_frame(job_.chain, number, reader_.header().rate), {}, job_.out);
+        const RunReport rest = runner.run(
+            at_frame(job_.chain, {static_cast<std::int64_t>(number), reader_.header().rate}), {}, job_.out);
         report.passes.insert(report.passes.end(), rest.passes.begin(), rest.passes.end());
         runner.result_frame(out);
         return report;

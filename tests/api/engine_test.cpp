@@ -3,7 +3,7 @@
 #include <future>
 
 #include "catch.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "reference/reference.hpp"
 #include "support/process.hpp"
 

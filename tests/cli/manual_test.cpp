@@ -1,5 +1,5 @@
 #include "catch.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "image/decode.hpp"
 #include "image/samples.hpp"
 #include "reference/reference.hpp"

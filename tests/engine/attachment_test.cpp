@@ -1,6 +1,6 @@
 #include "catch.hpp"
 #include "filter/cube.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "support/fixtures.hpp"
 
 namespace klens::test {

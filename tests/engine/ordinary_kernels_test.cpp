@@ -3,7 +3,7 @@
 
 #include "catch.hpp"
 #include "filter/library.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "reference/reference.hpp"
 #include "support/fixtures.hpp"
 

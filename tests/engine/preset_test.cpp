@@ -1,4 +1,4 @@
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "catch.hpp"
 #include "support/fixtures.hpp"
 #include "support/os.hpp"
@@ -24,7 +24,7 @@ TEST_CASE("a preset keeps exact values, and moves with the filter files beside i
 
     std::filesystem::rename(folder / "old", folder / "new");
     const Chain moved = load_preset(folder / "new/p.json");
-    CHECK(moved.at(1).filter->path == folder / "new/filters/spot.cl");
+    CHECK(moved.at(1).filter->file == folder / "new/filters/spot.cl");
     CHECK(moved.at(1).values == chain[1].values);
 }
 

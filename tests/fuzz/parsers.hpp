@@ -5,7 +5,7 @@
 #include <map>
 
 #include "filter/cube.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "pipeline/plan.hpp"
 #include "support/os.hpp"
 #include "video/frame_reader.hpp"

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "image/pixels.hpp"
 
 // The filters' definitions, written plainly in double precision and sharing nothing with the kernels.

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "image/pixels.hpp"
 #include "pipeline/runner.hpp"
 

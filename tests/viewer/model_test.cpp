@@ -6,6 +6,7 @@
 #include "model/commands.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
+#include "model/reload.hpp"
 #include "model/saved_state.hpp"
 #include "model/slider.hpp"
 #include "support/os.hpp"
@@ -16,17 +17,17 @@ namespace {
 
 Model model_with(std::initializer_list<std::string_view> specs) {
     Model model;
-    model.picture = {"/photos/it's.png", std::make_shared<const Image>(patchy_picture({200, 100}))};
+    model.document.picture = {"/photos/it's.png", std::make_shared<const Image>(patchy_picture({200, 100}))};
     model.chain() = chain_of(specs);
-    model.history = UndoHistory(model.chains);
-    model.display.tile = {0, 0, 800, 600};
+    model.document.history = UndoHistory(model.document.chains);
+    model.view.display.tile = {0, 0, 800, 600};
     return model;
 }
 
 void press_all(Model& model, std::initializer_list<std::string_view> keys) {
     for (const std::string_view key : keys) {
         REQUIRE(press_key(model, key));
-        model.history.commit(model.chains);
+        model.document.history.commit(model.document.chains);
     }
 }
 
@@ -38,7 +39,7 @@ std::string side_summary(const Model& model, std::size_t side) {
 
 TEST_CASE("keys edit the chain, and undo retraces them", "[model]") {
     Model model = model_with({"gray", "bilateral"});
-    const Viewport viewport = model.display.viewport = {4, {0.2, 0.3}};
+    const Viewport viewport = model.view.display.viewport = {4, {0.2, 0.3}};
     press_all(model, {"Down", "Right", "Down", "Down", "Right", "Ctrl+Up"});
     CHECK(side_summary(model, 1) == "bilateral:radius=6 + gray:weights=bt709");
     press_all(model, {"V"});
@@ -51,7 +52,7 @@ TEST_CASE("keys edit the chain, and undo retraces them", "[model]") {
     CHECK(model.chain() == chain_of({"gray", "bilateral"}));
     press_all(model, {"Ctrl+Shift+Z"});
     CHECK(side_summary(model, 1) == "gray:weights=bt709 + bilateral");
-    CHECK(model.display.viewport == viewport);
+    CHECK(model.view.display.viewport == viewport);
 }
 
 TEST_CASE("a snapshot and chain B stay as they were while the other side changes", "[model]") {
@@ -66,20 +67,20 @@ TEST_CASE("a snapshot and chain B stay as they were while the other side changes
 
 TEST_CASE("the grid varies the selected stage", "[model]") {
     Model model = model_with({"gray", "bilateral:radius=2"});
-    model.selection = {1};
-    model.mode = Mode::Grid;
+    model.view.selection = {1};
+    model.view.mode = Mode::Grid;
     CHECK(side_summary(model, 0) == "gray + bilateral:radius=2");
     CHECK(side_summary(model, 3) == "gray + gaussian");
-    model.selection = {0};
+    model.view.selection = {0};
     CHECK(side_summary(model, 0) == "adjust + bilateral:radius=2");  // Its category comes up.
-    model.selection = {1};
+    model.view.selection = {1};
 
     sweep_parameter(model, 0);
-    model.grid.range = {1, 3};
-    model.grid.count = 9;
+    model.view.grid.range = {1, 3};
+    model.view.grid.count = 9;
     CHECK(request_for(model).panes.size() == 3);  // Whole numbers do not repeat.
     press_all(model, {"Shift+3"});
-    CHECK((model.mode == Mode::Wipe && side_summary(model, 1) == "gray + bilateral:radius=3"));
+    CHECK((model.view.mode == Mode::Wipe && side_summary(model, 1) == "gray + bilateral:radius=3"));
     sweep_parameter(model, 3);
     CHECK(request_for(model).panes.at(1).label == "mode = channel");
 }
@@ -90,14 +91,14 @@ TEST_CASE("every command has a key of its own, and no sequence of keys upsets th
 
     const Scratch folder;
     Model model = model_with({"gray"});
-    model.picture = load_picture("sample:portrait");
-    model.library.push_back(load_filter(test_file("data/spotlight.cl").string()));
+    model.document.picture = load_picture("sample:portrait");
+    model.document.library.push_back(load_filter(test_file("data/spotlight.cl").string()));
     std::mt19937 random(3);
     for (int step = 0; step < 5000; ++step) {
         if (random() % 25 == 0 && model.chain().size() < 4)
-            add_stage(model, model.library[random() % model.library.size()]);
+            add_stage(model, model.document.library[random() % model.document.library.size()]);
         press_key(model, random() % 20 == 0 ? "Shift+2" : commands()[random() % commands().size()].key);
-        model.history.commit(model.chains);
+        model.document.history.commit(model.document.chains);
         for (const PaneRequest& pane : request_for(model).panes) {
             for (const Stage& stage : pane.view.chain) {
                 if (step % 50 == 0) REQUIRE(parse_spec(format_spec(stage)).values == stage.values);
@@ -112,7 +113,7 @@ TEST_CASE("every command has a key of its own, and no sequence of keys upsets th
 
 TEST_CASE("the copied command survives the shell", "[model]") {
     Model model = model_with({"gaussian:sigma=2", "gray"});
-    model.picture.path = "/a b/$(touch x)'`.png";
+    model.document.picture.path = "/a b/$(touch x)'`.png";
     model.chain()[1].bypassed = true;
     const Finished echo =
         Process({"sh", "-c", R"(klens() { printf '%s\n' "$@"; }; )" + as_command(model)}).wait();
@@ -178,8 +179,8 @@ TEST_CASE("a version 1 state comes back whole", "[model]") {
     const std::string text = read_file(test_file("data/state-v1.json"));
     Model model;
     REQUIRE(restore_state(model, folder.write("state.json", text)));
-    CHECK(model.notice.text.empty());
-    CHECK((model.mode == Mode::Difference && side_summary(model, 0) == "gaussian:sigma=9" &&
+    CHECK(model.view.notice.text.empty());
+    CHECK((model.view.mode == Mode::Difference && side_summary(model, 0) == "gaussian:sigma=9" &&
            side_summary(model, 1) == "gray"));
     CHECK(state_to_json(model) == Json::parse(text));
 }
@@ -190,34 +191,73 @@ TEST_CASE("editing a filter file changes no snapshot, and costs only the setting
     const std::string head = "kernel void k(write_only image2d_t dst, float gain, ";
     const std::string file = folder.write("caf\xE9.cl", head + "int n) {}");
     Model model = model_with({file + ":gain=0.5,n=3"});
-    model.picture = load_picture(folder.write("caf\xE9.png", patchy_picture({4, 4})));
+    model.document.picture = load_picture(folder.write("caf\xE9.png", patchy_picture({4, 4})));
     press_all(model, {"P"});
     const std::string state = folder.write("state.json", json_text(state_to_json(model)));
     write_file(file, head + "int count) {}");
 
     Model restored;
     REQUIRE(restore_state(restored, state));
-    CHECK(restored.picture.path == model.picture.path);
+    CHECK(restored.document.picture.path == model.document.picture.path);
     CHECK(format_spec(restored.chain().at(0)) == file + ":gain=0.5");
-    CHECK(format_spec(restored.snapshots.at(0).chain.at(0)) == file + ":gain=0.5,n=3");
+    CHECK(format_spec(restored.document.snapshots.at(0).chain.at(0)) == file + ":gain=0.5,n=3");
+}
+
+TEST_CASE("a stage whose file is broken or missing stays, and its settings come back", "[model]") {
+    const Scratch folder;
+    const std::string good = "kernel void k(write_only image2d_t dst, float gain) {  //: 1 [0, 2]\n}";
+    const std::string file = folder.write("mine.cl", good);
+    Model model = model_with({"gray", file + ":gain=0.5", "invert"});
+    model.document.picture = load_picture("sample:chart");
+    const Json saved = state_to_json(model);
+    const std::string state = folder.write("state.json", json_text(saved));
+    const bool missing = GENERATE(false, true);
+    write_file(file, "kernel void k(write_only image2d_t dst, float gain) {  //: 1 [0, 2\n}");
+    if (missing) std::filesystem::remove(file);
+
+    Model restored;
+    REQUIRE(restore_state(restored, state));
+    REQUIRE(restored.chain().size() == 3);
+    CHECK_THAT(restored.fault(), MENTIONS(missing ? "No such file" : "mine.cl:1"));
+    CHECK(state_to_json(restored)["chains"] == saved["chains"]);
+    CHECK(watched_files(restored).contains(file));
+
+    const StageId id = restored.chain()[1].id;
+    write_file(file, "kernel void k(still broken");
+    reload(restored, {file});
+    CHECK(state_to_json(restored)["chains"] == saved["chains"]);
+    write_file(file, good);
+    reload(restored, {file});
+    CHECK(restored.fault().empty());
+    CHECK((format_spec(restored.chain()[1]) == file + ":gain=0.5" && restored.chain()[1].id == id));
+}
+
+TEST_CASE("a side follows the stage that it shows when stages move", "[model]") {
+    Model model = model_with({"gray", "invert", "median"});
+    press_all(model, {"V", "Ctrl+Down"});
+    CHECK(side_summary(model, 1) == "invert + gray");
+    press_all(model, {"Ctrl+Z"});
+    CHECK(side_summary(model, 1) == "gray");
+    remove_stage(model, 0);
+    CHECK(side_summary(model, 1) == "invert + median");
 }
 
 TEST_CASE("chain B is copied from A once, and never the other way", "[model]") {
     Model model = model_with({"gray"});
     press_all(model, {"Tab", "Ctrl+Z"});
-    CHECK((model.edited == 0 && model.chains[1].empty() && model.sides == default_sides));
+    CHECK((model.view.edited == 0 && model.document.chains[1].empty() && model.view.sides == default_sides));
     press_all(model, {"Tab", "Tab", "Delete", "Tab", "Tab"});
-    CHECK((model.chains[0].empty() && model.chains[1].size() == 1));
+    CHECK((model.document.chains[0].empty() && model.document.chains[1].size() == 1));
 }
 
 TEST_CASE("a state that cannot come back whole is kept, and the rest restored", "[model]") {
     const Scratch folder;
     Json state = Json::parse(read_file(test_file("data/state-v1.json")));
-    state["chains"][1][0]["filter"] = "/unplugged/mine.cl";
+    state["chains"][1][0]["filter"] = "withdrawn";
     Model model;
     CHECK(restore_state(model, folder.write("state.json", state.dump())));
-    CHECK(chain_summary(model.chains[1]) == "gaussian:sigma=1.5");
-    CHECK_THAT(model.notice.text, MENTIONS("/unplugged/mine.cl") && MENTIONS("state.json.kept-1"));
+    CHECK(chain_summary(model.document.chains[1]) == "gaussian:sigma=1.5");
+    CHECK_THAT(model.view.notice.text, MENTIONS("withdrawn") && MENTIONS("state.json.kept-1"));
 
     Model fresh;
     CHECK_FALSE(restore_state(fresh, folder.write("state.json", "{ damaged")));

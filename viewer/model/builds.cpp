@@ -8,14 +8,14 @@ namespace klens {
 namespace {
 
 bool same_file(const Filter& a, const Filter& b) {
-    return !a.path.empty() && a.path == b.path && a.kernel == b.kernel;
+    return a.file && a.file == b.file && a.kernel == b.kernel;
 }
 
 /// `builds` has the newest first.
 std::optional<std::size_t> baseline_among(const Model& model, std::span<const std::size_t> builds) {
     if (builds.size() < 2) return std::nullopt;
-    const auto pinned =
-        std::ranges::find_if(builds.subspan(1), [&](std::size_t i) { return model.builds[i].pinned; });
+    const auto pinned = std::ranges::find_if(builds.subspan(1),
+                                             [&](std::size_t i) { return model.results.builds[i].pinned; });
     return pinned != builds.end() ? *pinned : builds[1];
 }
 
@@ -23,58 +23,58 @@ std::optional<std::size_t> baseline_among(const Model& model, std::span<const st
 
 std::vector<std::size_t> builds_of(const Model& model, const Filter& filter) {
     std::vector<std::size_t> found;
-    for (std::size_t i = model.builds.size(); i-- > 0;) {
-        if (same_file(*model.builds[i].filter, filter)) found.push_back(i);
+    for (std::size_t i = model.results.builds.size(); i-- > 0;) {
+        if (same_file(*model.results.builds[i].filter, filter)) found.push_back(i);
     }
     return found;
 }
 
 void note_builds(Model& model, const std::vector<std::shared_ptr<const Filter>>& ran) {
-    for (const Chain& chain : model.chains) {
+    for (const Chain& chain : model.document.chains) {
         for (const Stage& stage : chain) {
             const auto is_it = [&](const auto& filter) {
                 return filter->source_digest == stage.filter->source_digest;
             };
-            if (stage.filter->path.empty() || std::ranges::none_of(ran, is_it)) continue;
+            if (stage.filter->is_built_in() || std::ranges::none_of(ran, is_it)) continue;
             const std::vector<std::size_t> earlier = builds_of(model, *stage.filter);
-            if (earlier.empty() || !is_it(model.builds[earlier[0]].filter))
-                model.builds.push_back({stage.filter, static_cast<int>(earlier.size()) + 1});
+            if (earlier.empty() || !is_it(model.results.builds[earlier[0]].filter))
+                model.results.builds.push_back({stage.filter, static_cast<int>(earlier.size()) + 1});
         }
     }
 }
 
 void toggle_pin(Model& model, std::size_t build) {
-    for (const std::size_t i : builds_of(model, *model.builds.at(build).filter))
-        model.builds[i].pinned = i == build && !model.builds[i].pinned;
+    for (const std::size_t i : builds_of(model, *model.results.builds.at(build).filter))
+        model.results.builds[i].pinned = i == build && !model.results.builds[i].pinned;
 }
 
 std::optional<Hearing> next_hearing(const Model& model) {
-    if (!model.frame) return std::nullopt;
-    for (const std::size_t which : {model.edited, 1 - model.edited}) {
-        const Chain chain = applied_stages(model.chains.at(which));
+    if (!model.results.frame) return std::nullopt;
+    for (const std::size_t which : {model.view.edited, 1 - model.view.edited}) {
+        const Chain chain = applied_stages(model.document.chains.at(which));
         for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
             const std::vector<std::size_t> builds = builds_of(model, *stage->filter);
             const std::optional<std::size_t> against = baseline_among(model, builds);
             if (!against) continue;
-            const Build& newest = model.builds[builds[0]];
+            const Build& newest = model.results.builds[builds[0]];
             if (newest.against == against || newest.filter->source_digest != stage->filter->source_digest)
                 continue;
-            const Size size = model.picture.image->size();
+            const Size size = model.document.picture.image->size();
             return Hearing{builds[0],
                            *against,
-                           model.picture.image,
+                           model.document.picture.image,
                            {chain.begin(), stage},
-                           stage->with_filter(model.builds[*against].filter),
+                           stage->with_filter(model.results.builds[*against].filter),
                            *stage,
                            fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width, size.height,
-                                       model.frame->link.device.name)};
+                                       model.results.frame->link.device.name)};
         }
     }
     return std::nullopt;
 }
 
 Chain chain_with_build(const Model& model, std::size_t build) {
-    const std::shared_ptr<const Filter>& filter = model.builds.at(build).filter;
+    const std::shared_ptr<const Filter>& filter = model.results.builds.at(build).filter;
     Chain chain = model.chain();
     bool used = false;
     for (Stage& stage : chain) {
@@ -87,12 +87,12 @@ Chain chain_with_build(const Model& model, std::size_t build) {
 }
 
 std::string verdict_text(const Model& model, std::size_t build) {
-    const Build& judged = model.builds.at(build);
+    const Build& judged = model.results.builds.at(build);
     const std::vector<std::size_t> builds = builds_of(model, *judged.filter);
     if (judged.number == 1) return "the first; each save is measured against the one before";
     if (build == builds[0] && judged.against != baseline_among(model, builds)) return "being measured...";
     if (!judged.against) return "replaced before it was measured";
-    const int other = model.builds[*judged.against].number;
+    const int other = model.results.builds[*judged.against].number;
     return fmt::format("against build {}: {}", other,
                        judged.verdict ? judged.verdict->text() : judged.failure);
 }

@@ -17,7 +17,7 @@ Action asking_for(FilePurpose purpose) {
 }
 
 Action intending(const Intent& what) {
-    return [what](Model& m) { m.intents.push_back(what); };
+    return [what](Model& m) { m.view.intents.push_back(what); };
 }
 
 Action on_stage(void (*change)(Stage&)) {
@@ -31,43 +31,46 @@ Action adjusting(int direction) {
     return [direction](Model& m) {
         const Parameter* parameter = selected_parameter(m);
         if (parameter == nullptr) return;
-        Value& value = m.selected_stage()->values[m.selection.parameter.value()];
+        Value& value = m.selected_stage()->values[m.view.selection.parameter.value()];
         value = direction == 0 ? parameter->default_value : nudged(*parameter, value, direction);
     };
 }
 
 Action cycling_side(std::size_t which) {
     return [which](Model& m) {
-        if (m.inspector_open) {
-            m.inspection.cycle(which == 1);
+        if (m.view.inspector_open) {
+            m.results.inspection.cycle(which == 1);
             return;
         }
         const std::vector<Side> choices = side_choices(m);
-        const auto now = std::ranges::find(choices, m.sides.at(which));
-        m.sides.at(which) = now == choices.end() || now + 1 == choices.end() ? choices.front() : *(now + 1);
+        const auto now = std::ranges::find(choices, m.view.sides.at(which));
+        m.view.sides.at(which) =
+            now == choices.end() || now + 1 == choices.end() ? choices.front() : *(now + 1);
     };
 }
 
 Action moving_wipe(double distance) {
-    return [distance](Model& m) { m.display.wipe = std::clamp(m.display.wipe + distance, 0.0, 1.0); };
+    return
+        [distance](Model& m) { m.view.display.wipe = std::clamp(m.view.display.wipe + distance, 0.0, 1.0); };
 }
 
 /// `steps` 0 goes to actual size.
 Action zooming(int steps) {
     return [steps](Model& m) {
         const Size size = m.shown_size();
-        const Rect& tile = m.display.tile;
-        const double scale = steps == 0 ? 1 : stepped_zoom(m.display.viewport.place(size, tile).scale, steps);
-        m.display.viewport.zoom_to(scale, {tile.x + tile.width / 2.0, tile.y + tile.height / 2.0}, size,
-                                   tile);
+        const Rect& tile = m.view.display.tile;
+        const double scale =
+            steps == 0 ? 1 : stepped_zoom(m.view.display.viewport.place(size, tile).scale, steps);
+        m.view.display.viewport.zoom_to(scale, {tile.x + tile.width / 2.0, tile.y + tile.height / 2.0}, size,
+                                        tile);
     };
 }
 
 /// Exposure, or the gain where a difference is shown.
 Action brightening(int direction) {
     return [direction](Model& m) {
-        Display& display = m.display;
-        if (m.mode == Mode::Difference) {
+        Display& display = m.view.display;
+        if (m.view.mode == Mode::Difference) {
             display.gain =
                 std::clamp(std::exp2(std::round(std::log2(display.gain)) + direction), 1.0, most_gain);
         } else {
@@ -79,15 +82,15 @@ Action brightening(int direction) {
 
 Action skipping(double seconds) {
     return [seconds](Model& m) {
-        if (m.picture.video)
-            seek_video(m, m.playback.sought.value_or(m.picture.frame) +
-                              std::llround(seconds * m.picture.video->rate));
+        if (m.document.picture.video)
+            seek_video(m, m.view.playback.sought.value_or(m.document.picture.frame) +
+                              std::llround(seconds * m.document.picture.video->rate));
     };
 }
 
 Command mode_command(Mode mode, std::string_view key) {
     return {"Compare", mode_names.at(static_cast<std::size_t>(mode)), key,
-            [mode](Model& m) { m.mode = mode; }, [mode](const Model& m) { return m.mode == mode; }};
+            [mode](Model& m) { m.view.mode = mode; }, [mode](const Model& m) { return m.view.mode == mode; }};
 }
 
 /// The panels lead their group.
@@ -95,39 +98,40 @@ std::vector<Command> with_drawers(std::vector<Command> table) {
     auto place = std::ranges::find(table, "Measure", &Command::group);
     for (const DrawerEntry& entry : drawers) {
         const Drawer drawer = entry.drawer;
-        place =
-            1 + table.insert(place,
-                             {"Measure", entry.title, entry.key,
-                              [drawer](Model& m) { m.drawer = m.drawer == drawer ? Drawer::Closed : drawer; },
-                              [drawer](const Model& m) { return m.drawer == drawer; }});
+        place = 1 + table.insert(place, {"Measure", entry.title, entry.key,
+                                         [drawer](Model& m) {
+                                             m.view.drawer =
+                                                 m.view.drawer == drawer ? Drawer::Closed : drawer;
+                                         },
+                                         [drawer](const Model& m) { return m.view.drawer == drawer; }});
     }
     return table;
 }
 
 Command toggle_command(std::string_view group, std::string_view label, std::string_view key,
-                       bool Model::*flag) {
-    return {group, label, key, [flag](Model& m) { m.*flag = !(m.*flag); },
-            [flag](const Model& m) { return m.*flag; }};
+                       bool UiState::*flag) {
+    return {group, label, key, [flag](Model& m) { m.view.*flag = !(m.view.*flag); },
+            [flag](const Model& m) { return m.view.*flag; }};
 }
 
 void copy_command(Model& m) {
     const std::string command = as_command(m);
-    m.intents.emplace_back(intent::CopyText{command});
-    m.notice = {"Copied: " + command};
+    m.view.intents.emplace_back(intent::CopyText{command});
+    m.view.notice = {"Copied: " + command};
 }
 
 void next_device(Model& m) {
-    if (!m.frame) return;
-    const LinkSummary& link = m.frame->link;
-    if (link.devices.size() < 2) m.notice = {"There is no other OpenCL device"};
+    if (!m.results.frame) return;
+    const LinkSummary& link = m.results.frame->link;
+    if (link.devices.size() < 2) m.view.notice = {"There is no other OpenCL device"};
     if (link.devices.size() >= 2)
         switch_device(m, (link.device.index + 1) % static_cast<int>(link.devices.size()));
 }
 
 void close_topmost(Model& m) {
-    if (std::exchange(m.help_open, false) || std::exchange(m.inspector_open, false)) return;
-    if (!std::exchange(m.notice, {}).text.empty() || !std::exchange(m.warning, {}).empty()) return;
-    if (m.mode == Mode::Grid) m.mode = Mode::Wipe;
+    if (std::exchange(m.view.help_open, false) || std::exchange(m.view.inspector_open, false)) return;
+    if (!std::exchange(m.view.notice, {}).text.empty()) return;
+    if (m.view.mode == Mode::Grid) m.view.mode = Mode::Wipe;
 }
 
 /// Keys that come in families, which the help overlay lists as one line each.
@@ -138,7 +142,7 @@ bool press_family_key(Model& m, std::string_view key) {
                                                  {"Shift+Up", {0, stride}},
                                                  {"Shift+Down", {0, -stride}}};
     if (const auto pan = pans.find(key); pan != pans.end()) {
-        m.display.viewport.pan_by(pan->second, m.shown_size(), m.display.tile);
+        m.view.display.viewport.pan_by(pan->second, m.shown_size(), m.view.display.tile);
     } else if (key.size() == 7 && key.starts_with("Shift+") && key[6] >= '1' && key[6] <= '9') {
         adopt_tile(m, static_cast<std::size_t>(key[6] - '1'));
     } else if (key == "Escape") {
@@ -165,22 +169,22 @@ std::span<const Command> commands() {
 
         {"Edit", "Undo", "Ctrl+Z", undo_edit},
         {"Edit", "Redo", "Ctrl+Y", redo_edit},
-        {"Edit", "Add a filter...", "A", [](Model& m) { m.wants_filter_list = true; }},
+        {"Edit", "Add a filter...", "A", [](Model& m) { m.view.wants_filter_list = true; }},
         {"Edit", "Add a .cl file...", "Shift+A", asking_for(AddFilter)},
-        {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.edited); }},
+        {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.view.edited); }},
         {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
         {"Edit", "Previous control", "Up", [](Model& m) { move_selection(m, -1); }},
         {"Edit", "Raise the value", "Right", adjusting(1)},
         {"Edit", "Lower the value", "Left", adjusting(-1)},
-        {"Edit", "Type the value", "Enter", [](Model& m) { m.wants_typing = true; }},
+        {"Edit", "Type the value", "Enter", [](Model& m) { m.view.wants_typing = true; }},
         {"Edit", "Reset the value", "Backspace", adjusting(0)},
         {"Edit", "Reset the stage", "R", on_stage([](Stage& s) { s.values = Stage(s.filter).values; })},
         {"Edit", "Bypass the stage", "B", on_stage([](Stage& s) { s.bypassed = !s.bypassed; })},
         {"Edit", "Stage earlier", "Ctrl+Up",
-         [](Model& m) { move_stage(m, m.selection.stage, m.selection.stage - 1); }},
+         [](Model& m) { move_stage(m, m.view.selection.stage, m.view.selection.stage - 1); }},
         {"Edit", "Stage later", "Ctrl+Down",
-         [](Model& m) { move_stage(m, m.selection.stage, m.selection.stage + 1); }},
-        {"Edit", "Remove the stage", "Delete", [](Model& m) { remove_stage(m, m.selection.stage); }},
+         [](Model& m) { move_stage(m, m.view.selection.stage, m.view.selection.stage + 1); }},
+        {"Edit", "Remove the stage", "Delete", [](Model& m) { remove_stage(m, m.view.selection.stage); }},
 
         mode_command(Mode::Flip, "1"),
         mode_command(Mode::Wipe, "2"),
@@ -188,44 +192,44 @@ std::span<const Command> commands() {
         mode_command(Mode::Difference, "4"),
         mode_command(Mode::Grid, "5"),
         {"Compare", "Sweep the value", "Shift+S",
-         [](Model& m) { sweep_parameter(m, m.selection.parameter.value_or(0)); }},
-        {"Compare", "View the stage", "V", [](Model& m) { toggle_stage_view(m, m.selection.stage); }},
+         [](Model& m) { sweep_parameter(m, m.view.selection.parameter.value_or(0)); }},
+        {"Compare", "View the stage", "V", [](Model& m) { toggle_stage_view(m, m.view.selection.stage); }},
         {"Compare", "Pin a snapshot", "P", pin_snapshot},
         {"Compare", "Compare with a file...", "Ctrl+Shift+O",
          [](Model& m) { ask_for_comparison_file(m, 0); }},
         {"Compare", "Change the left side", "[", cycling_side(0)},
         {"Compare", "Change the right side", "]", cycling_side(1)},
-        {"Compare", "Swap the sides", "X", [](Model& m) { std::swap(m.sides[0], m.sides[1]); }},
+        {"Compare", "Swap the sides", "X", [](Model& m) { std::swap(m.view.sides[0], m.view.sides[1]); }},
         {"Compare", "Wipe leftwards", ",", moving_wipe(-0.05)},
         {"Compare", "Wipe rightwards", ".", moving_wipe(0.05)},
         {"Compare", "Go to the worst pixel", "W", jump_to_worst_pixel},
 
-        {"View", "Fit", "F", [](Model& m) { m.display.viewport = {}; }},
+        {"View", "Fit", "F", [](Model& m) { m.view.display.viewport = {}; }},
         {"View", "Actual size", "0", zooming(0)},
         {"View", "Zoom in", "+", zooming(1)},
         {"View", "Zoom out", "-", zooming(-1)},
         {"View", "Next channel", "C",
          [](Model& m) {
-             m.display.channel = static_cast<Channel>((static_cast<std::size_t>(m.display.channel) + 1) %
-                                                      channel_names.size());
+             m.view.display.channel = static_cast<Channel>(
+                 (static_cast<std::size_t>(m.view.display.channel) + 1) % channel_names.size());
          }},
         {"View", "More exposure or gain", "E", brightening(1)},
         {"View", "Less exposure or gain", "Shift+E", brightening(-1)},
-        {"View", "Pixel grid", "G", [](Model& m) { m.display.pixel_grid = !m.display.pixel_grid; },
-         [](const Model& m) { return m.display.pixel_grid; }},
+        {"View", "Pixel grid", "G", [](Model& m) { m.view.display.pixel_grid = !m.view.display.pixel_grid; },
+         [](const Model& m) { return m.view.display.pixel_grid; }},
         {"View", "Play or pause a video", "Shift+P", toggle_playing},
         {"View", "Next frame", "Shift+.", [](Model& m) { step_video(m, 1); }},
         {"View", "Previous frame", "Shift+,", [](Model& m) { step_video(m, -1); }},
         {"View", "Forward 5 s", "Ctrl+Right", skipping(5)},
         {"View", "Back 5 s", "Ctrl+Left", skipping(-5)},
-        toggle_command("View", "Keys", "H", &Model::help_open),
+        toggle_command("View", "Keys", "H", &UiState::help_open),
 
         {"Measure", "Tune the stage", "Shift+N", start_tuning},
-        toggle_command("Measure", "Device inspector", "I", &Model::inspector_open),
-        toggle_command("Measure", "Rerun continuously", "Shift+R", &Model::continuous),
-        toggle_command("Measure", "Time fused filters apart", "Shift+T", &Model::apart),
+        toggle_command("Measure", "Device inspector", "I", &UiState::inspector_open),
+        toggle_command("Measure", "Rerun continuously", "Shift+R", &UiState::continuous),
+        toggle_command("Measure", "Time fused filters apart", "Shift+T", &UiState::apart),
         {"Measure", "Share or copy", "S",
-         [](Model& m) { switch_transport(m, !(m.frame && m.frame->link.shared)); }},
+         [](Model& m) { switch_transport(m, !(m.results.frame && m.results.frame->link.shared)); }},
         {"Measure", "Next device", "D", next_device},
         {"Measure", "Check sharing", "Shift+I", intending(intent::CheckSharing{})},
         {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},

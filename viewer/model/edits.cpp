@@ -12,51 +12,55 @@ bool shows_chain(const Side& side, std::size_t chain) {
     return side.kind == Side::Kind::Result && side.index == chain;
 }
 
-/// After the stages have changed places, whatever pointed at one points at the whole.
+/// A side that showed a stage that is gone shows the whole chain.
 void settle_after_reshaping(Model& model, std::size_t selected) {
-    for (Side& side : model.sides) {
-        if (shows_chain(side, model.edited)) side.stage.reset();
+    for (Side& side : model.view.sides) {
+        if (shows_chain(side, model.view.edited) && side.stage && !find_stage(model.chain(), *side.stage))
+            side.stage.reset();
     }
-    model.selection = {std::min(selected, std::max<std::size_t>(model.chain().size(), 1) - 1)};
+    model.view.selection = {std::min(selected, std::max<std::size_t>(model.chain().size(), 1) - 1)};
     remember_filters(model);
 }
 
 void settle_after_history(Model& model, const Chains& before) {
     // The change should be seen, even if it was to the other chain.
-    if (model.chains.at(1 - model.edited) != before.at(1 - model.edited) &&
-        model.chain() == before.at(model.edited)) {
-        model.edited = 1 - model.edited;
-        model.selection = {};
+    if (model.document.chains.at(1 - model.view.edited) != before.at(1 - model.view.edited) &&
+        model.chain() == before.at(model.view.edited)) {
+        model.view.edited = 1 - model.view.edited;
+        model.view.selection = {};
     }
-    if (model.chains[1].empty() && before[1] == before[0] && model.chains[0] == before[0] &&
+    if (model.document.chains[1].empty() && before[1] == before[0] && model.document.chains[0] == before[0] &&
         !before[1].empty()) {
         // The copy that began chain B has been undone.
-        model.chain_b_begun = false;
-        model.edited = 0;
-        if (shows_chain(model.sides[0], 1) || shows_chain(model.sides[1], 1)) model.sides = default_sides;
+        model.view.chain_b_begun = false;
+        model.view.edited = 0;
+        if (shows_chain(model.view.sides[0], 1) || shows_chain(model.view.sides[1], 1))
+            model.view.sides = default_sides;
     }
-    const auto same_filter = [](const Stage& a, const Stage& b) { return a.filter == b.filter; };
-    if (!std::ranges::equal(model.chain(), before.at(model.edited), same_filter))
-        settle_after_reshaping(model, model.selection.stage);
+    const auto same_filter = [](const Stage& a, const Stage& b) {
+        return a.id == b.id && a.filter == b.filter;
+    };
+    if (!std::ranges::equal(model.chain(), before.at(model.view.edited), same_filter))
+        settle_after_reshaping(model, model.view.selection.stage);
 }
 
 }  // namespace
 
 void show_picture(Model& model, Picture picture) {
-    if (model.picture.image && model.picture.image->size() != picture.image->size())
-        model.display.viewport = {};
-    model.picture = std::move(picture);
-    model.playback = {.playing = model.picture.video.has_value()};
-    if (!model.picture.is_sample() && !is_camera(model.picture.path))
-        model.last_folder = model.picture.path.parent_path();
+    if (model.document.picture.image && model.document.picture.image->size() != picture.image->size())
+        model.view.display.viewport = {};
+    model.document.picture = std::move(picture);
+    model.view.playback = {.playing = model.document.picture.video.has_value()};
+    if (!model.document.picture.is_sample() && !is_camera(model.document.picture.path))
+        model.view.last_folder = model.document.picture.path.parent_path();
 }
 
 void compare_with_file(Model& model, Picture picture) {
-    auto slot = std::ranges::find(model.files, picture.path, &Picture::path);
-    if (slot == model.files.end()) slot = model.files.emplace(slot);
+    auto slot = std::ranges::find(model.document.files, picture.path, &Picture::path);
+    if (slot == model.document.files.end()) slot = model.document.files.emplace(slot);
     *slot = std::move(picture);
-    model.sides.at(model.side_for_file) = {Side::Kind::File,
-                                           static_cast<std::size_t>(slot - model.files.begin())};
+    model.view.sides.at(model.view.side_for_file) = {
+        Side::Kind::File, static_cast<std::size_t>(slot - model.document.files.begin())};
 }
 
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter) {
@@ -84,70 +88,72 @@ void replace_chain(Model& model, Chain chain) {
 }
 
 void edit_chain(Model& model, std::size_t index) {
-    if (index == model.edited) return;
-    if (!std::exchange(model.chain_b_begun, true) && model.chains[1].empty())
-        model.chains[1] = model.chains[0];
-    if (!shows_chain(model.sides[0], index) && !shows_chain(model.sides[1], index)) {
-        model.sides = {Side{Side::Kind::Result, 0}, Side{Side::Kind::Result, 1}};
+    if (index == model.view.edited) return;
+    if (!std::exchange(model.view.chain_b_begun, true) && model.document.chains[1].empty())
+        model.document.chains[1] = model.document.chains[0];
+    if (!shows_chain(model.view.sides[0], index) && !shows_chain(model.view.sides[1], index)) {
+        model.view.sides = {Side{Side::Kind::Result, 0}, Side{Side::Kind::Result, 1}};
     }
-    model.edited = index;
-    model.selection = {};
+    model.view.edited = index;
+    model.view.selection = {};
 }
 
 void undo_edit(Model& model) {
-    const Chains before = model.chains;
-    model.history.undo(model.chains);
+    const Chains before = model.document.chains;
+    model.document.history.undo(model.document.chains);
     settle_after_history(model, before);
 }
 
 void redo_edit(Model& model) {
-    const Chains before = model.chains;
-    model.history.redo(model.chains);
+    const Chains before = model.document.chains;
+    model.document.history.redo(model.document.chains);
     settle_after_history(model, before);
 }
 
 void remember_filters(Model& model) {
-    for (const Chain& chain : model.chains) {
+    for (const Chain& chain : model.document.chains) {
         for (const Stage& stage : chain) {
-            if (stage.filter->path.empty()) continue;
-            const auto same_file = [&](const auto& filter) { return filter->path == stage.filter->path; };
-            std::ranges::replace_if(model.library, same_file, stage.filter);
-            std::ranges::replace_if(model.grid.filters, same_file, stage.filter);
-            if (std::ranges::any_of(model.library, same_file)) continue;
-            model.library.push_back(stage.filter);
+            if (stage.filter->is_built_in() || stage.filter->fault) continue;
+            const auto same_file = [&](const auto& filter) { return filter->file == stage.filter->file; };
+            std::ranges::replace_if(model.document.library, same_file, stage.filter);
+            std::ranges::replace_if(model.view.grid.filters, same_file, stage.filter);
+            if (std::ranges::any_of(model.document.library, same_file)) continue;
+            model.document.library.push_back(stage.filter);
         }
     }
 }
 
 void toggle_stage_view(Model& model, std::size_t stage) {
     if (stage >= model.chain().size()) return;
-    const Side wanted{Side::Kind::Result, model.edited, stage};
-    model.sides[1] = model.sides[1] == wanted ? Side{Side::Kind::Result, model.edited} : wanted;
+    const Side wanted{Side::Kind::Result, model.view.edited, model.chain()[stage].id};
+    model.view.sides[1] =
+        model.view.sides[1] == wanted ? Side{Side::Kind::Result, model.view.edited} : wanted;
 }
 
 void pin_snapshot(Model& model) {
-    const Side& right = model.sides[1];
+    const Side& right = model.view.sides[1];
     Snapshot snapshot = side_content(model, right);
-    model.snapshots.push_back(std::move(snapshot));
-    model.sides[0] = {Side::Kind::Snapshot, model.snapshots.size() - 1};
-    model.notice = {fmt::format("Pinned as snapshot {}, now on the left", model.snapshots.size())};
+    model.document.snapshots.push_back(std::move(snapshot));
+    model.view.sides[0] = {Side::Kind::Snapshot, model.document.snapshots.size() - 1};
+    model.view.notice = {
+        fmt::format("Pinned as snapshot {}, now on the left", model.document.snapshots.size())};
 }
 
 void move_selection(Model& model, int direction) {
     std::vector<Selection> stops;
     std::size_t here = 0;
     for (std::size_t stage = 0; stage < model.chain().size(); ++stage) {
-        if (stage == model.selection.stage)
-            here = stops.size() + (model.selection.parameter ? *model.selection.parameter + 1 : 0);
+        if (stage == model.view.selection.stage)
+            here = stops.size() + (model.view.selection.parameter ? *model.view.selection.parameter + 1 : 0);
         stops.push_back({stage});
         for (std::size_t i = 0; i < model.chain()[stage].values.size(); ++i) stops.push_back({stage, i});
     }
-    if (!stops.empty()) model.selection = stops[(here + stops.size() + direction) % stops.size()];
+    if (!stops.empty()) model.view.selection = stops[(here + stops.size() + direction) % stops.size()];
 }
 
 const Parameter* selected_parameter(const Model& model) {
     const Stage* stage = model.selected_stage();
-    const std::optional<std::size_t> index = model.selection.parameter;
+    const std::optional<std::size_t> index = model.view.selection.parameter;
     return stage != nullptr && index && *index < stage->values.size() ? &stage->filter->parameters[*index]
                                                                       : nullptr;
 }
@@ -162,64 +168,67 @@ void sweep_parameter(Model& model, std::size_t parameter) {
     const bool few = swept.type.scalar != Scalar::Float && all.max - all.min < Grid::most_tiles;
     const double reach = swept.kind == ParameterKind::Number && !few ? 0.25 : 1;
     const double position = slider_position(swept, stage->values[parameter][0]);
-    model.grid.parameter = swept.name;
-    model.grid.range = {slider_value(swept, position - reach), slider_value(swept, position + reach)};
-    model.mode = Mode::Grid;
+    model.view.grid.parameter = swept.name;
+    model.view.grid.range = {slider_value(swept, position - reach), slider_value(swept, position + reach)};
+    model.view.mode = Mode::Grid;
 }
 
 void adopt_tile(Model& model, std::size_t tile) {
     std::vector<GridTile> tiles = grid_variations(model);
-    if (model.mode != Mode::Grid || tile >= tiles.size()) return;
+    if (model.view.mode != Mode::Grid || tile >= tiles.size()) return;
     model.chain() = std::move(tiles[tile].chain);
-    settle_after_reshaping(model, model.selection.stage);
-    model.mode = Mode::Wipe;
-    if (!shows_chain(model.sides[0], model.edited)) model.sides[1] = {Side::Kind::Result, model.edited};
+    settle_after_reshaping(model, model.view.selection.stage);
+    model.view.mode = Mode::Wipe;
+    if (!shows_chain(model.view.sides[0], model.view.edited))
+        model.view.sides[1] = {Side::Kind::Result, model.view.edited};
 }
 
 void jump_to_worst_pixel(Model& model) {
     // The figures are only computed while they are on show; accept_frame() then comes back here.
-    model.wants_worst_pixel =
-        model.mode != Mode::Grid && std::exchange(model.drawer, Drawer::Metrics) != Drawer::Metrics;
-    if (!model.frame || !model.frame->metrics || model.frame->metrics->max_diff == 0) return;
+    model.view.wants_worst_pixel =
+        model.view.mode != Mode::Grid && std::exchange(model.view.drawer, Drawer::Metrics) != Drawer::Metrics;
+    if (!model.results.frame || !model.results.frame->metrics || model.results.frame->metrics->max_diff == 0)
+        return;
     constexpr double close_up = 16;
-    const Metrics& metrics = *model.frame->metrics;
+    const Metrics& metrics = *model.results.frame->metrics;
     const Size size = model.shown_size();
-    model.display.viewport = {std::max(model.display.viewport.zoom.value_or(0), close_up),
-                              {(metrics.worst_x + 0.5) / size.width, (metrics.worst_y + 0.5) / size.height}};
+    model.view.display.viewport = {
+        std::max(model.view.display.viewport.zoom.value_or(0), close_up),
+        {(metrics.worst_x + 0.5) / size.width, (metrics.worst_y + 0.5) / size.height}};
 }
 
 void switch_device(Model& model, int index) {
     // A comparison with that device becomes one with the device being left.
-    for (Side& side : model.sides) {
-        if (model.frame && side == Side{Side::Kind::OtherDevice, static_cast<std::size_t>(index)})
-            side.index = static_cast<std::size_t>(model.frame->link.device.index);
+    for (Side& side : model.view.sides) {
+        if (model.results.frame && side == Side{Side::Kind::OtherDevice, static_cast<std::size_t>(index)})
+            side.index = static_cast<std::size_t>(model.results.frame->link.device.index);
     }
-    model.device = std::to_string(index);
+    model.view.device = std::to_string(index);
     // The new device may be unable to share.
-    if (model.transport == TransportChoice::Shared) model.transport = TransportChoice::Auto;
+    if (model.view.transport == TransportChoice::Shared) model.view.transport = TransportChoice::Auto;
 }
 
 void switch_transport(Model& model, bool shared) {
-    if (!model.frame || model.frame->link.shared == shared) return;
-    model.device = std::to_string(model.frame->link.device.index);
-    model.transport = shared ? TransportChoice::Shared : TransportChoice::Copy;
+    if (!model.results.frame || model.results.frame->link.shared == shared) return;
+    model.view.device = std::to_string(model.results.frame->link.device.index);
+    model.view.transport = shared ? TransportChoice::Shared : TransportChoice::Copy;
 }
 
 void accept_frame(Model& model, std::shared_ptr<const Frame> frame) {
-    if (!frame->presentation.has_pass(&PassTiming::partial)) model.timings.add(*frame);
+    if (!frame->presentation.has_pass(&PassTiming::partial)) model.results.timings.add(*frame);
     note_builds(model, frame->ran);
-    model.progress.reset();
+    model.results.progress.reset();
     if (frame->link_failure) {
         try {
             std::rethrow_exception(frame->link_failure);
         } catch (const std::exception& error) {
-            model.notice = {describe(error), true};
+            model.view.notice = {describe(error), true};
         }
-        model.device = frame->request.device;
-        model.transport = frame->request.transport;
+        model.view.device = frame->request.device;
+        model.view.transport = frame->request.transport;
     }
-    model.frame = std::move(frame);
-    if (model.wants_worst_pixel && model.frame->request.analyze) jump_to_worst_pixel(model);
+    model.results.frame = std::move(frame);
+    if (model.view.wants_worst_pixel && model.results.frame->request.analyze) jump_to_worst_pixel(model);
 }
 
 }  // namespace klens

@@ -18,21 +18,31 @@ Picture load_picture(const std::filesystem::path& path) {
     return {is_sample(path) ? path : std::filesystem::absolute(path), std::move(image)};
 }
 
-Model::Model() : library(built_in_filters()) {}
+Model::Model() {
+    document.library = built_in_filters();
+}
 
 std::string Model::fault() const {
-    for (const Chain& any : chains) {
+    for (const Chain& any : document.chains) {
+        for (const Stage& stage : any) {
+            if (stage.filter->fault && !stage.bypassed)
+                return fmt::format("{} is skipped until its file is mended. {}", stage.filter->name,
+                                   *stage.filter->fault);
+        }
         for (const std::string& path : files_read_by(any)) {
-            if (file_faults.contains(path)) return "The last good version is shown. " + file_faults.at(path);
+            if (results.file_faults.contains(path))
+                return "The last good version is shown. " + results.file_faults.at(path);
         }
     }
-    if (frame && !frame->error.empty()) return frame->error;
-    return frame && warning.empty() ? frame->hint : warning;
+    const std::shared_ptr<const Frame>& frame = results.frame;
+    if (!frame) return "";
+    return frame->error.empty() ? frame->hint : frame->error;
 }
 
 Size Model::shown_size() const {
+    const std::shared_ptr<const Frame>& frame = results.frame;
     return frame && !frame->presentation.panes.empty() ? frame->presentation.panes.back().texture->size()
-                                                       : picture.image->size();
+                                                       : document.picture.image->size();
 }
 
 }  // namespace klens

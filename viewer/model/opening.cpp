@@ -17,11 +17,11 @@ void aim_at_table(Model& model) {
     };
     if (model.selected_stage() == nullptr || !table_of(*model.selected_stage()->filter)) {
         const auto able = std::ranges::find_if(
-            model.library, [&](const auto& filter) { return table_of(*filter).has_value(); });
-        if (able == model.library.end()) return;
+            model.document.library, [&](const auto& filter) { return table_of(*filter).has_value(); });
+        if (able == model.document.library.end()) return;
         add_stage(model, *able);
     }
-    model.setting_for_file = {model.selection.stage, table_of(*model.selected_stage()->filter)};
+    model.view.setting_for_file = {model.view.selection.stage, table_of(*model.selected_stage()->filter)};
 }
 
 std::string suggested_name(const Model& model, FilePurpose purpose) {
@@ -38,15 +38,16 @@ std::string suggested_name(const Model& model, FilePurpose purpose) {
 
 void open_dialog(Model& model, FilePurpose purpose) {
     std::error_code ignored;
-    const bool usable = std::filesystem::is_directory(model.last_folder, ignored);
-    model.dialog.emplace(purpose, usable ? model.last_folder : std::filesystem::current_path(ignored),
-                         suggested_name(model, purpose));
+    const bool usable = std::filesystem::is_directory(model.view.last_folder, ignored);
+    model.view.dialog.emplace(purpose,
+                              usable ? model.view.last_folder : std::filesystem::current_path(ignored),
+                              suggested_name(model, purpose));
 }
 
 void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths) {
     std::vector<std::filesystem::path> pictures;
     const auto use = [&](FilePurpose purpose, const std::filesystem::path& path) {
-        model.intents.emplace_back(intent::UseFile{purpose, path});
+        model.view.intents.emplace_back(intent::UseFile{purpose, path});
     };
     for (const std::filesystem::path& path : paths) {
         if (is_filter_path(path.string())) {
@@ -62,18 +63,18 @@ void open_dropped(Model& model, const std::vector<std::filesystem::path>& paths)
     }
     if (pictures.empty()) return;
     use(FilePurpose::OpenPicture, pictures[0]);
-    model.side_for_file = 0;
+    model.view.side_for_file = 0;
     if (pictures.size() == 2) use(FilePurpose::ComparePicture, pictures[1]);
-    model.playlist = pictures.size() > 2 ? pictures : std::vector<std::filesystem::path>{};
+    model.document.playlist = pictures.size() > 2 ? pictures : std::vector<std::filesystem::path>{};
 }
 
 void ask_for_comparison_file(Model& model, std::size_t side) {
-    model.side_for_file = side;
+    model.view.side_for_file = side;
     open_dialog(model, FilePurpose::ComparePicture);
 }
 
 void ask_for_setting_file(Model& model, Selection setting) {
-    model.setting_for_file = setting;
+    model.view.setting_for_file = setting;
     const Parameter& parameter =
         model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
     open_dialog(model,

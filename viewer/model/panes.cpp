@@ -9,12 +9,12 @@ namespace klens {
 namespace {
 
 std::string device_name(const Model& model, std::size_t index) {
-    const bool known = model.frame && index < model.frame->link.devices.size();
-    return known ? model.frame->link.devices[index].name : fmt::format("device {}", index);
+    const bool known = model.results.frame && index < model.results.frame->link.devices.size();
+    return known ? model.results.frame->link.devices[index].name : fmt::format("device {}", index);
 }
 
 std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter) {
-    const Grid& grid = model.grid;
+    const Grid& grid = model.view.grid;
     const std::size_t index = model.selected_stage()->filter->find_parameter(parameter.name).value();
     const double from = slider_position(parameter, grid.range.min);
     const double to = slider_position(parameter, grid.range.max);
@@ -27,8 +27,8 @@ std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter
         if (i == count - 1) value[0] = std::clamp(grid.range.max, allowed.min, allowed.max);
         if (parameter.type.scalar != Scalar::Float) value[0] = std::round(value[0]);
         GridTile tile{fmt::format("{} = {}", parameter.name, parameter.format(value)), model.chain()};
-        tile.chain[model.selection.stage].values[index] = value;
-        tile.chain[model.selection.stage].bypassed = false;
+        tile.chain[model.view.selection.stage].values[index] = value;
+        tile.chain[model.view.selection.stage].bypassed = false;
         if (tiles.empty() || tiles.back().label != tile.label) tiles.push_back(std::move(tile));
     }
     return tiles;
@@ -48,31 +48,36 @@ std::string chain_summary(const Chain& chain) {
     std::vector<std::string> specs;
     for (const Stage& stage : chain) {
         const std::string spec = format_spec(stage);
-        specs.push_back(stage.filter->path.empty()
+        specs.push_back(stage.filter->is_built_in()
                             ? spec
-                            : stage.filter->name + spec.substr(stage.filter->path.string().size()));
+                            : stage.filter->name + spec.substr(stage.filter->spec_name().size()));
     }
     return specs.empty() ? "no filter" : join(specs, " + ");
 }
 
+std::optional<std::size_t> stage_shown(const Model& model, const Side& side) {
+    return side.stage ? find_stage(model.document.chains.at(side.index), *side.stage) : std::nullopt;
+}
+
 Snapshot side_content(const Model& model, const Side& side) {
     switch (side.kind) {
-        case Side::Kind::Original: return {model.picture};
-        case Side::Kind::Snapshot: return model.snapshots.at(side.index);
-        case Side::Kind::File: return {model.files.at(side.index)};
+        case Side::Kind::Original: return {model.document.picture};
+        case Side::Kind::Snapshot: return model.document.snapshots.at(side.index);
+        case Side::Kind::File: return {model.document.files.at(side.index)};
         case Side::Kind::OtherDevice:
-            return {model.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
-        case Side::Kind::Build: return {model.picture, chain_with_build(model, side.index)};
+            return {model.document.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
+        case Side::Kind::Build: return {model.document.picture, chain_with_build(model, side.index)};
         case Side::Kind::Trial: {
-            Snapshot content{model.picture, model.study.order->before};
-            content.chain.push_back(model.study.progress.trials.at(side.index).stage);
+            Snapshot content{model.document.picture, model.results.study.order->before};
+            content.chain.push_back(model.results.study.progress.trials.at(side.index).stage);
             return content;
         }
         case Side::Kind::Result: break;
     }
-    Chain chain = model.chains.at(side.index);
-    while (side.stage && chain.size() > *side.stage + 1) chain.pop_back();
-    return {model.picture, applied_stages(chain)};
+    Chain chain = model.document.chains.at(side.index);
+    const std::optional<std::size_t> last = stage_shown(model, side);
+    while (last && chain.size() > *last + 1) chain.pop_back();
+    return {model.document.picture, applied_stages(chain)};
 }
 
 std::string side_label(const Model& model, const Side& side) {
@@ -80,34 +85,36 @@ std::string side_label(const Model& model, const Side& side) {
         case Side::Kind::Original: return "Original";
         case Side::Kind::Snapshot:
             return fmt::format("Snapshot {} ({})", side.index + 1,
-                               chain_summary(model.snapshots.at(side.index).chain));
-        case Side::Kind::File: return model.files.at(side.index).name();
+                               chain_summary(model.document.snapshots.at(side.index).chain));
+        case Side::Kind::File: return model.document.files.at(side.index).name();
         case Side::Kind::OtherDevice: return "On " + device_name(model, side.index);
         case Side::Kind::Build:
-            return fmt::format("Build {} of {}", model.builds.at(side.index).number,
-                               model.builds[side.index].filter->name);
-        case Side::Kind::Trial: return "Trial: " + model.study.progress.trials.at(side.index).label;
+            return fmt::format("Build {} of {}", model.results.builds.at(side.index).number,
+                               model.results.builds[side.index].filter->name);
+        case Side::Kind::Trial: return "Trial: " + model.results.study.progress.trials.at(side.index).label;
         case Side::Kind::Result: break;
     }
-    const Chain& chain = model.chains.at(side.index);
+    const Chain& chain = model.document.chains.at(side.index);
     const char letter = side.index == 0 ? 'A' : 'B';
-    if (!side.stage || *side.stage >= chain.size()) return fmt::format("Chain {}", letter);
-    return fmt::format("Chain {} after {}. {}", letter, *side.stage + 1, chain[*side.stage].filter->name);
+    const std::optional<std::size_t> last = stage_shown(model, side);
+    if (!last) return fmt::format("Chain {}", letter);
+    return fmt::format("Chain {} after {}. {}", letter, *last + 1, chain[*last].filter->name);
 }
 
 std::vector<Side> side_choices(const Model& model) {
     std::vector<Side> choices{{Side::Kind::Original}};
-    for (std::size_t i = 0; i < model.chains.size(); ++i) {
-        if (i != 0 && model.chains.at(i).empty()) continue;
+    for (std::size_t i = 0; i < model.document.chains.size(); ++i) {
+        if (i != 0 && model.document.chains.at(i).empty()) continue;
         choices.push_back({Side::Kind::Result, i});
-        for (std::size_t stage = 0; stage + 1 < model.chains.at(i).size(); ++stage)
-            choices.push_back({Side::Kind::Result, i, stage});
+        for (std::size_t stage = 0; stage + 1 < model.document.chains.at(i).size(); ++stage)
+            choices.push_back({Side::Kind::Result, i, model.document.chains.at(i)[stage].id});
     }
-    for (std::size_t i = 0; i < model.snapshots.size(); ++i) choices.push_back({Side::Kind::Snapshot, i});
-    for (std::size_t i = 0; i < model.files.size(); ++i) choices.push_back({Side::Kind::File, i});
-    if (!model.frame) return choices;
-    for (const DeviceSummary& device : model.frame->link.devices) {
-        if (device.index != model.frame->link.device.index)
+    for (std::size_t i = 0; i < model.document.snapshots.size(); ++i)
+        choices.push_back({Side::Kind::Snapshot, i});
+    for (std::size_t i = 0; i < model.document.files.size(); ++i) choices.push_back({Side::Kind::File, i});
+    if (!model.results.frame) return choices;
+    for (const DeviceSummary& device : model.results.frame->link.devices) {
+        if (device.index != model.results.frame->link.device.index)
             choices.push_back({Side::Kind::OtherDevice, static_cast<std::size_t>(device.index)});
     }
     return choices;
@@ -120,21 +127,21 @@ bool can_sweep(const Parameter& parameter) {
 const Parameter* swept_parameter(const Model& model) {
     const Stage* stage = model.selected_stage();
     if (stage == nullptr) return nullptr;
-    const std::optional<std::size_t> index = stage->filter->find_parameter(model.grid.parameter);
+    const std::optional<std::size_t> index = stage->filter->find_parameter(model.view.grid.parameter);
     return index && can_sweep(stage->filter->parameters[*index]) ? &stage->filter->parameters[*index]
                                                                  : nullptr;
 }
 
 std::vector<std::shared_ptr<const Filter>> grid_filters(const Model& model) {
-    if (!model.grid.filters.empty()) return model.grid.filters;
+    if (!model.view.grid.filters.empty()) return model.view.grid.filters;
     const Stage* stage = model.selected_stage();
     const bool categorised = stage != nullptr && !stage->filter->category.empty();
-    const std::string& category = (categorised ? stage->filter : model.library.front())->category;
-    std::vector<std::shared_ptr<const Filter>> filters = model.library;
+    const std::string& category = (categorised ? stage->filter : model.document.library.front())->category;
+    std::vector<std::shared_ptr<const Filter>> filters = model.document.library;
     std::erase_if(filters,
-                  [&](const auto& filter) { return filter->path.empty() && filter->category != category; });
+                  [&](const auto& filter) { return filter->is_built_in() && filter->category != category; });
     std::stable_partition(filters.begin(), filters.end(),
-                          [](const auto& filter) { return !filter->path.empty(); });
+                          [](const auto& filter) { return !filter->is_built_in(); });
     filters.resize(std::min<std::size_t>(filters.size(), Grid::most_tiles));
     return filters;
 }
@@ -145,9 +152,13 @@ std::vector<GridTile> grid_variations(const Model& model) {
     for (const std::shared_ptr<const Filter>& filter : grid_filters(model)) {
         Chain chain = model.chain();
         if (model.selected_stage() == nullptr) chain.emplace_back(filter);
-        Stage& varied = model.selected_stage() == nullptr ? chain.back() : chain[model.selection.stage];
+        Stage& varied = model.selected_stage() == nullptr ? chain.back() : chain[model.view.selection.stage];
         // The stage's own filter keeps its settings.
-        if (varied.filter->source_digest != filter->source_digest) varied = Stage(filter);
+        if (varied.filter->source_digest != filter->source_digest) {
+            const StageId id = varied.id;
+            varied = Stage(filter);
+            varied.id = id;
+        }
         varied.bypassed = false;
         tiles.push_back({filter->name, std::move(chain)});
     }
@@ -155,17 +166,19 @@ std::vector<GridTile> grid_variations(const Model& model) {
 }
 
 Request request_for(const Model& model) {
-    Request request{.device = model.device, .transport = model.transport, .grid = model.mode == Mode::Grid};
-    request.apart = model.apart || request.grid;  // A tile's time is that of its own stage.
+    Request request{.device = model.view.device,
+                    .transport = model.view.transport,
+                    .grid = model.view.mode == Mode::Grid};
+    request.apart = model.view.apart || request.grid;  // A tile's time is that of its own stage.
     if (request.grid) {
         for (GridTile& tile : grid_variations(model)) {
             request.panes.push_back(
-                {std::move(tile.label), {model.picture.image, applied_stages(tile.chain)}});
+                {std::move(tile.label), {model.document.picture.image, applied_stages(tile.chain)}});
         }
         return request;
     }
-    request.analyze = model.drawer == Drawer::Metrics;
-    for (const Side& side : model.sides) {
+    request.analyze = model.view.drawer == Drawer::Metrics;
+    for (const Side& side : model.view.sides) {
         Snapshot content = side_content(model, side);
         request.panes.push_back({side_label(model, side),
                                  {content.picture.image, std::move(content.chain)},
@@ -175,7 +188,7 @@ Request request_for(const Model& model) {
 }
 
 std::string result_file_name(const Model& model) {
-    const Picture& picture = model.picture;
+    const Picture& picture = model.document.picture;
     const Chain applied = applied_stages(model.chain());
     return fmt::format("{}-{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
                        applied.empty() ? "copy" : applied.back().filter->name,
@@ -183,14 +196,14 @@ std::string result_file_name(const Model& model) {
 }
 
 std::string as_command(const Model& model) {
-    const Picture& picture = model.picture;
+    const Picture& picture = model.document.picture;
     const std::string input = shell_word(picture.path.string());
     std::string command = "klens run " + (picture.video ? "-" : input);
     for (const Stage& stage : applied_stages(model.chain()))
         command += " -f " + shell_word(format_spec(stage));
     // Another device may round a pixel the other way.
-    if (model.frame && model.frame->link.devices.size() > 1)
-        command += fmt::format(" --device {}", model.frame->link.device.index);
+    if (model.results.frame && model.results.frame->link.devices.size() > 1)
+        command += fmt::format(" --device {}", model.results.frame->link.device.index);
     std::filesystem::path output = "./" + result_file_name(model);
     if (!picture.video) return command + " -o " + shell_word(output.string());
     const std::string sound =

@@ -8,6 +8,8 @@ namespace klens {
 /// For example "gray + gaussian:sigma=2".
 std::string chain_summary(const Chain& chain);
 
+/// The position of the stage after which a side stops; unset if it shows a whole chain, or no chain.
+std::optional<std::size_t> stage_shown(const Model& model, const Side& side);
 /// The picture and the applied stages that a side shows.
 Snapshot side_content(const Model& model, const Side& side);
 std::string side_label(const Model& model, const Side& side);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view mark_prefix = "running-";
 
 std::string spec_name(const Filter& filter) {
-    return filter.path.empty() ? filter.name : filter.path.string();
+    return filter.is_built_in() ? filter.name : filter.spec_name();
 }
 
 /// Returns the filter's name if the model had it.
@@ -22,17 +22,17 @@ std::string bypass_blamed(Model& model, std::string_view mark, bool named_chain_
         return spec_name(*stage.filter) == mark.substr(digest.size() + 1);
     };
     std::string name;
-    for (Chain& chain : model.chains) {
+    for (Chain& chain : model.document.chains) {
         for (Stage& stage : chain) {
-            const bool excused =
-                named_chain_a && &chain == model.chains.data() && stage.filter->source_digest != digest;
+            const bool excused = named_chain_a && &chain == model.document.chains.data() &&
+                                 stage.filter->source_digest != digest;
             if (blamed(stage) && !excused && !std::exchange(stage.bypassed, true)) name = stage.filter->name;
         }
     }
     // These two would run it regardless.
-    if (model.mode == Mode::Grid) model.mode = Mode::Wipe;
-    for (std::size_t i = 0; i < model.sides.size(); ++i) {
-        Side& side = model.sides.at(i);
+    if (model.view.mode == Mode::Grid) model.view.mode = Mode::Wipe;
+    for (std::size_t i = 0; i < model.view.sides.size(); ++i) {
+        Side& side = model.view.sides.at(i);
         if (side.kind == Side::Kind::Snapshot && std::ranges::any_of(side_content(model, side).chain, blamed))
             side = default_sides.at(i);
     }
@@ -68,7 +68,7 @@ void recover_from_crashes(Model& model, const std::filesystem::path& folder, boo
         const std::string name =
             mark.find(' ') == std::string::npos ? "" : bypass_blamed(model, mark, named_chain_a);
         if (name.empty()) continue;
-        model.warning = fmt::format(
+        model.view.notice.text = fmt::format(
             "klens ended abruptly while {} was running, so that is bypassed. Tick it to run it "
             "again; 'klens check' may find the cause.",
             name);

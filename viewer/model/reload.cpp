@@ -14,10 +14,13 @@ using Paths = std::set<std::filesystem::path>;
 
 /// For a file that has gained a second kernel, the one that ran before.
 std::shared_ptr<const Filter> load_again(const Filter& old) {
+    if (old.fault)
+        return old.kernel.empty() ? load_any_kernel(old.file.value())
+                                  : load_filter_or_placeholder(old.spec_name(), old.kernel);
     try {
-        return load_filter(old.path.string(), old.kernel);
+        return load_filter(old.spec_name(), old.kernel);
     } catch (const SeveralKernels&) {
-        return load_filter(old.path.string(), old.passes.back().name);
+        return load_filter(old.spec_name(), old.passes.back().name);
     }
 }
 
@@ -28,20 +31,21 @@ public:
 
     std::shared_ptr<const Filter> current(const std::shared_ptr<const Filter>& filter) {
         const auto was_saved = [&](const std::filesystem::path& path) { return saved_.contains(path); };
-        if (filter->path.empty()) return filter;
-        std::vector<std::filesystem::path>& awaited = model_.awaited_headers[filter->path];
-        if (!was_saved(filter->path) && std::ranges::none_of(filter->headers, was_saved) &&
+        if (!filter->file) return filter;
+        const std::filesystem::path& file = *filter->file;
+        std::vector<std::filesystem::path>& awaited = model_.results.awaited_headers[file];
+        if (!was_saved(file) && std::ranges::none_of(filter->headers, was_saved) &&
             std::ranges::none_of(awaited, was_saved))
             return filter;
-        const auto [entry, is_new] = filters_.try_emplace({filter->path, filter->kernel});
+        const auto [entry, is_new] = filters_.try_emplace({file, filter->kernel, filter->fault.has_value()});
         if (is_new) {
-            attempt(filter->path, [&, &entry = entry] {
-                resolve_includes(read_file(filter->path, max_text_bytes), filter->path, awaited);
+            attempt(file, [&, &entry = entry] {
+                if (!filter->fault) resolve_includes(read_file(file, max_text_bytes), file, awaited);
                 entry->second = load_again(*filter);
             });
         }
         if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
-        if (is_new) model_.notice = {fmt::format("{} was saved", filter->path.filename().string())};
+        if (is_new) model_.view.notice = {fmt::format("{} was saved", file.filename().string())};
         return entry->second;
     }
 
@@ -68,15 +72,16 @@ private:
     void attempt(const std::filesystem::path& path, const std::function<void()>& read) {
         try {
             read();
-            model_.file_faults.erase(path);
+            model_.results.file_faults.erase(path);
         } catch (const Error& error) {
-            model_.file_faults[path] = error.what();
+            model_.results.file_faults[path] = error.what();
         }
     }
 
     Model& model_;
     const Paths& saved_;
-    std::map<std::pair<std::filesystem::path, std::string>, std::shared_ptr<const Filter>> filters_;
+    /// By file, kernel, and whether it replaces a placeholder.
+    std::map<std::tuple<std::filesystem::path, std::string, bool>, std::shared_ptr<const Filter>> filters_;
     std::map<std::string, std::optional<Value>> values_;
 };
 
@@ -84,28 +89,28 @@ private:
 
 Paths watched_files(const Model& model) {
     Chain all;
-    for (const std::shared_ptr<const Filter>& filter : model.library) {
-        if (!filter->path.empty()) all.emplace_back(filter);
+    for (const std::shared_ptr<const Filter>& filter : model.document.library) {
+        if (!filter->is_built_in()) all.emplace_back(filter);
     }
-    for (const Chain& chain : model.chains) all.insert(all.end(), chain.begin(), chain.end());
+    for (const Chain& chain : model.document.chains) all.insert(all.end(), chain.begin(), chain.end());
     const std::vector<std::string> files = files_read_by(all);
     Paths paths(files.begin(), files.end());
-    for (const auto& awaited : model.awaited_headers)
+    for (const auto& awaited : model.results.awaited_headers)
         paths.insert(awaited.second.begin(), awaited.second.end());
     return paths;
 }
 
 void reload(Model& model, const Paths& saved) {
     Reloader reloader(model, saved);
-    reloader.update(model.chains);
+    reloader.update(model.document.chains);
     // Undo is for settings: it must not bring back code that is no longer in the file.
-    model.history.amend([&](Chains& chains) { reloader.update(chains); });
-    for (auto* filters : {&model.library, &model.grid.filters}) {
+    model.document.history.amend([&](Chains& chains) { reloader.update(chains); });
+    for (auto* filters : {&model.document.library, &model.view.grid.filters}) {
         for (std::shared_ptr<const Filter>& filter : *filters) filter = reloader.current(filter);
     }
     const Stage* selected = model.selected_stage();
-    if (selected != nullptr && model.selection.parameter >= selected->values.size())
-        model.selection.parameter.reset();
+    if (selected != nullptr && model.view.selection.parameter >= selected->values.size())
+        model.view.selection.parameter.reset();
 }
 
 std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path) {
@@ -119,18 +124,20 @@ std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path)
                 continue;
             }
         }
-        return load_filter(path.string(), several.names.front());
+        return load_filter_or_placeholder(path.string(), several.names.front());
+    } catch (const Error&) {
+        return load_filter_or_placeholder(path.string());
     }
 }
 
 void choose_kernel(Model& model, std::size_t stage, const std::string& kernel) {
     Stage& chosen = model.chain().at(stage);
     try {
-        chosen = chosen.with_filter(load_filter(chosen.filter->path.string(), kernel));
-        model.selection = {stage};
+        chosen = chosen.with_filter(load_filter(chosen.filter->spec_name(), kernel));
+        model.view.selection = {stage};
         remember_filters(model);
     } catch (const Error& error) {
-        model.notice = {error.what(), true};
+        model.view.notice = {error.what(), true};
     }
 }
 

@@ -14,7 +14,7 @@ std::set<std::filesystem::path> watched_files(const Model& model);
 /// good version in place, and its fault in Model::file_faults. Snapshots stay as they were.
 void reload(Model& model, const std::set<std::filesystem::path>& saved);
 
-/// Of a file with several kernels, the first that can run. Throws Error.
+/// Of a file with several kernels, the first that can run. A file that cannot be read gives a placeholder.
 std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path);
 
 /// Makes the stage run another kernel of its file. A failure becomes a notice.

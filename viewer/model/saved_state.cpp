@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 #include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "model/edits.hpp"
@@ -41,19 +41,25 @@ Enum from_stored_name(Names names, const Json& json) {
     return static_cast<Enum>(index);
 }
 
-Json side_to_json(const Side& side) {
+Json side_to_json(const Side& side, const Model& model) {
+    const std::optional<std::size_t> stage = stage_shown(model, side);
     return {{"kind", stored_name(stored_kinds, side.kind)},
             {"index", side.index},
-            {"stage", side.stage ? Json(*side.stage) : Json()}};
+            {"stage", stage ? Json(*stage) : Json()}};
 }
 
 Side side_from_json(const Json& json, const Model& model) {
     Side side{from_stored_name<Side::Kind>(stored_kinds, json.at("kind")),
               json.at("index").get<std::size_t>()};
-    if (!json.at("stage").is_null()) side.stage = json["stage"].get<std::size_t>();
+    if (side.kind == Side::Kind::Result && side.index < model.document.chains.size() &&
+        !json.at("stage").is_null()) {
+        const Chain& chain = model.document.chains.at(side.index);
+        if (const auto stage = json["stage"].get<std::size_t>(); stage < chain.size())
+            side.stage = chain[stage].id;
+    }
     // Devices may have changed their numbers since.
-    const std::array<std::size_t, 5> counts{1, model.chains.size(), model.snapshots.size(),
-                                            model.files.size(), 0};
+    const std::array<std::size_t, 5> counts{1, model.document.chains.size(), model.document.snapshots.size(),
+                                            model.document.files.size(), 0};
     return side.index < counts.at(static_cast<std::size_t>(side.kind)) ? side : Side{};
 }
 
@@ -62,19 +68,20 @@ double number_within(const Json& json, double least, double most) {
 }
 
 void restore_view(Model& model, const Json& view, bool same_picture) {
-    model.mode = from_stored_name<Mode>(stored_modes, view.at("mode"));
-    model.drawer = from_stored_name<Drawer>(stored_drawers, view.at("drawer"));
-    model.display.wipe = number_within(view.at("wipe"), 0, 1);
-    model.display.gain = number_within(view.at("gain"), 1, most_gain);
-    model.display.pixel_grid = view.at("pixel_grid").get<bool>();
+    model.view.mode = from_stored_name<Mode>(stored_modes, view.at("mode"));
+    model.view.drawer = from_stored_name<Drawer>(stored_drawers, view.at("drawer"));
+    model.view.display.wipe = number_within(view.at("wipe"), 0, 1);
+    model.view.display.gain = number_within(view.at("gain"), 1, most_gain);
+    model.view.display.pixel_grid = view.at("pixel_grid").get<bool>();
     const Json& sweep = view.at("sweep");
-    model.grid.parameter = sweep.at("parameter").get<std::string>();
-    model.grid.range = {sweep.at("from").get<double>(), sweep.at("to").get<double>()};
-    model.grid.count = static_cast<int>(number_within(sweep.at("count"), 2, Grid::most_tiles));
+    model.view.grid.parameter = sweep.at("parameter").get<std::string>();
+    model.view.grid.range = {sweep.at("from").get<double>(), sweep.at("to").get<double>()};
+    model.view.grid.count = static_cast<int>(number_within(sweep.at("count"), 2, Grid::most_tiles));
     if (!same_picture) return;
-    for (std::size_t i = 0; i < 2; ++i) model.sides.at(i) = side_from_json(view.at("sides").at(i), model);
+    for (std::size_t i = 0; i < 2; ++i)
+        model.view.sides.at(i) = side_from_json(view.at("sides").at(i), model);
     if (!view.at("zoom").is_null()) {
-        model.display.viewport = {
+        model.view.display.viewport = {
             number_within(view["zoom"], 1e-3, 1e3),
             {number_within(view.at("centre").at(0), 0, 1), number_within(view["centre"].at(1), 0, 1)}};
     }
@@ -90,7 +97,7 @@ Json snapshot_to_json(const Snapshot& snapshot) {
     Json chain = chain_to_json(snapshot.chain);
     for (std::size_t i = 0; i < snapshot.chain.size(); ++i) {
         const Filter& filter = *snapshot.chain[i].filter;
-        if (!filter.path.empty()) chain[i]["source"] = filter.source;
+        if (filter.file && !filter.fault) chain[i]["source"] = filter.source;
     }
     return {{"picture", picture_to_json(snapshot.picture)}, {"chain", chain}};
 }
@@ -98,7 +105,7 @@ Json snapshot_to_json(const Snapshot& snapshot) {
 std::shared_ptr<const Filter> stored_filter(const Json& stage) {
     const std::string name = path_from_json(stage.at("filter"));
     const std::string kernel = stage.value("kernel", "");
-    if (!stage.contains("source")) return load_filter(name, kernel);
+    if (!stage.contains("source")) return load_filter_or_placeholder(name, kernel);
     return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name, kernel));
 }
 
@@ -129,31 +136,31 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
         }
     };
     std::map<std::string, Picture> loaded;
-    if (model.picture.image) loaded[model.picture.path.string()] = model.picture;
+    if (model.document.picture.image) loaded[model.document.picture.path.string()] = model.document.picture;
     const auto picture_at = [&](const Json& path) {
         const std::string name = path_from_json(path);
         if (!loaded.contains(name)) loaded.emplace(name, load_picture(name));
         return loaded[name];
     };
     attempt([&] {
-        if (model.last_folder.empty()) model.last_folder = path_from_json(state.at("folder"));
-        if (!model.picture.image) model.picture = picture_at(state.at("picture"));
+        if (model.view.last_folder.empty()) model.view.last_folder = path_from_json(state.at("folder"));
+        if (!model.document.picture.image) model.document.picture = picture_at(state.at("picture"));
     });
-    for (std::size_t i = 0; i < model.chains.size(); ++i)
-        attempt([&] { restore_chain(state.at("chains").at(i), model.chains.at(i)); });
+    for (std::size_t i = 0; i < model.document.chains.size(); ++i)
+        attempt([&] { restore_chain(state.at("chains").at(i), model.document.chains.at(i)); });
     each("snapshots", [&](const Json& item) {
-        model.snapshots.push_back({picture_at(item.at("picture"))});
-        restore_chain(item.at("chain"), model.snapshots.back().chain);
+        model.document.snapshots.push_back({picture_at(item.at("picture"))});
+        restore_chain(item.at("chain"), model.document.snapshots.back().chain);
     });
-    each("files", [&](const Json& item) { model.files.push_back(picture_at(item)); });
+    each("files", [&](const Json& item) { model.document.files.push_back(picture_at(item)); });
     attempt([&] {
         const bool same_picture =
-            faults.empty() && path_from_json(state.at("picture")) == model.picture.path.string();
+            faults.empty() && path_from_json(state.at("picture")) == model.document.picture.path.string();
         restore_view(model, state.at("view"), same_picture);
-        model.edited = state.at("edited") == 1 ? 1 : 0;
-        model.selection = {std::min(state.at("selected").get<std::size_t>(),
-                                    std::max<std::size_t>(model.chain().size(), 1) - 1)};
-        if (!same_picture) model.sides[1].index = model.edited;
+        model.view.edited = state.at("edited") == 1 ? 1 : 0;
+        model.view.selection = {std::min(state.at("selected").get<std::size_t>(),
+                                         std::max<std::size_t>(model.chain().size(), 1) - 1)};
+        if (!same_picture) model.view.sides[1].index = model.view.edited;
     });
     return faults;
 }
@@ -167,7 +174,7 @@ std::string keep_copy(const std::filesystem::path& file) {
 
 Json state_to_json(const Model& model) {
     // Only the pictures on show: each would be decoded again at the next start.
-    std::array<Side, 2> sides = model.sides;
+    std::array<Side, 2> sides = model.view.sides;
     Json snapshots = Json::array();
     Json files = Json::array();
     for (Side& side : sides) {
@@ -176,14 +183,15 @@ Json state_to_json(const Model& model) {
             snapshots.push_back(snapshot_to_json(side_content(model, side)));
             side = {Side::Kind::Snapshot, snapshots.size() - 1};
         } else if (side.kind == Side::Kind::File) {
-            files.push_back(picture_to_json(model.files.at(std::exchange(side.index, files.size()))));
+            files.push_back(
+                picture_to_json(model.document.files.at(std::exchange(side.index, files.size()))));
         }
     }
-    const Display& display = model.display;
-    const Grid& grid = model.grid;
-    const Json view{{"mode", stored_name(stored_modes, model.mode)},
-                    {"sides", Json::array({side_to_json(sides[0]), side_to_json(sides[1])})},
-                    {"drawer", stored_name(stored_drawers, model.drawer)},
+    const Display& display = model.view.display;
+    const Grid& grid = model.view.grid;
+    const Json view{{"mode", stored_name(stored_modes, model.view.mode)},
+                    {"sides", Json::array({side_to_json(sides[0], model), side_to_json(sides[1], model)})},
+                    {"drawer", stored_name(stored_drawers, model.view.drawer)},
                     {"zoom", display.viewport.zoom ? Json(*display.viewport.zoom) : Json()},
                     {"centre", {display.viewport.centre.x, display.viewport.centre.y}},
                     {"wipe", display.wipe},
@@ -196,11 +204,12 @@ Json state_to_json(const Model& model) {
                       {"count", grid.count}}}};
     return {{"format", state_format},
             {"version", state_version},
-            {"picture", picture_to_json(model.picture)},
-            {"folder", path_to_json(model.last_folder.string())},
-            {"chains", Json::array({chain_to_json(model.chains[0]), chain_to_json(model.chains[1])})},
-            {"edited", model.edited},
-            {"selected", model.selection.stage},
+            {"picture", picture_to_json(model.document.picture)},
+            {"folder", path_to_json(model.view.last_folder.string())},
+            {"chains",
+             Json::array({chain_to_json(model.document.chains[0]), chain_to_json(model.document.chains[1])})},
+            {"edited", model.view.edited},
+            {"selected", model.view.selection.stage},
             {"snapshots", snapshots},
             {"files", files},
             {"view", view}};
@@ -218,7 +227,7 @@ bool restore_state(Model& model, const std::filesystem::path& file) {
         usable = false;
     }
     if (!faults.empty())
-        model.notice = {
+        model.view.notice = {
             fmt::format("Not all of the last state came back: {}.{}", join(faults, "; "), keep_copy(file)),
             true};
     remember_filters(model);
@@ -243,7 +252,7 @@ void StateKeeper::save(Model& model) {
         written_ = text;
     } catch (const std::exception& error) {
         if (!std::exchange(failed_, true))
-            model.notice = {fmt::format("This state will not come back: {}", error.what()), true};
+            model.view.notice = {fmt::format("This state will not come back: {}", error.what()), true};
     }
 }
 

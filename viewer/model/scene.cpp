@@ -7,16 +7,16 @@ namespace {
 
 std::vector<Tile> comparison_tiles(const Model& model, Size size, int gap) {
     const Rect whole{0, 0, size.width, size.height};
-    if (model.mode == Mode::SideBySide) {
+    if (model.view.mode == Mode::SideBySide) {
         const Rect left{0, 0, (size.width - gap) / 2, size.height};
         const Rect right{size.width - left.width, 0, left.width, size.height};
-        const std::size_t first = model.display.flipped ? 1 : 0;
+        const std::size_t first = model.view.display.flipped ? 1 : 0;
         return {{left, left, {}, first}, {right, right, {}, 1 - first}};
     }
-    if (model.display.flipped) return {{whole, whole, {}, 0}};
-    if (model.mode == Mode::Difference) return {{whole, whole, {}, 1, 0}};
-    if (model.mode != Mode::Wipe) return {{whole, whole, {}, 1}};
-    const int split = static_cast<int>(std::lround(model.display.wipe * size.width));
+    if (model.view.display.flipped) return {{whole, whole, {}, 0}};
+    if (model.view.mode == Mode::Difference) return {{whole, whole, {}, 1, 0}};
+    if (model.view.mode != Mode::Wipe) return {{whole, whole, {}, 1}};
+    const int split = static_cast<int>(std::lround(model.view.display.wipe * size.width));
     return {{whole, {0, 0, split, size.height}, {}, 0},
             {whole, {split, 0, size.width - split, size.height}, {}, 1}};
 }
@@ -38,9 +38,9 @@ double Scene::stretch(std::size_t pane) const {
 
 Region visible_region(const Model& model) {
     const Size picture = model.shown_size();
-    const Rect& tile = model.display.tile;
+    const Rect& tile = model.view.display.tile;
     if (tile.width <= 0 || tile.height <= 0) return {};
-    const Placement placement = model.display.viewport.place(picture, tile);
+    const Placement placement = model.view.display.viewport.place(picture, tile);
     const auto share = [&](int x, int y) {
         const Point at = placement.to_picture({static_cast<double>(x), static_cast<double>(y)});
         return Point{std::clamp(at.x / picture.width, 0.0, 1.0), std::clamp(at.y / picture.height, 0.0, 1.0)};
@@ -52,13 +52,18 @@ Region visible_region(const Model& model) {
 }
 
 Scene compose_scene(const Model& model, Size size, int gap) {
-    const Display& display = model.display;
-    Scene scene{
-        size, {}, model.frame, display.gain, display.exposure_stops, display.channel, display.pixel_grid};
-    if (!model.frame || model.frame->presentation.panes.empty()) return scene;
-    const int count = static_cast<int>(model.frame->presentation.panes.size());
+    const Display& display = model.view.display;
+    Scene scene{size,
+                {},
+                model.results.frame,
+                display.gain,
+                display.exposure_stops,
+                display.channel,
+                display.pixel_grid};
+    if (!model.results.frame || model.results.frame->presentation.panes.empty()) return scene;
+    const int count = static_cast<int>(model.results.frame->presentation.panes.size());
     const Size picture = model.shown_size();
-    if (model.frame->request.grid) {
+    if (model.results.frame->request.grid) {
         for (const Rect& cell : grid_tiles(size, count, picture, gap))
             scene.tiles.push_back({cell, cell, {}, scene.tiles.size()});
     } else {

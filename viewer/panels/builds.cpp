@@ -25,8 +25,8 @@ std::string verdict_help(const Build& build) {
 
 /// The first build has no verdict, but others were timed against it.
 std::string build_time(const Model& model, std::size_t index) {
-    if (const auto& own = model.builds[index].verdict) return format_time(own->speedup.candidate);
-    for (const Build& later : model.builds) {
+    if (const auto& own = model.results.builds[index].verdict) return format_time(own->speedup.candidate);
+    for (const Build& later : model.results.builds) {
         if (later.against == index && later.verdict) return format_time(later.verdict->speedup.baseline);
     }
     return "";
@@ -36,21 +36,22 @@ void draw_build_actions(Ui& ui, std::size_t index) {
     Model& model = ui.model;
     const auto action = [&](const char* label, bool on, std::string_view help) {
         const bool pressed = button(ui, label, on);
-        mark(ui, fmt::format("{}:{}", label, model.builds[index].number));
+        mark(ui, fmt::format("{}:{}", label, model.results.builds[index].number));
         tooltip(ui, help);
         ImGui::SameLine(0, ui.points(2));
         return pressed;
     };
     const Side side{Side::Kind::Build, index};
-    const Side present{Side::Kind::Result, model.edited};
-    const std::array sides = model.sides;
-    if (action("Pin", model.builds[index].pinned, "Measure the newest build, and later ones, against this"))
+    const Side present{Side::Kind::Result, model.view.edited};
+    const std::array sides = model.view.sides;
+    if (action("Pin", model.results.builds[index].pinned,
+               "Measure the newest build, and later ones, against this"))
         toggle_pin(model, index);
     if (action("Compare", sides[0] == side, "Show it on the left, and the present code on the right"))
-        model.sides = {sides[0] == side ? Side{} : side, present};
+        model.view.sides = {sides[0] == side ? Side{} : side, present};
     if (action("View", sides[1] == side, "Show it on the right"))
-        model.sides[1] = sides[1] == side ? present : side;
-    if (model.sides != sides && model.mode == Mode::Grid) model.mode = Mode::Wipe;
+        model.view.sides[1] = sides[1] == side ? present : side;
+    if (model.view.sides != sides && model.view.mode == Mode::Grid) model.view.mode = Mode::Wipe;
 }
 
 }  // namespace
@@ -58,12 +59,12 @@ void draw_build_actions(Ui& ui, std::size_t index) {
 void draw_verdict(Ui& ui, const Filter& filter) {
     const std::vector<std::size_t> builds = builds_of(ui.model, filter);
     if (builds.size() < 2) return;
-    const Build& build = ui.model.builds[builds[0]];
+    const Build& build = ui.model.results.builds[builds[0]];
     if (build.filter->source_digest != filter.source_digest) return;
     wrapped(fmt::format("Build {}, {}", build.number, verdict_text(ui.model, builds[0])),
             verdict_tint(build));
     mark(ui, "verdict");
-    if (ImGui::IsItemClicked()) ui.model.drawer = Drawer::Builds;
+    if (ImGui::IsItemClicked()) ui.model.view.drawer = Drawer::Builds;
     tooltip(ui, verdict_help(build));
 }
 
@@ -72,7 +73,8 @@ void draw_builds(Ui& ui) {
     const Stage* stage = model.selected_stage();
     std::vector<std::size_t> builds =
         stage != nullptr ? builds_of(model, *stage->filter) : std::vector<std::size_t>{};
-    if (builds.empty() && !model.builds.empty()) builds = builds_of(model, *model.builds.back().filter);
+    if (builds.empty() && !model.results.builds.empty())
+        builds = builds_of(model, *model.results.builds.back().filter);
     if (builds.empty()) {
         wrapped(
             "Each save of your own .cl file is listed here, with its speed and pixels against the one "
@@ -81,12 +83,12 @@ void draw_builds(Ui& ui) {
             colour::dim);
         return;
     }
-    const std::string title = "Verdict on " + model.builds[builds[0]].filter->name;
+    const std::string title = "Verdict on " + model.results.builds[builds[0]].filter->name;
     ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {ImGui::GetStyle().FramePadding.x, 0});
     if (begin_table(ui, "builds",
                     {{"Build", 36, true}, {"Saved", 58}, {"Time", 62, true}, {title.c_str()}, {"", 160}})) {
         for (const std::size_t index : builds) {
-            const Build& build = model.builds[index];
+            const Build& build = model.results.builds[index];
             ImGui::PushID(build.number);
             ImGui::TableNextColumn();
             right_aligned(std::to_string(build.number));

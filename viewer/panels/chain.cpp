@@ -14,7 +14,7 @@ namespace {
 using Deferred = std::function<void()>;
 
 std::vector<std::shared_ptr<const Filter>> matching_filters(const Ui& ui) {
-    std::vector<std::shared_ptr<const Filter>> matches = ui.model.library;
+    std::vector<std::shared_ptr<const Filter>> matches = ui.model.document.library;
     const auto named = [&](const auto& filter) {
         return contains_ignoring_case(filter->name, ui.filter_search);
     };
@@ -27,7 +27,7 @@ std::vector<std::shared_ptr<const Filter>> matching_filters(const Ui& ui) {
 }
 
 std::string filter_help(const Filter& filter) {
-    std::vector parts{filter.description, filter.details, filter.path.string()};
+    std::vector parts{filter.description, filter.details, filter.file.value_or("").string()};
     std::erase(parts, "");
     return join(parts, "\n\n");
 }
@@ -43,7 +43,7 @@ void draw_filter_list(Ui& ui, float width) {
     const auto matches = matching_filters(ui);
     std::optional<std::string> category;
     for (const auto& filter : matches) {
-        const std::string group = filter->path.empty() ? filter->category : "Your files";
+        const std::string group = filter->is_built_in() ? filter->category : "Your files";
         if (ui.filter_search.empty() && std::exchange(category, group) != group) heading(ui, group);
         const bool first = filter == matches.front();
         const float left = ImGui::GetCursorPosX();
@@ -55,7 +55,7 @@ void draw_filter_list(Ui& ui, float width) {
         }
         tooltip(ui, filter_help(*filter));
         ImGui::SameLine(left + name_width);
-        text(elided(filter->description.empty() ? filter->path.string() : filter->description,
+        text(elided(filter->description.empty() ? filter->spec_name() : filter->description,
                     width - name_width),
              colour::dim);
     }
@@ -71,11 +71,11 @@ void draw_chain_header(Ui& ui) {
     heading(ui, "Chain");
     for (const std::size_t index : {0, 1}) {
         ImGui::SameLine(0, ui.points(index == 0 ? 8 : 2));
-        if (button(ui, index == 0 ? " A " : " B ", model.edited == index)) edit_chain(model, index);
+        if (button(ui, index == 0 ? " A " : " B ", model.view.edited == index)) edit_chain(model, index);
         tooltip(ui, "Two chains to compare; B starts as a copy of A (Tab)");
     }
     same_line_right(button_width("Add filter"));
-    if (button(ui, "Add filter") || std::exchange(model.wants_filter_list, false))
+    if (button(ui, "Add filter") || std::exchange(model.view.wants_filter_list, false))
         ImGui::OpenPopup("filters");
     tooltip(ui, "Append a filter to the chain (A)");
     if (!ImGui::IsPopupOpen("filters")) return;
@@ -108,7 +108,7 @@ void draw_stage_header(Ui& ui, std::size_t index, Deferred& deferred) {
     tooltip(ui, filter_help(*stage.filter));
 
     same_line_right(icons);
-    const bool viewed = model.sides[1] == Side{Side::Kind::Result, model.edited, index};
+    const bool viewed = model.view.sides[1] == Side{Side::Kind::Result, model.view.edited, stage.id};
     if (icon_button(ui, id("view"), Icon::Eye, "View this stage's output (V)", viewed))
         toggle_stage_view(model, index);
     ImGui::SameLine(0, 0);
@@ -137,7 +137,7 @@ void draw_kernel_choice(Ui& ui, std::size_t index, Deferred& deferred) {
 
 void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
     Model& model = ui.model;
-    const bool selected = model.selection.stage == index;
+    const bool selected = model.view.selection.stage == index;
     // A table of one cell gives the content its margins, and the card behind it its height.
     ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {ui.points(8), ui.points(7)});
     const bool visible = ImGui::BeginTable("card", 1, ImGuiTableFlags_PadOuterX);
@@ -146,20 +146,23 @@ void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
         ImGui::TableSetBgColor(ImGuiTableBgTarget_CellBg, colour::card);
         draw_stage_header(ui, index, deferred);
         draw_kernel_choice(ui, index, deferred);
+        if (model.chain()[index].filter->fault)
+            wrapped("Its file cannot be read. Its settings are kept, and come back when the file is saved.",
+                    colour::error);
         for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
         draw_verdict(ui, *model.chain()[index].filter);
         ImGui::EndTable();
     }
     ImGui::PopStyleVar();
-    if (selected && !model.selection.parameter) keep_selection_in_view(ui);
+    if (selected && !model.view.selection.parameter) keep_selection_in_view(ui);
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 end = ImGui::GetItemRectMax();
     if (selected)
         ImGui::GetWindowDrawList()->AddRectFilled(corner, {corner.x + ui.points(2), end.y}, colour::accent);
     const bool pointed_at = ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) &&
                             ImGui::IsMouseHoveringRect(corner, end);
-    if (model.selection.stage != index && pointed_at && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
-        model.selection = ui.scrolled_to = {index};
+    if (model.view.selection.stage != index && pointed_at && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
+        model.view.selection = ui.scrolled_to = {index};
 }
 
 }  // namespace
@@ -171,7 +174,8 @@ void draw_chain(Ui& ui) {
         if (ui.model.chain().empty())
             wrapped("No filter yet. Add one, or drop a .cl file or a preset on the window.", colour::dim);
         for (std::size_t i = 0; i < ui.model.chain().size(); ++i) {
-            ImGui::PushID(static_cast<int>(2 * i + ui.model.edited));
+            ImGui::PushID(static_cast<int>(2 * static_cast<std::size_t>(ui.model.chain()[i].id) +
+                                           ui.model.view.edited));
             draw_stage(ui, i, deferred);
             ImGui::PopID();
         }

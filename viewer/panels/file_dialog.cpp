@@ -84,7 +84,7 @@ DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
     if (of_chain) {
         ImGui::SameLine();
         fitted(ui,
-               fmt::format("Chain {}: {}", ui.model.edited == 0 ? 'A' : 'B',
+               fmt::format("Chain {}: {}", ui.model.view.edited == 0 ? 'A' : 'B',
                            chain_summary(applied_stages(ui.model.chain()))),
                colour::dim);
     }
@@ -109,8 +109,8 @@ DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
 
 void draw_file_dialog(Ui& ui) {
     Model& model = ui.model;
-    if (!model.dialog) return;
-    FileDialog& dialog = *model.dialog;
+    if (!model.view.dialog) return;
+    FileDialog& dialog = *model.view.dialog;
     if (!ImGui::IsPopupOpen("file")) ImGui::OpenPopup("file");
     const ImVec2 room = ImGui::GetIO().DisplaySize;
     ImGui::SetNextWindowPos({room.x / 2, room.y / 2}, ImGuiCond_Always, {0.5, 0.5});
@@ -122,9 +122,9 @@ void draw_file_dialog(Ui& ui) {
     end_overlay_style();
     if (!open) return;
     const DialogResult outcome = draw_dialog_body(ui, dialog);
-    if (outcome.chosen) model.intents.emplace_back(intent::UseFile{dialog.purpose(), *outcome.chosen});
+    if (outcome.chosen) model.view.intents.emplace_back(intent::UseFile{dialog.purpose(), *outcome.chosen});
     if (outcome.closed) {
-        model.dialog.reset();
+        model.view.dialog.reset();
         ImGui::CloseCurrentPopup();
     }
     ImGui::EndPopup();

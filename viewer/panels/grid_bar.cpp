@@ -13,7 +13,7 @@ void draw_subject(Ui& ui, const Parameter* swept) {
     if (!begin_dropdown(ui, "vary", swept != nullptr ? "Sweep " + swept->name : "Compare filters",
                         ui.points(170)))
         return;
-    if (list_row(ui, "Compare filters", swept == nullptr)) model.grid.parameter.clear();
+    if (list_row(ui, "Compare filters", swept == nullptr)) model.view.grid.parameter.clear();
     const Stage* stage = model.selected_stage();
     for (std::size_t i = 0; stage != nullptr && i < stage->values.size(); ++i) {
         const Parameter& parameter = stage->filter->parameters[i];
@@ -25,10 +25,11 @@ void draw_subject(Ui& ui, const Parameter* swept) {
 
 void draw_filter_choice(Ui& ui) {
     std::vector<std::shared_ptr<const Filter>> chosen = grid_filters(ui.model);
-    if (!begin_dropdown(ui, "tiles", fmt::format("{} of {} filters", chosen.size(), ui.model.library.size()),
+    if (!begin_dropdown(ui, "tiles",
+                        fmt::format("{} of {} filters", chosen.size(), ui.model.document.library.size()),
                         ui.points(130)))
         return;
-    for (const auto& filter : ui.model.library) {
+    for (const auto& filter : ui.model.document.library) {
         const bool included = std::ranges::count(chosen, filter) != 0;
         const bool allowed = included ? chosen.size() > 1 : chosen.size() < Grid::most_tiles;
         if (!list_row(ui, filter->name, included, imgui::keep_popup_open,
@@ -36,7 +37,7 @@ void draw_filter_choice(Ui& ui) {
             !allowed)
             continue;
         if (std::erase(chosen, filter) == 0) chosen.push_back(filter);
-        ui.model.grid.filters = chosen;
+        ui.model.view.grid.filters = chosen;
     }
     ImGui::EndPopup();
 }
@@ -44,7 +45,7 @@ void draw_filter_choice(Ui& ui) {
 }  // namespace
 
 void draw_sweep_range(Ui& ui, const Parameter& parameter) {
-    Grid& grid = ui.model.grid;
+    Grid& grid = ui.model.view.grid;
     for (const auto& [label, end] : {std::pair("from", &grid.range.min), std::pair("to", &grid.range.max)}) {
         text(label, colour::dim);
         ImGui::SameLine();

@@ -31,7 +31,7 @@ std::vector<HelpLine> help_lines() {
 }  // namespace
 
 void draw_help(Ui& ui) {
-    if (!ui.model.help_open) return;
+    if (!ui.model.view.help_open) return;
     const std::vector<HelpLine> lines = help_lines();
     const ImVec2 room = ImGui::GetIO().DisplaySize;
     const float margin = ui.points(14);
@@ -73,7 +73,7 @@ void draw_help(Ui& ui) {
         }
         if (ImGui::IsMouseClicked(ImGuiMouseButton_Left) && !ImGui::IsWindowHovered() &&
             !ImGui::IsAnyItemActive())
-            ui.model.help_open = false;
+            ui.model.view.help_open = false;
     }
     ImGui::End();
     end_overlay_style();

@@ -10,16 +10,16 @@ namespace {
 /// The button that starts a measurement, and what goes on meanwhile.
 void draw_starter(Ui& ui, const std::string& label, const Intent& start, bool running,
                   std::string_view explanation) {
-    if (button(ui, label)) ui.model.intents.push_back(start);
+    if (button(ui, label)) ui.model.view.intents.push_back(start);
     ImGui::SameLine();
     fitted(ui, running ? "Measuring each device..." : explanation, running ? colour::warning : colour::dim);
 }
 
 void draw_sharing(Ui& ui) {
-    draw_starter(ui, "Run the check", intent::CheckSharing{}, ui.model.inspection.checking_sharing,
+    draw_starter(ui, "Run the check", intent::CheckSharing{}, ui.model.results.inspection.checking_sharing,
                  "Sends each texture format through a kernel, and times shared against copied.");
     if (ImGui::BeginChild("checks")) {
-        for (const SharingCheck& check : ui.model.inspection.sharing) {
+        for (const SharingCheck& check : ui.model.results.inspection.sharing) {
             const std::string report = check.text();
             const std::size_t title_end = report.find('\n');
             ImGui::Separator();
@@ -43,7 +43,7 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
     }
     ImGui::TableNextColumn();
     ImGui::PushID(entry.device.index);
-    if (ui.model.frame && ui.model.frame->link.device.index == entry.device.index) {
+    if (ui.model.results.frame && ui.model.results.frame->link.device.index == entry.device.index) {
         text("in use", colour::dim);
     } else if (button(ui, "Use")) {
         switch_device(ui.model, entry.device.index);
@@ -52,7 +52,7 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
 }
 
 void draw_fastest(Ui& ui) {
-    const Inspection& inspection = ui.model.inspection;
+    const Inspection& inspection = ui.model.results.inspection;
     draw_starter(ui, "Time the chain", intent::RankDevices{}, inspection.ranking_devices,
                  "Runs this chain on each device. A CPU often wins once copies count.");
     if (inspection.ranking.empty()) return;
@@ -78,14 +78,15 @@ void draw_fastest(Ui& ui) {
 
 void draw_inspector(Ui& ui) {
     static constexpr std::array page_names{"Properties", "Sharing check", "Fastest device"};
-    InspectorPage& page = ui.model.inspection.page;
+    InspectorPage& page = ui.model.results.inspection.page;
     for (std::size_t i = 0; i < page_names.size(); ++i) {
         if (i != 0) ImGui::SameLine(0, ui.points(2));
         if (button(ui, page_names.at(i), page == static_cast<InspectorPage>(i)))
             page = static_cast<InspectorPage>(i);
     }
     same_line_right(ImGui::GetFrameHeight());
-    if (icon_button(ui, "close", Icon::Close, "Back to the picture (I)")) ui.model.inspector_open = false;
+    if (icon_button(ui, "close", Icon::Close, "Back to the picture (I)"))
+        ui.model.view.inspector_open = false;
     switch (page) {
         case InspectorPage::Table: draw_properties(ui); break;
         case InspectorPage::Sharing: draw_sharing(ui); break;

@@ -19,7 +19,7 @@ void draw_build_log(Ui& ui, const std::string& log) {
     ImGui::SetNextWindowPos({room.x / 2, room.y / 2}, ImGuiCond_Always, {0.5, 0.5});
     ImGui::SetNextWindowSize({room.x * 0.7F, room.y * 0.5F});
     if (!ImGui::BeginPopup("log")) return;
-    if (button(ui, "Copy the log")) ui.model.intents.emplace_back(intent::CopyText{log});
+    if (button(ui, "Copy the log")) ui.model.view.intents.emplace_back(intent::CopyText{log});
     wrapped(log);
     close_on_escape(ui);
     ImGui::EndPopup();
@@ -28,7 +28,7 @@ void draw_build_log(Ui& ui, const std::string& log) {
 }  // namespace
 
 void draw_kernels(Ui& ui) {
-    const Update* update = ui.model.timings.last();
+    const Update* update = ui.model.results.timings.last();
     if (update == nullptr || update->passes.empty()) {
         wrapped("No kernel has run yet.", colour::dim);
         return;

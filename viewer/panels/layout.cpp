@@ -32,7 +32,7 @@ void rule(ImVec2 from, ImVec2 to) {
 }
 
 void draw_drawer(Ui& ui) {
-    switch (ui.model.drawer) {
+    switch (ui.model.view.drawer) {
         case Drawer::Metrics: draw_metrics(ui); break;
         case Drawer::Timings: draw_timings(ui); break;
         case Drawer::Timeline: draw_timeline(ui); break;
@@ -46,16 +46,18 @@ void draw_drawer(Ui& ui) {
 
 void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
     const Model& model = ui.model;
-    if (model.inspector_open) {
+    if (model.view.inspector_open) {
         region(ui, "inspector", corner, size, draw_inspector);
         return;
     }
-    const float wanted_drawer =
-        std::clamp(size.y * (model.drawer == Drawer::Tune ? 0.36F : 0.27F), ui.points(168), ui.points(240));
-    const float drawer = model.drawer == Drawer::Closed ? 0 : std::round(std::min(wanted_drawer, size.y / 2));
-    bar(ui, "bar", corner, {size.x, bar_height}, model.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
+    const float wanted_drawer = std::clamp(size.y * (model.view.drawer == Drawer::Tune ? 0.36F : 0.27F),
+                                           ui.points(168), ui.points(240));
+    const float drawer =
+        model.view.drawer == Drawer::Closed ? 0 : std::round(std::min(wanted_drawer, size.y / 2));
+    bar(ui, "bar", corner, {size.x, bar_height},
+        model.view.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
     ImGui::SetCursorPos({corner.x, corner.y + bar_height});
-    const float video = model.picture.video ? bar_height : 0;
+    const float video = model.document.picture.video ? bar_height : 0;
     draw_picture(ui, {size.x, std::max(size.y - bar_height - video - drawer, 1.0F)});
     if (video > 0)
         bar(ui, "video", {corner.x, corner.y + size.y - drawer - video}, {size.x, video}, draw_video_bar);

@@ -37,16 +37,16 @@ void draw_modes(Ui& ui) {
         "Several filters, or one value swept; click a tile to adopt it (5)"};
     for (std::size_t i = 0; i < mode_names.size(); ++i) {
         if (i != 0) ImGui::SameLine(0, ui.points(2));
-        if (button(ui, std::string(mode_names.at(i)), ui.model.mode == static_cast<Mode>(i))) {
-            ui.model.mode = static_cast<Mode>(i);
-            ui.model.inspector_open = false;
+        if (button(ui, std::string(mode_names.at(i)), ui.model.view.mode == static_cast<Mode>(i))) {
+            ui.model.view.mode = static_cast<Mode>(i);
+            ui.model.view.inspector_open = false;
         }
         tooltip(ui, help.at(i));
     }
 }
 
 void draw_display_settings(Ui& ui) {
-    Display& display = ui.model.display;
+    Display& display = ui.model.view.display;
     text("Channel", colour::dim);
     for (std::size_t i = 0; i < channel_names.size(); ++i) {
         if (i != 0) ImGui::SameLine(0, ui.points(2));
@@ -71,7 +71,7 @@ void draw_menu_bar(Ui& ui) {
     ImGui::SameLine(0, ui.points(12));
     draw_modes(ui);
 
-    const Display& display = model.display;
+    const Display& display = model.view.display;
     std::string shown(channel_names.at(static_cast<std::size_t>(display.channel)));
     if (display.exposure_stops != 0) shown += fmt::format(" {:+.1f}", display.exposure_stops);
     const std::string zoom =

@@ -60,7 +60,7 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
     const ImVec2 end = ImGui::GetItemRectMax();
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, end, colour::canvas);
-    const Channel only = ui.model.display.channel;
+    const Channel only = ui.model.view.display.channel;
     for (std::size_t c = 0; c < tints.size(); ++c) {
         if (only != Channel::All && only != Channel::Alpha && static_cast<std::size_t>(only) != c + 1)
             continue;
@@ -79,8 +79,8 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
 }  // namespace
 
 void draw_metrics(Ui& ui) {
-    const std::shared_ptr<const Frame> frame = ui.model.frame;
-    if (ui.model.mode == Mode::Grid) {
+    const std::shared_ptr<const Frame> frame = ui.model.results.frame;
+    if (ui.model.view.mode == Mode::Grid) {
         wrapped("Metrics compare two sides. Adopt a tile, or choose another mode.", colour::dim);
         return;
     }

@@ -6,13 +6,13 @@
 namespace klens {
 
 void draw_output(Ui& ui) {
-    const Printed& printed = ui.model.printed;
+    const Printed& printed = ui.model.results.printed;
     if (printed.lines.empty()) {
         wrapped("What a kernel prints with printf appears here.", colour::dim);
         return;
     }
     if (button(ui, "Copy all"))
-        ui.model.intents.emplace_back(
+        ui.model.view.intents.emplace_back(
             intent::CopyText{join({printed.lines.begin(), printed.lines.end()}, "\n")});
     ImGui::SameLine();
     const std::size_t count = printed.lines.size();

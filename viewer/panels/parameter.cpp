@@ -35,7 +35,7 @@ void draw_swatch(Ui& ui, const std::string& id, const Parameter& parameter, Valu
 void draw_file(Ui& ui, const std::string& id, const Parameter& parameter, Selection here, float width) {
     const std::filesystem::path path =
         parameter.format(ui.model.chain()[here.stage].values[here.parameter.value()]);
-    const bool keyed = ui.model.selection == here && ui.model.wants_typing;
+    const bool keyed = ui.model.view.selection == here && ui.model.view.wants_typing;
     if (field_button(ui, id, path.filename().string(), width) || keyed) ask_for_setting_file(ui.model, here);
     tooltip(ui, fmt::format("{}\nClick to choose a file (Enter)", path.string()));
 }
@@ -69,7 +69,7 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
     const Parameter& parameter = model.chain()[stage].filter->parameters[index];
     Value& value = model.chain()[stage].values[index];
     const Selection here{stage, index};
-    const bool selected = model.selection == here;
+    const bool selected = model.view.selection == here;
     const std::string id = fmt::format("{}.{}", stage, parameter.name);
     const float icon = ImGui::GetFrameHeight();
     const bool is_colour = parameter.kind == ParameterKind::Colour;
@@ -100,7 +100,8 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
     }
     const bool is_matrix = parameter.kind == ParameterKind::Matrix;
     if (is_matrix) ImGui::NewLine();
-    if (selected && model.wants_typing && (is_colour || is_matrix || parameter.kind == ParameterKind::Number))
+    if (selected && model.view.wants_typing &&
+        (is_colour || is_matrix || parameter.kind == ParameterKind::Number))
         ImGui::SetKeyboardFocusHere();
     if (parameter.names_file()) {
         draw_file(ui, "value:" + id, parameter, here, value_width(ui, parameter));
@@ -117,7 +118,7 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
             value[i] = slider_value(parameter, position);
     }
     ImGui::EndGroup();
-    if (ImGui::IsItemActivated() || ImGui::IsItemClicked()) model.selection = ui.scrolled_to = here;
+    if (ImGui::IsItemActivated() || ImGui::IsItemClicked()) model.view.selection = ui.scrolled_to = here;
     if (selected) keep_selection_in_view(ui);
     ImGui::PopID();
 }

@@ -78,17 +78,17 @@ std::vector<const Update::Pass*> listed_passes(const Update& update) {
 
 float performance_height(const Ui& ui, float width) {
     const ImGuiStyle& style = ImGui::GetStyle();
-    const Update* update = ui.model.timings.last();
+    const Update* update = ui.model.results.timings.last();
     const std::size_t rows = 2 + (update != nullptr ? listed_passes(*update).size() : 0);
-    const std::string reason = ui.model.frame ? short_reason(ui.model.frame->link) : "";
+    const std::string reason = ui.model.results.frame ? short_reason(ui.model.results.frame->link) : "";
     return 2 * style.WindowPadding.y + ImGui::GetFrameHeightWithSpacing() +
            static_cast<float>(rows) * (ImGui::GetTextLineHeight() + ui.points(2)) + ui.points(6) +
            ImGui::CalcTextSize(reason.c_str(), nullptr, false, width - 2 * style.WindowPadding.x).y + 2;
 }
 
 void draw_performance(Ui& ui) {
-    if (!ui.model.frame) return;
-    if (const Update* update = ui.model.timings.last()) {
+    if (!ui.model.results.frame) return;
+    if (const Update* update = ui.model.results.timings.last()) {
         ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(2)});
         for (const Update::Pass* pass : listed_passes(*update)) draw_pass(ui, *pass, update->times_suspect);
         const auto ran = std::ranges::count_if(update->passes,
@@ -108,7 +108,7 @@ void draw_performance(Ui& ui) {
         ImGui::PopStyleVar();
         ImGui::SetCursorPosY(ImGui::GetCursorPosY() + ui.points(6));
     }
-    draw_link(ui, ui.model.frame->link);
+    draw_link(ui, ui.model.results.frame->link);
 }
 
 }  // namespace klens

@@ -35,7 +35,7 @@ public:
         ui_.renderer.draw(scene_, {corner_.x * ui_.pixel_ratio, corner_.y * ui_.pixel_ratio});
         if (const auto refine_at = ui_.renderer.refine_at()) ui_.redraw_by(*refine_at);
         if (!scene_.tiles.empty()) {
-            model_.display.tile = scene_.tiles.front().area;
+            model_.view.display.tile = scene_.tiles.front().area;
             if (ImGui::IsItemHovered()) probe();
             if (shows_wipe()) draw_wipe();
             for (const Tile& tile : scene_.tiles) draw_caption(tile);
@@ -60,10 +60,10 @@ private:
     }
     [[nodiscard]] bool in_grid() const { return scene_.frame->request.grid; }
     [[nodiscard]] bool shows_wipe() const {
-        return model_.mode == Mode::Wipe && !in_grid() && !model_.display.flipped;
+        return model_.view.mode == Mode::Wipe && !in_grid() && !model_.view.display.flipped;
     }
     [[nodiscard]] float wipe_x() const {
-        return corner_.x + std::round(static_cast<float>(model_.display.wipe) * size_.x);
+        return corner_.x + std::round(static_cast<float>(model_.view.display.wipe) * size_.x);
     }
 
     /// The selected stage's point parameters, and where they are on screen.
@@ -102,7 +102,7 @@ private:
 
     void handle_pointer() {
         const ImGuiIO& io = ImGui::GetIO();
-        Viewport& viewport = model_.display.viewport;
+        Viewport& viewport = model_.view.display.viewport;
         const Size picture = model_.shown_size();
         const Point mouse = to_scene(io.MousePos);
         const Tile* under = ImGui::IsItemHovered() ? scene_.tile_at(mouse) : nullptr;
@@ -118,7 +118,7 @@ private:
             ImGui::IsMouseDragging(ImGuiMouseButton_Left) || ImGui::IsMouseDragging(ImGuiMouseButton_Middle);
         if (ImGui::IsItemActive() && ImGui::IsMousePosValid()) {
             if (handle == dragging_wipe) {
-                model_.display.wipe = std::clamp(mouse.x / pixels_.width, 0.0, 1.0);
+                model_.view.display.wipe = std::clamp(mouse.x / pixels_.width, 0.0, 1.0);
             } else if (handle) {
                 drag_point(*handle, mouse);
             } else if (dragging) {
@@ -187,8 +187,8 @@ private:
     [[nodiscard]] std::string tile_time(std::size_t pane) const {
         if (scene_.frame->presentation.panes[pane].passes.empty()) return "not filtered";
         const Chain& chain = model_.chain();
-        const auto before =
-            chain.begin() + std::min(static_cast<std::ptrdiff_t>(model_.selection.stage), std::ssize(chain));
+        const auto before = chain.begin() + std::min(static_cast<std::ptrdiff_t>(model_.view.selection.stage),
+                                                     std::ssize(chain));
         const auto first = static_cast<std::size_t>(
             std::count_if(chain.begin(), before, [](const Stage& stage) { return !stage.bypassed; }));
         Milliseconds time{};
@@ -208,7 +208,8 @@ private:
                                       static_cast<double>(tile.area.y + tile.area.height)});
         const float room = end.x - start.x - 2 * margin;
         if (!in_grid()) {
-            if (model_.display.flipped) badge(ui_, {start.x + margin, start.y + margin}, {0, 0}, label, room);
+            if (model_.view.display.flipped)
+                badge(ui_, {start.x + margin, start.y + margin}, {0, 0}, label, room);
             return;
         }
         const float middle = (start.x + end.x) / 2;
@@ -244,12 +245,12 @@ private:
     /// Slow work, and failures.
     void draw_state() {
         const float margin = ui_.points(10);
-        if (model_.busy_since) {
-            const Milliseconds waited = Clock::now() - *model_.busy_since;
+        if (model_.results.busy_since) {
+            const Milliseconds waited = Clock::now() - *model_.results.busy_since;
             ui_.redraw_by(Clock::now() + std::chrono::milliseconds(250));
             if (waited.count() > 400) {
-                std::string doing = model_.frame ? "Working..." : "Starting OpenCL...";
-                if (const std::optional<Progress>& progress = model_.progress) {
+                std::string doing = model_.results.frame ? "Working..." : "Starting OpenCL...";
+                if (const std::optional<Progress>& progress = model_.results.progress) {
                     doing = fmt::format("{} {:.0f}%,", progress->kernel, 100 * progress->share);
                     ImGui::GetWindowDrawList()->AddRectFilled(
                         corner_,

@@ -7,7 +7,7 @@ namespace klens {
 namespace {
 
 void draw_subject_choice(Ui& ui, float width) {
-    Inspection& inspection = ui.model.inspection;
+    Inspection& inspection = ui.model.results.inspection;
     const std::vector<Subject>& subjects = inspection.subjects;
     if (begin_dropdown(ui, "subject", subjects[inspection.subject].name, width)) {
         for (std::size_t i = 0; i < subjects.size(); ++i) {
@@ -27,7 +27,7 @@ void draw_subject_choice(Ui& ui, float width) {
 }
 
 void draw_property_tools(Ui& ui) {
-    Inspection& inspection = ui.model.inspection;
+    Inspection& inspection = ui.model.results.inspection;
     const Subject& subject = inspection.subjects[inspection.subject];
     ImGui::SetNextItemWidth(ui.points(180));
     text_box("##search", inspection.search, "Search names and values");
@@ -40,8 +40,8 @@ void draw_property_tools(Ui& ui) {
     }
     same_line_right(button_width("Copy text") + button_width("Copy JSON") + ImGui::GetStyle().ItemSpacing.x);
     const auto copy = [&](const std::string& content) {
-        ui.model.intents.emplace_back(intent::CopyText{content});
-        ui.model.notice = {"Copied the properties of " + subject.name};
+        ui.model.view.intents.emplace_back(intent::CopyText{content});
+        ui.model.view.notice = {"Copied the properties of " + subject.name};
     };
     if (button(ui, "Copy text")) copy(fmt::format("{}\n{}", subject.name, to_text(subject.properties, 2)));
     ImGui::SameLine();
@@ -63,7 +63,7 @@ void draw_property_value(std::string_view value, std::optional<std::string_view>
 }  // namespace
 
 void draw_properties(Ui& ui) {
-    const Inspection& inspection = ui.model.inspection;
+    const Inspection& inspection = ui.model.results.inspection;
     if (inspection.subjects.empty()) {
         text("Asking the drivers...", colour::dim);
         return;

@@ -10,7 +10,7 @@ namespace {
 
 void draw_side(Ui& ui, std::size_t which, float width) {
     Model& model = ui.model;
-    Side& side = model.sides.at(which);
+    Side& side = model.view.sides.at(which);
     if (!begin_dropdown(ui, which == 0 ? "left" : "right", side_label(model, side), width)) return;
     for (const Side& choice : side_choices(model)) {
         if (list_row(ui, side_label(model, choice), choice == side)) side = choice;
@@ -22,8 +22,8 @@ void draw_side(Ui& ui, std::size_t which, float width) {
 
 /// What the mode adds between the two sides.
 void draw_mode_controls(Ui& ui) {
-    Display& display = ui.model.display;
-    if (ui.model.mode == Mode::Difference) {
+    Display& display = ui.model.view.display;
+    if (ui.model.view.mode == Mode::Difference) {
         ImGui::SameLine();
         const float top = ImGui::GetCursorPosY();
         ImGui::SetCursorPosY(top + ui.points(4));
@@ -35,7 +35,7 @@ void draw_mode_controls(Ui& ui) {
         ImGui::SameLine();
         ImGui::SetCursorPosY(top);
         text(fmt::format("\u00d7{:.0f}", display.gain), colour::dim);
-    } else if (ui.model.mode == Mode::Flip) {
+    } else if (ui.model.view.mode == Mode::Flip) {
         ImGui::SameLine();
         button(ui, "Hold to flip", display.flipped);
         if (ImGui::IsItemActivated()) display.flipped = true;
@@ -53,7 +53,8 @@ void draw_sides_bar(Ui& ui) {
         std::clamp((ImGui::GetContentRegionAvail().x - middle) / 2, ui.points(60), ui.points(260)));
     draw_side(ui, 0, width);
     ImGui::SameLine();
-    if (icon_button(ui, "swap", Icon::Swap, "Swap the sides (X)")) std::swap(model.sides[0], model.sides[1]);
+    if (icon_button(ui, "swap", Icon::Swap, "Swap the sides (X)"))
+        std::swap(model.view.sides[0], model.view.sides[1]);
     draw_mode_controls(ui);
     same_line_right(width + button_width("Pin") + ImGui::GetStyle().ItemSpacing.x);
     if (button(ui, "Pin")) pin_snapshot(model);

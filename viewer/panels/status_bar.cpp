@@ -11,12 +11,13 @@ std::string shape_text(Size size, Depth depth) {
 }
 
 std::string picture_summary(const Model& model) {
-    const std::string original = shape_text(model.picture.image->size(), model.picture.image->depth());
-    std::string summary = fmt::format("{}    {}", model.picture.name(), original);
-    if (!model.frame || model.frame->presentation.panes.empty() ||
-        model.frame->request.panes.back().view.picture != model.picture.image)
+    const std::string original =
+        shape_text(model.document.picture.image->size(), model.document.picture.image->depth());
+    std::string summary = fmt::format("{}    {}", model.document.picture.name(), original);
+    if (!model.results.frame || model.results.frame->presentation.panes.empty() ||
+        model.results.frame->request.panes.back().view.picture != model.document.picture.image)
         return summary;
-    const Texture& texture = *model.frame->presentation.panes.back().texture;
+    const Texture& texture = *model.results.frame->presentation.panes.back().texture;
     const std::string result = shape_text(texture.size(), texture.depth());
     return result == original ? summary : fmt::format("{}    result {}", summary, result);
 }
@@ -38,7 +39,7 @@ void draw_status_bar(Ui& ui) {
     for (const auto& [label, key] : panels) buttons += button_width(label) + ui.points(2);
     const float room = std::max(ImGui::GetContentRegionAvail().x - buttons - ui.points(12), 1.0F);
 
-    const Notice& notice = model.notice;
+    const Notice& notice = model.view.notice;
     const auto expiry = notice.since + std::chrono::seconds(notice.is_error ? 15 : 4);
     ImGui::AlignTextToFramePadding();
     if (!notice.text.empty() && (notice.lasts || Clock::now() < expiry)) {

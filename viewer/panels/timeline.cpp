@@ -49,7 +49,7 @@ bool ran_here(const Update::Pass& pass) {
 }  // namespace
 
 void draw_timeline(Ui& ui) {
-    const auto& updates = ui.model.timings.updates();
+    const auto& updates = ui.model.results.timings.updates();
     const auto update = std::find_if(updates.rbegin(), updates.rend(),
                                      [](const Update& u) { return std::ranges::any_of(u.passes, ran_here); });
     if (update == updates.rend() || update->times_suspect) {

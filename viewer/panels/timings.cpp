@@ -41,7 +41,7 @@ void number_cell(const std::string& content, ImU32 tint) {
 
 void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
     const Model& model = ui.model;
-    const PassStatistics statistics = model.timings.statistics(pass);
+    const PassStatistics statistics = model.results.timings.statistics(pass);
     const ImU32 fresh_tint = suspect || pass.timing.provisional ? colour::warning : colour::text;
     const ImU32 tint = pass.timing.cached ? colour::dim : fresh_tint;
     ImGui::TableNextColumn();
@@ -56,8 +56,9 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
     const double bytes_a_second = has_rate ? static_cast<double>(pass.timing.bytes) / seconds : 0;
     if (wide)
         number_cell(has_rate ? rounded(static_cast<double>(pass.timing.pixels) / seconds / 1e6) : "", tint);
-    const auto measured = model.copy_rates.find(model.frame->link.device.index);
-    const double copy_rate = measured == model.copy_rates.end() || pass.other_device ? 0 : measured->second;
+    const auto measured = model.results.copy_rates.find(model.results.frame->link.device.index);
+    const double copy_rate =
+        measured == model.results.copy_rates.end() || pass.other_device ? 0 : measured->second;
     std::string rate = rounded(bytes_a_second / 1e9);
     if (copy_rate > 0) rate += fmt::format(" ({}%)", rounded(100 * bytes_a_second / copy_rate));
     number_cell(has_rate ? rate : "", tint);
@@ -87,22 +88,22 @@ std::string host_summary(const TimingLog& log, const Update& update) {
 
 void draw_timing_controls(Ui& ui) {
     Model& model = ui.model;
-    ImGui::Checkbox("Rerun continuously", &model.continuous);
+    ImGui::Checkbox("Rerun continuously", &model.view.continuous);
     mark(ui, "continuous");
     tooltip(ui, "Run every pass again and again, to gather statistics (Shift+R)");
-    const Update* last = model.timings.last();
+    const Update* last = model.results.timings.last();
     const auto is_fused = [](const Update::Pass& pass) { return pass.timing.stages > 1; };
-    if (model.apart || (last != nullptr && std::ranges::any_of(last->passes, is_fused))) {
+    if (model.view.apart || (last != nullptr && std::ranges::any_of(last->passes, is_fused))) {
         ImGui::SameLine(0, ui.points(16));
-        ImGui::Checkbox("Unfused", &model.apart);
+        ImGui::Checkbox("Unfused", &model.view.apart);
         mark(ui, "apart");
         tooltip(ui,
                 "Neighbouring per-pixel filters are fused into one kernel. This runs and times each alone "
                 "(Shift+T)");
     }
     const float exports = button_width("CSV") + button_width("Trace") + ImGui::GetStyle().ItemSpacing.x;
-    const auto shared = model.timings.transport_cost(true);
-    const auto copied = model.timings.transport_cost(false);
+    const auto shared = model.results.timings.transport_cost(true);
+    const auto copied = model.results.timings.transport_cost(false);
     if (shared && copied) {
         ImGui::SameLine(0, ui.points(16));
         fitted(ui,
@@ -121,7 +122,7 @@ void draw_timing_controls(Ui& ui) {
 
 void draw_timings(Ui& ui) {
     draw_timing_controls(ui);
-    const Update* update = ui.model.timings.last();
+    const Update* update = ui.model.results.timings.last();
     if (update == nullptr) return;
     const bool wide = ImGui::GetContentRegionAvail().x > ui.points(600);
     std::vector<Column> columns{{"Pass"},           {"Last", 62, true},     {"Median", 62, true},
@@ -134,7 +135,7 @@ void draw_timings(Ui& ui) {
         for (const Update::Pass& pass : update->passes) draw_pass_row(ui, pass, update->times_suspect, wide);
         ImGui::EndTable();
     }
-    fitted(ui, host_summary(ui.model.timings, *update), colour::dim);
+    fitted(ui, host_summary(ui.model.results.timings, *update), colour::dim);
 }
 
 }  // namespace klens

@@ -64,7 +64,7 @@ ImU32 trial_tint(const StudyProgress& progress, std::size_t index) {
 }
 
 void draw_trial_plot(Ui& ui, ImVec2 size) {
-    const StudyProgress& progress = ui.model.study.progress;
+    const StudyProgress& progress = ui.model.results.study.progress;
     const bool clicked = ImGui::InvisibleButton("plot", size);
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 end = ImGui::GetItemRectMax();

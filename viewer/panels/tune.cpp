@@ -10,7 +10,7 @@ namespace klens {
 namespace {
 
 void draw_tuning_controls(Ui& ui) {
-    Study& study = ui.model.study;
+    Study& study = ui.model.results.study;
     if (button(ui, "Find the fastest")) start_tuning(ui.model);
     tooltip(ui,
             "Try the selected stage's work-group shapes and tunable constants, and remember the winner "
@@ -33,19 +33,19 @@ void draw_sweep_controls(Ui& ui, const Stage& stage) {
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const Parameter& parameter = stage.filter->parameters[i];
             if (!can_sweep(parameter) || !list_row(ui, parameter.name, &parameter == swept)) continue;
-            const Mode mode = model.mode;
+            const Mode mode = model.view.mode;
             sweep_parameter(model, i);
-            model.mode = mode;
+            model.view.mode = mode;
             start_sweep(model);
         }
         ImGui::EndPopup();
     }
     if (swept == nullptr || swept->kind != ParameterKind::Number || ImGui::GetWindowWidth() < ui.points(760))
         return;
-    const Grid before = model.grid;
+    const Grid before = model.view.grid;
     ImGui::SameLine();
     draw_sweep_range(ui, *swept);
-    const Grid& grid = model.grid;
+    const Grid& grid = model.view.grid;
     if (grid.count != before.count || grid.range.min != before.range.min ||
         grid.range.max != before.range.max)
         start_sweep(model);
@@ -53,7 +53,7 @@ void draw_sweep_controls(Ui& ui, const Stage& stage) {
 
 void draw_study_state(Ui& ui) {
     Model& model = ui.model;
-    const Study& study = model.study;
+    const Study& study = model.results.study;
     if (study.is_running()) {
         const float stop = button_width("Stop") + ImGui::GetStyle().ItemSpacing.x;
         ImGui::PushStyleColor(ImGuiCol_PlotHistogram, colour::selected);
@@ -61,7 +61,7 @@ void draw_study_state(Ui& ui) {
                            {std::max(ImGui::GetContentRegionAvail().x - stop, 1.0F), 0});
         ImGui::PopStyleColor();
         ImGui::SameLine();
-        if (button(ui, "Stop", study.stopping)) model.study.stopping = true;
+        if (button(ui, "Stop", study.stopping)) model.results.study.stopping = true;
         return;
     }
     const ImU32 tint = study.progress.best != 0 ? colour::good : colour::dim;
@@ -73,13 +73,13 @@ void draw_study_state(Ui& ui) {
 }
 
 void draw_trial_list(Ui& ui) {
-    const StudyProgress& progress = ui.model.study.progress;
+    const StudyProgress& progress = ui.model.results.study.progress;
     std::vector<std::size_t> order(progress.trials.size());
     std::iota(order.begin(), order.end(), 0);
     const auto rank = [&](std::size_t i) {
         return std::tuple(i != progress.best, progress.trials[i].rejected, progress.trials[i].time);
     };
-    if (ui.model.study.order->sweep.empty()) std::ranges::stable_sort(order, {}, rank);
+    if (ui.model.results.study.order->sweep.empty()) std::ranges::stable_sort(order, {}, rank);
     for (const std::size_t i : order) {
         const Trial& trial = progress.trials[i];
         const std::string time = trial.error.empty() ? format_time(trial.time) : "fails";
@@ -106,7 +106,7 @@ void draw_tune(Ui& ui) {
     }
     draw_tuning_controls(ui);
     draw_sweep_controls(ui, *model.selected_stage());
-    if (!model.study.order) {
+    if (!model.results.study.order) {
         wrapped(
             "Find the fastest way to get the same pixels from the selected stage, or sweep a parameter to "
             "see "
@@ -115,7 +115,7 @@ void draw_tune(Ui& ui) {
         return;
     }
     const ImVec2 room = ImGui::GetContentRegionAvail();
-    if (!model.study.progress.trials.empty()) {
+    if (!model.results.study.progress.trials.empty()) {
         draw_trial_plot(ui, {std::round(room.x * 0.58F), std::max(room.y, 1.0F)});
         ImGui::SameLine();
     }

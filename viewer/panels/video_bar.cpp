@@ -15,10 +15,10 @@ std::string clock_text(std::int64_t frame, double rate) {
 
 void draw_video_bar(Ui& ui) {
     Model& model = ui.model;
-    const Video video = model.picture.video.value();
+    const Video video = model.document.picture.video.value();
     const bool live = is_camera(video.path);
     const float start = ImGui::GetCursorPosX();
-    if (button(ui, model.playback.playing ? "Pause" : "Play")) toggle_playing(model);
+    if (button(ui, model.view.playback.playing ? "Pause" : "Play")) toggle_playing(model);
     tooltip(ui, "Shift+P");
     ImGui::SameLine(start + button_width("Pause") + ui.points(6));
     if (!live) {
@@ -30,9 +30,9 @@ void draw_video_bar(Ui& ui) {
     tooltip(ui, "Next frame (Shift+.)");
     ImGui::SameLine();
 
-    const std::int64_t frame = model.playback.sought.value_or(model.picture.frame);
-    const double achieved = model.playback.frames_a_second;
-    const bool has_pace = model.playback.playing && achieved > 0;
+    const std::int64_t frame = model.view.playback.sought.value_or(model.document.picture.frame);
+    const double achieved = model.view.playback.frames_a_second;
+    const bool has_pace = model.view.playback.playing && achieved > 0;
     const std::string detail =
         has_pace ? fmt::format("{:.0f} fps", achieved) : fmt::format("frame {}", frame);
     std::string place = live ? "Camera" : clock_text(frame, video.rate);

@@ -260,7 +260,7 @@ void value_box(Ui& ui, const std::string& id, const Parameter& parameter, Value&
     try {
         value = parameter.parse(ui.typed);
     } catch (const Error& error) {
-        ui.model.notice = {error.what(), true};
+        ui.model.view.notice = {error.what(), true};
     }
 }
 
@@ -269,7 +269,7 @@ void close_on_escape(const Ui& ui) {
 }
 
 void keep_selection_in_view(Ui& ui) {
-    if (std::exchange(ui.scrolled_to, ui.model.selection) == ui.model.selection) return;
+    if (std::exchange(ui.scrolled_to, ui.model.view.selection) == ui.model.view.selection) return;
     const float above = ImGui::GetItemRectMin().y - ImGui::GetWindowPos().y;
     const float below = above + ImGui::GetItemRectSize().y - ImGui::GetWindowHeight();
     // The least scroll that shows it whole, or failing that, its top.

@@ -1,4 +1,4 @@
-#include "filter/conventions.hpp"
+#include "filter/binding_heuristics.hpp"
 
 #include <algorithm>
 #include <initializer_list>
@@ -227,8 +227,11 @@ Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file) {
     return loops_over(kernel.code, Measure::Height) ? Coverage::Columns : Coverage::Pixels;
 }
 
-std::optional<Size> unguarded_group(const KernelOutline& kernel) {
-    if (compares_with(kernel.code, Measure::Height)) return std::nullopt;
+bool checks_bounds(const KernelOutline& kernel) {
+    return compares_with(kernel.code, Measure::Height);
+}
+
+std::optional<Size> required_group(const KernelOutline& kernel) {
     for (Code rest = kernel.head; rest.size() > 4; rest = rest.subspan(1)) {
         const auto side = [&](std::size_t i) {
             return static_cast<int>(std::clamp(parse_number(rest[i].text).value_or(1), 1.0, 4096.0));

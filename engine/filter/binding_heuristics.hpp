@@ -32,8 +32,10 @@ bool is_named_again(const KernelOutline& kernel, std::span<const Token> file);
 /// `file` is all of the code, for a kernel whose helpers find the work-item's place.
 Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file);
 
-/// The shape in its reqd_work_group_size, if it has one and does not compare anything with the picture's
-/// height.
-std::optional<Size> unguarded_group(const KernelOutline& kernel);
+/// Whether it compares anything with the picture's height.
+bool checks_bounds(const KernelOutline& kernel);
+
+/// The shape in its reqd_work_group_size. A side that is not a plain number counts as 1.
+std::optional<Size> required_group(const KernelOutline& kernel);
 
 }  // namespace klens

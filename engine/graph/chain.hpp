@@ -8,15 +8,21 @@
 
 namespace klens {
 
+/// Tells a stage from the others in its chain, wherever it moves and whatever is edited. Copies share it.
+enum class StageId : std::uint64_t {};
+
 /// A filter with its settings.
 struct Stage {
-    /// Starts at the defaults.
+    /// Starts at the defaults, with a new ID.
     explicit Stage(std::shared_ptr<const Filter> chosen);
 
+    StageId id;
     std::shared_ptr<const Filter> filter;
     std::vector<Value> values;  ///< One for each of the filter's parameters.
     bool bypassed = false;
     std::optional<Tuning> tuning;  ///< Unset: the one remembered for the device, if any.
+    /// While the filter has a `fault`: the settings that were stored for it, as JSON text by name.
+    std::map<std::string, std::string> stored_values;
 
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
     /// A file is read at once; a relative path starts at `base`.
@@ -37,6 +43,18 @@ void check_chain_length(std::size_t stages);
 
 /// The stages that are not bypassed.
 Chain applied_stages(Chain chain);
+
+/// Unset if no stage has that ID.
+std::optional<std::size_t> find_stage(const Chain& chain, StageId id);
+
+/// A frame's place in a video. A still picture is frame 0.
+struct FrameTime {
+    std::int64_t number = 0;
+    double rate = 25;  ///< Frames a second.
+};
+
+/// Sets the `index`, `frame` and `time` arguments that the user has left at 0.
+Chain at_frame(Chain chain, FrameTime frame);
 
 /// Filter files and their headers, and the pictures and tables that the settings name.
 std::vector<std::string> files_read_by(const Chain& chain);

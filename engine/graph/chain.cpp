@@ -1,8 +1,11 @@
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "filter/library.hpp"
+#include "graph/preset.hpp"
 #include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
@@ -73,9 +76,14 @@ std::string spelled_value(const std::string& text) {
     return quoted + '"';
 }
 
+StageId new_stage_id() {
+    static std::atomic<std::uint64_t> count;
+    return StageId{++count};
+}
+
 }  // namespace
 
-Stage::Stage(std::shared_ptr<const Filter> chosen) : filter(std::move(chosen)) {
+Stage::Stage(std::shared_ptr<const Filter> chosen) : id(new_stage_id()), filter(std::move(chosen)) {
     for (const Parameter& parameter : filter->parameters) values.push_back(parameter.default_value);
 }
 
@@ -96,7 +104,16 @@ void Stage::set(std::string_view name, std::string_view text, const std::filesys
 
 Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
     Stage next(std::move(other));
+    next.id = id;
     next.bypassed = bypassed;
+    if (next.filter->fault) next.stored_values = stored_values;
+    for (const auto& [name, text] : stored_values) {
+        try {
+            set_from_json(next, name, Json::parse(text));
+        } catch (const Error&) {
+            continue;  // It no longer fits.
+        }
+    }
     for (std::size_t i = 0; i < next.values.size(); ++i) {
         const Parameter& parameter = next.filter->parameters[i];
         const std::optional<std::size_t> old = filter->find_parameter(parameter.name);
@@ -132,10 +149,28 @@ Chain applied_stages(Chain chain) {
     return chain;
 }
 
+std::optional<std::size_t> find_stage(const Chain& chain, StageId id) {
+    const auto found = std::ranges::find(chain, id, &Stage::id);
+    if (found == chain.end()) return std::nullopt;
+    return found - chain.begin();
+}
+
+Chain at_frame(Chain chain, FrameTime frame) {
+    for (Stage& stage : chain) {
+        for (std::size_t i = 0; i < stage.values.size(); ++i) {
+            const Counter counter = stage.filter->parameters[i].counter;
+            if (counter == Counter::None || stage.values[i] != Value(0)) continue;
+            stage.values[i] =
+                static_cast<double>(frame.number) / (counter == Counter::Seconds ? frame.rate : 1);
+        }
+    }
+    return chain;
+}
+
 std::vector<std::string> files_read_by(const Chain& chain) {
     std::vector<std::string> files;
     for (const Stage& stage : chain) {
-        files.push_back(stage.filter->path.string());
+        if (stage.filter->file) files.push_back(stage.filter->file->string());
         files.insert(files.end(), stage.filter->headers.begin(), stage.filter->headers.end());
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const AttachmentRef& file = stage.values[i].attachment;
@@ -169,7 +204,7 @@ std::string format_spec(const Stage& stage) {
         settings.push_back(
             fmt::format("{}={}", parameter.name, spelled_value(parameter.format(stage.values[i]))));
     }
-    const std::string name = filter.path.empty() ? filter.name : filter.path.string();
+    const std::string name = filter.spec_name();
     return settings.empty() ? name : fmt::format("{}:{}", name, join(settings, ","));
 }
 

@@ -1,4 +1,4 @@
-#include "filter/preset.hpp"
+#include "graph/preset.hpp"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@ constexpr std::string_view preset_format = "klens-preset";
 constexpr int preset_version = 1;
 
 std::string stored_filter_name(const Filter& filter, const std::filesystem::path& base) {
-    return filter.path.empty() ? filter.name : portable_path(filter.path, base);
+    return filter.file ? portable_path(*filter.file, base) : filter.name;
 }
 
 bool is_stored_path(const Json& json) {
@@ -23,13 +23,14 @@ bool is_stored_path(const Json& json) {
             std::all_of(json.begin(), json.end(), [](const Json& byte) { return byte.is_number(); }));
 }
 
-Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
+Stage stage_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken) {
     const Json named = json.is_object() ? json.value("filter", Json()) : Json();
     if (!is_stored_path(named)) throw Error("it needs a \"filter\" name");
     const std::string name = path_from_json(named);
     const Json kernel = json.value("kernel", Json(""));
     if (!kernel.is_string()) throw Error("\"kernel\" must be a name");
-    Stage stage(load_filter(is_filter_path(name) ? (base / name).string() : name, kernel.get<std::string>()));
+    const auto load = broken == BrokenFiles::Keep ? load_filter_or_placeholder : load_filter;
+    Stage stage(load(is_filter_path(name) ? (base / name).string() : name, kernel.get<std::string>()));
     for (const auto& [key, value] : json.items()) {
         if (key == "bypassed" && value.is_boolean()) {
             stage.bypassed = value.get<bool>();
@@ -46,13 +47,13 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base) {
     return stage;
 }
 
-Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
+Chain chain_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken) {
     if (!json.is_array()) throw Error("\"chain\" must be an array of stages");
     check_chain_length(json.size());
     Chain chain;
     for (const Json& stage : json) {
         try {
-            chain.push_back(stage_from_json(stage, base));
+            chain.push_back(stage_from_json(stage, base, broken));
         } catch (const Error& error) {
             throw Error(fmt::format("stage {}: {}", chain.size() + 1, error.what()));
         }
@@ -64,6 +65,18 @@ Chain chain_from_json(const Json& json, const std::filesystem::path& base) {
 
 void set_from_json(Stage& stage, std::string_view name, const Json& value,
                    const std::filesystem::path& base) {
+    if (stage.filter->fault) {
+        // `base` will be unknown by the time that the value is used.
+        std::error_code ignored;
+        const bool names_file =
+            value.is_string() && std::filesystem::is_regular_file(base / value.get<std::string>(), ignored);
+        stage.stored_values[std::string(name)] =
+            (names_file && !base.empty()
+                 ? path_to_json(std::filesystem::absolute(base / value.get<std::string>()))
+                 : value)
+                .dump();
+        return;
+    }
     const std::optional<std::size_t> index = stage.filter->find_parameter(name);
     if (value.is_string() ||
         (index && stage.filter->parameters[*index].names_file() && is_stored_path(value))) {
@@ -95,6 +108,7 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
     Json stages = Json::array();
     for (const Stage& stage : chain) {
         Json values = Json::object();
+        for (const auto& [name, text] : stage.stored_values) values[name] = Json::parse(text);
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const Parameter& parameter = stage.filter->parameters[i];
             values[parameter.name] = value_to_json(parameter, stage.values[i], base);
@@ -107,10 +121,10 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
     return stages;
 }
 
-Chain load_preset(const std::filesystem::path& path) {
+Chain load_preset(const std::filesystem::path& path, BrokenFiles broken) {
     const Json json = read_versioned_json(path, preset_format, preset_version);
     try {
-        return chain_from_json(json.value("chain", Json()), path.parent_path());
+        return chain_from_json(json.value("chain", Json()), path.parent_path(), broken);
     } catch (const Error& error) {
         throw Error(fmt::format("cannot use {}: {}", path.string(), error.what()));
     }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "filter/chain.hpp"
+#include "graph/chain.hpp"
 #include "support/json.hpp"
 
 // docs/presets.md has the format.
@@ -11,7 +11,7 @@ namespace klens {
 /// A number, an array of them, true or false, or the text of a choice, colour, matrix or path.
 Json value_to_json(const Parameter& parameter, const Value& value, const std::filesystem::path& base = {});
 
-/// The other way. Throws as Stage::set() does.
+/// The other way. Throws as Stage::set() does. A stage whose filter has a `fault` keeps the value for later.
 void set_from_json(Stage& stage, std::string_view name, const Json& value,
                    const std::filesystem::path& base = {});
 
@@ -19,7 +19,10 @@ void set_from_json(Stage& stage, std::string_view name, const Json& value,
 /// Files inside `base` are named relative to it.
 Json chain_to_json(const Chain& chain, const std::filesystem::path& base = {});
 
-Chain load_preset(const std::filesystem::path& path);
+/// What becomes of a stage whose filter file is missing or cannot be read.
+enum class BrokenFiles : std::uint8_t { Refuse, Keep };
+
+Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse);
 void save_preset(const Chain& chain, const std::filesystem::path& path);
 
 }  // namespace klens

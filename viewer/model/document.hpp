@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "graph/chain.hpp"
+#include "model/undo.hpp"
+#include "video/ffmpeg_source.hpp"
+
+namespace klens {
+
+struct Picture {
+    std::filesystem::path path;  ///< Absolute, or a sample's name.
+    std::shared_ptr<const Image> image;
+    std::optional<Video> video;  ///< If it is a frame of one,
+    std::int64_t frame = 0;      ///< and which.
+
+    [[nodiscard]] std::string name() const { return path.filename().string(); }
+    [[nodiscard]] bool is_sample() const { return !path.has_parent_path(); }
+};
+
+/// Of a video or camera, the first frame. Throws Error.
+Picture load_picture(const std::filesystem::path& path);
+
+/// Chains A and B.
+using Chains = std::array<Chain, 2>;
+
+struct Snapshot {
+    Picture picture;
+    Chain chain;
+    std::optional<int> other_device;
+};
+
+/// The user's work: what is opened, and how it is filtered.
+struct Document {
+    Picture picture;
+    std::vector<std::filesystem::path> playlist;  ///< Stepped through in place of the folder.
+    Chains chains;
+    UndoHistory<Chains> history;
+    std::vector<std::shared_ptr<const Filter>> library;  ///< The built-ins, then files opened so far.
+    std::vector<Snapshot> snapshots;
+    std::vector<Picture> files;  ///< Opened for comparing.
+};
+
+}  // namespace klens
