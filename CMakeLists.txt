@@ -38,6 +38,7 @@ endif()
 
 add_subdirectory(engine)
 if(KLENS_PROGRAM)
+    add_subdirectory(worker)
     add_subdirectory(viewer)
     add_subdirectory(cli)
 endif()

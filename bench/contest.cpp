@@ -4,6 +4,7 @@
 //   contest [PICTURE [DEVICE [PART_OF_A_SPEC]]]
 #include <fmt/format.h>
 
+#include "analysis/benchmark.hpp"
 #include "analysis/device_choice.hpp"
 #include "entrant.hpp"
 #include "filter/library.hpp"
@@ -197,20 +198,16 @@ private:
     /// A kernel, since a driver's own copy may use one core.
     Entrant copier(std::vector<Milliseconds>& times) const {
         const std::size_t bytes = picture_.bytes().size();
-        Bindings bindings{.size = {static_cast<int>(bytes / sizeof(cl_uint4)), 1}};
-        for (const char* name : {"from", "to"}) {
-            bindings.buffers[name] = make_buffer(context_, bytes);
-            context_.queue.enqueueWriteBuffer(bindings.buffers[name], CL_TRUE, 0, bytes,
-                                              picture_.bytes().data());
+        std::vector<cl::Memory> buffers;
+        while (buffers.size() < 2) {
+            const cl::Buffer buffer = make_buffer(context_, bytes);
+            context_.queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, bytes, picture_.bytes().data());
+            buffers.push_back(buffer);
         }
-        const auto kernel =
-            std::make_shared<Kernel>(context_, Variant{.filter = load_internal_filter("copy_buffer")});
-        return {"a device copy of the picture", [this, &times, kernel, bindings] {
-                    const cl::Event event = kernel->launch(context_.queue, bindings);
-                    event.wait();
-                    PassTiming timing;
-                    timing.read_times(event);
-                    times.push_back(timing.duration());
+        const auto executor = std::make_shared<Executor>(std::make_shared<KernelCache>(context_));
+        return {"a device copy of the picture",
+                [&times, executor, buffers, plan = plan_buffer_copy(bytes, context_.description)] {
+                    times.push_back(executor->run(plan, buffers).kernel_time());
                 }};
     }
 

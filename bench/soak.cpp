@@ -86,9 +86,14 @@ bool soak(int actions) {
     for (int round = 0; round < rounds; ++round) {
         for (int i = 0; i < actions / rounds; ++i) act_at_random(viewer, random);
         viewer.press("2");
-        const std::string pages = read_file(fmt::format("/proc/{}/statm", viewer.process_id()));
-        std::array<double, 4> now{parse_number(words_of(pages, " ").at(1)).value() / 256};
-        std::ifstream(census) >> now[1] >> now[2] >> now[3];
+        std::array<double, 4> now{};
+        std::vector<pid_t> processes = children_of(viewer.process_id());
+        processes.push_back(viewer.process_id());
+        for (const pid_t process : processes) {
+            std::array<double, 4> own{static_cast<double>(resident_bytes(process)) / (1U << 20U)};
+            std::ifstream(census + std::to_string(process)) >> own[1] >> own[2] >> own[3];
+            std::ranges::transform(now, own, now.begin(), std::plus());
+        }
         fmt::print("{:8} {:8.0f} {:9} {:11} {:8}\n", (round + 1) * (actions / rounds), now[0], now[1], now[2],
                    now[3]);
         std::fflush(stdout);

@@ -18,7 +18,8 @@ struct BenchArguments {
     DeviceFlags device;
     RawFlags raw;
     std::optional<std::string> against;
-    std::string max_diff;
+    MaxDiffFlag max_diff;
+    std::optional<TimeLimit> timeout;
     int runs = 0;
     bool apart = false;
     bool all_devices = false;
@@ -37,7 +38,7 @@ Image repeated_to(const Image& picture, Size size) {
     return result;
 }
 
-Json benchmark_json(const Benchmark& result, const Device& device, const Image& image) {
+Json benchmark_json(const Benchmark& result, const DeviceSummary& device, const Image& image) {
     Json passes = Json::array();
     for (const Benchmark::PassTimes& pass : result.passes) {
         passes.push_back({{"name", pass.name},
@@ -58,7 +59,7 @@ Json benchmark_json(const Benchmark& result, const Device& device, const Image& 
             {"passes", passes}};
 }
 
-void print_benchmark(const Benchmark& result, const Device& device, const Image& image) {
+void print_benchmark(const Benchmark& result, const DeviceSummary& device, const Image& image) {
     const auto rate = [&](std::size_t pixels, Milliseconds time) {
         return static_cast<double>(pixels) / time.count() / 1000;
     };
@@ -120,11 +121,14 @@ void mention_unequal_settings(const Stage& candidate, const Stage& baseline) {
 void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
     if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
     const Stage baseline = parse_spec(arguments.against.value());
-    const std::optional<double> max_diff = parse_threshold("--max-diff", arguments.max_diff);
+    const Chain before(chain.begin(), chain.end() - 1);
+    const Shape input = result_shape(before, {image.size(), image.depth()}, Form::Gpu);
+    arguments.max_diff.warn_if_unreachable(result_shape({baseline}, input, Form::Gpu).depth,
+                                           result_shape({chain.back()}, input, Form::Gpu).depth);
     mention_unequal_settings(chain.back(), baseline);
     const Context context = arguments.device.open();
-    Rig rig(std::make_shared<KernelCache>(context), image, {chain.begin(), chain.end() - 1});
-    const Verdict verdict = judge(rig, baseline, chain.back());
+    StageBenchmark benchmark(std::make_shared<KernelCache>(context), image, before);
+    const Verdict verdict = compare_versions(benchmark, baseline, chain.back());
     const Speedup& speedup = verdict.speedup;
     if (arguments.json) {
         print_json({{"device", context.device.name},
@@ -141,8 +145,8 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
                    speedup.pairs);
     }
     std::fflush(stdout);
-    if (max_diff && verdict.difference.largest > *max_diff * (1 + 1e-9))
-        throw Error(fmt::format("the pixels differ by more than {}", arguments.max_diff));
+    if (arguments.max_diff.is_exceeded_by(verdict.difference.largest))
+        throw Error(fmt::format("the pixels differ by more than {}", arguments.max_diff.text));
 }
 
 void bench(const BenchArguments& arguments) {
@@ -165,9 +169,9 @@ void bench(const BenchArguments& arguments) {
     const Context context = arguments.device.open();
     const Benchmark result = run_benchmark(context, image, chain, options);
     if (arguments.json) {
-        print_json(benchmark_json(result, context.device, image));
+        print_json(benchmark_json(result, context.device.summary(), image));
     } else {
-        print_benchmark(result, context.device, image);
+        print_benchmark(result, context.device.summary(), image);
     }
 }
 
@@ -195,16 +199,16 @@ void add_bench_command(CLI::App& app) {
             "Compare the last filter's speed and pixels with this one's")
         ->type_name("SPEC")
         ->excludes("--runs", "--all-devices", "--out-format");
-    add_threshold_option(command, "--max-diff", arguments->max_diff,
-                         "Exit with status 1 if the two differ by more, as in 0 or 1/255")
-        .type_name("D")
-        ->needs("--against");
+    arguments->max_diff.add_to(command, "Exit with status 1 if the two differ by more, as in 0 or 1/255")
+        .needs("--against");
+    add_timeout_option(command, arguments->timeout);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens bench photo.jpg -f bilateral:radius=3",
                            "klens bench photo.jpg -f mine.cl --against old.cl --max-diff 1/255",
                            "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices"});
-    command.callback([arguments] { bench(*arguments); });
+    command.callback(
+        [arguments] { arguments->device.in_worker(arguments->timeout, [&] { bench(*arguments); }); });
 }
 
 }  // namespace klens

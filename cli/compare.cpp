@@ -2,10 +2,10 @@
 
 #include "analysis/analyzer.hpp"
 #include "commands.hpp"
+#include "executor/transfer.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
-#include "pipeline/transfer.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -15,7 +15,7 @@ struct CompareArguments {
     std::string a;
     std::string b;
     std::string min_psnr;
-    std::string max_diff;
+    MaxDiffFlag max_diff;
     std::string diff;
     DeviceFlags device;
     bool json = false;
@@ -42,7 +42,7 @@ void print_metrics(const Metrics& metrics, bool json) {
 
 void compare(const CompareArguments& arguments) {
     const std::optional<double> min_psnr = parse_threshold("--min-psnr", arguments.min_psnr);
-    const std::optional<double> max_diff = parse_threshold("--max-diff", arguments.max_diff);
+    const std::optional<double> max_diff = arguments.max_diff.limit();
     if (!arguments.diff.empty()) check_picture_output(arguments.diff, {arguments.a, arguments.b});
     const Image a = load_image(arguments.a);
     const Image b = load_image(arguments.b);
@@ -51,11 +51,9 @@ void compare(const CompareArguments& arguments) {
                                 arguments.a, a.size().width, a.size().height, arguments.b, b.size().width,
                                 b.size().height));
     }
-    if (max_diff > 1 && a.depth() != Depth::F32 && b.depth() != Depth::F32) {
-        throw UsageError(fmt::format(
-            "--max-diff {0} could never be missed, since the scale ends at 1; did you mean {0}/255?",
-            arguments.max_diff));
-    }
+    if (const auto why = arguments.max_diff.why_unreachable(a.depth(), b.depth()); why && max_diff > 1 + 1e-6)
+        throw UsageError(*why);
+    arguments.max_diff.warn_if_unreachable(a.depth(), b.depth());
     const Context context = arguments.device.open();
     Transfers transfers(context);
     Analyzer analyzer(context);
@@ -73,9 +71,9 @@ void compare(const CompareArguments& arguments) {
     std::vector<std::string> misses;
     if (min_psnr && metrics.psnr && *metrics.psnr < *min_psnr)
         misses.push_back(fmt::format("PSNR {:.2f} dB is below {}", *metrics.psnr, arguments.min_psnr));
-    if (max_diff && metrics.max_diff > *max_diff)
+    if (arguments.max_diff.is_exceeded_by(metrics.max_diff))
         misses.push_back(fmt::format("the largest difference, {}, is above {}", metrics.max_diff_text(),
-                                     arguments.max_diff));
+                                     arguments.max_diff.text));
     if (!misses.empty()) throw Error(join(misses, ", and "));
 }
 
@@ -88,9 +86,7 @@ void add_compare_command(CLI::App& app) {
     command.add_option("B", arguments->b, "Another of the same size")->required()->type_name("");
     add_threshold_option(command, "--min-psnr", arguments->min_psnr, "Exit with status 1 below this PSNR")
         .type_name("DB");
-    add_threshold_option(command, "--max-diff", arguments->max_diff,
-                         "Exit with status 1 above this difference, from 0 to 1; 2/255 works")
-        .type_name("D");
+    arguments->max_diff.add_to(command, "Exit with status 1 above this difference, from 0 to 1; 2/255 works");
     command
         .add_option("--diff", arguments->diff,
                     "Write a heat map: black is equal, white the largest difference")
@@ -98,7 +94,7 @@ void add_compare_command(CLI::App& app) {
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens compare a.png b.png --max-diff 1/255 --diff heat.png"});
-    command.callback([arguments] { compare(*arguments); });
+    command.callback([arguments] { arguments->device.in_worker({}, [&] { compare(*arguments); }); });
 }
 
 }  // namespace klens

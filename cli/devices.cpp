@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/sharing_check.hpp"
+#include "client/worker_client.hpp"
 #include "commands.hpp"
 #include "device/inspection.hpp"
 #include "gui/window.hpp"
@@ -74,6 +74,26 @@ void print_differences(const Device& left, const Device& right, const DevicesArg
     fmt::print("{}", arguments.json ? json_text({{"differences", differences}}) : text);
 }
 
+/// In a worker, as the viewer would. A driver that crashes on one route does not hide the others.
+SharingCheck check_routes(const Device& device, const DevicesArguments& arguments) {
+    TexturePool textures;
+    std::optional<WorkerClient> worker;
+    SharingCheck check{device.summary()};
+    for (const Route route : all_routes) {
+        try {
+            if (!worker)
+                worker.emplace(SpawnOptions{})
+                    .ask(configuration(arguments.device.context_options(), arguments.egl));
+            check.routes.push_back(worker->ask(request::CheckRoute{device.index, route}, {}, &textures));
+        } catch (const WorkerLost& loss) {
+            worker.reset();
+            check.routes.push_back({route, false, capitalised(loss.what()) + "."});
+        }
+    }
+    if (worker) worker->finish(std::chrono::seconds(5));
+    return check;
+}
+
 /// Throws Error, after the report, if no device can share.
 void report_sharing(const std::vector<Device>& devices, const DevicesArguments& arguments) {
     const Window window({.size = Size{64, 64}, .egl = arguments.egl, .visible = false});
@@ -84,8 +104,8 @@ void report_sharing(const std::vector<Device>& devices, const DevicesArguments& 
     for (Json& platform : report["platforms"]) {
         for (Json& entry : platform["devices"]) {
             const Device& device = *std::ranges::find(devices, entry["index"].get<int>(), &Device::index);
-            const SharingCheck check = check_sharing(device, arguments.device.context_options());
-            any = any || check.works;
+            const SharingCheck check = check_routes(device, arguments);
+            any = any || check.best() != nullptr;
             entry["sharing"] = check.json();
             if (!arguments.json) fmt::print("\n{}", check.text());
         }
@@ -177,13 +197,19 @@ void add_devices_command(CLI::App& app) {
                     "Show how this device differs from --device (or the first)")
         ->type_name("DEVICE");
     command.add_flag("--check-sharing", arguments->check_sharing,
-                     "Try CL/GL sharing in each format, and time it against copying");
+                     "Try each route to the screen in each format, and time them");
     command.add_flag("--egl", arguments->egl, "Make the GL context through EGL");
     arguments->chain.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens devices --list", "klens devices --search local_mem"});
-    command.callback([arguments] { show_devices(*arguments); });
+    command.callback([arguments] {
+        if (!arguments->chain.given() || arguments->check_sharing) {
+            show_devices(*arguments);
+        } else {
+            arguments->device.in_worker({}, [&] { show_devices(*arguments); });
+        }
+    });
 }
 
 }  // namespace klens

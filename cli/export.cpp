@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "pipeline/ffmpeg_export.hpp"
 #include "pipeline/runner.hpp"
+#include "plan/ffmpeg_export.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -43,7 +43,7 @@ void add_export_command(CLI::App& app) {
         ->type_name("FILE");
     arguments->device.add_to(command);
     add_examples(command, {"klens export mine.cl --to ffmpeg -o for_ffmpeg.cl"});
-    command.callback([arguments] { export_filter(*arguments); });
+    command.callback([arguments] { arguments->device.in_worker({}, [&] { export_filter(*arguments); }); });
 }
 
 }  // namespace klens

@@ -22,6 +22,13 @@ void add_choice(CLI::App& command, const std::string& flag, Enum& value,
     command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("");
 }
 
+double parse_seconds(std::string_view flag, std::string_view text) {
+    const double seconds = parse_number(text).value_or(0);
+    if (seconds < 0.1 || seconds > 1e6)
+        throw UsageError(fmt::format("{} takes 0.1 to a million seconds, not '{}'", flag, text));
+    return seconds;
+}
+
 }  // namespace
 
 void DeviceFlags::add_to(CLI::App& command) {
@@ -34,6 +41,7 @@ void DeviceFlags::add_to(CLI::App& command) {
 
 ContextOptions DeviceFlags::context_options() const {
     ContextOptions options = user_context_options();
+    if (worker != nullptr) options.activity = &worker->board();
     if (form == "gpu") options.form = Form::Gpu;
     if (form == "cpu") options.form = Form::Cpu;
     return options;
@@ -41,6 +49,13 @@ ContextOptions DeviceFlags::context_options() const {
 
 Context DeviceFlags::open() const {
     return open_fastest(device, context_options());
+}
+
+void DeviceFlags::in_worker(const std::optional<TimeLimit>& limit, const std::function<void()>& command) {
+    run_in_worker(limit, [&](CommandWorker& own) {
+        worker = &own;
+        command();
+    });
 }
 
 void ChainFlags::add_to(CLI::App& command) {
@@ -105,6 +120,35 @@ std::optional<double> parse_threshold(std::string_view flag, std::string_view te
     return *top / *bottom;
 }
 
+CLI::Option& MaxDiffFlag::add_to(CLI::App& command, const std::string& help) {
+    return *add_threshold_option(command, "--max-diff", text, help).type_name("D");
+}
+
+std::optional<double> MaxDiffFlag::limit() const {
+    const std::optional<double> given = parse_threshold("--max-diff", text);
+    return given ? std::optional(*given * (1 + 1e-9)) : std::nullopt;
+}
+
+std::optional<std::string> MaxDiffFlag::why_unreachable(Depth a, Depth b) const {
+    if (limit() < 1 || a == Depth::F32 || b == Depth::F32) return std::nullopt;
+    return fmt::format(
+        "--max-diff {0} could never be missed, since the scale ends at 1; did you mean {0}/255?", text);
+}
+
+void MaxDiffFlag::warn_if_unreachable(Depth a, Depth b) const {
+    if (const auto why = why_unreachable(a, b)) fmt::print(stderr, "klens: warning: {}\n", *why);
+}
+
+void add_timeout_option(CLI::App& command, std::optional<TimeLimit>& limit) {
+    const auto read = [&limit](const std::string& text) {
+        limit = {std::chrono::duration<double>(parse_seconds("--timeout", text)), true, "raise --timeout"};
+    };
+    command
+        .add_option_function<std::string>(
+            "--timeout", read, "Fail if one kernel takes longer to build, or to run; no limit by default")
+        ->type_name("SECONDS");
+}
+
 void check_output(const std::filesystem::path& output, const std::vector<std::string>& inputs,
                   std::string_view remedy) {
     std::error_code ignored;
@@ -131,11 +175,7 @@ void add_spec_argument(CLI::App& command, std::string& spec) {
 
 void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds,
                         const std::string& help) {
-    const auto read = [flag, &seconds](const std::string& text) {
-        seconds = parse_number(text).value_or(0);
-        if (seconds < 0.1 || seconds > 1e6)
-            throw UsageError(fmt::format("{} takes 0.1 to a million seconds, not '{}'", flag, text));
-    };
+    const auto read = [flag, &seconds](const std::string& text) { seconds = parse_seconds(flag, text); };
     command.add_option_function<std::string>(flag, read, fmt::format("{}; {:g} by default", help, seconds))
         ->type_name("SECONDS");
 }

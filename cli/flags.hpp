@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "client/supervisor.hpp"
 #include "device/context.hpp"
 #include "graph/chain.hpp"
 #include "image/raw_format.hpp"
@@ -14,11 +15,14 @@ namespace klens {
 struct DeviceFlags {
     std::string device;
     std::string form;
+    CommandWorker* worker = nullptr;  ///< Set inside in_worker().
 
     void add_to(CLI::App& command);
     [[nodiscard]] ContextOptions context_options() const;
     /// The fastest of the devices that `--device` names.
     [[nodiscard]] Context open() const;
+    /// As run_in_worker(). The contexts that these flags give there report their kernels to this process.
+    void in_worker(const std::optional<TimeLimit>& limit, const std::function<void()>& command);
 };
 
 /// `--preset` and `-f`.
@@ -51,6 +55,22 @@ std::optional<double> parse_threshold(std::string_view flag, std::string_view te
 /// For that. It refuses an empty value, which would turn a script's check off.
 CLI::Option& add_threshold_option(CLI::App& command, const std::string& flag, std::string& text,
                                   const std::string& help);
+
+/// `--max-diff`, on the 0 to 1 scale.
+struct MaxDiffFlag {
+    std::string text;
+
+    CLI::Option& add_to(CLI::App& command, const std::string& help);
+    /// With room for rounding. Unset if it was not given. Throws UsageError.
+    [[nodiscard]] std::optional<double> limit() const;
+    [[nodiscard]] bool is_exceeded_by(double difference) const { return limit() && difference > limit(); }
+    /// A phrase, if no two pictures of such depths could exceed it.
+    [[nodiscard]] std::optional<std::string> why_unreachable(Depth a, Depth b) const;
+    void warn_if_unreachable(Depth a, Depth b) const;
+};
+
+/// `--timeout`, which has no default.
+void add_timeout_option(CLI::App& command, std::optional<TimeLimit>& limit);
 
 /// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
 /// tell a user whose output is one of the inputs.

@@ -2,6 +2,8 @@
 
 #include "commands.hpp"
 #include "klens/error.hpp"
+#include "process/crash_report.hpp"
+#include "service/session.hpp"
 
 namespace {
 
@@ -18,8 +20,9 @@ int dispatch(int argc, char** argv) {
         app.parse(argc, argv);
     } catch (const CLI::Success& help) {
         return app.exit(help);
-    } catch (const CLI::RuntimeError& reported) {
-        return reported.get_exit_code();
+    } catch (const klens::AlreadyReported&) {
+        std::fflush(stdout);
+        return exit_failure;
     } catch (const CLI::ParseError& error) {
         throw klens::UsageError(fmt::format("{}. See --help", error.what()));
     }
@@ -31,6 +34,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     try {
+        klens::provide_driver_cache();
+        if (argc == 2 && argv[1] == klens::worker_flag) return klens::run_worker();
         return dispatch(argc, argv);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "klens: %s\n", klens::describe(error).c_str());

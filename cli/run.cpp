@@ -63,6 +63,7 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     std::optional<InputFile> input;
     if (name == standard_stream) input.emplace();
     if (!input && !is_sample(name)) input.emplace(name);
+    if (input && (name == standard_stream || !input->size())) arguments.device.worker->mark_unrepeatable();
     const bool has_frames =
         input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
     if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
@@ -212,6 +213,7 @@ void add_run_command(CLI::App& app) {
     arguments->raw.add_to(command);
     command.add_flag("--force", arguments->force, "Allow an output to replace its input");
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
+    add_timeout_option(command, arguments->timeout);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(
@@ -222,7 +224,7 @@ void add_run_command(CLI::App& app) {
     command.callback([arguments, &command] {
         arguments->range_given = command.count("--range") != 0;
         arguments->matrix_given = command.count("--matrix") != 0;
-        run_filters(*arguments);
+        arguments->device.in_worker(arguments->timeout, [&] { run_filters(*arguments); });
     });
 }
 

@@ -23,6 +23,7 @@ struct RunArguments {
     SaveOptions saving;
     ChainFlags chain;
     DeviceFlags device;
+    std::optional<TimeLimit> timeout;
     bool skip_existing = false;
     bool force = false;
     bool timings = false;

@@ -179,6 +179,7 @@ void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, c
 
 void run_batch(const RunArguments& arguments, const Chain& chain) {
     std::vector<BatchItem> items = plan_batch(arguments, chain);
+    if (arguments.force) arguments.device.worker->mark_unrepeatable();
     PictureFilter filter(arguments, chain);
     std::error_code error;
     fs::create_directories(arguments.output, error);
@@ -205,7 +206,7 @@ void run_batch(const RunArguments& arguments, const Chain& chain) {
         fmt::print(stderr, "klens: {} written, {} skipped, {} failed, in {:.1f} s\n", due.size() - failed,
                    items.size() - due.size(), failed, time.count() / 1000);
     }
-    if (failed != 0) throw CLI::RuntimeError(1);
+    if (failed != 0) throw AlreadyReported();
 }
 
 }  // namespace klens

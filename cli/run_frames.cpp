@@ -18,9 +18,8 @@ void write_as_picture(const RunArguments& arguments, const Chain& chain, FrameRe
             fmt::format("{} holds several frames, and a picture takes one. Write .y4m, or add --out-format",
                         arguments.inputs[0]));
     Runner runner(arguments.device.open());
-    const std::vector<PassTiming> unpacking = runner.load(frame, reader.header().size, format).passes;
-    RunReport report = runner.run(chain);
-    report.passes.insert(report.passes.begin(), unpacking.begin(), unpacking.end());
+    runner.load(frame, reader.header().size, format);
+    const RunReport report = runner.run(chain);
     output.write(encode_image(runner.result(), name_for_format(arguments), arguments.saving));
     output.commit();
     report_run(arguments, runner.result_size(), runner.context().device.name, report);
@@ -50,10 +49,11 @@ void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& in
 
     const Context context = arguments.device.open();
     Y4mHeader header = reader.header();
-    header.size = result_shape(chain, {header.size}, context.form).size;
+    header.size = result_shape(chain, {header.size}, context.form()).size;
     header.range = range;
     std::string preamble = header.line() + "\nFRAME\n";
     job.write = [&](std::string_view frame) {
+        arguments.device.worker->mark_unrepeatable();
         if (to_y4m) output.write(std::exchange(preamble, "FRAME\n"));
         output.write(frame);
     };

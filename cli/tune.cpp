@@ -12,7 +12,8 @@ struct TuneArguments {
     ChainFlags chain;
     DeviceFlags device;
     double budget_seconds = TunerOptions{}.budget.count();
-    std::string max_diff;
+    MaxDiffFlag max_diff;
+    std::optional<TimeLimit> timeout;
     bool forget = false;
     bool json = false;
 };
@@ -48,10 +49,15 @@ void tune(const TuneArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     if (chain.empty()) throw UsageError("name a filter to tune, as in: klens tune photo.jpg -f mine.cl");
     const TunerOptions options{std::chrono::duration<double>(arguments.budget_seconds),
-                               parse_threshold("--max-diff", arguments.max_diff).value_or(0) * (1 + 1e-9)};
+                               arguments.max_diff.limit().value_or(0)};
     const Image picture = arguments.forget ? Image() : load_image(arguments.input);
+    if (!arguments.forget) {
+        const Depth depth = result_shape(chain, {picture.size(), picture.depth()}, Form::Gpu).depth;
+        arguments.max_diff.warn_if_unreachable(depth, depth);
+    }
     Context context = arguments.device.open();
-    context.cache_directory.clear();  // Most builds will lose, and PoCL would compile each again to store it.
+    context.options.cache_directory
+        .reset();  // Most builds will lose, and PoCL would compile each again to store it.
     TuningBook book(context);
     const auto kernels = std::make_shared<KernelCache>(context);
     Json filters = Json::array();
@@ -65,9 +71,9 @@ void tune(const TuneArguments& arguments) {
         } else {
             fmt::print(stderr, "Tuning {} on {}, for up to {:g} s\n", name, context.device.name,
                        arguments.budget_seconds);
-            Rig rig(kernels, picture, {chain.begin(), stage});
+            StageBenchmark benchmark(kernels, picture, {chain.begin(), stage});
             Tuner tuner(*stage, options, book.remembered(*stage->filter));
-            for (std::size_t shown = 0; tuner.step(rig); shown = tuner.trials().size()) {
+            for (std::size_t shown = 0; tuner.step(benchmark); shown = tuner.trials().size()) {
                 if (tuner.trials().size() != shown) print_progress(tuner);
             }
             conclusion = tuner.conclude(book);
@@ -89,16 +95,18 @@ void add_tune_command(CLI::App& app) {
             ->type_name("");
     arguments->chain.add_to(command);
     add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
-    add_threshold_option(command, "--max-diff", arguments->max_diff,
-                         "Accept pixels that differ by this much, as in 1/255")
-        .type_name("D");
+    arguments->max_diff.add_to(command, "Accept pixels that differ by this much, as in 1/255");
+    add_timeout_option(command, arguments->timeout);
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens tune photo.jpg -f mine.cl --budget 2", "klens tune -f mine.cl --forget"});
     command.callback([arguments, image] {
         if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
-        tune(*arguments);
+        // One run that outlasts the whole budget leaves nothing to search with, and may never end.
+        const TimeLimit by_budget{std::chrono::duration<double>(arguments->budget_seconds + 5), false,
+                                  "raise --budget or --timeout"};
+        arguments->device.in_worker(arguments->timeout.value_or(by_budget), [&] { tune(*arguments); });
     });
 }
 

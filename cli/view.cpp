@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include "app/viewer.hpp"
 #include "commands.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
-#include "viewer.hpp"
 
 namespace klens {
 namespace {
@@ -13,6 +13,7 @@ struct ViewArguments {
     ChainFlags chain;
     DeviceFlags device;
     std::string transport = "auto";
+    std::string sharing = "auto";
     std::string window;
     std::vector<std::string> keys;
     float scale = 0;
@@ -36,17 +37,29 @@ void check_is_not_a_typo(const std::string& first) {
     throw UsageError(fmt::format("'{}' is neither a subcommand nor a file. See --help", first));
 }
 
+/// Those that both flags allow.
+Routes allowed_routes(const ViewArguments& arguments) {
+    Routes routes = arguments.transport == "shared" ? any_sharing_route() : any_route();
+    if (arguments.transport == "copy") routes = {Route::Copy};
+    std::erase_if(routes, [&](Route route) {
+        return arguments.sharing != "auto" && arguments.sharing != route_name(route) &&
+               arguments.sharing != sharing_name(route);
+    });
+    if (routes.empty())
+        throw UsageError(fmt::format("--transport {} and --sharing {} contradict each other",
+                                     arguments.transport, arguments.sharing));
+    return routes;
+}
+
 ViewerOptions viewer_options(const ViewArguments& arguments) {
     if (!arguments.pictures.empty()) check_is_not_a_typo(arguments.pictures.front());
     ViewerOptions options{.pictures = {arguments.pictures.begin(), arguments.pictures.end()},
-                          .device = arguments.device.device,
+                          .link = {arguments.device.device, allowed_routes(arguments)},
                           .context = arguments.device.context_options(),
                           .window = {.egl = arguments.egl},
                           .keys = arguments.keys,
                           .screenshot = arguments.screenshot};
     if (arguments.chain.given()) options.chain = arguments.chain.read();
-    if (arguments.transport == "shared") options.transport = TransportChoice::Shared;
-    if (arguments.transport == "copy") options.transport = TransportChoice::Copy;
     if (!arguments.window.empty()) options.window.size = parse_window_size(arguments.window);
     if (arguments.scale != 0) options.scale = arguments.scale;
     if (!arguments.screenshot.empty()) check_picture_output(arguments.screenshot, arguments.pictures);
@@ -59,11 +72,13 @@ ViewerOptions viewer_options(const ViewArguments& arguments) {
 void view(const ViewArguments& arguments) {
     const ViewerOptions options = viewer_options(arguments);
     const ViewerReport report = run_viewer(options);
-    const char* transport = report.shared ? "shared" : "copy";
+    const char* transport = report.link.is_shared() ? "shared" : "copy";
     if (arguments.json) {
-        print_json({{"device", report.device},
+        print_json({{"device", report.link.device.name},
                     {"transport", transport},
-                    {"transport_reason", report.transport_reason},
+                    {"transport_reason", report.link.reason},
+                    {"isolated", report.link.is_isolated()},
+                    {"sharing", sharing_name(report.link.route)},
                     {"frames", report.frames},
                     {"kernel_ms", report.kernels.count()},
                     {"update_ms", report.update.count()},
@@ -71,12 +86,15 @@ void view(const ViewArguments& arguments) {
                     {"times_suspect", report.times_suspect}});
     } else if (arguments.frames != 0) {
         fmt::print(
-            "{}, transport {}. {}\nMedians of {} frames: kernels {:.3f} ms{}, update {:.3f} ms, {:.0f} bytes "
+            "{}, transport {}, {}. {}\nMedians of {} frames: kernels {:.3f} ms{}, update {:.3f} ms, {:.0f} "
+            "bytes "
             "through the host\n",
-            report.device, transport, report.transport_reason, report.frames, report.kernels.count(),
+            report.link.device.name, transport, report.link.is_isolated() ? "isolated" : "not isolated",
+            report.link.reason, report.frames, report.kernels.count(),
             report.times_suspect ? " (the driver's clock is suspect)" : "", report.update.count(),
             report.host_copy_bytes);
     }
+    if (report.kernel_stuck) std::_Exit(std::fflush(stdout) == 0 ? 0 : 1);
 }
 
 }  // namespace
@@ -91,6 +109,10 @@ void add_viewer_command(CLI::App& app) {
     app.add_option("--transport", arguments->transport,
                    "How results reach the screen; shared fails rather than copies")
         ->check(CLI::IsMember({"auto", "shared", "copy"}))
+        ->type_name("");
+    app.add_option("--sharing", arguments->sharing,
+                   "The route to the screen; one that is named fails rather than gives way")
+        ->check(CLI::IsMember({"auto", "external-memory", "gl-sharing", "in-process", "none"}))
         ->type_name("");
     app.add_flag("--egl", arguments->egl, "Make the window's GL context through EGL");
     app.add_option("--window", arguments->window, "The window's size")->type_name("WxH");

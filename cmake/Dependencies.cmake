@@ -24,10 +24,12 @@ else()
 endif()
 
 find_program(GLAD_PROGRAM glad REQUIRED)
-set(glad_dir "${PROJECT_BINARY_DIR}/generated/glad")
+set(glad_extensions GL_KHR_debug,GL_EXT_memory_object,GL_EXT_memory_object_fd)
+string(MD5 glad_key "${glad_extensions}")
+set(glad_dir "${PROJECT_BINARY_DIR}/generated/glad-${glad_key}")
 if(NOT EXISTS "${glad_dir}/src/gl.c")
     execute_process(
-        COMMAND "${GLAD_PROGRAM}" --quiet --reproducible --api gl:core=3.3 --extensions GL_KHR_debug
+        COMMAND "${GLAD_PROGRAM}" --quiet --reproducible --api gl:core=3.3 --extensions ${glad_extensions}
                 --out-path "${glad_dir}" c
         COMMAND_ERROR_IS_FATAL ANY)
 endif()

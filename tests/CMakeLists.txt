@@ -23,7 +23,8 @@ add_library(klens_test_main STATIC main.cpp)
 target_link_libraries(klens_test_main PUBLIC klens_test_layer klens_test_support Catch2::Catch2)
 target_compile_options(klens_test_main PUBLIC -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.cpp platform/*_test.cpp viewer/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.cpp platform/*_test.cpp unit/*.cpp viewer/*.cpp
+     worker/*.cpp)
 add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
@@ -31,9 +32,9 @@ target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <sup
 target_compile_options(klens_test_support PRIVATE -O1)
 
 # The tests share one cache of builds, apart from the user's.
-set(properties SKIP_REGULAR_EXPRESSION "SKIPPED:" FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
+set(properties SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-catch_discover_tests(klens_tests TEST_SPEC "~[each]" PROPERTIES ${properties} ENVIRONMENT "${cache}")
+catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]" PROPERTIES ${properties} ENVIRONMENT "${cache}")
 
 add_executable(platform_child platform/child.cpp)
 target_link_libraries(platform_child PRIVATE klens_core)
@@ -46,7 +47,7 @@ if(TARGET klens_opencv)
     target_link_libraries(klens_opencv_tests PRIVATE klens_test_main klens_opencv)
     catch_discover_tests(klens_opencv_tests PROPERTIES ${properties} ENVIRONMENT "${cache}")
 else()
-    add_test(NAME "filters agree with OpenCV" COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: OpenCV is not installed")
+    add_test(NAME "filters agree with OpenCV" COMMAND sh -c "echo 'Skipped: OpenCV is not installed' && exit 77")
     set_tests_properties("filters agree with OpenCV" PROPERTIES ${properties})
 endif()
 

@@ -11,5 +11,6 @@ int main(int argc, char** argv) {
     // The user's own tunings must not apply.
     const klens::test::Scratch settings;
     setenv("XDG_CONFIG_HOME", settings.path().c_str(), 1);
-    return Catch::Session().run(argc, argv);
+    if (Catch::Session().run(argc, argv) != 0) return 1;
+    return klens::test::has_skipped() ? klens::test::skipped_status : 0;
 }

@@ -4,9 +4,10 @@
 
 #include <cmath>
 
-#include "filter/library.hpp"
 #include "image/difference.hpp"
 #include "klens/error.hpp"
+#include "plan/lowering.hpp"
+#include "plan/planner.hpp"
 
 namespace klens {
 namespace {
@@ -47,35 +48,28 @@ Metrics summarize(std::span<const Partial> partials, Size size, int steps) {
     return metrics;
 }
 
+Stage analysis_stage(const std::string& name) {
+    return helper_stage(name, "", Dialect::Engine);
+}
+
+Stage stage_for_pair(const std::string& name, const Layout& a, const Layout& b) {
+    if (a.size != b.size) {
+        throw Error(fmt::format("the pictures differ in size: {}x{} and {}x{}", a.size.width, a.size.height,
+                                b.size.width, b.size.height));
+    }
+    Stage stage = analysis_stage(name);
+    stage.set("steps", std::to_string(steps_between(a.depth, b.depth)));
+    return stage;
+}
+
 }  // namespace
 
 std::string Metrics::max_diff_text() const {
     return format_steps(max_diff, steps);
 }
 
-Analyzer::Analyzer(Context context)
-    : context_(std::move(context)),
-      kernels_(context_),
-      compare_(load_internal_filter("compare")),
-      fold_(load_internal_filter("fold_partials")),
-      histogram_(load_internal_filter("histogram")),
-      heat_map_(load_internal_filter("heat_map")) {}
-
-std::shared_ptr<Kernel> Analyzer::kernel_for(const Stage& stage, Bindings& bindings) {
-    return kernels_.get(plain_variant(stage, bindings, context_.form));
-}
-
-Bindings Analyzer::bind_pair(Stage& stage, const Surface& a, const Surface& b) const {
-    const Size size = a.layout.size;
-    if (size != b.layout.size) {
-        throw Error(fmt::format("the pictures differ in size: {}x{} and {}x{}", size.width, size.height,
-                                b.layout.size.width, b.layout.size.height));
-    }
-    stage.set("steps", std::to_string(steps_between(a.layout.depth, b.layout.depth)));
-    Bindings bindings = initial_bindings(stage, {size}, context_.form);
-    bindings.images = {{"a", a}, {"b", b}};
-    return bindings;
-}
+Analyzer::Analyzer(const Context& context)
+    : context_(context), executor_(std::make_shared<KernelCache>(context)) {}
 
 const cl::Buffer& Analyzer::scratch(std::size_t slot, std::size_t bytes) {
     cl::Buffer& buffer = scratch_.at(slot);
@@ -85,49 +79,54 @@ const cl::Buffer& Analyzer::scratch(std::size_t slot, std::size_t bytes) {
 }
 
 Metrics Analyzer::compare(const Surface& a, const Surface& b) {
-    Bindings bindings = bind_pair(compare_, a, b);
-    const std::shared_ptr<Kernel> kernel = kernel_for(compare_, bindings);
-    std::size_t count = kernel->items_for(bindings.size).area();
+    const Size size = a.layout.size;
+    const Plan plan =
+        plan_kernel(stage_for_pair("compare", a.layout, b.layout), size,
+                    {{"a", a.layout}, {"b", b.layout}, {"partials", BufferSize{}}}, context_.description);
+    std::size_t count = std::get<Launch>(plan.segments.front().commands.front()).items.area();
     cl::Buffer partials = scratch(0, count * sizeof(Partial));
-    bindings.buffers["partials"] = partials;
-    kernel->launch(context_.queue, bindings);
+    executor_.run(plan, std::array<cl::Memory, 3>{a.memory, b.memory, partials});
 
     // Short sums at each level keep the float error small.
     constexpr std::size_t fan_in = 64;
     for (std::size_t level = 1; count > fan_in; ++level) {
-        fold_.set("count", std::to_string(count));
-        count = (count + fan_in - 1) / fan_in;
-        Bindings fold = initial_bindings(fold_, {{static_cast<int>(count), 1}}, context_.form);
-        fold.buffers = {{"partials", partials}, {"folded", scratch(level % 2, count * sizeof(Partial))}};
-        kernel_for(fold_, fold)->launch(context_.queue, fold);
-        partials = fold.buffers["folded"];
+        Stage fold = analysis_stage("fold_partials");
+        fold.set("count", std::to_string(count));
+        count = divide_up(count, fan_in);
+        const cl::Buffer folded = scratch(level % 2, count * sizeof(Partial));
+        executor_.run(
+            plan_kernel(fold, {static_cast<int>(count), 1},
+                        {{"partials", BufferSize{}}, {"folded", BufferSize{}}}, context_.description),
+            std::array<cl::Memory, 2>{partials, folded});
+        partials = folded;
     }
     std::vector<Partial> last(count);
     context_.queue.enqueueReadBuffer(partials, CL_TRUE, 0, count * sizeof(Partial), last.data());
-    kernels_.wish_for({});
-    return summarize(last, bindings.size, steps_between(a.layout.depth, b.layout.depth));
+    return summarize(last, size, steps_between(a.layout.depth, b.layout.depth));
 }
 
 Histogram Analyzer::histogram(const Surface& surface) {
     Histogram result;
     static_assert(sizeof result == (3 * 256 + 1) * sizeof(cl_uint),
                   "the kernel's bins are read straight into it");
-    Bindings bindings = initial_bindings(histogram_, {surface.layout.size}, context_.form);
-    bindings.images["src"] = surface;
-    const cl::Buffer& counts = bindings.buffers["counts"] = scratch(0, sizeof result);
+    const cl::Buffer& counts = scratch(0, sizeof result);
     context_.queue.enqueueFillBuffer(counts, cl_uint{0}, 0, sizeof result);
-    kernel_for(histogram_, bindings)->launch(context_.queue, bindings);
+    executor_.run(
+        plan_kernel(analysis_stage("histogram"), surface.layout.size,
+                    {{"src", surface.layout}, {"counts", BufferSize{sizeof result}}}, context_.description),
+        std::array<cl::Memory, 2>{surface.memory, counts});
     context_.queue.enqueueReadBuffer(counts, CL_TRUE, 0, sizeof result, &result);
-    kernels_.wish_for({});
     return result;
 }
 
 Surface Analyzer::heat_map(const Surface& a, const Surface& b, double gain) {
-    heat_map_.set("gain", fmt::format("{}", std::min(gain, 1e30)));
-    Bindings bindings = bind_pair(heat_map_, a, b);
-    Surface result = bindings.images["dst"] =
-        make_surface(context_, {bindings.size, Depth::U8, context_.form});
-    kernel_for(heat_map_, bindings)->launch(context_.queue, bindings);
+    Stage stage = stage_for_pair("heat_map", a.layout, b.layout);
+    stage.set("gain", fmt::format("{}", std::min(gain, 1e30)));
+    Surface result = make_surface(context_, {a.layout.size, Depth::U8, context_.form()});
+    executor_.run(
+        plan_kernel(stage, a.layout.size, {{"a", a.layout}, {"b", b.layout}, {"dst", result.layout}},
+                    context_.description),
+        std::array{a.memory, b.memory, result.memory});
     return result;
 }
 

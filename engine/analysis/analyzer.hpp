@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "pipeline/kernel_cache.hpp"
+#include "executor/executor.hpp"
 
 namespace klens {
 
@@ -34,7 +34,7 @@ struct Histogram {
 /// Measures surfaces in the context's form on the device. Only the figures come back to the host.
 class Analyzer {
 public:
-    explicit Analyzer(Context context);
+    explicit Analyzer(const Context& context);
 
     /// Throws Error if the sizes differ.
     Metrics compare(const Surface& a, const Surface& b);
@@ -43,16 +43,10 @@ public:
     Surface heat_map(const Surface& a, const Surface& b, double gain);
 
 private:
-    std::shared_ptr<Kernel> kernel_for(const Stage& stage, Bindings& bindings);
-    Bindings bind_pair(Stage& stage, const Surface& a, const Surface& b) const;
     const cl::Buffer& scratch(std::size_t slot, std::size_t bytes);
 
     Context context_;
-    KernelCache kernels_;
-    Stage compare_;
-    Stage fold_;
-    Stage histogram_;
-    Stage heat_map_;
+    Executor executor_;
     std::array<cl::Buffer, 2> scratch_;
 };
 

@@ -1,7 +1,8 @@
 #include "analysis/benchmark.hpp"
 
 #include "device/measurements.hpp"
-#include "filter/library.hpp"
+#include "plan/lowering.hpp"
+#include "plan/planner.hpp"
 
 namespace klens {
 namespace {
@@ -14,23 +15,24 @@ bool wants_another_run(const BenchmarkOptions& options, int done, Milliseconds e
 double measure_copy_rate(const Context& context) {
     // Larger than any cache, where the device has the room.
     const std::size_t bytes =
-        std::min<cl_ulong>(128U << 20U, context.device.handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / 2) &
+        std::min<std::size_t>(128U << 20U, context.description.largest_buffer_bytes / 2) &
         ~std::size_t{0xffff};
-    Bindings bindings{.size = {static_cast<int>(bytes / sizeof(cl_uint4)), 1}};
-    for (const char* name : {"from", "to"}) {
-        bindings.buffers[name] = cl::Buffer(context.handle, CL_MEM_READ_WRITE, bytes);
-        context.queue.enqueueFillBuffer(bindings.buffers[name], cl_uint4{{1, 2, 3, 4}}, 0, bytes);
+    std::vector<cl::Memory> buffers;
+    while (buffers.size() < 2) {
+        const cl::Buffer buffer = make_buffer(context, bytes);
+        context.queue.enqueueFillBuffer(buffer, cl_uint4{{1, 2, 3, 4}}, 0, bytes);
+        buffers.push_back(buffer);
     }
-    Kernel kernel(context, {.filter = load_internal_filter("copy_buffer")});
+    const Plan plan = plan_buffer_copy(bytes, context.description);
+    Executor executor(std::make_shared<KernelCache>(context));
+
     Milliseconds best = Milliseconds::max();
     for (int run = 0; run < 6; ++run) {
-        cl::Event event;
+        Milliseconds on_device{};
         const Milliseconds on_host =
-            host_time([&] { (event = kernel.launch(context.queue, bindings)).wait(); });
-        PassTiming timing;
-        timing.read_times(event);
-        const bool plausible = timing.duration() <= on_host && timing.duration() > on_host / 4;
-        best = std::min(best, plausible ? timing.duration() : on_host);
+            host_time([&] { on_device = executor.run(plan, buffers).kernel_time(); });
+        const bool plausible = on_device <= on_host && on_device > on_host / 4;
+        best = std::min(best, plausible ? on_device : on_host);
     }
     return 2.0 * static_cast<double>(bytes) / std::chrono::duration<double>(best).count();
 }
@@ -80,7 +82,7 @@ std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const
                                           BenchmarkOptions benchmark) {
     std::vector<DeviceBenchmark> ranking;
     for (const Device& device : devices) {
-        DeviceBenchmark& entry = ranking.emplace_back(DeviceBenchmark{.device = device});
+        DeviceBenchmark& entry = ranking.emplace_back(DeviceBenchmark{.device = device.summary()});
         try {
             entry.result = run_benchmark(Context(device, options), image, chain, benchmark);
         } catch (const std::exception& error) {
@@ -93,8 +95,14 @@ std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const
     return ranking;
 }
 
+Plan plan_buffer_copy(std::size_t bytes, const DeviceDescription& device) {
+    return plan_kernel(helper_stage("copy_buffer", "", Dialect::Engine),
+                       {static_cast<int>(bytes / sizeof(cl_uint4)), 1},
+                       {{"from", BufferSize{bytes}}, {"to", BufferSize{bytes}}}, device);
+}
+
 double copy_rate(const Context& context) {
-    return remembered_measurement(context.cache_directory, context.device, "copy_bytes_per_second",
+    return remembered_measurement(context.options.cache_directory, context.device, "copy_bytes_per_second",
                                   [&] { return measure_copy_rate(context); });
 }
 

@@ -40,7 +40,7 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
 
 /// One device's benchmark, or why it has none.
 struct DeviceBenchmark {
-    Device device;
+    DeviceSummary device;
     std::optional<Benchmark> result;
     std::string error;
 };
@@ -49,6 +49,9 @@ struct DeviceBenchmark {
 std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options,
                                           const Image& image, const Chain& chain,
                                           BenchmarkOptions benchmark = {});
+
+/// A plain copy of that many bytes, from external slot 0 to slot 1. They must be a multiple of 4 KiB.
+Plan plan_buffer_copy(std::size_t bytes, const DeviceDescription& device);
 
 /// Bytes read plus bytes written a second by a plain copy kernel; remembered between runs.
 double copy_rate(const Context& context);

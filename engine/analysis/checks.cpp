@@ -25,11 +25,11 @@ std::string size_text(Size size) {
 }
 
 /// The pixels that meet a condition, for a sentence.
-struct Census {
+struct PixelCount {
     std::size_t count = 0;
     std::string text;
 
-    Census(Size size, const std::function<bool(int, int)>& meets) {
+    PixelCount(Size size, const std::function<bool(int, int)>& meets) {
         std::string first;
         for (int y = 0; y < size.height; ++y) {
             for (int x = 0; x < size.width; ++x) {
@@ -53,18 +53,20 @@ Stage in_groups_of(Size shape, Stage stage) {
     return stage;
 }
 
-/// Each check returns the fault that it finds as a sentence, or else nothing.
+/// What a check has found, as a sentence.
+using FaultText = std::optional<std::string>;
+
 class Checker {
 public:
     Checker(Stage stage, const Context& context, const CheckListener& listener)
         : stage_(std::move(stage)), runner_(context), listener_(listener) {}
 
-    std::string build() {
+    FaultText build() {
         usual_ = run(test_chart(usual_size));
-        return "";
+        return std::nullopt;
     }
 
-    std::string repeatability() {
+    FaultText repeatability() {
         // Large enough for many work-groups to run at once.
         const Image picture = test_chart({512, 384});
         const Image first = run(picture);
@@ -76,10 +78,10 @@ public:
                 "The result varies between runs: {}. Work-items may be racing for the same memory.",
                 difference.text());
         }
-        return "";
+        return std::nullopt;
     }
 
-    std::string coverage(Size size = usual_size) {
+    FaultText coverage(Size size = usual_size) {
         const Image picture = test_chart(size);
         const Image low = run(picture, stale_levels[0]);
         const Image high = run(picture, stale_levels[1]);
@@ -87,31 +89,32 @@ public:
             return std::abs(get_pixel(low, x, y).at(c) - stale_levels[0]) < one_level &&
                    std::abs(get_pixel(high, x, y).at(c) - stale_levels[1]) < one_level;
         };
-        const Census colour(low.size(), [&](int x, int y) {
+        const PixelCount colour(low.size(), [&](int x, int y) {
             return unwritten(x, y, 0) || unwritten(x, y, 1) || unwritten(x, y, 2);
         });
-        const Census alpha(low.size(), [&](int x, int y) { return unwritten(x, y, 3); });
-        const Census stale(low.size(),
-                           [&](int x, int y) { return get_pixel(low, x, y) != get_pixel(high, x, y); });
+        const PixelCount alpha(low.size(), [&](int x, int y) { return unwritten(x, y, 3); });
+        const PixelCount stale(low.size(),
+                               [&](int x, int y) { return get_pixel(low, x, y) != get_pixel(high, x, y); });
         const std::string where = fmt::format("On a {} picture", size_text(size));
         if (colour.count != 0)
             return fmt::format("{}, the result is left unwritten in {}.", where, colour.text);
         if (alpha.count != 0) return fmt::format("{}, alpha is left unwritten in {}.", where, alpha.text);
-        if (stale.count == 0 || !repeats_) return "";
+        if (stale.count == 0 || !repeats_) return std::nullopt;
         return fmt::format("{}, the result depends on memory that is unwritten or outside an array, in {}.",
                            where, stale.text);
     }
 
-    [[nodiscard]] std::string visibility() const {
-        const Census seen(usual_.size(), [&](int x, int y) { return get_pixel(usual_, x, y)[3] != 0; });
-        return seen.count != 0 ? "" : "Every pixel gets an alpha of 0, so the result is invisible.";
+    [[nodiscard]] FaultText visibility() const {
+        const PixelCount seen(usual_.size(), [&](int x, int y) { return get_pixel(usual_, x, y)[3] != 0; });
+        if (seen.count != 0) return std::nullopt;
+        return "Every pixel gets an alpha of 0, so the result is invisible.";
     }
 
-    std::string finiteness() {
+    FaultText finiteness() {
         Image picture = convert_depth(test_chart(usual_size), Depth::F32);
         for (const std::string_view kind : {"an opaque", "a partly transparent"}) {
             const Image result = run(picture);
-            const Census bad(result.size(), [&](int x, int y) {
+            const PixelCount bad(result.size(), [&](int x, int y) {
                 return !std::ranges::all_of(get_pixel(result, x, y),
                                             [](double v) { return std::isfinite(v); });
             });
@@ -123,17 +126,17 @@ public:
             }
             std::ranges::fill(picture.bytes().first(picture.bytes().size() / 3), std::byte{0});
         }
-        return "";
+        return std::nullopt;
     }
 
-    std::string odd_sizes() {
+    FaultText odd_sizes() {
         for (const Size size : {Size{67, 41}, Size{1, 1}, Size{3, 2}, Size{1, 37}, Size{37, 1}}) {
-            if (std::string fault = coverage(size); !fault.empty()) return fault;
+            if (FaultText fault = coverage(size)) return fault;
         }
-        return "";
+        return std::nullopt;
     }
 
-    std::string group_shapes() {
+    FaultText group_shapes() {
         for (const Size shape : {Size{1, 1}, Size{4, 4}, Size{16, 8}, Size{64, 1}}) {
             const Image result = run_on(runner_, in_groups_of(shape, stage_), test_chart(usual_size),
                                         "in work-groups of " + size_text(shape));
@@ -144,10 +147,10 @@ public:
                 "//: @group(X, Y) above the kernel.",
                 size_text(shape), difference.text());
         }
-        return "";
+        return std::nullopt;
     }
 
-    std::string tunables() {
+    FaultText tunables() {
         for (const Tunable& tunable : stage_.filter->tunables) {
             for (const int choice : tunable.choices) {
                 if (choice == tunable.value) continue;
@@ -161,15 +164,15 @@ public:
                                        difference.text());
             }
         }
-        return "";
+        return std::nullopt;
     }
 
-    std::string elsewhere(const Context& other, const std::string& place) {
+    FaultText elsewhere(const Context& other, const std::string& place) {
         Runner runner(other);
         const Image result = run_on(runner, stage_, test_chart(usual_size), place);
         // Rounding may tip a threshold here and there.
         const Difference difference = difference_between(usual_, result, 2 * one_level);
-        if (difference.pixels <= usual_.size().area() / 100) return "";
+        if (difference.pixels <= usual_.size().area() / 100) return std::nullopt;
         return fmt::format("The result differs {}, in {} of {} pixels: {}.", place, difference.pixels,
                            usual_.size().area(), difference.text());
     }
@@ -188,6 +191,8 @@ private:
             runner.load(picture);
             runner.run({stage}, {.stale_level = stale_level});
             return runner.result();
+        } catch (const BuildError& error) {
+            throw BuildError(fmt::format("It fails {}: {}", where, error.what()));
         } catch (const std::exception& error) {
             throw Error(fmt::format("It fails {}: {}", where, describe(error)));
         }
@@ -208,49 +213,53 @@ void check_stage(const Stage& stage, std::span<const Device> devices, const Cont
     const Context context(devices.front(), options);
     Checker checker(stage, context, listener);
     bool failed = false;  // A device may be of no use after that.
-    const auto check = [&](const char* key, const std::string& praise,
-                           const std::function<std::string()>& find) {
+    const auto check = [&](Check key, const std::string& if_passed, const std::function<FaultText()>& find) {
         if (failed) return false;
-        std::string fault;
+        Finding finding{key, Passed, if_passed};
         try {
-            fault = find();
+            if (const FaultText fault = find()) finding = {key, Fault, *fault};
         } catch (const std::exception& error) {
-            fault = describe(error);
+            finding = {key, dynamic_cast<const BuildError*>(&error) != nullptr ? DoesNotBuild : Fault,
+                       describe(error)};
             failed = true;
         }
-        listener.found({key, fault.empty() ? Passed : Fault, fault.empty() ? praise : fault});
-        return fault.empty();
+        listener.found(finding);
+        return finding.outcome == Passed;
     };
-    const auto skip = [&](const char* key, const std::string& why) {
+    const auto skip = [&](Check key, const std::string& why) {
         if (!failed) listener.found({key, Skipped, why});
     };
 
-    check("build", fmt::format("It builds and runs on {}.", context.device.name),
+    check(Check::Build, fmt::format("It builds and runs on {}.", context.device.name),
           [&] { return checker.build(); });
     const bool repeats =
-        check("runs", "The result is the same in every run.", [&] { return checker.repeatability(); });
-    const bool covers = check("unwritten", "Every pixel is written.", [&] { return checker.coverage(); });
-    check("alpha", "The result is visible.", [&] { return checker.visibility(); });
-    check("nan", "No pixel is NaN or infinite.", [&] { return checker.finiteness(); });
-    if (covers) check("sizes", "Odd and tiny sizes work.", [&] { return checker.odd_sizes(); });
-    if (!covers) skip("sizes", "Odd and tiny sizes are tried once every pixel is written.");
+        check(Check::Runs, "The result is the same in every run.", [&] { return checker.repeatability(); });
+    const bool covers =
+        check(Check::Unwritten, "Every pixel is written.", [&] { return checker.coverage(); });
+    check(Check::Alpha, "The result is visible.", [&] { return checker.visibility(); });
+    check(Check::Nan, "No pixel is NaN or infinite.", [&] { return checker.finiteness(); });
+    if (covers) check(Check::Sizes, "Odd and tiny sizes work.", [&] { return checker.odd_sizes(); });
+    if (!covers) skip(Check::Sizes, "Odd and tiny sizes are tried once every pixel is written.");
     if (!repeats) {
-        skip("groups", "Work-group sizes and devices are compared once the result is the same in every run.");
+        skip(Check::Groups,
+             "Work-group sizes and devices are compared once the result is the same in every run.");
         return;
     }
-    check("groups", "The work-group size makes no difference.", [&] { return checker.group_shapes(); });
+    check(Check::Groups, "The work-group size makes no difference.", [&] { return checker.group_shapes(); });
     if (!stage.filter->tunables.empty())
-        check("tunables", "Each tunable value gives the same result.", [&] { return checker.tunables(); });
+        check(Check::Tunables, "Each tunable value gives the same result.",
+              [&] { return checker.tunables(); });
 
     const auto compare = [&](const Device& device, std::optional<Form> form, const std::string& place) {
-        check("devices", fmt::format("The result is the same {}.", place),
-              [&] { return checker.elsewhere(Context(device, {form}), place); });
+        check(Check::Devices, fmt::format("The result is the same {}.", place), [&] {
+            return checker.elsewhere(Context(device, {.form = form, .activity = options.activity}), place);
+        });
     };
     for (const Device& device : devices.subspan(1)) compare(device, {}, "on " + device.name);
     const bool tries_gpu_form =
-        context.form == Form::Cpu && context.device.has_images && adapts(*stage.filter);
+        context.form() == Form::Cpu && context.device.has_images && adapts(*stage.filter);
     if (tries_gpu_form) compare(context.device, Form::Gpu, "in the GPU form");
-    if (devices.size() == 1) skip("devices", "There is no other device to compare with.");
+    if (devices.size() == 1) skip(Check::Devices, "There is no other device to compare with.");
 }
 
 void exercise_stage(const Stage& stage, const Device& oclgrind, const CheckListener& listener) {

@@ -8,12 +8,39 @@
 // What `klens check` tries. A faulty kernel may hang or crash in here, so it belongs in a process of its own.
 namespace klens {
 
-struct Finding {
-    enum class Outcome : std::uint8_t { Passed, Fault, Skipped };
+enum class Check : std::uint8_t {
+    Build,
+    Runs,
+    Unwritten,
+    Alpha,
+    Nan,
+    Sizes,
+    Groups,
+    Tunables,
+    Devices,
+    Access,
+    Race,
+    Crash,
+    Hang
+};
 
-    std::string check;  ///< A key that docs/command-line.md lists.
+/// As docs/command-line.md lists them.
+inline std::string_view check_key(Check check) {
+    constexpr std::array keys{"build",    "runs",    "unwritten", "alpha", "nan",   "sizes", "groups",
+                              "tunables", "devices", "access",    "race",  "crash", "hang"};
+    return keys.at(static_cast<std::size_t>(check));
+}
+
+struct Finding {
+    enum class Outcome : std::uint8_t { Passed, Fault, Skipped, DoesNotBuild };
+
+    Check check = Check::Build;
     Outcome outcome = Outcome::Passed;
     std::string sentence;
+
+    [[nodiscard]] bool is_fault() const {
+        return outcome == Outcome::Fault || outcome == Outcome::DoesNotBuild;
+    }
 };
 
 struct CheckListener {

@@ -11,7 +11,7 @@
 namespace klens {
 
 Milliseconds measure_device(const Device& device, const ContextOptions& options) {
-    const Context context(device, {.cache_directory = options.cache_directory});
+    const Context context(device, {.cache_directory = options.cache_directory, .activity = options.activity});
     const Chain chain{Stage(load_internal_filter("speed_trial"))};
     return run_benchmark(context, test_chart({1280, 720}), chain, {.runs = 3}).with_transfers();
 }

@@ -13,23 +13,23 @@ namespace {
 
 struct Heading {
     std::string_view start;
-    std::string_view check;
+    Check check;
     std::string_view meaning;  ///< {} is the address space.
 };
 
 constexpr std::array headings{
-    Heading{"Invalid read outside an image", "access",
+    Heading{"Invalid read outside an image", Check::Access,
             "It reads outside an image, with no sampler to catch that"},
-    Heading{"Invalid write outside an image", "access", "It writes outside an image"},
-    Heading{"Invalid read", "access", "It reads outside an array in {} memory"},
-    Heading{"Invalid write", "access", "It writes outside an array in {} memory"},
-    Heading{"Invalid memory", "access", "It reaches memory at an address that is not aligned"},
-    Heading{"Unaligned", "access", "It reaches memory at an address that is not aligned"},
-    Heading{"Index (", "access", "An index is beyond the end of its array"},
-    Heading{"Read-write data race", "race",
+    Heading{"Invalid write outside an image", Check::Access, "It writes outside an image"},
+    Heading{"Invalid read", Check::Access, "It reads outside an array in {} memory"},
+    Heading{"Invalid write", Check::Access, "It writes outside an array in {} memory"},
+    Heading{"Invalid memory", Check::Access, "It reaches memory at an address that is not aligned"},
+    Heading{"Unaligned", Check::Access, "It reaches memory at an address that is not aligned"},
+    Heading{"Index (", Check::Access, "An index is beyond the end of its array"},
+    Heading{"Read-write data race", Check::Race,
             "Work-items race: one reads {} memory that another writes, with no barrier between"},
-    Heading{"Write-write data race", "race", "Work-items race: two write the same place in {} memory"},
-    Heading{"Work-group divergence", "race", "Only some work-items of a group reach a barrier"},
+    Heading{"Write-write data race", Check::Race, "Work-items race: two write the same place in {} memory"},
+    Heading{"Work-group divergence", Check::Race, "Only some work-items of a group reach a barrier"},
 };
 
 std::string_view address_space(std::string_view heading) {
@@ -61,7 +61,7 @@ void OclgrindLog::add(std::string_view line) {
     in_report_ = heading != headings.end() && reports_.size() < most_reports;
     if (in_report_)
         reports_.push_back(
-            {std::string(heading->check), fmt::format(fmt::runtime(heading->meaning), address_space(line))});
+            {heading->check, fmt::format(fmt::runtime(heading->meaning), address_space(line))});
 }
 
 std::vector<Finding> OclgrindLog::findings(bool complete) const {
@@ -85,10 +85,10 @@ std::vector<Finding> OclgrindLog::findings(bool complete) const {
             std::ranges::count(findings, report.check, &Finding::check) < most_of_a_check)
             findings.push_back({report.check, Finding::Outcome::Fault, sentence});
     }
-    for (const auto& [check, praise] :
-         {std::pair("access", "Oclgrind finds no bad access."), {"race", "Oclgrind finds no race."}}) {
+    for (const auto& [check, if_passed] : {std::pair(Check::Access, "Oclgrind finds no bad access."),
+                                           {Check::Race, "Oclgrind finds no race."}}) {
         if (complete && std::ranges::count(findings, check, &Finding::check) == 0)
-            findings.push_back({check, Finding::Outcome::Passed, praise});
+            findings.push_back({check, Finding::Outcome::Passed, if_passed});
     }
     return findings;
 }

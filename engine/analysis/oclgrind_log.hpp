@@ -20,7 +20,7 @@ public:
 
 private:
     struct Report {
-        std::string check;
+        Check check;
         std::string what;
         std::set<std::pair<std::string, long>> places;
     };

@@ -12,18 +12,22 @@ constexpr std::array<Size, 20> group_shapes{
 
 }  // namespace
 
-Trial measure_trial(Rig& rig, std::string label, const Stage& stage, const Image& reference) {
+Trial measure_trial(StageBenchmark& benchmark, std::string label, const Stage& stage,
+                    const Image& reference) {
     Trial trial{std::move(label), stage};
     try {
-        trial.passes = rig.run(stage);
-        trial.difference = difference_between(reference, rig.result());
+        trial.passes = benchmark.run(stage);
+        trial.difference = difference_between(reference, benchmark.result());
         std::vector<Milliseconds> times;
         const Clock::time_point end = Clock::now() + std::chrono::milliseconds(150);
-        while (times.empty() || (times.size() < 15 && Clock::now() < end)) times.push_back(rig.time(stage));
+        while (times.empty() || (times.size() < 15 && Clock::now() < end))
+            times.push_back(benchmark.time(stage));
         trial.time = median(times);
-    } catch (const Abandoned&) {
+    } catch (const Cancelled&) {
         throw;
     } catch (const std::exception& error) {
+        if (benchmark.has_lost_device())
+            throw Error(fmt::format("with {}, {}", trial.label, describe(error)));
         trial.error = describe(error);
         trial.rejected = true;
     }
@@ -36,10 +40,16 @@ Tuner::Tuner(Stage stage, TunerOptions options, const std::optional<Tuning>& ear
     stage_.tuning = Tuning{};
 }
 
-void Tuner::begin(Rig& rig) {
-    std::vector<PassTiming> passes = rig.run(stage_);
-    reference_ = rig.result();
-    trials_ = {measure_trial(rig, Tuning{}.text(), stage_, reference_)};
+void Tuner::resume(std::vector<Trial> trials, std::size_t best, Milliseconds spent) {
+    trials_ = std::move(trials);
+    best_ = best;
+    spent_ = spent;
+}
+
+void Tuner::begin(StageBenchmark& benchmark) {
+    std::vector<PassTiming> passes = benchmark.run(stage_);
+    reference_ = benchmark.result();
+    if (trials_.empty()) trials_ = {measure_trial(benchmark, Tuning{}.text(), stage_, reference_)};
     if (trials_[0].difference.largest > options_.tolerated) {
         throw Error(fmt::format("{} cannot be tuned: its pixels differ from run to run ({}). See klens check",
                                 stage_.filter->name, trials_[0].difference.text()));
@@ -70,9 +80,9 @@ Stage Tuner::moved(const Move& move) const {
     return stage;
 }
 
-void Tuner::try_stage(Rig& rig, const Stage& stage) {
+void Tuner::try_stage(StageBenchmark& benchmark, const Stage& stage) {
     const Tuning& tuning = stage.tuning.value();
-    Trial trial = measure_trial(rig, tuning.text(), stage, reference_);
+    Trial trial = measure_trial(benchmark, tuning.text(), stage, reference_);
     // A shape that does not divide the picture, or is too large for the kernel, is replaced by another.
     const auto ignored = [&](const PassTiming& pass) {
         return tuning.groups.contains(pass.name) && pass.group != tuning.group_of(pass.name);
@@ -82,30 +92,31 @@ void Tuner::try_stage(Rig& rig, const Stage& stage) {
     // The machine's pace may have changed since either was timed, so one pair of runs screens it.
     const Stage& best = trials_[best_].stage;
     const auto promising = [&] {
-        return trial.time < trials_[best_].time || rig.time(stage) < 1.05 * rig.time(best);
+        return trial.time < trials_[best_].time || benchmark.time(stage) < 1.05 * benchmark.time(best);
     };
     if (!trial.rejected && trial.time < 2 * trials_[best_].time && promising() &&
-        race(rig, best, stage, std::chrono::milliseconds(100)).is_faster()) {
+        time_in_turn(benchmark, best, stage, std::chrono::milliseconds(100)).is_faster()) {
         best_ = trials_.size();
         moves_since_gain_ = 0;
     }
     trials_.push_back(std::move(trial));
 }
 
-bool Tuner::step(Rig& rig) {
+bool Tuner::step(StageBenchmark& benchmark) {
     const Clock::time_point start = Clock::now();
-    if (trials_.empty()) {
-        begin(rig);
+    if (!begun_) {
+        begin(benchmark);
+        begun_ = true;
     } else if (moves_since_gain_ < moves_.size() &&
                (spent_ < options_.budget || (has_earlier_ && next_ == 0))) {
         const Stage stage = moved(moves_[next_ % moves_.size()]);
-        if (std::ranges::count(trials_, stage, &Trial::stage) == 0) try_stage(rig, stage);
+        if (std::ranges::count(trials_, stage, &Trial::stage) == 0) try_stage(benchmark, stage);
         ++next_;
         ++moves_since_gain_;
     } else if (!verdict_) {
         // Its first timing may have been disturbed by whatever started the search.
-        trials_[0].time = measure_trial(rig, "", stage_, reference_).time;
-        verdict_ = best_ == 0 ? Verdict{} : judge(rig, stage_, trials_[best_].stage);
+        trials_[0].time = measure_trial(benchmark, "", stage_, reference_).time;
+        verdict_ = best_ == 0 ? Verdict{} : compare_versions(benchmark, stage_, trials_[best_].stage);
         if (!verdict_->speedup.is_faster() || verdict_->difference.largest > options_.tolerated) best_ = 0;
     }
     spent_ += Clock::now() - start;

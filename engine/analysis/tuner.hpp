@@ -15,8 +15,8 @@ struct Trial {
     bool rejected = false;  ///< For that, or for its pixels.
 };
 
-/// A failure goes into the trial. Throws Abandoned.
-Trial measure_trial(Rig& rig, std::string label, const Stage& stage, const Image& reference);
+/// A failure goes into the trial, unless the device is lost. Throws Cancelled.
+Trial measure_trial(StageBenchmark& benchmark, std::string label, const Stage& stage, const Image& reference);
 
 struct TunerOptions {
     /// No trial starts after this much work.
@@ -26,25 +26,28 @@ struct TunerOptions {
 };
 
 /// Searches for a stage's fastest tunable constants and work-group shapes. It changes one at a time, keeps
-/// what wins a race against the best so far, and goes round again while that finds anything.
+/// what beats the best so far, and goes round again while that finds anything.
 class Tuner {
 public:
     /// `earlier` is tried first.
     Tuner(Stage stage, TunerOptions options, const std::optional<Tuning>& earlier = {});
 
-    /// Makes the next trial, and returns false once there is a verdict. After Abandoned it may be called
+    /// Makes the next trial, and returns false once there is a verdict. After Cancelled it may be called
     /// again. Throws Error if the stage does not run as written.
-    bool step(Rig& rig);
+    bool step(StageBenchmark& benchmark);
 
+    /// Takes over from another tuner of the same stage, before the first step.
+    void resume(std::vector<Trial> trials, std::size_t best, Milliseconds spent);
     /// Makes the next step the last.
     void stop() { options_.budget = {}; }
 
     /// The first is the stage as written.
     [[nodiscard]] const std::vector<Trial>& trials() const { return trials_; }
     [[nodiscard]] std::size_t best() const { return best_; }
+    [[nodiscard]] Milliseconds spent() const { return spent_; }
     /// From 0 to 1.
     [[nodiscard]] double progress() const { return verdict_ ? 1 : progress_; }
-    /// The best against the first, by a race of its own.
+    /// The best against the first, by runs of their own.
     [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
     /// Remembers a winner, or forgets an earlier one if a whole search found none. Returns a sentence that
     /// says which.
@@ -54,13 +57,14 @@ private:
     /// Puts its constants and groups into the best tuning.
     using Move = Tuning;
 
-    void begin(Rig& rig);
+    void begin(StageBenchmark& benchmark);
     [[nodiscard]] Stage moved(const Move& move) const;
-    void try_stage(Rig& rig, const Stage& stage);
+    void try_stage(StageBenchmark& benchmark, const Stage& stage);
 
     Stage stage_;
     TunerOptions options_;
     Image reference_;
+    bool begun_ = false;
     std::vector<Move> moves_;
     bool has_earlier_ = false;  ///< It is the first move.
     std::size_t next_ = 0;

@@ -57,7 +57,8 @@ Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vecto
             .pairs = logs.size()};
 }
 
-Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Milliseconds budget) {
+Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Stage& candidate,
+                     Milliseconds budget) {
     constexpr std::size_t most_pairs = 200;
     const Clock::time_point start = Clock::now();
     std::vector<Milliseconds> old_times;
@@ -72,20 +73,20 @@ Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Millisecon
     while (goes_on()) {
         // Each goes first as often as the other.
         const bool baseline_first = old_times.size() % 2 == 0;
-        if (baseline_first) old_times.push_back(rig.time(baseline));
-        new_times.push_back(rig.time(candidate));
-        if (!baseline_first) old_times.push_back(rig.time(baseline));
+        if (baseline_first) old_times.push_back(benchmark.time(baseline));
+        new_times.push_back(benchmark.time(candidate));
+        if (!baseline_first) old_times.push_back(benchmark.time(baseline));
     }
     return speedup_from(old_times, new_times);
 }
 
-Verdict judge(Rig& rig, Stage baseline, Stage candidate) {
+Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate) {
     for (Stage* stage : {&baseline, &candidate}) stage->tuning = stage->tuning.value_or(Tuning{});
-    rig.run(baseline);
-    const Image before = rig.result();
-    rig.run(candidate);
-    const Difference difference = difference_between(before, rig.result());
-    return {race(rig, baseline, candidate, std::chrono::milliseconds(600)), difference};
+    benchmark.run(baseline);
+    const Image before = benchmark.result();
+    benchmark.run(candidate);
+    const Difference difference = difference_between(before, benchmark.result());
+    return {time_in_turn(benchmark, baseline, candidate, std::chrono::milliseconds(600)), difference};
 }
 
 }  // namespace klens

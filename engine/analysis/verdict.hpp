@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/rig.hpp"
+#include "analysis/stage_benchmark.hpp"
 #include "image/difference.hpp"
 
 namespace klens {
@@ -25,7 +25,8 @@ Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vecto
 
 /// Runs the two in turn for `budget`, or up to six times as long while the margin is wide. Each runs 8 times
 /// if that takes under 10 s, and 3 times anyway. Both must have run before.
-Speedup race(Rig& rig, const Stage& baseline, const Stage& candidate, Milliseconds budget);
+Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Stage& candidate,
+                     Milliseconds budget);
 
 struct Verdict {
     Speedup speedup;
@@ -34,7 +35,15 @@ struct Verdict {
     [[nodiscard]] std::string text() const { return speedup.text() + ", " + difference.text(); }
 };
 
+/// All that a verdict needs.
+struct ComparisonJob {
+    std::shared_ptr<const Image> picture;
+    Chain before;
+    Stage baseline;
+    Stage candidate;
+};
+
 /// Remembered tunings do not apply: an edit loses its own, and would seem slower for that alone.
-Verdict judge(Rig& rig, Stage baseline, Stage candidate);
+Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate);
 
 }  // namespace klens

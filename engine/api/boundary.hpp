@@ -1,8 +1,8 @@
 #pragma once
 
+#include "executor/kernel_cache.hpp"
 #include "graph/chain.hpp"
 #include "klens/engine.hpp"
-#include "pipeline/kernel_cache.hpp"
 
 // Between the public classes and the engine behind them.
 namespace klens {
@@ -39,10 +39,13 @@ inline ContextOptions context_options_for(const EngineOptions& options) {
 }
 
 inline std::shared_ptr<KernelCache> kernels_for(const Context& context, const EngineOptions& options) {
-    // Without a listener, nothing is built behind the scenes.
+    // Without a listener, nothing is built in the background.
     return options.interactive ? std::make_shared<KernelCache>(context, [] {})
                                : std::make_shared<KernelCache>(context);
 }
+
+/// Throws UsageError unless it is a place in a video.
+FrameTime checked_frame_time(std::int64_t number, double frames_a_second);
 
 /// Throws UsageError unless a picture may have this size.
 void check_size(Size size);

@@ -25,15 +25,16 @@ struct Engine::State {
         : runner(kernels_for(open_fastest(options.device, context_options_for(options)), options)),
           run_options{.interactive = options.interactive} {}
 
-    RunReport load(std::span<const std::byte> in, const FrameRows& rows, Size size) {
-        if (rows.is_tight())
-            return runner.load({reinterpret_cast<const char*>(in.data()), rows.tight_bytes()}, size,
-                               rows.raw());
+    void load(std::span<const std::byte> in, const FrameRows& rows, Size size) {
+        if (rows.is_tight()) {
+            runner.load({reinterpret_cast<const char*>(in.data()), rows.tight_bytes()}, size, rows.raw());
+            return;
+        }
         tight_frame.resize(rows.tight_bytes());
         rows.for_each([&](std::size_t padded, std::size_t tight, std::size_t bytes) {
             std::memcpy(&tight_frame[tight], &in[padded], bytes);
         });
-        return runner.load(tight_frame, size, rows.raw());
+        runner.load(tight_frame, size, rows.raw());
     }
 
     void store(std::span<std::byte> out, const FrameRows& rows) {
@@ -50,6 +51,8 @@ struct Engine::State {
     Runner runner;
     RunOptions run_options;
     std::string tight_frame;
+    FrameTime picture_time;
+    FrameTime next_frame;
     Milliseconds kernel_time{};
 };
 
@@ -62,8 +65,10 @@ Engine::~Engine() = default;
 Image Engine::apply(const FilterChain& chain, const Image& picture) {
     if (picture.bytes().empty()) throw UsageError("the picture is empty");
     return with_public_errors([&] {
-        Filtered filtered = filter_any_size(
-            state_->runner, picture, applied_stages(ChainAccess::stages_of(chain)), state_->run_options);
+        Filtered filtered =
+            filter_any_size(state_->runner, picture,
+                            at_frame(applied_stages(ChainAccess::stages_of(chain)), state_->picture_time),
+                            state_->run_options);
         state_->kernel_time = filtered.report.kernel_time();
         return std::move(filtered.picture);
     });
@@ -78,16 +83,21 @@ void Engine::apply(const FilterChain& chain, std::span<const std::byte> in, cons
                                      size.height, out_format.size.width, out_format.size.height));
     with_public_errors([&] {
         const FrameRows out_rows(out_format);
-        const RunReport unpacking = state_->load(in, FrameRows(in_format), in_format.size);
-        const RunReport rest =
-            state_->runner.run(ChainAccess::stages_of(chain), state_->run_options, out_rows.raw());
+        state_->load(in, FrameRows(in_format), in_format.size);
+        const RunReport report = state_->runner.run(
+            at_frame(ChainAccess::stages_of(chain), state_->next_frame), state_->run_options, out_rows.raw());
         state_->store(out, out_rows);
-        state_->kernel_time = unpacking.kernel_time() + rest.kernel_time();
+        state_->kernel_time = report.kernel_time();
+        ++state_->next_frame.number;
     });
 }
 
+void Engine::set_frame(std::int64_t number, double frames_a_second) {
+    state_->next_frame = state_->picture_time = checked_frame_time(number, frames_a_second);
+}
+
 Size Engine::result_size(const FilterChain& chain, Size input) const {
-    return public_result_size(chain, input, state_->runner.context().form);
+    return public_result_size(chain, input, state_->runner.context().form());
 }
 
 std::string Engine::device_name() const {

@@ -2,7 +2,7 @@
 
 #include "api/boundary.hpp"
 #include "graph/preset.hpp"
-#include "pipeline/plan.hpp"
+#include "plan/evaluation.hpp"
 
 namespace klens {
 
@@ -41,6 +41,14 @@ void FilterChain::set(std::size_t stage, std::string_view name, double value) {
 
 std::size_t FilterChain::size() const {
     return stages_ ? stages_->chain.size() : 0;
+}
+
+FrameTime checked_frame_time(std::int64_t number, double frames_a_second) {
+    if (number >= 0 && std::isfinite(frames_a_second) && frames_a_second > 0)
+        return {number, frames_a_second};
+    throw UsageError(
+        fmt::format("there is no frame {} at {} a second: frames count from 0, and the rate must be positive",
+                    number, frames_a_second));
 }
 
 Size public_result_size(const FilterChain& chain, Size input, Form form) {

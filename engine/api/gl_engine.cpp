@@ -4,20 +4,37 @@
 
 #include "analysis/device_choice.hpp"
 #include "api/boundary.hpp"
+#include "executor/transfer.hpp"
 #include "image/pixels.hpp"
 #include "interop/foreign_gl.hpp"
-#include "interop/link.hpp"
-#include "interop/transport.hpp"
-#include "pipeline/pipeline.hpp"
+#include "interop/probe.hpp"
+#include "interop/texture_stream.hpp"
 
 namespace klens {
+struct GlLink {
+    Context context;
+    bool shared = false;
+    std::string reason;
+};
+
 namespace {
 
-Link link_for(const EngineOptions& options) {
+/// On the first device that can share, or else the fastest.
+GlLink link_for(const EngineOptions& options) {
     const ContextOptions context = context_options_for(options);
     const std::vector<Device> candidates = match_devices(list_devices(), options.device);
-    return link_to_gl(candidates, TransportChoice::Auto, context,
-                      [&] { return fastest_device(candidates, context); });
+    std::map<int, std::string> refusals;
+    for (const Device& device : candidates) {
+        try {
+            return {probe_sharing(device, context), true,
+                    fmt::format("Kernels read and write GL's own textures; checked by a trial through {}.",
+                                current_gl().api)};
+        } catch (const Error& error) {
+            refusals[device.index] = error.what();
+        }
+    }
+    const Device fastest = fastest_device(candidates, context);
+    return {Context(fastest, context), false, refusals[fastest.index]};
 }
 
 }  // namespace
@@ -25,7 +42,7 @@ Link link_for(const EngineOptions& options) {
 struct GlEngine::State {
     explicit State(const EngineOptions& options)
         : link(link_for(options)),
-          transport(make_transport(link)),
+          transfers(link.context),
           pipeline(kernels_for(link.context, options)),
           run_options{.interactive = options.interactive} {}
 
@@ -41,53 +58,83 @@ struct GlEngine::State {
     void take(const ForeignTexture& source) {
         if (!input || input->size() != source.size || input->format() != *source.format) {
             shared_input.reset();
-            input = std::make_shared<const Texture>(source.size, *source.format);
+            input = std::make_unique<const Texture>(source.size, *source.format);
         }
         copy_texture(source.name, input->name(), source.size);
     }
 
-    void filter(const Chain& chain, bool opaque) {
-        std::optional<Canvas> uploaded;
+    Surface source_surface(bool& opaque) {
         if (!link.shared) {
             const Image pixels = input->read();
             opaque = opaque || is_opaque(pixels);
-            uploaded.emplace(transport->make_source(pixels));
-        } else if (!shared_input) {
-            shared_input.emplace(share_texture(link.context, input, CL_MEM_READ_ONLY));
+            return transfers.upload(pixels);
         }
-        const Canvas& from = link.shared ? *shared_input : *uploaded;
-        const Source source(from.surface, opaque);
-        const Shape shape = result_shape(chain, source.shape(), link.context.form);
-        const TextureFormat& format =
-            shape.depth == input->depth() ? input->format() : texture_format(shape.depth);
-        if (!output || output->texture->size() != shape.size || output->texture->format() != format)
-            output.emplace(transport->make_target(shape.size, format));
-        const Task task{source, chain, output->surface};
-        transport->run({&from, 1}, {&*output, 1}, [&] { pipeline.enqueue({&task, 1}, run_options); });
-        kernel_time = pipeline.finish().kernel_time();
+        if (!shared_input)
+            shared_input =
+                share_texture(link.context, input->name(), {input->size(), input->depth()}, CL_MEM_READ_ONLY);
+        return *shared_input;
     }
 
+    const Surface& target_surface(Shape shape) {
+        const TextureFormat& format =
+            shape.depth == input->depth() ? input->format() : texture_format(shape.depth);
+        if (!output || output->size() != shape.size || output->format() != format) {
+            target.reset();
+            output = std::make_unique<const Texture>(shape.size, format);
+        }
+        if (!target)
+            target = link.shared ? share_texture(link.context, output->name(), shape, CL_MEM_READ_WRITE)
+                                 : make_surface(link.context, {shape.size, shape.depth, link.context.form()});
+        return *target;
+    }
+
+    void filter(const Chain& chain, bool opaque) {
+        const Surface source = source_surface(opaque);
+        Task task = new_task(source.layout, opaque);
+        task.chain = chain;
+        const Plan& plan = pipeline.prepare({std::move(task)}, run_options);
+        const Surface& result = target_surface(plan.task_resources[0].result);
+        const std::vector images{source.memory, result.memory};
+        if (link.shared) {
+            kernel_time = run_acquired(
+                              pipeline, images, [&] { acquire_from_gl(link.context, images); },
+                              [&] { release_to_gl(link.context, images); })
+                              .kernel_time();
+            return;
+        }
+        pipeline.enqueue(images);
+        kernel_time = pipeline.finish().kernel_time();
+        transfers.read(result, [&](PixelRows rows) { stream.write(*output, rows.first, rows.pitch); });
+        glFinish();
+    }
+
+    /// A driver that passed the probe may still refuse another format or size.
     void filter_or_fall_back(const Chain& chain, bool opaque) {
         try {
             filter(chain, opaque);
         } catch (const SharingError& error) {
             if (link.context.is_lost()) throw;
-            link.stop_sharing(error);
+            link.shared = false;
+            link.reason =
+                fmt::format("{} stopped sharing textures: {}.", link.context.device.name, error.what());
             shared_input.reset();
-            output.reset();
-            transport = make_transport(link);
+            target.reset();
             filter(chain, opaque);
         }
     }
 
     std::vector<cl_context_properties> gl_context = current_gl().properties;
-    Link link;
-    std::unique_ptr<Transport> transport;
-    std::shared_ptr<const Texture> input;
-    std::optional<Canvas> shared_input;
-    std::optional<Canvas> output;
+    GlLink link;
+    Transfers transfers;
+    TextureStream stream;
+    // Each shared image goes before its texture.
+    std::unique_ptr<const Texture> input;
+    std::optional<Surface> shared_input;
+    std::unique_ptr<const Texture> output;
+    std::optional<Surface> target;
     Pipeline pipeline;
     RunOptions run_options;
+    FrameTime next_frame;
     Milliseconds kernel_time{};
 };
 
@@ -116,17 +163,23 @@ unsigned GlEngine::apply(const FilterChain& chain, unsigned source, const Textur
                                      size.height, room.width, room.height));
     with_public_errors([&] {
         state_->take(from);
-        state_->filter_or_fall_back(applied_stages(ChainAccess::stages_of(chain)),
-                                    options.opaque || !from.has_alpha);
+        state_->filter_or_fall_back(
+            at_frame(applied_stages(ChainAccess::stages_of(chain)), state_->next_frame),
+            options.opaque || !from.has_alpha);
     });
-    const GLuint result = state_->output->texture->name();
+    ++state_->next_frame.number;
+    const GLuint result = state_->output->name();
     if (options.target == 0) return result;
     copy_texture(result, options.target, size);
     return options.target;
 }
 
+void GlEngine::set_frame(std::int64_t number, double frames_a_second) {
+    state_->next_frame = checked_frame_time(number, frames_a_second);
+}
+
 Size GlEngine::result_size(const FilterChain& chain, Size input) const {
-    return public_result_size(chain, input, state_->link.context.form);
+    return public_result_size(chain, input, state_->link.context.form());
 }
 
 bool GlEngine::is_shared() const {

@@ -4,9 +4,36 @@
 
 namespace klens {
 
+namespace {
+
+DeviceDescription describe_device(const Device& device, const ContextOptions& options) {
+    const auto size_of = [](std::size_t width, std::size_t height, std::size_t most) {
+        return Size{static_cast<int>(std::min(width, most)), static_cast<int>(std::min(height, most))};
+    };
+    const cl::Device& handle = device.handle;
+    const std::vector<std::size_t> sides = handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    DeviceDescription description{
+        .name = device.name,
+        .form = options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu),
+        .is_cpu = device.is_cpu(),
+        .largest_image = std::nullopt,
+        .largest_buffer_bytes = handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+        .memory_bytes = handle.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+        .most_group_items = handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+        .largest_group = size_of(sides.at(0), sides.at(1), 4096),
+        .compute_units = handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+        .strict = options.strict};
+    if (device.has_images)
+        description.largest_image = size_of(handle.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
+                                            handle.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(), 1U << 30U);
+    return description;
+}
+
+}  // namespace
+
 ContextOptions user_context_options() {
     ContextOptions options{.cache_directory = cache_directory()};
-    if (!config_directory().empty()) options.tuning_directory = config_directory() / "tuning";
+    if (const auto config = config_directory()) options.tuning_directory = *config / "tuning";
     return options;
 }
 
@@ -19,16 +46,12 @@ std::vector<cl_context_properties> context_properties(const cl::Platform& platfo
     return properties;
 }
 
-Context::Context(Device chosen, const ContextOptions& options,
-                 std::span<const cl_context_properties> gl_properties)
+Context::Context(Device chosen, ContextOptions settings, std::span<const cl_context_properties> gl_properties)
     : device(std::move(chosen)),
+      options(std::move(settings)),
+      description(describe_device(device, options)),
       handle(device.handle, context_properties(device.platform, gl_properties).data()),
-      queue(handle, device.handle, CL_QUEUE_PROFILING_ENABLE),
-      form(options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu)),
-      cache_directory(options.cache_directory),
-      tuning_directory(options.tuning_directory),
-      strict(options.strict),
-      kept_result_bytes(options.kept_result_bytes) {}
+      queue(handle, device.handle, CL_QUEUE_PROFILING_ENABLE) {}
 
 bool Context::is_lost() const {
     return clFinish(queue()) != CL_SUCCESS &&

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "device/driver_cache.hpp"
 #include "klens/error.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -53,10 +55,15 @@ std::vector<cl::Platform> list_platforms() {
 }
 
 std::vector<Device> list_devices() {
+    // PoCL starts its threads now, and keeps the private arrays of a whole work-group on the stack of one.
+    // This is room for 4096 work-items of 128 KiB each.
+    const ThreadStacks stacks(std::size_t{512} << 20U);
     std::vector<Device> devices;
     std::string faults;
+    bool has_pocl = false;
     for (const cl::Platform& platform : list_platforms()) {
         try {
+            has_pocl = has_pocl || platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
             std::vector<cl::Device> handles;
             platform.getDevices(CL_DEVICE_TYPE_ALL, &handles);
             for (const cl::Device& handle : handles) {
@@ -67,6 +74,8 @@ std::vector<Device> list_devices() {
             faults += fmt::format(" ({})", describe(error));
         }
     }
+    if (const auto obstacle = devices.empty() && has_pocl ? pocl_cache_obstacle() : std::nullopt)
+        throw Error(*obstacle + ". Mend that, or set POCL_CACHE_DIR to another folder");
     if (devices.empty()) {
         throw Error(fmt::format(
             "no OpenCL device found{}. Install a driver. On Debian and Ubuntu: pocl-opencl-icd for any CPU, "

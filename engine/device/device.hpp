@@ -9,6 +9,12 @@
 
 namespace klens {
 
+/// A device as it is named to the user.
+struct DeviceSummary {
+    int index = 0;
+    std::string name;
+};
+
 /// An OpenCL device and what klens needs to know of it.
 struct Device {
     cl::Platform platform;
@@ -24,6 +30,7 @@ struct Device {
         return (type & CL_DEVICE_TYPE_GPU) == 0 && (type & CL_DEVICE_TYPE_CPU) != 0;
     }
     [[nodiscard]] std::string_view kind() const;  ///< "GPU", "CPU" or "accelerator".
+    [[nodiscard]] DeviceSummary summary() const { return {index, name}; }
     [[nodiscard]] bool lists_extension(std::string_view extension) const;
 };
 

@@ -26,16 +26,17 @@ Measurements load_measurements(const std::filesystem::path& file) {
 
 }  // namespace
 
-double remembered_measurement(const std::filesystem::path& cache_directory, const Device& device,
-                              const std::string& name, const std::function<double()>& measure) {
-    if (cache_directory.empty()) return measure();
-    const std::filesystem::path file = cache_directory / "measurements.json";
+double remembered_measurement(const std::optional<std::filesystem::path>& cache_directory,
+                              const Device& device, const std::string& name,
+                              const std::function<double()>& measure) {
+    if (!cache_directory) return measure();
+    const std::filesystem::path file = *cache_directory / "measurements.json";
     Measurements known = load_measurements(file);
     double& figure = known[device.identity][name];
     if (figure > 0) return figure;
     figure = measure();
     try {
-        std::filesystem::create_directories(cache_directory);
+        std::filesystem::create_directories(*cache_directory);
         write_file(file, nlohmann::json{{"version", measurements_version}, {"devices", known}}.dump(2));
     } catch (const std::exception&) {
         return figure;

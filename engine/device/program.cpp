@@ -35,12 +35,12 @@ void drop_least_recently_used(const std::filesystem::path& directory) {
 
 }  // namespace
 
-Program::Program(const Context& context, const std::string& source, const std::string& options,
-                 std::string_view name) {
-    if (!context.cache_directory.empty()) {
+BuiltProgram::BuiltProgram(const Context& context, const std::string& source, const std::string& options,
+                           std::string_view name) {
+    if (context.options.cache_directory) {
         const std::string key = fmt::format("{}\n{}\n{}", context.device.identity, options, source);
-        cache_file_ = context.cache_directory / "builds" / digest(key);
-        came_from_cache_ = load_cached(context, options);
+        cache_file_ = *context.options.cache_directory / "builds" / digest(key);
+        came_from_cache_ = load_cached(context, *cache_file_, options);
         if (came_from_cache_) return;
     }
     handle_ = cl::Program(context.handle, source);
@@ -54,11 +54,12 @@ Program::Program(const Context& context, const std::string& source, const std::s
     }
 }
 
-bool Program::load_cached(const Context& context, const std::string& options) {
+bool BuiltProgram::load_cached(const Context& context, const std::filesystem::path& file,
+                               const std::string& options) {
     std::error_code ignored;
-    if (!std::filesystem::exists(cache_file_, ignored)) return false;
+    if (!std::filesystem::exists(file, ignored)) return false;
     try {
-        const std::string content = read_file(cache_file_);
+        const std::string content = read_file(file);
         const std::string_view body = std::string_view(content).substr(content.find('\n') + 1);
         const std::size_t log_end = body.find('\0');
         if (!content.starts_with(cache_header(body)) || log_end == std::string_view::npos) return false;
@@ -71,20 +72,20 @@ bool Program::load_cached(const Context& context, const std::string& options) {
     } catch (const std::exception&) {
         return false;  // The build from source replaces the entry.
     }
-    std::filesystem::last_write_time(cache_file_, std::filesystem::file_time_type::clock::now(), ignored);
+    std::filesystem::last_write_time(file, std::filesystem::file_time_type::clock::now(), ignored);
     return true;
 }
 
-void Program::store() const {
-    if (came_from_cache_ || cache_file_.empty()) return;
+void BuiltProgram::store() const {
+    if (came_from_cache_ || !cache_file_) return;
     try {
-        std::filesystem::create_directories(cache_file_.parent_path());
+        std::filesystem::create_directories(cache_file_->parent_path());
         const std::vector<unsigned char> binary = handle_.getInfo<CL_PROGRAM_BINARIES>().at(0);
         if (binary.empty()) return;
         std::string body = log_ + '\0';
         body.append(binary.begin(), binary.end());
-        write_file(cache_file_, cache_header(body) + body);
-        drop_least_recently_used(cache_file_.parent_path());
+        write_file(*cache_file_, cache_header(body) + body);
+        drop_least_recently_used(cache_file_->parent_path());
     } catch (const std::exception&) {
         return;  // The next start builds from source again.
     }

@@ -14,12 +14,12 @@ public:
 };
 
 /// A built program, from the disk cache where that has it. Safe to use from any thread.
-class Program {
+class BuiltProgram {
 public:
     /// Throws BuildError. `source` must have its includes resolved, or the cache
     /// would miss edits to them. `name` is for messages.
-    Program(const Context& context, const std::string& source, const std::string& options,
-            std::string_view name);
+    BuiltProgram(const Context& context, const std::string& source, const std::string& options,
+                 std::string_view name);
 
     [[nodiscard]] const cl::Program& handle() const { return handle_; }
     /// What the compiler said when this was built from source.
@@ -28,11 +28,12 @@ public:
     /// Adds the build to the disk cache; a cache that cannot be written is no error. This is apart from
     /// building because some drivers compile once more to hand out a binary.
     void store() const;
+    [[nodiscard]] bool needs_storing() const { return cache_file_ && !came_from_cache_; }
 
 private:
-    bool load_cached(const Context& context, const std::string& options);
+    bool load_cached(const Context& context, const std::filesystem::path& file, const std::string& options);
 
-    std::filesystem::path cache_file_;
+    std::optional<std::filesystem::path> cache_file_;
     cl::Program handle_;
     std::string log_;
     bool came_from_cache_ = false;

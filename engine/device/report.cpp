@@ -104,12 +104,4 @@ std::vector<PropertyPair> pair_up(const Properties& left, const Properties& righ
     return pairs;
 }
 
-std::string format_bytes(std::uint64_t bytes) {
-    constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
-    auto amount = static_cast<double>(bytes);
-    std::size_t unit = 0;
-    for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
-    return fmt::format("{:.4g} {}", amount, units.at(unit));
-}
-
 }  // namespace klens

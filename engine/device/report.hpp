@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 // What the inspector found, as plain data, and the ways to show it.
 namespace klens {
@@ -48,8 +49,5 @@ struct PropertyPair {
 };
 /// Only what matches `search`: whole properties by their names, or else the lines of their values.
 std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right, std::string_view search);
-
-/// For example "1.5 GiB".
-std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace klens

@@ -110,6 +110,9 @@ struct Filter {
     bool integer_images = false;     ///< It calls read_imageui() or the like.
     Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
 
+    /// If it was fused from others: their files or names, and whether any is a user's.
+    std::string fused_from;
+    bool has_users_parts = false;
     /// Why its file could not be read. Such a filter has no passes; it keeps a stage's place in a document.
     std::optional<std::string> fault;
 

@@ -166,6 +166,12 @@ Filter fuse(std::span<const FusedPart> parts) {
         keeps_opaque ? "@keeps_opaque" : "", arguments, body);
     Filter filter = parse_filter(text, "fused.cl");
     filter.name = join(names, "+");
+    std::vector<std::string> files;
+    for (const FusedPart& part : parts) {
+        files.push_back(part.filter.file ? part.filter.file->filename().string() : part.filter.name);
+        filter.has_users_parts = filter.has_users_parts || !part.filter.is_built_in();
+    }
+    filter.fused_from = join(files, "+");
     return filter;
 }
 

@@ -16,7 +16,10 @@ struct Stage {
     /// Starts at the defaults, with a new ID.
     explicit Stage(std::shared_ptr<const Filter> chosen);
 
-    StageId id;
+    /// With no filter, to be assigned to.
+    Stage() = default;
+
+    StageId id{};
     std::shared_ptr<const Filter> filter;
     std::vector<Value> values;  ///< One for each of the filter's parameters.
     bool bypassed = false;

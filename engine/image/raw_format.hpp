@@ -23,6 +23,7 @@ struct RawLayout {
     [[nodiscard]] Size plane_size(std::size_t plane, Size picture) const;
     [[nodiscard]] std::size_t frame_bytes(Size picture) const;
     [[nodiscard]] bool is_opaque(std::string_view frame) const;
+    bool operator==(const RawLayout&) const = default;
 };
 
 std::span<const RawLayout> raw_layouts();
@@ -33,6 +34,8 @@ struct RawFormat {
     RawLayout layout;
     ColourMatrix matrix = ColourMatrix::Bt601;  ///< This and the range matter to YUV alone.
     ColourRange range = ColourRange::Full;
+
+    bool operator==(const RawFormat&) const = default;
 };
 
 }  // namespace klens

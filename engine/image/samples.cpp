@@ -1,5 +1,6 @@
 #include "image/samples.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <random>

@@ -1,5 +1,7 @@
 #include "interop/gl.hpp"
 
+#include <algorithm>
+#include <array>
 #include <mutex>
 
 #include "klens/error.hpp"
@@ -34,6 +36,12 @@ void load_gl() {
 std::string gl_string(GLenum name) {
     const GLubyte* text = glGetString(name);
     return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+bool is_software_renderer() {
+    const std::string renderer = gl_string(GL_RENDERER);
+    return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "software"},
+                               [&](const char* name) { return contains_ignoring_case(renderer, name); });
 }
 
 Properties gl_properties() {

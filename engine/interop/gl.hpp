@@ -18,6 +18,9 @@ void load_gl();
 /// For example "llvmpipe (LLVM 15.0.6, 256 bits)".
 std::string gl_string(GLenum name);
 
+/// Whether the processor does the current context's drawing.
+bool is_software_renderer();
+
 /// The current context's vendor, renderer, versions and limits.
 Properties gl_properties();
 

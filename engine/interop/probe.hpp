@@ -1,23 +1,24 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include "interop/gl_sharing.hpp"
 
-#include "device/context.hpp"
-#include "interop/texture.hpp"
-
+// The extension string decides nothing: drivers share without listing it, and list it and then fail. So a
+// kernel writes a texture, and its pixels are checked.
 namespace klens {
 
-struct SharingProbe {
-    std::optional<Context> context;  ///< Set if a kernel really read and wrote textures through it.
-    std::string reason;              ///< How that was shown, or why not and what may help.
+/// A kernel's work whose result no stale, blank, flipped or reordered texture can fake.
+struct ProbeJob {
+    explicit ProbeJob(Depth depth);
+
+    /// Throws Error unless `result` is what the chain makes of the input.
+    void check(const Image& result) const;
+
+    Image input;
+    Chain chain;
 };
 
-/// Finds out whether `device` can share textures with the current GL context.
-/// The extension string decides nothing: drivers share without listing it, and list it and then fail.
-SharingProbe probe_sharing(const Device& device, const ContextOptions& options);
-
-/// Has a kernel read one small shared texture and write another. Throws Error unless the pixels are right.
-void check_round_trip(const Context& context, const TextureFormat& format);
+/// A context through which a kernel has read and written textures of the current GL context. Throws Error
+/// with a sentence that says why there is none, and what may help.
+Context probe_sharing(const Device& device, const ContextOptions& options);
 
 }  // namespace klens

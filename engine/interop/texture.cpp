@@ -23,7 +23,7 @@ public:
 
 }  // namespace
 
-Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(format) {
+void check_texture_size(Size size) {
     GLint longest_side = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
     if (size.width > longest_side || size.height > longest_side) {
@@ -31,11 +31,20 @@ Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(
             fmt::format("a {}x{} picture cannot be shown: this display's textures end at {} pixels a side",
                         size.width, size.height, longest_side));
     }
+}
+
+void Texture::create() {
+    check_texture_size(size_);
     glGenTextures(1, &name_);
     const BoundTexture bound(name_);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 0);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+}
+
+Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(format) {
+    create();
+    const BoundTexture bound(name_);
     glTexImage2D(GL_TEXTURE_2D, 0, format.internal, size.width, size.height, 0, GL_RGBA,
                  channel_type(depth()), nullptr);
     if (glGetError() == GL_OUT_OF_MEMORY) {
@@ -44,8 +53,26 @@ Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(
     }
 }
 
+Texture::Texture(Size size, const TextureFormat& format, int memory_descriptor, std::size_t memory_bytes)
+    : size_(size), format_(format) {
+    create();
+    const BoundTexture bound(name_);
+    const GLint dedicated = GL_TRUE;
+    glGetError();
+    glCreateMemoryObjectsEXT(1, &memory_);
+    glMemoryObjectParameterivEXT(memory_, GL_DEDICATED_MEMORY_OBJECT_EXT, &dedicated);
+    glImportMemoryFdEXT(memory_, memory_bytes, GL_HANDLE_TYPE_OPAQUE_FD_EXT, memory_descriptor);
+    glTexStorageMem2DEXT(GL_TEXTURE_2D, 1, format.internal, size.width, size.height, memory_, 0);
+    if (const GLenum error = glGetError(); error != GL_NO_ERROR) {
+        glDeleteTextures(1, &name_);
+        glDeleteMemoryObjectsEXT(1, &memory_);
+        throw Error(fmt::format("OpenGL refuses Vulkan's memory, with error {:#x}", error));
+    }
+}
+
 Texture::~Texture() {
     glDeleteTextures(1, &name_);
+    if (memory_ != 0) glDeleteMemoryObjectsEXT(1, &memory_);
 }
 
 std::size_t Texture::write(const std::byte* first_row, std::size_t pitch) const {

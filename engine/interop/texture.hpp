@@ -28,6 +28,9 @@ inline const TextureFormat& texture_format(Depth depth) {
     return texture_formats.at(static_cast<std::size_t>(depth));
 }
 
+/// Throws Error if the current context's textures cannot be so large.
+void check_texture_size(Size size);
+
 /// A complete RGBA texture with a single level, as sharing needs, and with row 0 at the top.
 /// It may be used and destroyed in any context of the share group that made it.
 class Texture {
@@ -35,6 +38,8 @@ public:
     /// Its content is undefined. Throws Error if GL cannot hold it.
     Texture(Size size, const TextureFormat& format);
     Texture(Size size, Depth depth) : Texture(size, texture_format(depth)) {}
+    /// Over a Vulkan image's dedicated memory, with optimal tiling. The descriptor becomes GL's.
+    Texture(Size size, const TextureFormat& format, int memory_descriptor, std::size_t memory_bytes);
     Texture(const Texture&) = delete;
     Texture& operator=(const Texture&) = delete;
     ~Texture();
@@ -50,7 +55,10 @@ public:
     [[nodiscard]] Image read_row(int y) const;
 
 private:
+    void create();
+
     GLuint name_ = 0;
+    GLuint memory_ = 0;
     Size size_;
     TextureFormat format_;
 };

@@ -19,6 +19,7 @@ public:
 private:
     GLuint buffer_ = 0;
     std::size_t capacity_ = 0;
+    bool is_software_ = is_software_renderer();  ///< It would gain nothing.
 };
 
 }  // namespace klens

@@ -1,70 +1,59 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <span>
+#include <list>
 
-#include "pipeline/result_cache.hpp"
-#include "pipeline/segments.hpp"
+#include "executor/executor.hpp"
 #include "pipeline/tuning_book.hpp"
+#include "plan/fusion.hpp"
 
 namespace klens {
 
-/// A picture to filter. Its pixels must not change: results are cached under its identity.
-struct Source {
-    Source(Surface pixels, bool is_opaque);
-
-    Surface surface;
-    Depth depth;  ///< What results are rounded to; the surface may be more precise.
-    bool opaque;
-    std::uint64_t identity;  ///< Unique in the process, and shared by copies.
-
-    [[nodiscard]] Shape shape() const { return {surface.layout.size, depth}; }
+struct RunOptions {
+    /// Use a general kernel, or unfused ones, until the specialised one has been built in the background.
+    bool interactive = false;
+    /// Run the stages that are unchanged, too.
+    bool recompute = false;
+    /// Give each stage its own kernel and time, where neighbours would be fused.
+    bool apart = false;
+    /// As in PlanOptions.
+    std::optional<float> stale_level;
+    /// If it is set, kernels that may be slow run in slices.
+    const RunControl* control = nullptr;
 };
 
-/// Apply `chain` to `source` and leave the result in `target`, which must have its result_shape().
-struct Task {
-    Source source;
-    Chain chain;                    ///< With no bypassed stages.
-    std::optional<Surface> target;  ///< Unset: run nothing, but hold on to the chain's cached results.
-};
+/// A task over a picture that no earlier task had, with an empty chain and a target in the same form.
+Task new_task(const Layout& source, bool opaque);
 
-/// Runs chains on one context, and keeps stages' results so that an edit reruns only what follows it.
-/// One thread at a time may use it.
+/// The one way from chains to launches: it applies tunings, makes or patches a plan, and has it executed. One
+/// thread at a time may use it.
 class Pipeline {
 public:
     /// Pipelines on one thread may share `kernels`.
     explicit Pipeline(std::shared_ptr<KernelCache> kernels);
 
-    /// Builds what is missing and enqueues the kernels. Results that these tasks do not use are dropped.
-    void enqueue(std::span<const Task> wanted, RunOptions options = {});
-    /// Waits for the last enqueue(), and reports on it.
-    RunReport finish();
+    /// The plan for the next enqueue(). Fused kernels are built now, since their stages run apart if that
+    /// fails. Throws Error.
+    const Plan& prepare(std::vector<Task> tasks, const RunOptions& options = {});
+    /// These are as Executor's.
+    void enqueue(std::span<const cl::Memory> externals);
+    RunReport finish() { return executor_.finish(); }
 
     [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return kernels_; }
+    [[nodiscard]] FusedFilters& fused_filters() { return fused_; }
+    /// How often a plan has been made rather than patched.
+    [[nodiscard]] std::size_t plans_made() const { return plans_made_; }
 
 private:
-    /// A task, as it is to run.
-    struct Course {
-        Task task;
-        std::vector<Segment> segments;
-        std::vector<std::string>
-            keys;  ///< For each segment, a name for its result that covers all it depends on.
-    };
+    const Plan& patch_or_make(const std::vector<Task>& tasks, const PlanOptions& options);
+    bool can_run_fused(const Plan& plan, const Launch& launch, bool interactive);
 
-    Course course_for(Task task, RunOptions options);
-    void enqueue_course(const Course& course, std::size_t index, RunOptions options);
-    std::size_t resume(const Course& course, Step& step);
-    void enqueue_segment(const Chain& chain, const Segment& segment, Step& step, const SurfaceRef& target,
-                         RunOptions options);
-
-    Context context_;
     std::shared_ptr<KernelCache> kernels_;
     TuningBook tunings_;
-    Dispatcher dispatcher_;
-    ClockCheck clock_check_;
-    Segmenter segmenter_;
-    ResultCache results_;
+    FusedFilters fused_;
+    std::list<Plan> plans_;  ///< The latest first.
+    std::size_t plans_made_ = 0;
+    ExecuteOptions next_run_;
+    Executor executor_;
 };
 
 }  // namespace klens

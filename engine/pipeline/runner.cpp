@@ -1,8 +1,15 @@
 #include "pipeline/runner.hpp"
 
 #include "image/pixels.hpp"
+#include "plan/raw_frames.hpp"
 
 namespace klens {
+
+void Runner::Slot::fit(const Context& context, const ResourceShape& wanted) {
+    if (shape == wanted) return;
+    *this = {};
+    *this = {wanted, make_memory(context, wanted)};
+}
 
 void Runner::load(const Image& image) {
     load(image, is_opaque(image));
@@ -10,37 +17,38 @@ void Runner::load(const Image& image) {
 
 void Runner::load(const Image& part, bool whole_is_opaque) {
     task_.reset();
-    task_ = Task{.source = Source(transfers_.upload(part), whole_is_opaque)};
+    source_ = {};
+    const Surface surface = transfers_.upload(part);
+    source_ = {surface.layout, surface.memory};
+    task_ = new_task(surface.layout, whole_is_opaque);
     profile_ = part.profile();
 }
 
-RunReport Runner::load(std::string_view frame, Size size, const RawFormat& format) {
-    RunReport report;
-    task_ = Task{.source = converter_.unpack(frame, size, format, report),
-                 .target = task_ ? task_->target : std::nullopt};
+void Runner::load(std::string_view frame, Size size, const RawFormat& format) {
+    task_.reset();
+    source_.fit(context_, BufferSize{frame.size()});
+    context_.queue.enqueueWriteBuffer(cl::Buffer(source_.memory(), true), CL_TRUE, 0, frame.size(),
+                                      frame.data());
+    task_ = new_task({size, unpacked_depth(format.layout), context_.form()}, format.layout.is_opaque(frame));
+    task_->depth = Depth::U8;
+    task_->source_format = format;
     profile_.clear();
-    return report;
 }
 
-RunReport Runner::run(const Chain& chain, RunOptions options, const std::optional<RawFormat>& format) {
-    Task& task = task_.value();
-    task.chain = applied_stages(chain);
-    RunReport report;
-    if (format && task.chain.empty()) {
-        task.target.reset();
-    } else {
-        const Shape shape = result_shape(task.chain, task.source.shape(), context_.form);
-        const Layout layout{shape.size, shape.depth, context_.form};
-        if (!task.target || task.target->layout != layout) task.target = make_surface(context_, layout);
-        pipeline_.enqueue({&task, 1}, options);
-        report = pipeline_.finish();
-    }
-    if (format) converter_.pack(task.target.value_or(task.source.surface), *format, report);
-    return report;
+RunReport Runner::run(const Chain& chain, const RunOptions& options, const std::optional<RawFormat>& format) {
+    std::vector<Task> tasks{task_.value()};
+    tasks[0].chain = applied_stages(chain);
+    tasks[0].target_format = format;
+    const Plan& plan = pipeline_.prepare(std::move(tasks), options);
+    target_.fit(context_, plan.resources[plan.task_resources[0].target].shape);
+    result_size_ = plan.task_resources[0].result.size;
+    const std::array externals{source_.memory, target_.memory};
+    pipeline_.enqueue(externals);
+    return pipeline_.finish();
 }
 
 Image Runner::result() {
-    Image image = transfers_.download(task_.value().target.value());
+    Image image = transfers_.download({std::get<Layout>(target_.shape.value()), target_.memory});
     image.set_profile(profile_);
     return image;
 }
@@ -52,13 +60,13 @@ std::string Runner::result_frame() const {
 }
 
 void Runner::result_frame(std::string& into) const {
-    into.resize(converter_.packed_bytes());
-    converter_.download(std::as_writable_bytes(std::span(into)));
+    into.resize(std::get<BufferSize>(target_.shape.value()).bytes);
+    result_frame(std::as_writable_bytes(std::span(into)));
 }
 
-Size Runner::result_size() const {
-    const Task& task = task_.value();
-    return task.target.value_or(task.source.surface).layout.size;
+void Runner::result_frame(std::span<std::byte> into) const {
+    context_.queue.enqueueReadBuffer(cl::Buffer(target_.memory(), true), CL_TRUE, 0,
+                                     std::get<BufferSize>(target_.shape.value()).bytes, into.data());
 }
 
 Image Runner::apply(const Image& image, const Chain& chain) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "pipeline/frame_converter.hpp"
+#include "executor/transfer.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/transfer.hpp"
 
 namespace klens {
 
@@ -12,38 +11,51 @@ public:
     explicit Runner(const Context& context) : Runner(std::make_shared<KernelCache>(context)) {}
     /// With kernels that others on this thread use too.
     explicit Runner(const std::shared_ptr<KernelCache>& kernels)
-        : context_(kernels->context()), transfers_(context_), pipeline_(kernels), converter_(*kernels) {}
+        : context_(kernels->context()), transfers_(context_), pipeline_(kernels) {}
 
     /// Uploads the picture that later runs start from.
     void load(const Image& image);
     /// For a part of a picture, which must be treated as the whole is.
     void load(const Image& part, bool whole_is_opaque);
-    /// The same for a raw frame. Reports on its conversion.
-    RunReport load(std::string_view frame, Size size, const RawFormat& format);
+    /// The same for a raw frame, which must be RawLayout::frame_bytes() long.
+    void load(std::string_view frame, Size size, const RawFormat& format);
 
     /// Needs a loaded picture. Waits for the kernels, and leaves the result on the device, as a raw frame
     /// if `format` is given.
-    RunReport run(const Chain& chain, RunOptions options = {}, const std::optional<RawFormat>& format = {});
+    RunReport run(const Chain& chain, const RunOptions& options = {},
+                  const std::optional<RawFormat>& format = {});
+
     /// These download what the last run left.
     Image result();
     [[nodiscard]] std::string result_frame() const;
     /// The same, into memory that is used again.
     void result_frame(std::string& into) const;
     /// `into` must have the room.
-    void result_frame(std::span<std::byte> into) const { converter_.download(into); }
-    [[nodiscard]] Size result_size() const;
+    void result_frame(std::span<std::byte> into) const;
+    [[nodiscard]] Size result_size() const { return result_size_; }
 
     /// Loads, runs and downloads.
     Image apply(const Image& image, const Chain& chain);
 
     [[nodiscard]] const Context& context() const { return context_; }
+    [[nodiscard]] Pipeline& pipeline() { return pipeline_; }
 
 private:
+    /// Device memory that is kept while its shape stays the same.
+    struct Slot {
+        std::optional<ResourceShape> shape;
+        cl::Memory memory;
+
+        void fit(const Context& context, const ResourceShape& wanted);
+    };
+
     Context context_;
     Transfers transfers_;
     Pipeline pipeline_;
-    FrameConverter converter_;
     std::optional<Task> task_;
+    Slot source_;
+    Slot target_;
+    Size result_size_;
     std::string profile_;
 };
 

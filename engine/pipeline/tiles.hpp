@@ -11,7 +11,8 @@ struct Filtered {
 
 /// Filters a picture of any size. One that the device cannot hold goes in overlapping tiles, with the same
 /// result. Throws Error if it needs tiles and a filter does not state its @reach.
-Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain, RunOptions options = {});
+Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
+                         const RunOptions& options = {});
 
 /// In tiles that have at most this size, margins included.
 Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest);

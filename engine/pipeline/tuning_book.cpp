@@ -48,36 +48,36 @@ Json tuning_to_json(const Tuning& tuning) {
 
 std::filesystem::path TuningBook::file_for(const Filter& filter) const {
     const std::string key = fmt::format("{}\n{}\n{}", context_.device.identity,
-                                        context_.form == Form::Cpu ? "cpu" : "gpu", filter.source_digest);
-    return context_.tuning_directory / (digest(key) + ".json");
+                                        context_.form() == Form::Cpu ? "cpu" : "gpu", filter.source_digest);
+    return context_.options.tuning_directory.value() / (digest(key) + ".json");
 }
 
 std::optional<Tuning> TuningBook::remembered(const Filter& filter) {
-    if (context_.tuning_directory.empty()) return std::nullopt;
+    if (!context_.options.tuning_directory) return std::nullopt;
+    Entry& entry = entries_[filter.source_digest];
+    if (entry.file.empty()) entry.file = file_for(filter);
     // Asked each time, since another pipeline or process may have tuned it meanwhile.
-    const std::filesystem::path file = file_for(filter);
     std::error_code missing;
-    const auto written = std::filesystem::last_write_time(file, missing);
+    const auto written = std::filesystem::last_write_time(entry.file, missing);
     if (missing) return std::nullopt;
-    const auto [page, is_new] = pages_.try_emplace(filter.source_digest);
-    if (is_new || page->second.written != written) page->second = {written, read_tuning(file)};
-    return page->second.tuning;
+    if (std::exchange(entry.written, written) != written) entry.tuning = read_tuning(entry.file);
+    return entry.tuning;
 }
 
-Stage TuningBook::applied(Stage stage) {
+void TuningBook::apply(Stage& stage) {
     constexpr std::size_t most_kept = 64;
     if (!stage.tuning) stage.tuning = remembered(*stage.filter);
-    if (!stage.tuning || stage.tuning->constants.empty()) return stage;
+    if (!stage.tuning || stage.tuning->constants.empty()) return;
     if (edited_.size() > most_kept) edited_.clear();
     auto& edited = edited_[stage.filter->source_digest + Tuning{stage.tuning->constants}.text()];
     if (!edited) edited = std::make_shared<Filter>(with_constants(*stage.filter, stage.tuning->constants));
-    Stage tuned = stage.with_filter(edited);
-    tuned.tuning = stage.tuning;
-    return tuned;
+    const Tuning tuning = *stage.tuning;
+    stage = stage.with_filter(edited);
+    stage.tuning = tuning;
 }
 
 std::filesystem::path TuningBook::remember(const Filter& filter, const Tuning& tuning) const {
-    if (context_.tuning_directory.empty())
+    if (!context_.options.tuning_directory)
         throw Error("there is no folder to keep the tuning in; set HOME or XDG_CONFIG_HOME");
     Json json{{"format", tuning_format},
               {"version", tuning_version},
@@ -85,13 +85,13 @@ std::filesystem::path TuningBook::remember(const Filter& filter, const Tuning& t
               {"device", context_.device.name}};
     json.update(tuning_to_json(tuning));
     std::error_code reported_by_the_write;
-    std::filesystem::create_directories(context_.tuning_directory, reported_by_the_write);
+    std::filesystem::create_directories(*context_.options.tuning_directory, reported_by_the_write);
     write_file(file_for(filter), json_text(json));
     return file_for(filter);
 }
 
 bool TuningBook::forget(const Filter& filter) const {
-    return !context_.tuning_directory.empty() && std::filesystem::remove(file_for(filter));
+    return context_.options.tuning_directory && std::filesystem::remove(file_for(filter));
 }
 
 }  // namespace klens

@@ -15,8 +15,8 @@ class TuningBook {
 public:
     explicit TuningBook(Context context) : context_(std::move(context)) {}
 
-    /// The stage as it is to run: with its own tuning or else the remembered one, and those constants set.
-    Stage applied(Stage stage);
+    /// Gives the stage the remembered tuning unless it has its own, and sets those constants in its filter.
+    void apply(Stage& stage);
 
     std::optional<Tuning> remembered(const Filter& filter);
     /// Throws Error if it cannot be written. Returns the file.
@@ -25,15 +25,16 @@ public:
     bool forget(const Filter& filter) const;
 
 private:
-    struct Page {
-        std::filesystem::file_time_type written;
+    struct Entry {
+        std::filesystem::path file;
+        std::optional<std::filesystem::file_time_type> written;
         std::optional<Tuning> tuning;
     };
 
     [[nodiscard]] std::filesystem::path file_for(const Filter& filter) const;
 
     Context context_;
-    std::map<std::string, Page> pages_;                            ///< By source.
+    std::map<std::string, Entry> entries_;                         ///< By source.
     std::map<std::string, std::shared_ptr<const Filter>> edited_;  ///< By source and constants.
 };
 

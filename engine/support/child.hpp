@@ -46,7 +46,4 @@ private:
 /// The file of the running program.
 std::filesystem::path own_program();
 
-/// For a program that runs as a Child: makes it end when its parent does, whatever it is doing.
-void end_with_parent();
-
 }  // namespace klens

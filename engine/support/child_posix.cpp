@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +11,6 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "klens/error.hpp"
@@ -97,17 +95,6 @@ std::string Child::failure() {
 
 std::filesystem::path own_program() {
     return std::filesystem::read_symlink("/proc/self/exe");
-}
-
-void end_with_parent() {
-    // Its crashes are expected, and should leave no core file.
-    const rlimit none{};
-    setrlimit(RLIMIT_CORE, &none);
-    // The parent holds the other end of standard input.
-    std::thread([] {
-        for (char ignored = 0; ::read(STDIN_FILENO, &ignored, 1) > 0 || errno == EINTR;) errno = 0;
-        _exit(1);
-    }).detach();
 }
 
 }  // namespace klens

@@ -151,15 +151,4 @@ std::filesystem::path own_program() {
     return name;
 }
 
-void end_with_parent() {
-    // Its crashes are expected, and should open no dialog.
-    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-    // The parent holds the other end of standard input.
-    std::thread([] {
-        for (char ignored = 0; _read(0, &ignored, 1) > 0;) {
-        }
-        TerminateProcess(GetCurrentProcess(), 1);
-    }).detach();
-}
-
 }  // namespace klens

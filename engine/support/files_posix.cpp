@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -100,33 +99,6 @@ void OutputFile::commit() {
     is_named_ = true;
     check(::rename(temporary_.c_str(), target_.c_str()) == 0);
     is_named_ = false;
-}
-
-HeldFile::HeldFile(std::filesystem::path path)
-    : path_(std::move(path)),
-      descriptor_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-    if (descriptor_ < 0) throw system_failure("write", path_.string());
-    ::flock(descriptor_, LOCK_EX);
-}
-
-HeldFile::~HeldFile() {
-    ::unlink(path_.c_str());
-    ::close(descriptor_);
-}
-
-void HeldFile::overwrite(std::string_view content) const {
-    [[maybe_unused]] const ssize_t written = ::pwrite(descriptor_, content.data(), content.size(), 0);
-}
-
-std::string HeldFile::take_if_abandoned(const std::filesystem::path& path) {
-    const int descriptor = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
-    if (descriptor < 0) return "";  // Another process has taken it.
-    std::string content(8192, '\0');
-    const bool abandoned = ::flock(descriptor, LOCK_EX | LOCK_NB) == 0;
-    content.resize(abandoned ? std::max<ssize_t>(::read(descriptor, content.data(), content.size()), 0) : 0);
-    if (abandoned) ::unlink(path.c_str());
-    ::close(descriptor);
-    return content;
 }
 
 }  // namespace klens

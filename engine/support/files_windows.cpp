@@ -86,29 +86,4 @@ void OutputFile::commit() {
     is_named_ = false;
 }
 
-HeldFile::HeldFile(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(open_file(path_, _O_WRONLY | _O_CREAT | _O_EXCL, _SH_DENYRW)) {
-    if (descriptor_ < 0) throw system_failure("write", path_.string());
-}
-
-HeldFile::~HeldFile() {
-    _close(descriptor_);
-    _wunlink(path_.c_str());
-}
-
-void HeldFile::overwrite(std::string_view content) const {
-    _lseek(descriptor_, 0, SEEK_SET);
-    _write(descriptor_, content.data(), portion(content.size()));
-}
-
-std::string HeldFile::take_if_abandoned(const std::filesystem::path& path) {
-    // It does not open while it is held, and goes on being closed.
-    const int descriptor = open_file(path, _O_RDWR | _O_TEMPORARY, _SH_DENYRW);
-    if (descriptor < 0) return "";
-    std::string content(8192, '\0');
-    content.resize(std::max(_read(descriptor, content.data(), portion(content.size())), 0));
-    _close(descriptor);
-    return content;
-}
-
 }  // namespace klens

@@ -12,4 +12,7 @@ inline constexpr std::size_t least_for_huge_pages = 16U << 20U;
 /// filters.
 void prefer_huge_pages(std::span<std::byte> memory);
 
+/// One core cannot use all of the memory's bandwidth.
+void copy_on_several_cores(std::byte* to, const std::byte* from, std::size_t bytes);
+
 }  // namespace klens

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -81,31 +82,27 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// failure.
 std::filesystem::path set_aside(const std::filesystem::path& path);
 
-/// A file that lasts as long as this, unless the process ends abruptly.
-class HeldFile {
+/// Where klens keeps what it can rebuild; unset if the user has no home. The folder may not exist yet.
+std::optional<std::filesystem::path> cache_directory();
+/// Where the user's settings live, likewise.
+std::optional<std::filesystem::path> config_directory();
+
+/// Why files could not be made in that folder, once it exists.
+std::error_code check_writable_directory(const std::filesystem::path& directory);
+
+/// Threads that start while this lives get stacks of that size, or as near as the limits on memory allow.
+/// Only the pages that they touch cost anything.
+class ThreadStacks {
 public:
-    /// Throws Error.
-    explicit HeldFile(std::filesystem::path path);
-    HeldFile(const HeldFile&) = delete;
-    HeldFile& operator=(const HeldFile&) = delete;
-    ~HeldFile();
-
-    /// From its start; what lies further on stays. Quick, since it need only outlive the process.
-    void overwrite(std::string_view content) const;
-
-    /// Removes the file if no running process holds it, and returns its content; otherwise nothing.
-    static std::string take_if_abandoned(const std::filesystem::path& path);
+    explicit ThreadStacks(std::size_t bytes);
+    ThreadStacks(const ThreadStacks&) = delete;
+    ThreadStacks& operator=(const ThreadStacks&) = delete;
+    ~ThreadStacks();
 
 private:
-    std::filesystem::path path_;
-    int descriptor_;
+    std::unique_lock<std::mutex> turn_;
+    std::size_t bytes_before_ = 0;
 };
-
-/// Where klens keeps what it can rebuild; empty if the user has no home. The folder may not exist yet.
-std::filesystem::path cache_directory();
-
-/// Where the user's settings live, likewise.
-std::filesystem::path config_directory();
 
 bool errors_go_to_terminal();
 

@@ -1,5 +1,7 @@
 #include "support/os.hpp"
 
+#include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,21 +19,71 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path xdg_directory(const char* variable, const char* under_home) {
+std::optional<fs::path> xdg_directory(const char* variable, const char* under_home) {
     const char* base = std::getenv(variable);
     if (base != nullptr && base[0] == '/') return fs::path(base) / "klens";
     const char* home = std::getenv("HOME");
     if (home != nullptr && home[0] == '/') return fs::path(home) / under_home / "klens";
-    return {};
+    return std::nullopt;
+}
+
+/// Returns the size before. Only glibc has such a default.
+std::size_t set_default_stack([[maybe_unused]] std::size_t bytes) {
+    std::size_t before = 0;
+#ifdef __GLIBC__
+    pthread_attr_t attributes;
+    if (pthread_getattr_default_np(&attributes) != 0) return before;
+    pthread_attr_getstacksize(&attributes, &before);
+    if (bytes != 0 && pthread_attr_setstacksize(&attributes, bytes) == 0)
+        pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+#endif
+    return before;
+}
+
+/// Whether that many stacks would take at most a quarter of the address space that is left.
+bool has_room_for_stacks(std::size_t bytes, std::size_t count) {
+    std::vector<void*> trials;
+    for (void* next = nullptr; trials.size() < 4 * count; trials.push_back(next)) {
+        next = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (next == MAP_FAILED) break;
+    }
+    for (void* trial : trials) ::munmap(trial, bytes);
+    return trials.size() == 4 * count;
+}
+
+std::mutex& default_stack_mutex() {
+    static std::mutex mutex;
+    return mutex;
 }
 
 }  // namespace
 
-fs::path cache_directory() {
+ThreadStacks::ThreadStacks(std::size_t bytes)
+    : turn_(default_stack_mutex()), bytes_before_(set_default_stack(0)) {
+    while (bytes > bytes_before_ && !has_room_for_stacks(bytes, std::thread::hardware_concurrency() + 2))
+        bytes /= 2;
+    set_default_stack(std::max(bytes, bytes_before_));
+}
+
+ThreadStacks::~ThreadStacks() {
+    set_default_stack(bytes_before_);
+}
+
+std::error_code check_writable_directory(const fs::path& directory) {
+    if (::access((directory / ".").c_str(), W_OK | X_OK) == 0) return {};
+    const std::error_code error(errno, std::generic_category());
+    std::error_code ignored;
+    const bool can_be_made =
+        errno == ENOENT && directory.has_relative_path() && !fs::is_symlink(directory, ignored);
+    return can_be_made ? check_writable_directory(directory.parent_path()) : error;
+}
+
+std::optional<fs::path> cache_directory() {
     return xdg_directory("XDG_CACHE_HOME", ".cache");
 }
 
-fs::path config_directory() {
+std::optional<fs::path> config_directory() {
     return xdg_directory("XDG_CONFIG_HOME", ".config");
 }
 
@@ -62,8 +114,8 @@ void lower_thread_priority() {
 OutputCapture::OutputCapture(std::function<void(std::string_view)> receive) {
     std::fflush(stdout);
     std::array<int, 2> ends{};
-    original_ = dup(STDOUT_FILENO);
-    if (original_ < 0 || pipe(ends.data()) != 0) return;
+    original_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (original_ < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return;
     dup2(ends[1], STDOUT_FILENO);
     close(ends[1]);
     reader_ = std::thread([from = ends[0], receive = std::move(receive)] {

@@ -14,18 +14,30 @@
 namespace klens {
 namespace {
 
-std::filesystem::path under(const wchar_t* variable) {
+std::optional<std::filesystem::path> under(const wchar_t* variable) {
     const wchar_t* base = _wgetenv(variable);
-    return base != nullptr && base[0] != 0 ? std::filesystem::path(base) / "klens" : "";
+    if (base == nullptr || base[0] == 0) return std::nullopt;
+    return std::filesystem::path(base) / "klens";
 }
 
 }  // namespace
 
-std::filesystem::path cache_directory() {
+// A thread's default stack is fixed when the program is linked.
+ThreadStacks::ThreadStacks(std::size_t /*bytes*/) {}
+
+ThreadStacks::~ThreadStacks() = default;
+
+std::error_code check_writable_directory(const std::filesystem::path& directory) {
+    std::error_code error;
+    std::filesystem::create_directories(directory, error);
+    return error;
+}
+
+std::optional<std::filesystem::path> cache_directory() {
     return under(L"LOCALAPPDATA");
 }
 
-std::filesystem::path config_directory() {
+std::optional<std::filesystem::path> config_directory() {
     return under(L"APPDATA");
 }
 

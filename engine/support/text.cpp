@@ -26,6 +26,11 @@ std::string lowercase(std::string_view text) {
     return result;
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+    return text;
+}
+
 bool contains_ignoring_case(std::string_view text, std::string_view part) {
     return lowercase(text).find(lowercase(part)) != std::string::npos;
 }
@@ -115,6 +120,14 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
     }
     if (column != 0) lines += '\n';
     return lines;
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+    constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
+    auto amount = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
+    return fmt::format("{:.4g} {}", amount, units.at(unit));
 }
 
 std::string shell_word(std::string_view word) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,8 @@ namespace klens {
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
+/// To start a sentence with.
+std::string capitalised(std::string text);
 bool contains_ignoring_case(std::string_view text, std::string_view part);
 
 /// The trimmed pieces of `text` between the separators that stand outside parentheses.
@@ -34,6 +37,9 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 
 /// `text` broken between words into indented lines of at most `width` columns, each with its newline.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
+
+/// For example "1.5 GiB".
+std::string format_bytes(std::uint64_t bytes);
 
 /// `word`, quoted if a POSIX shell would not take it as it is.
 std::string shell_word(std::string_view word);

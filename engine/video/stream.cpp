@@ -48,10 +48,9 @@ private:
             in.swap(out);
             return {};
         }
-        RunReport report = runner.load(in, reader_.header().size, job_.in);
-        const RunReport rest = runner.run(
-            at_frame(job_.chain, {static_cast<std::int64_t>(number), reader_.header().rate}), {}, job_.out);
-        report.passes.insert(report.passes.end(), rest.passes.begin(), rest.passes.end());
+        runner.load(in, reader_.header().size, job_.in);
+        const FrameTime time{static_cast<std::int64_t>(number), reader_.header().rate};
+        RunReport report = runner.run(at_frame(job_.chain, time), {}, job_.out);
         runner.result_frame(out);
         return report;
     }

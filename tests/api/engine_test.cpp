@@ -5,6 +5,7 @@
 #include "catch.hpp"
 #include "graph/preset.hpp"
 #include "reference/reference.hpp"
+#include "support/faulty_kernels.hpp"
 #include "support/process.hpp"
 
 namespace klens::test {
@@ -34,6 +35,32 @@ TEST_CASE("a filter chain is a value that a failed change leaves alone", "[api]"
     CHECK(engine.kernel_time().count() > 0);
     CHECK(largest_difference(engine.apply(before, picture), reference::apply(picture, "gaussian")) < 1e-4);
     CHECK(engine.apply({}, picture) == picture);
+}
+
+TEST_CASE("the library counts frames as run does", "[api]") {
+    const Scratch folder;
+    const std::string file = folder.write("count.cl", counting_kernel);
+    const std::string ran = run_klens({"run", folder.write("in.raw", std::string(4 * 8, '\xff')),
+                                       "--in-format", "rgba", "--size", "1x1", "-f", file, "-o", "-"})
+                                .out;
+    Engine engine(on_test_device());
+    const auto next = [&] {
+        std::string frame(4, '\xff');
+        engine.apply({file}, std::as_bytes(std::span(frame)), {{1, 1}},
+                     std::as_writable_bytes(std::span(frame)), {{1, 1}});
+        return frame;
+    };
+    std::string applied;
+    for (int i = 0; i < 8; ++i) applied += next();
+    CHECK((applied == ran && applied.ends_with("\7\7\6\xff")));
+    const auto still = [&] {
+        return format_pixel(get_pixel(engine.apply({file}, Image({1, 1}, Depth::U8)), 0, 0), Depth::U8);
+    };
+    CHECK(still() == "0 0 0 255");
+    engine.set_frame(3, 10);
+    CHECK((next() == "\3\3\6\xff" && still() == "3 3 6 255"));
+    CHECK_THROWS_AS(engine.set_frame(-1), UsageError);
+    CHECK_THROWS_AS(engine.set_frame(0, 0), UsageError);
 }
 
 TEST_CASE("a chain comes from a preset, without its bypassed stages running", "[api]") {

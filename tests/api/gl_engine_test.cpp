@@ -1,8 +1,8 @@
 #include "klens/gl_engine.hpp"
 
-#include "engine/gl_fixture.hpp"
 #include "layer/layer.hpp"
 #include "reference/reference.hpp"
+#include "support/gl_fixture.hpp"
 
 namespace klens::test {
 namespace {
@@ -143,10 +143,11 @@ TEST_CASE("a wrong texture or context is refused by name", "[api][sharing]") {
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8UI, 8, 8, 0, GL_RGBA_INTEGER, GL_UNSIGNED_BYTE, nullptr);
     CHECK_THROWS_WITH(engine.apply({}, other), MENTIONS("no normalised or float"));
 
-    const HiddenContext second(gl.window);
+    const HiddenContext second(gl.window.handle());
     std::thread([&] {
-        second.while_current(
-            [&] { CHECK_THROWS_WITH(engine.apply({}, source), MENTIONS("is not current")); });
+        second.make_current();
+        CHECK_THROWS_WITH(engine.apply({}, source), MENTIONS("is not current"));
+        HiddenContext::release();
     }).join();
     CHECK(content_of(engine.apply({}, source)) == content_of(source));
 }

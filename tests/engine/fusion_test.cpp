@@ -70,7 +70,7 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline]") {
     CHECK_THROWS_WITH(runner.run({invert, mapping("oops")}), MENTIONS("mine.cl:3:"));
 }
 
-TEST_CASE("an interactive run starts apart, and fuses behind the scenes", "[pipeline]") {
+TEST_CASE("an interactive run starts apart, and fuses in the background", "[pipeline]") {
     std::atomic<bool> built = false;
     Runner runner(std::make_shared<KernelCache>(test_context(), [&] { built = true; }));
     runner.load(patchy_picture({40, 30}));

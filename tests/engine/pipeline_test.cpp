@@ -92,25 +92,33 @@ TEST_CASE("an edit reruns only what follows it", "[pipeline]") {
     CHECK(what_ran(runner.run(chain)) == "gray bilateral gray ");
 }
 
+TEST_CASE("a slider or a new frame patches the plan", "[pipeline]") {
+    Runner runner(test_context());
+    Chain chain = chain_of({"adjust", "gray", "gaussian"});
+    for (const char* value : {"3", "2.9", "2.8"}) {
+        const Image image = patchy_picture({40, 30}, Depth::U8, Alpha::Opaque, value[2]);
+        chain[0].set("exposure", value);
+        chain[2].set("sigma", value);
+        CHECK(runner.apply(image, chain) == Runner(runner.context()).apply(image, chain));
+    }
+    CHECK(runner.pipeline().plans_made() == 1);
+}
+
 TEST_CASE("an interactive run starts with the general kernel and swaps in the specialised one",
           "[pipeline]") {
     const Context context = test_context();
     std::atomic<bool> built = false;
-    Pipeline pipeline(std::make_shared<KernelCache>(context, [&] { built = true; }));
-    Transfers transfers(context);
-    const Surface source = transfers.upload(patchy_picture({40, 30}));
-    const Task task{Source(source, true), chain_of({"bilateral:radius=2", "gray"}),
-                    make_surface(context, source.layout)};
+    Runner runner(std::make_shared<KernelCache>(context, [&] { built = true; }));
+    runner.load(patchy_picture({40, 30}));
     const auto run = [&] {
-        pipeline.enqueue({&task, 1}, {.interactive = true});
-        return pipeline.finish().passes.at(0);
+        return runner.run(chain_of({"bilateral:radius=2", "gray"}), {.interactive = true}).passes.at(0);
     };
     CHECK(run().provisional);
-    const Image general = transfers.download(task.target.value());
+    const Image general = runner.result();
     await("the specialised build", [&] { return built.load(); });
     const PassTiming again = run();
     CHECK((!again.provisional && !again.cached));
-    CHECK(largest_difference(transfers.download(task.target.value()), general) < 1.5 / 255);
+    CHECK(largest_difference(runner.result(), general) < 1.5 / 255);
     CHECK(run().cached);
 }
 

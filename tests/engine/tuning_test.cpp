@@ -129,14 +129,19 @@ TEST_CASE("tune keeps the fastest variant with the same pixels, until it is told
 
 TEST_CASE("the tuner tries shapes that divide the picture, and stops when told", "[analysis]") {
     const Context context = test_context();
-    Rig rig(std::make_shared<KernelCache>(context), patchy_picture({24, 8}), {});
+    StageBenchmark benchmark(std::make_shared<KernelCache>(context), patchy_picture({24, 8}), {});
     Tuner tuner(stage_from_text("kernel void k(write_only image2d_t dst) { write_imagef(dst, "
                                 "(int2)(get_global_id(0), get_global_id(1)), 1); }"),
                 {});
-    while (tuner.trials().size() < 3) REQUIRE(tuner.step(rig));
+    while (tuner.trials().size() < 3) REQUIRE(tuner.step(benchmark));
     CHECK((tuner.trials()[1].label == "k 8x8" && tuner.trials()[2].label == "k 1x4"));
+    // Another takes over, as after a worker's restart, and repeats no trial.
+    Tuner successor(tuner.trials()[0].stage, {});
+    successor.resume(tuner.trials(), tuner.best(), tuner.spent());
+    while (successor.trials().size() < 4) REQUIRE(successor.step(benchmark));
+    CHECK(std::ranges::count(tuner.trials(), successor.trials()[3].label, &Trial::label) == 0);
     tuner.stop();
-    CHECK_FALSE(tuner.step(rig));
+    CHECK_FALSE(tuner.step(benchmark));
     CHECK(tuner.trials().size() == 3);
 }
 

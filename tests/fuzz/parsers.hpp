@@ -6,7 +6,7 @@
 
 #include "filter/cube.hpp"
 #include "graph/preset.hpp"
-#include "pipeline/plan.hpp"
+#include "plan/evaluation.hpp"
 #include "support/os.hpp"
 #include "video/frame_reader.hpp"
 

@@ -203,7 +203,7 @@ void check_hidden_colour_stays_hidden(Trial& trial, const Stage& stage) {
 
 TEST_CASE("the built-ins are tried in their CPU form too", "[kernels]") {
     if (!has_cpu()) SKIP("there is no CPU device, so only the GPU form is tried");
-    CHECK(test_context(Form::Cpu).form == Form::Cpu);
+    CHECK(test_context(Form::Cpu).form() == Form::Cpu);
 }
 
 TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {

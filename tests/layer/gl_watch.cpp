@@ -2,8 +2,6 @@
 #include <GL/glcorearb.h>
 #include <dlfcn.h>
 
-#include <fstream>
-
 #include "layer/state.hpp"
 
 namespace klens::layer {
@@ -109,9 +107,7 @@ void finish_gl() {
     REAL(PFNGLFINISHPROC, glFinish)();
     const std::lock_guard lock(state().mutex);
     for (auto& [texture, threads] : state().unfinished) threads.erase(std::this_thread::get_id());
-    if (const char* census = std::getenv("KLENS_LAYER_CENSUS"))
-        std::ofstream(census) << state().textures.size() << ' ' << state().memory_objects << ' '
-                              << state().kernel_references << '\n';
+    write_census();
 }
 
 Function watched(const char* name, const char* finder) {

@@ -10,6 +10,8 @@
 //
 // It acts only while KLENS_LAYER is set: to "honest", or to the fault that it should play.
 //
+//   external          cl_khr_external_memory works too (on a CPU, with lavapipe)
+//   external_wrong, external_crashes    it is listed, and writes nothing, or aborts
 //   unlisted          sharing works, but no extension string says so
 //   aborts            no sharing, and any sharing call but the query is a breach
 //   query_59, query_1000, query_9999    clGetGLContextInfoKHR fails with that code
@@ -26,8 +28,8 @@
 //   group_of_one      kernels report, and enforce, a work-group limit of 1
 //   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit
 //
-// If KLENS_LAYER_CENSUS names a file, each glFinish writes there the number of live textures, memory objects
-// and kernels.
+// If KLENS_LAYER_CENSUS is set, each glFinish and clFinish writes the number of live textures, memory objects
+// and kernels to that path with the process's ID appended.
 //
 // A process that ends with breaches nobody has taken, or with shared objects alive, exits with status 70.
 namespace klens::layer {

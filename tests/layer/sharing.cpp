@@ -32,7 +32,7 @@ Handle refuse(cl_int status, cl_int* status_out) {
 }
 
 /// How a texture's pixels are laid out on the way to and from its stand-in image.
-struct Passage {
+struct PixelTransfer {
     cl_image_format format;
     GLenum order;
     GLenum type;
@@ -43,7 +43,7 @@ struct Passage {
     }
 };
 
-Passage passage_for(unsigned texture) {
+PixelTransfer transfer_for(unsigned texture) {
     const TextureShape shape = texture_shape(texture);
     const std::array<std::size_t, 3> region{static_cast<std::size_t>(shape.width),
                                             static_cast<std::size_t>(shape.height), 1};
@@ -66,7 +66,9 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
         return state().driver.clGetDeviceInfo(device, name, room, out, size_out);
     }
     // cl_khr_gl_event is listed but not honoured, as one driver does: the rules still want glFinish.
-    const std::string_view listed = "cl_khr_gl_sharing cl_khr_gl_event";
+    const std::string_view listed = plays_external_memory()
+                                        ? "cl_khr_gl_sharing cl_khr_external_memory_opaque_fd"
+                                        : "cl_khr_gl_sharing cl_khr_gl_event";
     return answer(listed.data(), listed.size() + 1, room, out, size_out);
 }
 
@@ -92,6 +94,7 @@ cl_int query_device(const cl_context_properties* properties, cl_gl_context_info 
 
 void* extension_function(cl_platform_id platform, const char* name) {
     if (std::string_view(name) == "clGetGLContextInfoKHR") return reinterpret_cast<void*>(query_device);
+    if (void* function = external_memory_function(platform, name)) return function;
     return state().driver.clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
@@ -149,11 +152,11 @@ cl_mem image_from_texture(cl_context context, cl_mem_flags flags, cl_GLenum targ
         state().breach("a texture was shared incomplete, or with mipmaps");
     if (plays("texture_fails") || (plays("deep_fails") && shape.internal_format != GL_RGBA8))
         return refuse<cl_mem>(CL_INVALID_GL_OBJECT, status);
-    const Passage passage = passage_for(texture);
-    const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, passage.region[0], passage.region[1]};
+    const PixelTransfer transfer = transfer_for(texture);
+    const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, transfer.region[0], transfer.region[1]};
     cl_mem image =
         shared->second.emulated
-            ? state().driver.clCreateImage(context, flags, &passage.format, &description, nullptr, status)
+            ? state().driver.clCreateImage(context, flags, &transfer.format, &description, nullptr, status)
             : state().driver.clCreateFromGLTexture(context, flags, target, level, texture, status);
     if (image != nullptr) state().images[image] = {texture, shared->second.emulated};
     return image;
@@ -193,11 +196,11 @@ cl_int acquire_objects(cl_command_queue queue, cl_uint count, const cl_mem* obje
         image.owner = Owner::Cl;
         image.queue = queue;
         if (!image.emulated) continue;
-        const Passage passage = passage_for(image.texture);
-        std::vector<std::byte> pixels = passage.room();
-        if (!plays("zeros")) read_texture(image.texture, passage.order, passage.type, pixels.data());
-        state().driver.clEnqueueWriteImage(queue, object, CL_TRUE, corner.data(), passage.region.data(), 0, 0,
-                                           pixels.data(), 0, nullptr, nullptr);
+        const PixelTransfer transfer = transfer_for(image.texture);
+        std::vector<std::byte> pixels = transfer.room();
+        read_texture(image.texture, transfer.order, transfer.type, pixels.data());
+        state().driver.clEnqueueWriteImage(queue, object, CL_TRUE, corner.data(), transfer.region.data(), 0,
+                                           0, pixels.data(), 0, nullptr, nullptr);
     }
     if (is_emulated(objects, count))
         return state().driver.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
@@ -235,13 +238,16 @@ cl_int finish_queue(cl_command_queue queue) {
     for (auto& [object, image] : state().images) {
         if (image.owner != Owner::Returning || image.queue != queue) continue;
         image.owner = Owner::Gl;
-        if (!image.emulated) continue;
-        const Passage passage = passage_for(image.texture);
-        std::vector<std::byte> pixels = passage.room();
-        state().driver.clEnqueueReadImage(queue, object, CL_TRUE, corner.data(), passage.region.data(), 0, 0,
+        if (image.exported) write_exported(queue, object, image.exported.get());
+        if (!image.emulated || image.exported) continue;
+        const PixelTransfer transfer = transfer_for(image.texture);
+        std::vector<std::byte> pixels = transfer.room();
+        state().driver.clEnqueueReadImage(queue, object, CL_TRUE, corner.data(), transfer.region.data(), 0, 0,
                                           pixels.data(), 0, nullptr, nullptr);
-        write_texture(image.texture, passage.order, passage.type, pixels.data());
+        if (plays("zeros")) pixels = transfer.room();
+        write_texture(image.texture, transfer.order, transfer.type, pixels.data());
     }
+    write_census();
     return status;
 }
 

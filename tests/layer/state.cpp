@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
 namespace klens::layer {
@@ -50,6 +51,13 @@ cl_int answer(const void* value, std::size_t size, std::size_t room, void* out, 
     return CL_SUCCESS;
 }
 
+void write_census() {
+    if (const char* census = std::getenv("KLENS_LAYER_CENSUS"))
+        std::ofstream(census + std::to_string(getpid()))
+            << state().textures.size() << ' ' << state().memory_objects << ' ' << state().kernel_references
+            << '\n';
+}
+
 Counts counts() {
     const std::lock_guard lock(state().mutex);
     return state().counts;
@@ -85,6 +93,7 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, 
     *num_entries_ret = std::min<cl_uint>(num_entries, sizeof table / sizeof(void*));
     std::memcpy(&klens::layer::state().driver, target_dispatch, *num_entries_ret * sizeof(void*));
     klens::layer::install_sharing(table);
+    klens::layer::install_external_memory(table);
     klens::layer::install_driver_faults(table);
     *layer_dispatch_ret = &table;
     return CL_SUCCESS;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string_view>
@@ -22,6 +23,8 @@ struct SharedImage {
     Owner owner = Owner::Gl;
     int references = 1;
     cl_command_queue queue = nullptr;  ///< That it was last acquired on.
+    std::shared_ptr<std::byte>
+        exported;  ///< In place of a texture: the emulation's mapping of Vulkan's memory.
 };
 
 struct SharedContext {
@@ -64,7 +67,16 @@ cl_int answer(const void* value, std::size_t size, std::size_t room, void* out, 
 
 // Each replaces its entries in the table.
 void install_sharing(cl_icd_dispatch& table);
+void install_external_memory(cl_icd_dispatch& table);
 void install_driver_faults(cl_icd_dispatch& table);
+
+bool plays_external_memory();
+/// Null for a name that is not that extension's.
+void* external_memory_function(cl_platform_id platform, std::string_view name);
+void write_exported(cl_command_queue queue, cl_mem image, std::byte* file);
+
+/// See KLENS_LAYER_CENSUS.
+void write_census();
 
 /// clFinish, after which released images are GL's again.
 cl_int finish_queue(cl_command_queue queue);

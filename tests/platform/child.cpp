@@ -7,10 +7,7 @@
 int main(int argc, char** argv) {
     using namespace klens;
     const std::vector<std::string> words(argv + 1, argv + argc);
-    end_with_parent();
     if (words[0] == "hold") {
-        const HeldFile held(words[1]);
-        held.overwrite("busy");
         OutputFile().write("held");
         std::this_thread::sleep_for(std::chrono::minutes(1));
     }

@@ -62,17 +62,10 @@ TEST_CASE("a child gets its arguments as they are, and its end is reported") {
     CHECK_THROWS_WITH(Child({"no-such-program"}), MENTIONS("cannot start no-such-program"));
 }
 
-TEST_CASE("a held file can be taken only once its holder is killed") {
-    const Folder folder;
-    const fs::path file = folder.path / "running";
-    {
-        const Child child({helper(), "hold", file.string()});
-        REQUIRE(child.read(Clock::now() + 60s) == "held");
-        CHECK(!child.read(Clock::now() + 20ms));
-        CHECK(HeldFile::take_if_abandoned(file).empty());
-    }
-    CHECK(HeldFile::take_if_abandoned(file) == "busy");
-    CHECK(folder.entries() == 0);
+TEST_CASE("a silent child does not hold up its reader") {
+    const Child child({helper(), "hold"});
+    REQUIRE(child.read(Clock::now() + 60s) == "held");
+    CHECK(!child.read(Clock::now() + 20ms));
 }
 
 TEST_CASE("standard output can be captured") {

@@ -1,17 +1,55 @@
 #include "support/process.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "klens/error.hpp"
 #include "support/os.hpp"
+#include "support/text.hpp"
 
 namespace klens::test {
+
+namespace {
+
+/// Of /proc/ID/stat, counted as proc(5) does from the third on. Empty once the process has gone.
+std::string stat_field(pid_t process, std::size_t number) {
+    std::string line;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), line);
+    if (line.empty()) return line;
+    return std::string(words_of(std::string_view(line).substr(line.rfind(')') + 1), " ").at(number - 3));
+}
+
+}  // namespace
+
+std::vector<pid_t> children_of(pid_t parent) {
+    std::vector<pid_t> children;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const auto id = static_cast<pid_t>(parse_number(entry.path().filename().string()).value_or(0));
+        if (id != 0 && stat_field(id, 4) == std::to_string(parent)) children.push_back(id);
+    }
+    return children;
+}
+
+bool is_alive(pid_t process) {
+    const std::string state = stat_field(process, 3);
+    return !state.empty() && state != "Z";
+}
+
+double processor_seconds(pid_t process) {
+    return parse_number(stat_field(process, 14)).value_or(0) / static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+std::size_t resident_bytes(pid_t process) {
+    return static_cast<std::size_t>(parse_number(stat_field(process, 24)).value_or(0)) *
+           sysconf(_SC_PAGESIZE);
+}
 
 Process::Process(const Words& command, const Words& environment) {
     // env(1) edits the environment and searches the path. The layer is for those who ask for it.

@@ -50,6 +50,13 @@ bool is_installed(const std::string& program);
 Words klens_command(const Words& arguments);
 Finished run_klens(const Words& arguments, const Words& environment = {});
 
+/// Those that have ended and not been waited for count too.
+std::vector<pid_t> children_of(pid_t parent);
+bool is_alive(pid_t process);
+/// These are 0 once it has gone.
+double processor_seconds(pid_t process);
+std::size_t resident_bytes(pid_t process);
+
 /// Polls for up to two minutes; throws Error, naming `what`, if it never comes true.
 void await(const std::string& what, const std::function<bool()>& condition);
 

@@ -73,7 +73,10 @@ void ViewerDriver::drag(Spot from, Spot to) {
 Finished ViewerDriver::quit() {
     screen_.press("Control_L+q");
     await("the viewer to quit", [&] { return !process_->is_running(); });
-    return process_->wait();
+    Finished ended = process_->wait();
+    // The layer's own exit status would be the worker's, which nobody sees.
+    if (ended.err.find("breach of the sharing rules") != std::string::npos) throw Error(ended.err);
+    return ended;
 }
 
 }  // namespace klens::test

@@ -20,7 +20,8 @@ Frame frame_taking(std::chrono::milliseconds start, std::chrono::milliseconds le
     frame.request.panes = {
         {"Chain A", {std::make_shared<const Image>(Size{10, 10}, Depth::U8), chain_of({spec})}}};
     const auto on_device = start + 1000h;
-    frame.presentation = {.panes = {{nullptr,
+    frame.presentation = {.panes = {{std::nullopt,
+                                     true,
                                      {{.name = "blur",
                                        .cached = cached,
                                        .pixels = 100,

@@ -94,26 +94,4 @@ TEST_CASE("a kernel that takes minutes shows progress, and gives way to a slider
     CHECK(lab.viewer->quit().status == 0);
 }
 
-TEST_CASE("after a kernel has crashed the viewer, it comes back with that filter bypassed", "[window]") {
-    Lab lab(toiling("10"));
-    lab.viewer->press("a");
-    lab.viewer->enter("invert");
-    write_file(lab.file, toiling("(dst[1L << 44].x = 1)"));
-    CHECK_THROWS_WITH(await("the crash", [&] { return lab.viewer->state().is_null(); }),
-                      MENTIONS("the viewer ended"));
-
-    lab.viewer.emplace(lab.desk.home, Words{"--device", "cpu"});
-    CHECK(lab.viewer->text("chain") == "invert");
-    CHECK(lab.viewer->text("picture") == "b ##1.png");
-    CHECK_THAT(lab.viewer->text("error"), MENTIONS("while fill was running"));
-    write_file(lab.file, toiling("20"));
-    lab.await_text("notice", "was saved");
-    lab.viewer->click("bypass:0");
-    CHECK(lab.viewer->text("error").empty());
-
-    // A kill between runs is no kernel's fault.
-    lab.viewer.emplace(lab.desk.home, Words{"--device", "cpu"});
-    CHECK(lab.viewer->text("chain") == "fill + invert");
-}
-
 }  // namespace klens::test

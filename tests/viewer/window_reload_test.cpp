@@ -81,26 +81,12 @@ TEST_CASE("the viewer outlives a lost device, and explains an invisible result",
     Workbench bench;
     write_file(bench.file, "#define fill fatal\n" + filling("1"));
     bench.await_error("the device has stopped");
-    CHECK(pane_error(bench.viewer, 1, bench.desk.picture) == 0);
+    bench.await_colour(0, 0.2, 0);
     write_file(bench.file, filling("0.4f"));
     bench.await_colour(0.4, 0.2, 0);
     write_file(bench.header, "#define BLUE 0, 0) * (float4)(0, 0, 0");
     await("the hint", [&] { return bench.viewer.text("error").find("alpha of 0") != std::string::npos; });
     CHECK(bench.viewer.quit().status == 0);
-}
-
-TEST_CASE("a kernel that stops the display too ends the viewer, and is bypassed next time", "[window]") {
-    const Desk desk;
-    desk.home.write("blue.h", "#define BLUE 0");
-    const std::string file = desk.home.write("fill.cl", filling("0"));
-    {
-        ViewerDriver viewer(desk.home, {desk.path, "-f", file}, under_layer("loses_display"));
-        write_file(file, "#define fill fatal\n" + filling("1"));
-        const Finished ended = viewer.wait();
-        CHECK(ended.status == 1);
-        CHECK_THAT(ended.err, MENTIONS("The display has stopped with it"));
-    }
-    CHECK_THAT(ViewerDriver(desk.home, {}).text("error"), MENTIONS("fill was running, so that is bypassed"));
 }
 
 TEST_CASE("a dropped file's kernels can be chosen, and what they print shows", "[window]") {

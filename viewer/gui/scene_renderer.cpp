@@ -30,12 +30,6 @@ std::string shader_text(std::string_view name) {
     return std::string(find_embedded(embedded_shaders(), name).value());
 }
 
-bool renders_in_software() {
-    const std::string renderer = gl_string(GL_RENDERER);
-    return std::ranges::any_of(std::array{"llvmpipe", "softpipe", "software"},
-                               [&](const char* name) { return contains_ignoring_case(renderer, name); });
-}
-
 /// The part of the tile's clip that its picture covers, between two rows.
 Rect covered_part(const Tile& tile, Size picture, int top, int bottom) {
     const Point corner = tile.placement.origin;
@@ -68,7 +62,7 @@ double texels_needed(const Scene& scene) {
 
 }  // namespace
 
-SceneRenderer::SceneRenderer() : texels_a_frame_(renders_in_software() ? 1e6 : 2e8) {
+SceneRenderer::SceneRenderer() : texels_a_frame_(is_software_renderer() ? 1e6 : 2e8) {
     glGenFramebuffers(1, &framebuffer_);
     glGenVertexArrays(1, &vertex_array_);
 }

@@ -14,12 +14,6 @@
 namespace klens {
 namespace {
 
-std::string glfw_reason() {
-    const char* description = nullptr;
-    glfwGetError(&description);
-    return description != nullptr ? description : "no reason given";
-}
-
 Window& owner_of(GLFWwindow* handle) {
     return *static_cast<Window*>(glfwGetWindowUserPointer(handle));
 }
@@ -39,17 +33,6 @@ Size comfortable_size() {
     return size;
 }
 
-/// One callback in place of a check after each call.
-void report_gl_errors() {
-    if (GLAD_GL_KHR_debug == 0) return;
-    glEnable(GL_DEBUG_OUTPUT);
-    glDebugMessageCallback(
-        [](GLenum, GLenum type, GLuint, GLenum, GLsizei, const GLchar* message, const void*) {
-            if (type == GL_DEBUG_TYPE_ERROR) std::fprintf(stderr, "klens: OpenGL error: %s\n", message);
-        },
-        nullptr);
-}
-
 std::string unmodified_key_name(int key, int scancode) {
     static const std::map<int, const char*> named{{GLFW_KEY_SPACE, "Space"},
                                                   {GLFW_KEY_ESCAPE, "Escape"},
@@ -64,7 +47,8 @@ std::string unmodified_key_name(int key, int scancode) {
                                                   {GLFW_KEY_DOWN, "Down"},
                                                   {GLFW_KEY_PAGE_UP, "PgUp"},
                                                   {GLFW_KEY_PAGE_DOWN, "PgDn"},
-                                                  {GLFW_KEY_F1, "F1"}};
+                                                  {GLFW_KEY_F1, "F1"},
+                                                  {GLFW_KEY_F5, "F5"}};
     if (const auto found = named.find(key); found != named.end()) return found->second;
     // Digits go by place, since some layouts need Shift for them. So do keys that type no ASCII.
     const char* typed = key >= GLFW_KEY_0 && key <= GLFW_KEY_9 ? nullptr : glfwGetKeyName(key, scancode);
@@ -82,25 +66,8 @@ std::string key_name(const InputEvent& key) {
                        (key.modifiers & GLFW_MOD_SHIFT) != 0 ? "Shift+" : "", name);
 }
 
-Window::Library::Library() {
-    if (glfwInit() != GLFW_TRUE) {
-        throw Error(fmt::format("cannot open a window ({}). 'klens run' and 'klens bench' need no display",
-                                glfw_reason()));
-    }
-}
-
-Window::Library::~Library() {
-    glfwTerminate();
-}
-
 Window::Window(const WindowOptions& options) : handle_(nullptr, glfwDestroyWindow) {
-    glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
-    glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
-    glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
-    glfwWindowHint(GLFW_OPENGL_FORWARD_COMPAT, GLFW_TRUE);
-    glfwWindowHint(GLFW_CONTEXT_CREATION_API, options.egl ? GLFW_EGL_CONTEXT_API : GLFW_NATIVE_CONTEXT_API);
-    glfwWindowHint(GLFW_DEPTH_BITS, 0);
-    glfwWindowHint(GLFW_STENCIL_BITS, 0);
+    hint_gl_context(options.egl);
     glfwWindowHint(GLFW_VISIBLE, options.visible ? GLFW_TRUE : GLFW_FALSE);
     glfwWindowHintString(GLFW_X11_CLASS_NAME, "klens");
     glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "klens");
@@ -220,19 +187,6 @@ void Window::set_closing(bool closing) const {
 
 bool Window::is_closing() const {
     return glfwWindowShouldClose(handle()) != 0;
-}
-
-HiddenContext::HiddenContext(const Window& window) : handle_(nullptr, glfwDestroyWindow) {
-    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
-    handle_.reset(glfwCreateWindow(16, 16, "", nullptr, window.handle()));
-    if (!handle_) throw Error(fmt::format("cannot make a second OpenGL context: {}", glfw_reason()));
-}
-
-void HiddenContext::while_current(const std::function<void()>& work) const {
-    glfwMakeContextCurrent(handle_.get());
-    report_gl_errors();
-    work();
-    glfwMakeContextCurrent(nullptr);
 }
 
 }  // namespace klens

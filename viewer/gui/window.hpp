@@ -10,9 +10,8 @@
 #include <vector>
 
 #include "klens/image.hpp"
+#include "sharing/gl_context.hpp"
 #include "support/time.hpp"
-
-struct GLFWwindow;
 
 namespace klens {
 
@@ -72,31 +71,12 @@ public:
     std::vector<std::filesystem::path> dropped;
 
 private:
-    /// GLFW itself, from start to finish.
-    struct Library {
-        Library();
-        Library(const Library&) = delete;
-        Library& operator=(const Library&) = delete;
-        ~Library();
-    };
-
     void listen();
 
-    Library library_;
+    GlfwLibrary library_;
     std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> handle_;
     std::string title_;
     bool damaged_ = false;
-};
-
-/// A GL context for another thread, which shares the window's textures.
-class HiddenContext {
-public:
-    explicit HiddenContext(const Window& window);
-
-    void while_current(const std::function<void()>& work) const;
-
-private:
-    std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> handle_;
 };
 
 }  // namespace klens

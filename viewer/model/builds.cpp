@@ -48,8 +48,9 @@ void toggle_pin(Model& model, std::size_t build) {
         model.results.builds[i].pinned = i == build && !model.results.builds[i].pinned;
 }
 
-std::optional<Hearing> next_hearing(const Model& model) {
-    if (!model.results.frame) return std::nullopt;
+std::optional<PendingVerdict> next_pending_verdict(const Model& model) {
+    // A kernel that has just crashed or hung would do so again.
+    if (!model.results.frame || model.results.frame->interrupted) return std::nullopt;
     for (const std::size_t which : {model.view.edited, 1 - model.view.edited}) {
         const Chain chain = applied_stages(model.document.chains.at(which));
         for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
@@ -60,14 +61,14 @@ std::optional<Hearing> next_hearing(const Model& model) {
             if (newest.against == against || newest.filter->source_digest != stage->filter->source_digest)
                 continue;
             const Size size = model.document.picture.image->size();
-            return Hearing{builds[0],
-                           *against,
-                           model.document.picture.image,
-                           {chain.begin(), stage},
-                           stage->with_filter(model.results.builds[*against].filter),
-                           *stage,
-                           fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width, size.height,
-                                       model.results.frame->link.device.name)};
+            return PendingVerdict{builds[0],
+                                  *against,
+                                  {model.document.picture.image,
+                                   {chain.begin(), stage},
+                                   stage->with_filter(model.results.builds[*against].filter),
+                                   *stage},
+                                  fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width,
+                                              size.height, model.results.frame->link.device.name)};
         }
     }
     return std::nullopt;
@@ -87,14 +88,13 @@ Chain chain_with_build(const Model& model, std::size_t build) {
 }
 
 std::string verdict_text(const Model& model, std::size_t build) {
-    const Build& judged = model.results.builds.at(build);
-    const std::vector<std::size_t> builds = builds_of(model, *judged.filter);
-    if (judged.number == 1) return "the first; each save is measured against the one before";
-    if (build == builds[0] && judged.against != baseline_among(model, builds)) return "being measured...";
-    if (!judged.against) return "replaced before it was measured";
-    const int other = model.results.builds[*judged.against].number;
-    return fmt::format("against build {}: {}", other,
-                       judged.verdict ? judged.verdict->text() : judged.failure);
+    const Build& newer = model.results.builds.at(build);
+    const std::vector<std::size_t> builds = builds_of(model, *newer.filter);
+    if (newer.number == 1) return "the first; each save is measured against the one before";
+    if (build == builds[0] && newer.against != baseline_among(model, builds)) return "being measured...";
+    if (!newer.against) return "replaced before it was measured";
+    const int other = model.results.builds[*newer.against].number;
+    return fmt::format("against build {}: {}", other, newer.verdict ? newer.verdict->text() : newer.failure);
 }
 
 }  // namespace klens

@@ -11,7 +11,7 @@ struct Build {
     std::shared_ptr<const Filter> filter;
     int number = 1;  ///< Among those of its file and kernel.
     std::chrono::system_clock::time_point made = std::chrono::system_clock::now();
-    bool pinned = false;  ///< Later builds are judged against it, instead of the one before them.
+    bool pinned = false;  ///< Later builds are compared with it, instead of the one before them.
 
     std::optional<std::size_t> against;  ///< The build that the next three refer to.
     std::optional<Verdict> verdict;
@@ -19,14 +19,11 @@ struct Build {
     std::string conditions;
 };
 
-/// All that a verdict needs.
-struct Hearing {
+/// A build that has yet to be compared with its baseline.
+struct PendingVerdict {
     std::size_t build = 0;
     std::size_t against = 0;
-    std::shared_ptr<const Image> picture;
-    Chain before;
-    Stage baseline;
-    Stage candidate;
+    ComparisonJob job;
     std::string conditions;
 };
 
@@ -39,8 +36,7 @@ std::vector<std::size_t> builds_of(const Model& model, const Filter& filter);
 /// Unpins the others of its file; or itself, if it is pinned.
 void toggle_pin(Model& model, std::size_t build);
 
-/// For a newest build that has not been judged against its baseline yet.
-std::optional<Hearing> next_hearing(const Model& model);
+std::optional<PendingVerdict> next_pending_verdict(const Model& model);
 
 /// The edited chain as it is with that build's code.
 Chain chain_with_build(const Model& model, std::size_t build);

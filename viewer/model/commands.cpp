@@ -121,7 +121,7 @@ void copy_command(Model& m) {
 }
 
 void next_device(Model& m) {
-    if (!m.results.frame) return;
+    if (!m.is_linked()) return;
     const LinkSummary& link = m.results.frame->link;
     if (link.devices.size() < 2) m.view.notice = {"There is no other OpenCL device"};
     if (link.devices.size() >= 2)
@@ -224,12 +224,14 @@ std::span<const Command> commands() {
         {"View", "Back 5 s", "Ctrl+Left", skipping(-5)},
         toggle_command("View", "Keys", "H", &UiState::help_open),
 
+        {"Measure", "Stop the kernel", "Ctrl+.", intending(intent::StopKernel{})},
+        {"Measure", "Run again", "F5", intending(intent::RunAgain{})},
         {"Measure", "Tune the stage", "Shift+N", start_tuning},
         toggle_command("Measure", "Device inspector", "I", &UiState::inspector_open),
         toggle_command("Measure", "Rerun continuously", "Shift+R", &UiState::continuous),
         toggle_command("Measure", "Time fused filters apart", "Shift+T", &UiState::apart),
         {"Measure", "Share or copy", "S",
-         [](Model& m) { switch_transport(m, !(m.results.frame && m.results.frame->link.shared)); }},
+         [](Model& m) { switch_transport(m, !(m.results.frame && m.results.frame->link.is_shared())); }},
         {"Measure", "Next device", "D", next_device},
         {"Measure", "Check sharing", "Shift+I", intending(intent::CheckSharing{})},
         {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},

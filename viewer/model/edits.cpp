@@ -203,30 +203,36 @@ void switch_device(Model& model, int index) {
         if (model.results.frame && side == Side{Side::Kind::OtherDevice, static_cast<std::size_t>(index)})
             side.index = static_cast<std::size_t>(model.results.frame->link.device.index);
     }
-    model.view.device = std::to_string(index);
+    model.view.link.device = std::to_string(index);
     // The new device may be unable to share.
-    if (model.view.transport == TransportChoice::Shared) model.view.transport = TransportChoice::Auto;
+    if (model.view.link.routes.back() != Route::Copy) model.view.link.routes = any_route();
 }
 
 void switch_transport(Model& model, bool shared) {
-    if (!model.results.frame || model.results.frame->link.shared == shared) return;
-    model.view.device = std::to_string(model.results.frame->link.device.index);
-    model.view.transport = shared ? TransportChoice::Shared : TransportChoice::Copy;
+    if (!model.is_linked() || model.results.frame->link.is_shared() == shared) return;
+    model.view.link = {std::to_string(model.results.frame->link.device.index),
+                       shared ? any_sharing_route() : Routes{Route::Copy}};
+}
+
+void switch_route(Model& model, Route route) {
+    if (!model.is_linked() || model.results.frame->link.route == route) return;
+    model.view.link = {std::to_string(model.results.frame->link.device.index), {route}};
 }
 
 void accept_frame(Model& model, std::shared_ptr<const Frame> frame) {
-    if (!frame->presentation.has_pass(&PassTiming::partial)) model.results.timings.add(*frame);
+    if (!frame->link.devices.empty() && !frame->presentation.has_pass(&PassTiming::partial))
+        model.results.timings.add(*frame);
     note_builds(model, frame->ran);
-    model.results.progress.reset();
     if (frame->link_failure) {
         try {
             std::rethrow_exception(frame->link_failure);
         } catch (const std::exception& error) {
             model.view.notice = {describe(error), true};
         }
-        model.view.device = frame->request.device;
-        model.view.transport = frame->request.transport;
+        model.view.link = frame->request.link;
     }
+    // Each further frame would crash again.
+    if (frame->interrupted) model.view.playback.playing = false;
     model.results.frame = std::move(frame);
     if (model.view.wants_worst_pixel && model.results.frame->request.analyze) jump_to_worst_pixel(model);
 }

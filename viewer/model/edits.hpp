@@ -42,6 +42,7 @@ void jump_to_worst_pixel(Model& model);
 void switch_device(Model& model, int index);
 /// Keeps the device, and changes how its results reach the screen.
 void switch_transport(Model& model, bool shared);
+void switch_route(Model& model, Route route);
 
 /// Takes in what the back end computed.
 void accept_frame(Model& model, std::shared_ptr<const Frame> frame);

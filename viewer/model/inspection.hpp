@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/benchmark.hpp"
-#include "analysis/sharing_check.hpp"
 #include "device/report.hpp"
+#include "sharing/sharing_check.hpp"
 
 namespace klens {
 

@@ -41,8 +41,8 @@ std::string Model::fault() const {
 
 Size Model::shown_size() const {
     const std::shared_ptr<const Frame>& frame = results.frame;
-    return frame && !frame->presentation.panes.empty() ? frame->presentation.panes.back().texture->size()
-                                                       : document.picture.image->size();
+    return frame && !frame->textures.empty() ? frame->textures.back()->size()
+                                             : document.picture.image->size();
 }
 
 }  // namespace klens

@@ -23,6 +23,8 @@ struct Model {
     [[nodiscard]] const Stage* selected_stage() const {
         return view.selection.stage < chain().size() ? &chain()[view.selection.stage] : nullptr;
     }
+    /// Whether the last frame names a device. The first comes before the worker has one.
+    [[nodiscard]] bool is_linked() const { return results.frame && !results.frame->link.devices.empty(); }
     /// What is wrong with the files in use, or with the last frame; empty if nothing is.
     [[nodiscard]] std::string fault() const;
     /// The size that zoom and pan refer to: that of the last pane on screen.

@@ -2,7 +2,7 @@
 
 #include "model/model.hpp"
 
-// Asking for files, and deciding what each is for. The errands then read or write them.
+// Asking for files, and deciding what each is for. Background jobs then read or write them.
 namespace klens {
 
 void open_dialog(Model& model, FilePurpose purpose);

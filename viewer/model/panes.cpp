@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/slider.hpp"
+#include "plan/evaluation.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -68,7 +69,7 @@ Snapshot side_content(const Model& model, const Side& side) {
             return {model.document.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
         case Side::Kind::Build: return {model.document.picture, chain_with_build(model, side.index)};
         case Side::Kind::Trial: {
-            Snapshot content{model.document.picture, model.results.study.order->before};
+            Snapshot content{model.document.picture, model.results.study.spec->before};
             content.chain.push_back(model.results.study.progress.trials.at(side.index).stage);
             return content;
         }
@@ -165,24 +166,25 @@ std::vector<GridTile> grid_variations(const Model& model) {
     return tiles;
 }
 
+View view_of(const Picture& picture, const Chain& chain) {
+    const Chain applied = applied_stages(chain);
+    return {picture.image, picture.video ? at_frame(applied, {picture.frame, picture.video->rate}) : applied};
+}
+
 Request request_for(const Model& model) {
-    Request request{.device = model.view.device,
-                    .transport = model.view.transport,
-                    .grid = model.view.mode == Mode::Grid};
+    Request request{.link = model.view.link, .grid = model.view.mode == Mode::Grid};
     request.apart = model.view.apart || request.grid;  // A tile's time is that of its own stage.
     if (request.grid) {
         for (GridTile& tile : grid_variations(model)) {
-            request.panes.push_back(
-                {std::move(tile.label), {model.document.picture.image, applied_stages(tile.chain)}});
+            request.panes.push_back({std::move(tile.label), view_of(model.document.picture, tile.chain)});
         }
         return request;
     }
     request.analyze = model.view.drawer == Drawer::Metrics;
     for (const Side& side : model.view.sides) {
-        Snapshot content = side_content(model, side);
-        request.panes.push_back({side_label(model, side),
-                                 {content.picture.image, std::move(content.chain)},
-                                 content.other_device});
+        const Snapshot content = side_content(model, side);
+        request.panes.push_back(
+            {side_label(model, side), view_of(content.picture, content.chain), content.other_device});
     }
     return request;
 }

@@ -28,6 +28,9 @@ const Parameter* swept_parameter(const Model& model);
 std::vector<std::shared_ptr<const Filter>> grid_filters(const Model& model);
 std::vector<GridTile> grid_variations(const Model& model);
 
+/// The chain's applied stages, at the picture's place in its video.
+View view_of(const Picture& picture, const Chain& chain);
+
 Request request_for(const Model& model);
 
 /// A name for the saved result, such as "photo-gaussian.png".

@@ -235,7 +235,7 @@ bool restore_state(Model& model, const std::filesystem::path& file) {
 }
 
 void StateKeeper::note_activity() {
-    if (!file_.empty() && !due_) due_ = Clock::now() + std::chrono::seconds(2);
+    if (file_ && !due_) due_ = Clock::now() + std::chrono::seconds(2);
 }
 
 void StateKeeper::save_if_due(Model& model) {
@@ -245,10 +245,10 @@ void StateKeeper::save_if_due(Model& model) {
 void StateKeeper::save(Model& model) {
     due_.reset();
     const std::string text = json_text(state_to_json(model));
-    if (file_.empty() || text == written_) return;
+    if (!file_ || text == written_) return;
     try {
-        std::filesystem::create_directories(file_.parent_path());
-        write_file(file_, text);
+        std::filesystem::create_directories(file_->parent_path());
+        write_file(*file_, text);
         written_ = text;
     } catch (const std::exception& error) {
         if (!std::exchange(failed_, true))

@@ -15,8 +15,8 @@ bool restore_state(Model& model, const std::filesystem::path& file);
 /// Writes the state a moment after it has changed, so that a crash loses little and a drag costs nothing.
 class StateKeeper {
 public:
-    /// With an empty path it keeps nothing.
-    explicit StateKeeper(std::filesystem::path file) : file_(std::move(file)) {}
+    /// Without a file it keeps nothing.
+    explicit StateKeeper(std::optional<std::filesystem::path> file) : file_(std::move(file)) {}
 
     void note_activity();
     [[nodiscard]] std::optional<Clock::time_point> due() const { return due_; }
@@ -25,7 +25,7 @@ public:
     void save(Model& model);
 
 private:
-    std::filesystem::path file_;
+    std::optional<std::filesystem::path> file_;
     std::string written_;
     std::optional<Clock::time_point> due_;
     bool failed_ = false;

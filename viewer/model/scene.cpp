@@ -31,7 +31,7 @@ const Tile* Scene::tile_at(Point point) const {
 
 double Scene::stretch(std::size_t pane) const {
     const Size own = texture(pane).size();
-    const Size last = frame->presentation.panes.back().texture->size();
+    const Size last = frame->textures.back()->size();
     return std::min(static_cast<double>(last.width) / own.width,
                     static_cast<double>(last.height) / own.height);
 }

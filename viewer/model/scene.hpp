@@ -27,9 +27,7 @@ struct Scene {
 
     /// Null if the point is on none.
     [[nodiscard]] const Tile* tile_at(Point point) const;
-    [[nodiscard]] const Texture& texture(std::size_t pane) const {
-        return *frame->presentation.panes[pane].texture;
-    }
+    [[nodiscard]] const Texture& texture(std::size_t pane) const { return *frame->textures[pane]; }
     /// The factor that fits a pane into the last one, so that a picture lines up with its resized self.
     [[nodiscard]] double stretch(std::size_t pane) const;
     bool operator==(const Scene&) const = default;

@@ -16,15 +16,15 @@ void start_study(Model& model, std::vector<std::pair<std::string, Stage>> sweep)
     if (model.selected_stage() == nullptr) return;
     stop_viewing_trials(model);
     const Chain& chain = model.chain();
-    StudyOrder order{model.document.picture.image,
-                     applied_stages({chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(
-                                                                        model.view.selection.stage)}),
-                     *model.selected_stage(),
-                     std::move(sweep),
-                     {std::chrono::seconds(model.results.study.budget_seconds)}};
-    order.stage.bypassed = false;
+    StudySpec spec{model.document.picture.image,
+                   applied_stages({chain.begin(),
+                                   chain.begin() + static_cast<std::ptrdiff_t>(model.view.selection.stage)}),
+                   *model.selected_stage(),
+                   std::move(sweep),
+                   {std::chrono::seconds(model.results.study.budget_seconds)}};
+    spec.stage.bypassed = false;
     model.results.study = {
-        std::make_shared<const StudyOrder>(std::move(order)), {}, false, model.results.study.budget_seconds};
+        std::make_shared<const StudySpec>(std::move(spec)), {}, false, model.results.study.budget_seconds};
 }
 
 }  // namespace

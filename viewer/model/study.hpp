@@ -1,35 +1,19 @@
 #pragma once
 
-#include "analysis/tuner.hpp"
+#include "analysis/study.hpp"
 
 namespace klens {
 
 struct Model;
 
-/// Asks for versions of one stage to be measured: a tuning, or a sweep of one parameter.
-struct StudyOrder {
-    std::shared_ptr<const Image> picture;
-    Chain before;
-    Stage stage;
-    std::vector<std::pair<std::string, Stage>> sweep;  ///< With labels. Empty for a tuning.
-    TunerOptions options;
-};
-
-struct StudyProgress {
-    std::vector<Trial> trials;  ///< The first is what the others are compared with.
-    std::size_t best = 0;
-    double share = 0;
-    std::string conclusion;  ///< Set at the end.
-    bool failed = false;
-};
-
 struct Study {
-    std::shared_ptr<const StudyOrder> order;
+    std::shared_ptr<const StudySpec> spec;
     StudyProgress progress;
     bool stopping = false;  ///< Conclude with what has been found.
     int budget_seconds = 30;
+    int device = 0;  ///< That the trials ran on.
 
-    [[nodiscard]] bool is_running() const { return order && progress.conclusion.empty(); }
+    [[nodiscard]] bool is_running() const { return spec && !progress.conclusion; }
 };
 
 /// These two replace the last study by one of the selected stage. The sweep is the grid's.

@@ -14,8 +14,10 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
         const PaneRequest& pane = frame.request.panes[i];
         for (const PassTiming& timing : panes[i].passes) {
             std::string stages;
-            for (const Stage& stage : std::span(pane.view.chain).subspan(timing.stage, timing.stages))
-                stages += stage.filter->source_digest + format_spec(stage);
+            const Chain& chain = pane.view.chain;
+            for (std::size_t at = timing.stage; at < std::min(timing.stage + timing.stages, chain.size());
+                 ++at)
+                stages += chain[at].filter->source_digest + format_spec(chain[at]);
             const std::string_view remark = timing.stages > 1 ? " (fused)" : "";
             passes.push_back({
                 .label = (several ? pane.label + ": " : "") + timing.name +
@@ -44,7 +46,7 @@ void TimingLog::add(const Frame& frame) {
     if (shown.panes.empty()) return;
     push_bounded(updates_, Update{.passes = labelled_passes(frame),
                                   .device = frame.link.device.name,
-                                  .shared = frame.link.shared,
+                                  .shared = frame.link.is_shared(),
                                   .transport = shown.times,
                                   .host_copy_bytes = shown.host_copy_bytes,
                                   .requested = frame.requested,
@@ -62,7 +64,7 @@ void TimingLog::add(const Frame& frame) {
     if (delivered_bytes == 0) return;
     const std::string setup = fmt::format("{} {}", frame.link.device.index, delivered_bytes);
     if (std::exchange(cost_setup_, setup) != setup) costs_.clear();
-    push_bounded(costs_[frame.link.shared],
+    push_bounded(costs_[frame.link.is_shared()],
                  shown.times.sharing + shown.times.read_back + shown.times.texture_upload);
 }
 

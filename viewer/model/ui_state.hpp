@@ -4,9 +4,9 @@
 #include <variant>
 
 #include "graph/chain.hpp"
-#include "interop/link.hpp"
 #include "model/drawers.hpp"
 #include "model/file_dialog.hpp"
+#include "model/frame.hpp"
 #include "model/playback.hpp"
 #include "model/viewport.hpp"
 
@@ -86,10 +86,13 @@ struct CopyText {
 };
 struct CheckSharing {};
 struct RankDevices {};
+struct StopKernel {};
+/// Also what has crashed or been stopped.
+struct RunAgain {};
 struct Quit {};
 }  // namespace intent
 using Intent = std::variant<intent::UseFile, intent::StepFolder, intent::CopyText, intent::CheckSharing,
-                            intent::RankDevices, intent::Quit>;
+                            intent::RankDevices, intent::StopKernel, intent::RunAgain, intent::Quit>;
 
 /// How the document is looked at. Undo and presets know nothing of it.
 struct UiState {
@@ -106,8 +109,7 @@ struct UiState {
     Display display;
 
     // Where it runs.
-    std::string device;  ///< As for `--device`.
-    TransportChoice transport = TransportChoice::Auto;
+    LinkChoice link;
     bool apart = false;  ///< As in RunOptions.
     bool continuous = false;
     bool wants_rerun = false;

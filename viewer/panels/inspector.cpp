@@ -17,13 +17,14 @@ void draw_starter(Ui& ui, const std::string& label, const Intent& start, bool ru
 
 void draw_sharing(Ui& ui) {
     draw_starter(ui, "Run the check", intent::CheckSharing{}, ui.model.results.inspection.checking_sharing,
-                 "Sends each texture format through a kernel, and times shared against copied.");
+                 "Sends each texture format through a kernel by each route, and times them.");
     if (ImGui::BeginChild("checks")) {
         for (const SharingCheck& check : ui.model.results.inspection.sharing) {
+            if (check.routes.size() < all_routes.size()) continue;
             const std::string report = check.text();
             const std::size_t title_end = report.find('\n');
             ImGui::Separator();
-            wrapped(report.substr(0, title_end), check.works ? colour::good : colour::warning);
+            wrapped(report.substr(0, title_end), check.best() != nullptr ? colour::good : colour::warning);
             wrapped(trim(std::string_view(report).substr(title_end)));
         }
     }

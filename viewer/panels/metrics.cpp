@@ -15,8 +15,8 @@ void figure(Ui& ui, std::string_view name, const std::string& value, std::string
 
 void draw_figures(Ui& ui, const Frame& frame) {
     if (!frame.metrics) {
-        const Size left = frame.presentation.panes[0].texture->size();
-        const Size right = frame.presentation.panes[1].texture->size();
+        const Size left = frame.textures[0]->size();
+        const Size right = frame.textures[1]->size();
         wrapped(fmt::format("The sides differ in size: {}x{} and {}x{}.", left.width, left.height,
                             right.width, right.height),
                 colour::warning);

@@ -29,7 +29,10 @@ void draw_pass(Ui& ui, const Update::Pass& pass, bool suspect) {
                  "Unchanged, so not run again. The time is from when it ran.");
     } else if (timing.provisional) {
         time_row(ui, pass.label, "~" + time, colour::warning,
-                 "The general kernel ran. One specialised for these settings is being built.");
+                 "A stand-in ran. The kernel as 'klens bench' times it is being built.");
+    } else if (timing.sliced) {
+        time_row(ui, pass.label, "~" + time, colour::text,
+                 "It is slow, so it ran in slices, from a build with one more argument. This is their sum.");
     } else {
         time_row(ui, pass.label, time, colour::text, "End minus start of the kernel's event.");
     }
@@ -41,8 +44,27 @@ std::string short_reason(const LinkSummary& link) {
                                                      : link.reason;
 }
 
+void draw_route_list(Ui& ui, const LinkSummary& link) {
+    static constexpr std::array descriptions{
+        "Shared with a worker: cl_khr_external_memory", "Shared with a worker: cl_khr_gl_sharing",
+        "Shared, not isolated: cl_khr_gl_sharing", "Copied from a worker"};
+    if (icon_button(ui, "route", Icon::Chevron, "Choose how results reach the screen"))
+        ImGui::OpenPopup("routes");
+    if (!ImGui::IsPopupOpen("routes")) return;
+    ImGui::SetNextWindowPos({ImGui::GetItemRectMax().x, ImGui::GetItemRectMin().y}, ImGuiCond_Always, {1, 1});
+    if (!ImGui::BeginPopup("routes", ImGuiWindowFlags_NoMove)) return;
+    for (const Route route : all_routes) {
+        if (list_row(ui, descriptions.at(static_cast<std::size_t>(route)), route == link.route))
+            switch_route(ui.model, route);
+        mark(ui, fmt::format("route:{}", route_name(route)));
+    }
+    close_on_escape(ui);
+    ImGui::EndPopup();
+}
+
 void draw_link(Ui& ui, const LinkSummary& link) {
-    const float transport_width = button_width("Shared") + button_width("Copy") + ui.points(2);
+    const float transport_width =
+        button_width("Shared") + button_width("Copy") + ui.points(2) + ImGui::GetFrameHeight();
     if (begin_dropdown(
             ui, "device", link.device.name,
             ImGui::GetContentRegionAvail().x - transport_width - ImGui::GetStyle().ItemSpacing.x)) {
@@ -54,12 +76,14 @@ void draw_link(Ui& ui, const LinkSummary& link) {
         ImGui::EndPopup();
     }
     ImGui::SameLine();
-    if (button(ui, "Shared", link.shared)) switch_transport(ui.model, true);
+    if (button(ui, "Shared", link.is_shared())) switch_transport(ui.model, true);
     tooltip(ui, "Kernels write the texture on screen; no pixel passes through host memory (S)");
     ImGui::SameLine(0, ui.points(2));
-    if (button(ui, "Copy", !link.shared)) switch_transport(ui.model, false);
+    if (button(ui, "Copy", !link.is_shared())) switch_transport(ui.model, false);
     tooltip(ui, "Results are read back and uploaded to the texture (S)");
-    wrapped(short_reason(link), link.shared ? colour::good : colour::dim);
+    ImGui::SameLine(0, 0);
+    draw_route_list(ui, link);
+    wrapped(short_reason(link), link.is_shared() ? colour::good : colour::dim);
 }
 
 /// Of a long list, the slowest that ran; the Timings panel has room for all.
@@ -80,14 +104,14 @@ float performance_height(const Ui& ui, float width) {
     const ImGuiStyle& style = ImGui::GetStyle();
     const Update* update = ui.model.results.timings.last();
     const std::size_t rows = 2 + (update != nullptr ? listed_passes(*update).size() : 0);
-    const std::string reason = ui.model.results.frame ? short_reason(ui.model.results.frame->link) : "";
+    const std::string reason = ui.model.is_linked() ? short_reason(ui.model.results.frame->link) : "";
     return 2 * style.WindowPadding.y + ImGui::GetFrameHeightWithSpacing() +
            static_cast<float>(rows) * (ImGui::GetTextLineHeight() + ui.points(2)) + ui.points(6) +
            ImGui::CalcTextSize(reason.c_str(), nullptr, false, width - 2 * style.WindowPadding.x).y + 2;
 }
 
 void draw_performance(Ui& ui) {
-    if (!ui.model.results.frame) return;
+    if (!ui.model.is_linked()) return;
     if (const Update* update = ui.model.results.timings.last()) {
         ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(2)});
         for (const Update::Pass* pass : listed_passes(*update)) draw_pass(ui, *pass, update->times_suspect);

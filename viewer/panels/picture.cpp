@@ -42,7 +42,8 @@ public:
             draw_points();
             mark_picture();
         }
-        draw_state();
+        draw_activity(ui_, corner_, size_);
+        draw_fault();
         list.PopClipRect();
     }
 
@@ -242,27 +243,8 @@ private:
         }
     }
 
-    /// Slow work, and failures.
-    void draw_state() {
+    void draw_fault() {
         const float margin = ui_.points(10);
-        if (model_.results.busy_since) {
-            const Milliseconds waited = Clock::now() - *model_.results.busy_since;
-            ui_.redraw_by(Clock::now() + std::chrono::milliseconds(250));
-            if (waited.count() > 400) {
-                std::string doing = model_.results.frame ? "Working..." : "Starting OpenCL...";
-                if (const std::optional<Progress>& progress = model_.results.progress) {
-                    doing = fmt::format("{} {:.0f}%,", progress->kernel, 100 * progress->share);
-                    ImGui::GetWindowDrawList()->AddRectFilled(
-                        corner_,
-                        {corner_.x + size_.x * static_cast<float>(progress->share),
-                         corner_.y + ui_.points(3)},
-                        colour::warning);
-                }
-                const std::string note = fmt::format("{} {:.0f} s", doing, waited.count() / 1000);
-                badge(ui_, {corner_.x + size_.x - margin, corner_.y + margin}, {1, 0}, note, size_.x,
-                      colour::warning);
-            }
-        }
         const std::string message = model_.fault();
         if (message.empty()) return;
         const float width = size_.x - 2 * margin - ImGui::GetStyle().ScrollbarSize;

@@ -17,9 +17,26 @@ std::string picture_summary(const Model& model) {
     if (!model.results.frame || model.results.frame->presentation.panes.empty() ||
         model.results.frame->request.panes.back().view.picture != model.document.picture.image)
         return summary;
-    const Texture& texture = *model.results.frame->presentation.panes.back().texture;
+    const Texture& texture = *model.results.frame->textures.back();
     const std::string result = shape_text(texture.size(), texture.depth());
     return result == original ? summary : fmt::format("{}    result {}", summary, result);
+}
+
+/// Where a driver forces a choice between the two. It takes its width from `room`.
+void draw_trade_off(Ui& ui, float& room) {
+    if (!ui.model.is_linked()) return;
+    const LinkSummary& link = ui.model.results.frame->link;
+    if (link.is_isolated() && !link.gave_up_sharing) return;
+    const std::string_view words =
+        link.is_isolated() ? "Sharing given up for isolation" : "Isolation given up for sharing";
+    text(words, colour::warning);
+    mark(ui, std::string(words));
+    tooltip(ui, link.is_isolated() ? "Pixels are copied through the host. Shared (S) spares that, but a "
+                                     "kernel's crash then ends klens."
+                                   : "Kernels run inside this process, so a crash ends klens. Copy (S) runs "
+                                     "them in a worker instead.");
+    ImGui::SameLine(0, ui.points(16));
+    room = std::max(room - text_width(words) - ui.points(16), 1.0F);
 }
 
 }  // namespace
@@ -37,11 +54,12 @@ void draw_status_bar(Ui& ui) {
     Model& model = ui.model;
     float buttons = -ui.points(2);
     for (const auto& [label, key] : panels) buttons += button_width(label) + ui.points(2);
-    const float room = std::max(ImGui::GetContentRegionAvail().x - buttons - ui.points(12), 1.0F);
+    float room = std::max(ImGui::GetContentRegionAvail().x - buttons - ui.points(12), 1.0F);
 
     const Notice& notice = model.view.notice;
     const auto expiry = notice.since + std::chrono::seconds(notice.is_error ? 15 : 4);
     ImGui::AlignTextToFramePadding();
+    draw_trade_off(ui, room);
     if (!notice.text.empty() && (notice.lasts || Clock::now() < expiry)) {
         if (!notice.lasts) ui.redraw_by(expiry);
         fitted(ui, notice.text, notice.is_error ? colour::error : colour::good, room);

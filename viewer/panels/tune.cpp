@@ -65,10 +65,10 @@ void draw_study_state(Ui& ui) {
         return;
     }
     const ImU32 tint = study.progress.best != 0 ? colour::good : colour::dim;
-    wrapped(fmt::format("{}: {}", study.order->stage.filter->name, study.progress.conclusion),
+    wrapped(fmt::format("{}: {}", study.spec->stage.filter->name, study.progress.conclusion.value_or("")),
             study.progress.failed ? colour::error : tint);
     const std::optional<std::size_t> viewed = viewed_trial(model);
-    if (viewed && !study.order->sweep.empty() && button(ui, "Adopt these settings"))
+    if (viewed && !study.spec->sweep.empty() && button(ui, "Adopt these settings"))
         adopt_trial(model, *viewed);
 }
 
@@ -79,7 +79,7 @@ void draw_trial_list(Ui& ui) {
     const auto rank = [&](std::size_t i) {
         return std::tuple(i != progress.best, progress.trials[i].rejected, progress.trials[i].time);
     };
-    if (ui.model.results.study.order->sweep.empty()) std::ranges::stable_sort(order, {}, rank);
+    if (ui.model.results.study.spec->sweep.empty()) std::ranges::stable_sort(order, {}, rank);
     for (const std::size_t i : order) {
         const Trial& trial = progress.trials[i];
         const std::string time = trial.error.empty() ? format_time(trial.time) : "fails";
@@ -106,7 +106,7 @@ void draw_tune(Ui& ui) {
     }
     draw_tuning_controls(ui);
     draw_sweep_controls(ui, *model.selected_stage());
-    if (!model.results.study.order) {
+    if (!model.results.study.spec) {
         wrapped(
             "Find the fastest way to get the same pixels from the selected stage, or sweep a parameter to "
             "see "

@@ -59,6 +59,8 @@ void draw_video_bar(Ui& ui);
 void draw_grid_bar(Ui& ui);
 void draw_sweep_range(Ui& ui, const Parameter& parameter);
 void draw_picture(Ui& ui, ImVec2 size);
+/// Over the picture, whose area this is: what is taking long, and the button that stops it.
+void draw_activity(Ui& ui, ImVec2 corner, ImVec2 size);
 void draw_chain(Ui& ui);
 void draw_parameter(Ui& ui, std::size_t stage, std::size_t index);
 void draw_performance(Ui& ui);

@@ -54,6 +54,11 @@ public:
     void apply(const FilterChain& chain, std::span<const std::byte> in, const FrameFormat& in_format,
                std::span<std::byte> out, const FrameFormat& out_format);
 
+    /// A kernel's `index` or `frame` argument gets the frame's number, and its `time` that in seconds, unless
+    /// the chain sets them. Frames count from 0, at 25 a second, and each apply() to a frame moves on by one.
+    /// This sets the next one's place. A picture is at the place last set here, and moves nothing on.
+    void set_frame(std::int64_t number, double frames_a_second = 25);
+
     /// It differs from `input` only if a filter, such as resize, makes it so.
     [[nodiscard]] Size result_size(const FilterChain& chain, Size input) const;
 

@@ -46,6 +46,9 @@ public:
     /// give it mipmaps.
     unsigned apply(const FilterChain& chain, unsigned source, const TextureOptions& options = {});
 
+    /// As for Engine. Each apply() is a frame.
+    void set_frame(std::int64_t number, double frames_a_second = 25);
+
     /// It differs from `input` only if a filter, such as resize, makes it so.
     [[nodiscard]] Size result_size(const FilterChain& chain, Size input) const;
 

@@ -1,0 +1,272 @@
+#include "executor/executor.hpp"
+
+#include <fmt/format.h>
+
+#include "executor/sliced_launcher.hpp"
+#include "plan/lifetimes.hpp"
+#include "plan/stand_ins.hpp"
+
+namespace klens {
+namespace {
+
+/// Runs `work`, and names the kernel in any failure of the driver's.
+template <typename Work>
+void naming_failures(const Program& program, const Work& work) {
+    try {
+        work();
+    } catch (const cl::Error& error) {
+        const std::string message = fmt::format("{} failed: {}", name_of(program).text(), describe(error));
+        if (reports_no_memory(error)) throw TooLarge(message);
+        throw Error(message);
+    }
+}
+
+void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) {
+    for (auto argument = launch.arguments.begin(); argument != launch.arguments.end(); ++argument) {
+        const auto* memory = std::get_if<binding::Memory>(&*argument);
+        if (memory == nullptr || std::any_of(launch.arguments.begin(), argument, [&](const Binding& earlier) {
+                const auto* other = std::get_if<binding::Memory>(&earlier);
+                return other != nullptr && other->resource == memory->resource;
+            }))
+            continue;
+        const Resource& resource = plan.resources[memory->resource];
+        if (const auto* picture = std::get_if<Layout>(&resource.shape)) {
+            timing.pixels = std::max(timing.pixels, picture->size.area());
+            timing.bytes += picture->size.area() * pixel_bytes(picture->depth) / 4 * picture->channels;
+        } else if (std::holds_alternative<origin::External>(resource.origin)) {
+            timing.bytes += resource.bytes();
+        }
+    }
+}
+
+/// The one whose time counts.
+const Program& final_program(const Launch& launch, Speed speed) {
+    return speed == Speed::Slow ? launch.slicing.value().program : launch.program;
+}
+
+}  // namespace
+
+Executor::Executor(std::shared_ptr<KernelCache> kernels)
+    : context_(kernels->context()),
+      kernels_(std::move(kernels)),
+      pool_(context_),
+      results_(std::min(context_.options.kept_result_bytes, context_.description.memory_bytes / 4)) {
+    // A first reading of the device's clock, so that even the first run's times can be checked.
+    const cl::Buffer scrap(context_.handle, CL_MEM_READ_WRITE, sizeof(cl_uint));
+    const Clock::time_point before = Clock::now();
+    Enqueued filled;
+    context_.queue.enqueueFillBuffer(scrap, cl_uint{0}, 0, sizeof(cl_uint), nullptr, &filled.event);
+    filled.event.wait();
+    PassTiming timing;
+    read_times(timing, {&filled, 1});
+    if (timing.ended.count() != 0) clock_check_.observe({timing.ended, before, Clock::now()});
+}
+
+void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, ExecuteOptions options) {
+    kernels_->hold_stores();
+    run_ = {&plan, externals, std::move(options), std::vector<MemoryRef>(plan.resources.size())};
+    results_.keep_only(plan, [this](const ResultCache::Result& result) { return is_outdated(result); });
+    try {
+        if (plan.tasks.empty()) enqueue_task(std::nullopt);
+        for (std::size_t task = 0; task < plan.tasks.size(); ++task) {
+            if (externals[target_slot(task)]() != nullptr) enqueue_task(task);
+        }
+    } catch (const std::exception&) {
+        run_.memory.clear();
+        // What came before may be cached, and needs its times.
+        wait_for_launches();
+        throw;
+    }
+    run_.memory.clear();
+    pool_.end_run();
+}
+
+/// A stand-in's result gives way to the final program's as soon as that can be had.
+bool Executor::is_outdated(const ResultCache::Result& result) const {
+    return run_.options.recompute || std::ranges::any_of(result.launches, [&](const auto& record) {
+               return record->pending &&
+                      (!run_.plan->options.general_programs || kernels_->find(record->pending->program) ||
+                       kernels_->has_failed(record->pending->program));
+           });
+}
+
+/// Without a task, every segment runs.
+void Executor::enqueue_task(std::optional<std::size_t> task) {
+    const Plan& plan = *run_.plan;
+    const auto is_cached = [&](const Segment& segment) {
+        const ResultCache::Result* result = results_.find(segment.key);
+        return result != nullptr && result->memory &&
+               std::holds_alternative<origin::Temporary>(plan.resources[segment.result].origin);
+    };
+    const std::vector<bool> runs =
+        task ? segments_to_run(plan, {&plan.task_resources[*task].target, 1}, is_cached)
+             : std::vector<bool>(plan.segments.size(), true);
+    // The input of the first segment that has changed, whose slider is likely to move again.
+    std::string spared;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        const Segment& segment = plan.segments[i];
+        if (segment.task != task || results_.find(segment.key) == nullptr) continue;
+        spared = segment.key;
+        // Held from now on, since the segments that run may push it out of the cache.
+        if (!runs[i]) run_.memory[segment.result] = results_.find(segment.key)->memory;
+    }
+    std::size_t position = 0;
+    for (std::size_t i = 0; i < runs.size(); position += plan.segments[i++].commands.size()) {
+        if (runs[i]) {
+            enqueue_segment(plan.segments[i], position, spared);
+        } else if (plan.segments[i].task == task) {
+            reuse_segment(plan.segments[i]);
+        }
+    }
+}
+
+void Executor::reuse_segment(const Segment& segment) {
+    const ResultCache::Result* result = results_.find(segment.key);
+    if (result == nullptr) return;
+    // This segment's result stands for its input from now on.
+    if (segment.input != run_.plan->task_resources[segment.task].original) run_.memory[segment.input].reset();
+    for (const std::shared_ptr<LaunchRecord>& earlier : result->launches) {
+        // It may be of this very run, for another task.
+        if (!run_.in_flight.empty() && earlier->timing.ended.count() == 0) wait_for_launches();
+        PassTiming& timing = run_.records.emplace_back(std::make_shared<LaunchRecord>(*earlier))->timing;
+        timing.task = segment.task;
+        timing.cached = true;
+    }
+}
+
+void Executor::enqueue_segment(const Segment& segment, std::size_t position, const std::string& spared) {
+    const std::vector<Resource>& resources = run_.plan->resources;
+    const auto first_record = std::ssize(run_.records);
+    for (const QueueCommand& command : segment.commands) {
+        if (const auto* launch = std::get_if<Launch>(&command)) {
+            naming_failures(launch->program, [&] {
+                for_each_resource(command, [&](ResourceId id) { allocate(id); });
+                enqueue_launch(segment, *launch);
+            });
+        } else {
+            const Fill& fill = std::get<Fill>(command);
+            allocate(fill.resource);
+            enqueue_fill(context_, resources[fill.resource].shape, *run_.memory[fill.resource], fill);
+        }
+        for_each_resource(command, [&](ResourceId id) {
+            if (resources[id].lifetime.last == position && id != segment.result) run_.memory[id].reset();
+        });
+        ++position;
+    }
+    const Resource& result = resources[segment.result];
+    if (!std::holds_alternative<origin::Temporary>(result.origin)) return;
+    results_.add(segment.key,
+                 {run_.memory[segment.result],
+                  result.bytes(),
+                  {run_.records.begin() + first_record, run_.records.end()}},
+                 spared);
+    if (result.lifetime.last < position) run_.memory[segment.result].reset();
+}
+
+void Executor::allocate(ResourceId id) {
+    MemoryRef& memory = run_.memory[id];
+    if (memory) return;
+    const Resource& resource = run_.plan->resources[id];
+    if (const auto* external = std::get_if<origin::External>(&resource.origin)) {
+        memory = MemoryRef(MemoryRef(), &run_.externals[external->slot]);
+    } else if (const auto* upload = std::get_if<origin::Upload>(&resource.origin)) {
+        memory = pool_.upload(*upload, run_.report.uploaded_bytes);
+    } else {
+        memory = pool_.borrow(resource.shape);
+    }
+}
+
+/// A launch that may be slow is sliced. Beyond that, a program that is built comes before one that is not.
+const Program& Executor::choose_program(const Launch& launch, Speed speed) {
+    const Program& best = speed == Speed::Quick ? launch.program : launch.slicing.value().program;
+    if (kernels_->find(best)) return best;
+    if (launch.general) return *launch.general;
+    if (!launch.slicing || speed == Speed::Slow) return best;
+    const Program& other = speed == Speed::Quick ? launch.slicing->program : launch.program;
+    return kernels_->find(other) ? other : best;
+}
+
+void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
+    const Speed speed = launch.slicing ? speeds_.predict(launch.slicing->workload) : Speed::Quick;
+    const Program& program = choose_program(launch, speed);
+    std::shared_ptr<Kernel> kernel = kernels_->find(program);
+    if (!kernel) run_.report.building += host_time([&] { kernel = kernels_->get(program); });
+
+    // A user's kernel runs alone, so that it is the one on the board if it crashes or hangs. Any later call
+    // to the driver might otherwise be the one that waits for it.
+    const bool runs_alone = context_.options.activity != nullptr && kernel->name().is_users;
+    const bool slices = kernel->is_sliced() && speed != Speed::Quick;
+    if (slices || runs_alone) wait_for_launches();
+
+    const BoundLaunch bound{launch, run_.plan->resources, run_.memory};
+    run_.last_launch_began = Clock::now();
+    SlicedLaunch launched = slices ? launch_in_slices(context_, *kernel, bound, *run_.options.control)
+                                   : SlicedLaunch{{kernel->enqueue(context_.queue, bound)}};
+    PassTiming timing{.name = launch.name,
+                      .task = segment.task,
+                      .stage = segment.first_stage,
+                      .stages = segment.stages.size(),
+                      .provisional = segment.fusion == Fusion::NotBuilt && !run_.options.pending.empty(),
+                      .sliced = kernel->is_sliced(),
+                      .partial = launched.share < 1,
+                      .converts = launch.purpose == Launch::Purpose::Conversion,
+                      .tuned = launch.tuned,
+                      .group = kernel->local_size(launch),
+                      .kernel = kernel->info()};
+    count_pictures(*run_.plan, launch, timing);
+    run_.records.push_back(std::make_shared<LaunchRecord>(LaunchRecord{std::move(timing)}));
+    run_.in_flight.push_back({&launch, &program, std::move(kernel), run_.records.back(),
+                              std::move(launched.slices), launched.share});
+    if (runs_alone) wait_for_launches();
+}
+
+void Executor::complete(const InFlight& done) {
+    const Launch& launch = *done.launch;
+    PassTiming& timing = done.record->timing;
+    read_times(timing, done.slices);
+    Speed speed = Speed::Quick;
+    if (launch.slicing) {
+        speeds_.record(launch.slicing->workload, timing.duration() / done.share);
+        if (timing.duration() / done.share >= slow_kernel) speed = Speed::Slow;
+    }
+    const Program& wanted = final_program(launch, speed);
+    if (done.program == &launch.program || done.program->key == wanted.key) return;
+    timing.provisional = true;
+    done.record->pending =
+        std::make_shared<const PendingBuild>(PendingBuild{wanted, warm_up_plan(*run_.plan, launch, wanted)});
+}
+
+void Executor::wait_for_launches() {
+    try {
+        for (; !run_.in_flight.empty(); run_.in_flight.pop_front()) {
+            const InFlight& next = run_.in_flight.front();
+            // Some drivers report a kernel's failure only through its event.
+            naming_failures(*next.program,
+                            [&] { wait_for_launch(context_, next.slices.back(), next.kernel->name()); });
+            complete(next);
+        }
+    } catch (const Error&) {
+        run_.in_flight.clear();
+        results_.clear();
+        throw;
+    }
+}
+
+RunReport Executor::finish() {
+    wait_for_launches();
+    const Clock::time_point finished = Clock::now();
+    Run run = std::exchange(run_, {});
+    RunReport& report = run.report;
+    for (const std::shared_ptr<LaunchRecord>& record : run.records) {
+        report.passes.push_back(record->timing);
+        if (record->pending) run.options.pending.push_back(record->pending);
+    }
+    if (!report.passes.empty())
+        clock_check_.observe({report.passes.back().ended, run.last_launch_began, finished});
+    report.times_suspect = !std::ranges::all_of(
+        report.passes, [&](const PassTiming& pass) { return clock_check_.trusts(pass); });
+    kernels_->build_later(std::move(run.options.pending));
+    return std::move(report);
+}
+
+}  // namespace klens

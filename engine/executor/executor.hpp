@@ -1,0 +1,78 @@
+#pragma once
+
+#include "executor/result_cache.hpp"
+#include "executor/run_control.hpp"
+#include "executor/speed_history.hpp"
+
+namespace klens {
+
+struct ExecuteOptions {
+    /// Run the segments whose results are cached, too.
+    bool recompute = false;
+    /// It must be set for a plan with slicing.
+    const RunControl* control = nullptr;
+    /// To compile in the background afterwards, besides the programs that launches stood in for.
+    PendingBuilds pending;
+};
+
+/// Builds, allocates, caches, launches and times what a plan says. One thread at a time may use it.
+class Executor {
+public:
+    /// Executors on one thread may share `kernels`.
+    explicit Executor(std::shared_ptr<KernelCache> kernels);
+
+    /// Enqueues all that the plan's targets need. `externals` has the memory for each slot; a task whose
+    /// target is null does not run, but keeps its cached results. All other cached results are dropped. The
+    /// plan must stay as it is until finish(). Throws Error, naming the kernel, or Cancelled; nothing is
+    /// running then.
+    void enqueue(const Plan& plan, std::span<const cl::Memory> externals, ExecuteOptions options = {});
+    /// Waits for the last enqueue(), and reports on it. Throws Error, naming the kernel.
+    RunReport finish();
+
+    RunReport run(const Plan& plan, std::span<const cl::Memory> externals, ExecuteOptions options = {}) {
+        enqueue(plan, externals, std::move(options));
+        return finish();
+    }
+
+private:
+    struct InFlight {
+        const Launch* launch;
+        const Program* program;
+        std::shared_ptr<Kernel> kernel;
+        std::shared_ptr<LaunchRecord> record;
+        std::vector<Enqueued> slices;
+        double share = 1;
+    };
+
+    /// The state between enqueue() and the end of finish().
+    struct Run {
+        const Plan* plan = nullptr;
+        std::span<const cl::Memory> externals;
+        ExecuteOptions options;
+        std::vector<MemoryRef> memory;  ///< By resource.
+        LaunchRecords records;
+        std::deque<InFlight> in_flight;
+        Clock::time_point last_launch_began;
+        RunReport report;
+    };
+
+    [[nodiscard]] bool is_outdated(const ResultCache::Result& result) const;
+    void enqueue_task(std::optional<std::size_t> task);
+    void reuse_segment(const Segment& segment);
+    void enqueue_segment(const Segment& segment, std::size_t position, const std::string& spared);
+    void allocate(ResourceId id);
+    const Program& choose_program(const Launch& launch, Speed speed);
+    void enqueue_launch(const Segment& segment, const Launch& launch);
+    void complete(const InFlight& done);
+    void wait_for_launches();
+
+    Context context_;
+    std::shared_ptr<KernelCache> kernels_;
+    MemoryPool pool_;
+    ResultCache results_;
+    SpeedHistory speeds_;
+    ClockCheck clock_check_;
+    Run run_;
+};
+
+}  // namespace klens

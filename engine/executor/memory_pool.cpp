@@ -1,0 +1,39 @@
+#include "executor/memory_pool.hpp"
+
+#include "executor/transfer.hpp"
+
+namespace klens {
+
+MemoryRef MemoryPool::borrow(const ResourceShape& shape) {
+    auto slot = std::ranges::find_if(slots_, [&](const Slot& s) { return s.is_free() && s.shape == shape; });
+    if (slot == slots_.end()) {
+        // The needs have changed, so what this run has not used makes room.
+        std::erase_if(slots_, [](const Slot& s) { return s.is_free() && s.idle_runs > 0; });
+        slot =
+            slots_.insert(slots_.end(), {shape, std::make_shared<cl::Memory>(make_memory(context_, shape))});
+    }
+    slot->idle_runs = 0;
+    return slot->memory;
+}
+
+MemoryRef MemoryPool::upload(const origin::Upload& upload, std::size_t& moved_bytes) {
+    const Attachment& content = *upload.content;
+    Slot& slot = uploads_[{content.digest, upload.as_integers}];
+    slot.idle_runs = 0;
+    if (slot.memory) return slot.memory;
+    if (!content.numbers.empty())
+        return slot.memory =
+                   std::make_shared<cl::Memory>(make_table(context_, content.numbers, upload.as_integers));
+    moved_bytes += content.picture.bytes().size();
+    return slot.memory = std::make_shared<cl::Memory>(Transfers(context_).upload(content.picture).memory);
+}
+
+void MemoryPool::end_run() {
+    constexpr int most_idle_runs = 4;
+    for (Slot& slot : slots_) slot.idle_runs = slot.is_free() ? slot.idle_runs + 1 : 1;
+    std::erase_if(slots_, [](const Slot& slot) { return slot.idle_runs > most_idle_runs; });
+    for (auto& entry : uploads_) ++entry.second.idle_runs;
+    std::erase_if(uploads_, [](const auto& entry) { return entry.second.idle_runs > most_idle_runs; });
+}
+
+}  // namespace klens

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "executor/surface.hpp"
+
+namespace klens {
+
+using MemoryRef = std::shared_ptr<const cl::Memory>;
+
+/// Lends out device memory, and takes each piece back when its last borrower lets go. The queue is in
+/// order, so one that is let go may be lent again while kernels that use it are still waiting to run.
+class MemoryPool {
+public:
+    explicit MemoryPool(Context context) : context_(std::move(context)) {}
+
+    MemoryRef borrow(const ResourceShape& shape);
+    /// It is uploaded unless a recent run has done so; the bytes of a picture are then added to
+    /// `moved_bytes`.
+    MemoryRef upload(const origin::Upload& upload, std::size_t& moved_bytes);
+    /// Frees what the last few runs did not need.
+    void end_run();
+
+private:
+    struct Slot {
+        ResourceShape shape;
+        MemoryRef memory;
+        int idle_runs = 0;
+
+        [[nodiscard]] bool is_free() const { return memory.use_count() == 1; }
+    };
+
+    Context context_;
+    std::vector<Slot> slots_;
+    std::map<std::pair<std::string, bool>, Slot> uploads_;  ///< By digest and Upload::as_integers.
+};
+
+}  // namespace klens

@@ -1,0 +1,35 @@
+#include "executor/timing.hpp"
+
+namespace klens {
+
+Milliseconds time_of_fresh(std::span<const PassTiming> passes) {
+    Milliseconds sum{};
+    for (const PassTiming& pass : passes) {
+        if (!pass.cached) sum += pass.duration();
+    }
+    return sum;
+}
+
+void ClockCheck::observe(const Reading& reading) {
+    // Over a long gap the machine may have slept, or the device's counter wrapped.
+    constexpr std::chrono::seconds longest_gap{5};
+    constexpr Milliseconds slack{1};
+    if (!anchor_ || reading.not_before - anchor_->not_after > longest_gap) {
+        anchor_ = reading;
+        return;
+    }
+    const Milliseconds on_device = reading.device - anchor_->device;
+    const Milliseconds at_least = reading.not_before - anchor_->not_after;
+    const Milliseconds at_most = reading.not_after - anchor_->not_before;
+    if (on_device < at_least / 2 - slack || on_device > at_most * 2 + slack) {
+        wrong_rate_ = true;
+    } else if (at_least > at_most / 2 && at_least > 10 * slack) {
+        wrong_rate_ = false;  // Only a narrow bracket can clear the clock.
+    }
+}
+
+bool ClockCheck::trusts(const PassTiming& pass) const {
+    return !wrong_rate_ && pass.ended >= pass.started && pass.ended.count() != 0;
+}
+
+}  // namespace klens

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "klens/image.hpp"
+#include "support/time.hpp"
+
+namespace klens {
+
+/// What the driver says of a built kernel.
+struct KernelInfo {
+    std::size_t work_group_limit = 0;
+    std::size_t preferred_multiple = 0;
+    std::size_t local_bytes = 0;
+    std::size_t private_bytes = 0;
+    std::string build_log;
+};
+
+/// One launch, timed by its event.
+struct PassTiming {
+    std::string name;
+    std::size_t task = 0;
+    std::size_t stage = 0;
+    std::size_t stages = 1;    ///< From that one on: several if fused, and none for a copy.
+    bool cached = false;       ///< Not run this time; the figures are from when it was.
+    bool provisional = false;  ///< A stand-in ran while the final program was being built.
+    bool sliced = false;       ///< Its program had the argument for running in slices.
+    bool partial = false;      ///< It covered only what is visible.
+    bool converts = false;     ///< The engine added it, to bring a picture into the form that a kernel takes.
+    bool tuned = false;
+    std::optional<Size> group;  ///< Unset where the driver chose.
+    std::size_t pixels = 0;     ///< Of the largest picture that it is given.
+    std::size_t bytes = 0;      ///< The pictures that it is given, each counted once.
+    std::shared_ptr<const KernelInfo> kernel;
+
+    // The device's clock, whose zero is arbitrary.
+    std::chrono::nanoseconds queued{};
+    std::chrono::nanoseconds submitted{};
+    std::chrono::nanoseconds started{};
+    std::chrono::nanoseconds ended{};
+    std::chrono::nanoseconds paused{};  ///< Between its slices.
+
+    [[nodiscard]] Milliseconds duration() const {
+        return std::max(ended - started - paused, std::chrono::nanoseconds{});
+    }
+};
+
+/// The sum over the passes that are not cached.
+Milliseconds time_of_fresh(std::span<const PassTiming> passes);
+
+/// What one run of the pipeline did.
+struct RunReport {
+    std::vector<PassTiming> passes;
+    Milliseconds building{};         ///< Spent waiting for builds.
+    std::size_t uploaded_bytes = 0;  ///< Of pictures that settings name.
+    /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
+    bool times_suspect = false;
+
+    [[nodiscard]] Milliseconds kernel_time() const { return time_of_fresh(passes); }
+};
+
+/// Checks a driver's event times against the host's clock.
+class ClockCheck {
+public:
+    /// A reading of the device's clock that must have been taken between two moments on the host.
+    struct Reading {
+        std::chrono::nanoseconds device{};
+        Clock::time_point not_before;
+        Clock::time_point not_after;
+    };
+
+    /// Compares the rate of the two clocks since an earlier reading.
+    void observe(const Reading& reading);
+    /// False if the device's clock has run at a wrong rate, or the pass ends before it starts.
+    [[nodiscard]] bool trusts(const PassTiming& pass) const;
+
+private:
+    std::optional<Reading> anchor_;
+    bool wrong_rate_ = false;
+};
+
+}  // namespace klens

@@ -1,0 +1,36 @@
+#include "plan/device_description.hpp"
+
+#include <fmt/format.h>
+
+namespace klens {
+
+void check_fits(const DeviceDescription& device, const Layout& layout) {
+    const auto refusal = [&](const std::string& why) {
+        return TooLarge(fmt::format("a {}x{} picture does not fit {}: {}", layout.size.width,
+                                    layout.size.height, device.name, why));
+    };
+    if (layout.form == Form::Gpu) {
+        if (!device.largest_image) throw Error(fmt::format("{} does not support image2d_t", device.name));
+        const auto [width, height] = *device.largest_image;
+        if (layout.size.width > width || layout.size.height > height)
+            throw refusal(fmt::format("its images end at {}x{}", width, height));
+    }
+    if (layout.bytes() > device.largest_buffer_bytes) {
+        throw refusal(fmt::format("it takes {} MiB, and the limit is {} MiB", layout.bytes() >> 20U,
+                                  device.largest_buffer_bytes >> 20U));
+    }
+}
+
+void check_fits(const DeviceDescription& device, std::size_t buffer_bytes) {
+    if (buffer_bytes <= device.largest_buffer_bytes) return;
+    throw TooLarge(fmt::format("this needs a buffer of {} MiB, and those of {} end at {} MiB",
+                               buffer_bytes >> 20U, device.name, device.largest_buffer_bytes >> 20U));
+}
+
+Size shrink_group(Size group, std::size_t most_items) {
+    while (group.area() > std::max<std::size_t>(most_items, 1))
+        (group.height > 1 ? group.height : group.width) /= 2;
+    return group;
+}
+
+}  // namespace klens

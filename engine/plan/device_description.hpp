@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "klens/error.hpp"
+#include "plan/layout.hpp"
+
+namespace klens {
+
+/// All that planning knows of a device. The defaults are those of a small GPU.
+struct DeviceDescription {
+    std::string name;
+    Form form = Form::Gpu;
+    bool is_cpu = false;
+    std::optional<Size> largest_image = Size{16384, 16384};  ///< Unset if it has no image2d_t.
+    std::size_t largest_buffer_bytes = std::size_t{1} << 30U;
+    std::size_t memory_bytes = std::size_t{4} << 30U;
+    std::size_t most_group_items = 256;
+    Size largest_group{256, 256};
+    std::size_t compute_units = 1;
+    /// For Oclgrind: arrays have no spare room, and a stray place in an image is reported.
+    bool strict = false;
+};
+
+/// Something is beyond one of the device's limits.
+class TooLarge : public Error {
+public:
+    using Error::Error;
+};
+
+/// These throw TooLarge, naming the limit, if the device cannot hold such a picture or buffer.
+void check_fits(const DeviceDescription& device, const Layout& layout);
+void check_fits(const DeviceDescription& device, std::size_t buffer_bytes);
+
+/// Halves `group` until it has at most `most_items`, its height first.
+Size shrink_group(Size group, std::size_t most_items);
+
+}  // namespace klens

@@ -1,0 +1,213 @@
+#include "plan/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include "image/pixels.hpp"
+#include "plan/lifetimes.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+std::string extent_text(Size size) {
+    return fmt::format("{}x{}", size.width, size.height);
+}
+
+Json extent_json(Size size) {
+    return {size.width, size.height};
+}
+
+std::string shape_text(const Resource& resource) {
+    const auto* picture = std::get_if<Layout>(&resource.shape);
+    if (picture == nullptr) return "a buffer of " + format_bytes(resource.bytes());
+    constexpr std::array arrays{"", "gray array", "", "RGB array", "RGBA array"};
+    const std::array forms{"image", "buffer in the CPU form", arrays.at(picture->channels)};
+    return fmt::format("{} {} {}", extent_text(picture->size), depth_name(picture->depth),
+                       forms.at(static_cast<std::size_t>(picture->form)));
+}
+
+std::string number_text(const binding::Number& number) {
+    std::vector<std::string> parts;
+    for (const double component : std::span(number.components).first(number.type.components)) {
+        parts.push_back(number.type.scalar == Scalar::Float ? fmt::format("{}", static_cast<float>(component))
+                                                            : fmt::format("{}", std::llround(component)));
+    }
+    return join(parts);
+}
+
+std::string number_source(const Launch& launch, const Argument& argument) {
+    const Variant& variant = launch.program.variant;
+    std::string source = "a setting";
+    if (argument.role == Role::Width) source = "the input's width";
+    if (argument.role == Role::Height) source = "the input's height";
+    if (argument.role == Role::Size) source = "the input's size";
+    if (argument.formula) source = "by the formula " + argument.formula->text();
+    if (argument.parameter) {
+        const Parameter& parameter = variant.filter->parameters[*argument.parameter];
+        if (parameter.undeclared) source = "a setting with no default";
+        if (parameter.counter != Counter::None) source = "a setting, which follows a video while it is 0";
+        if (launch.purpose != Launch::Purpose::Stage) source = "set by klens";
+    }
+    return variant.constants.contains(argument.name) ? source + ", compiled in" : source;
+}
+
+std::string argument_text(const Plan& plan, const Launch& launch, std::size_t index) {
+    const Argument& argument = launch.pass().arguments[index];
+    const Binding& bound = launch.arguments[index];
+    if (const auto* number = std::get_if<binding::Number>(&bound))
+        return fmt::format("{} ({})", number_text(*number), number_source(launch, argument));
+    if (const auto* local = std::get_if<binding::Local>(&bound))
+        return format_bytes(local->bytes) + " of local memory";
+    const auto* memory = std::get_if<binding::Memory>(&bound);
+    if (memory == nullptr) return "a sampler: nearest, in pixels, clamped to the edge";
+    const Resource& resource = plan.resources[memory->resource];
+    if (argument.role == Role::Table || argument.role == Role::Attached)
+        return fmt::format("a table of {} numbers ({})", resource.bytes() / sizeof(float),
+                           argument.formula ? "by the formula " + argument.formula->text() : "a setting");
+    return fmt::format("{} ({}{})", resource.name, shape_text(resource),
+                       argument.in_place ? ", which starts as the input" : "");
+}
+
+std::string_view fusion_text(Fusion fusion) {
+    switch (fusion) {
+        case Fusion::Fused: return "each pixel of their results follows from that pixel alone";
+        case Fusion::NoStage: return "it is no stage";
+        case Fusion::TurnedOff: return "fusion is turned off";
+        case Fusion::NotPerPixel: return "its kernel is not just one MAP_PIXELS, so it may read other pixels";
+        case Fusion::SeveralPasses: return "it runs several passes";
+        case Fusion::ChangesShape: return "it changes the picture's size or depth";
+        case Fusion::NoNeighbour: return "no stage next to it works pixel by pixel too";
+        case Fusion::RunIsFull: return "the kernel before it holds 8 stages, the most that are fused";
+        case Fusion::Incompatible: return "its source cannot be joined with its neighbours'";
+        case Fusion::NotBuilt: return "the joined kernel does not build";
+    }
+    return "";
+}
+
+std::string segment_title(const Plan& plan, const Segment& segment) {
+    if (segment.stages.empty()) return "No stage";
+    std::vector<std::string> names;
+    for (const Stage& stage : plan.stages_of(segment)) names.push_back(stage.filter->name);
+    const std::size_t first = segment.first_stage + 1;
+    if (segment.fused)
+        return fmt::format("Stages {} to {}: {}\n  Fused: {}.", first, first + names.size() - 1, join(names),
+                           fusion_text(segment.fusion));
+    return fmt::format("Stage {}: {}\n  Not fused: {}.{}", first, names.front(), fusion_text(segment.fusion),
+                       segment.commands.empty() ? " With these settings nothing runs." : "");
+}
+
+std::string launch_text(const Plan& plan, const Launch& launch, std::size_t number) {
+    std::string text = fmt::format(
+        "  {}. {}{}: global {}, local {}{}\n", number, launch.name,
+        launch.purpose == Launch::Purpose::Conversion ? " (a conversion)" : "", extent_text(launch.global()),
+        launch.local ? extent_text(*launch.local) : "left to the driver", launch.tuned ? ", tuned" : "");
+    std::size_t names = 0;
+    for (const Argument& argument : launch.pass().arguments) names = std::max(names, argument.name.size());
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i)
+        text += fmt::format("       {:<{}}  {}\n", launch.pass().arguments[i].name, names,
+                            argument_text(plan, launch, i));
+    return text;
+}
+
+std::string fill_text(const Fill& fill) {
+    return fill.alpha == 1 ? "opaque black" : "zeros";
+}
+
+/// For each command, the number of launches before it.
+std::vector<std::size_t> launch_numbers(const Plan& plan) {
+    std::vector<std::size_t> numbers;
+    std::size_t count = 0;
+    for (const Segment& segment : plan.segments) {
+        for (const QueueCommand& command : segment.commands)
+            numbers.push_back(std::holds_alternative<Launch>(command) ? count++ : count);
+    }
+    return numbers;
+}
+
+Json launch_json(const Plan& plan, const Segment& segment, const Launch& launch) {
+    Json arguments = Json::array();
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+        Json& argument = arguments.emplace_back(
+            Json{{"name", launch.pass().arguments[i].name}, {"gets", argument_text(plan, launch, i)}});
+        if (const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]))
+            argument["resource"] = memory->resource;
+    }
+    return {{"kernel", launch.name},
+            {"stage", segment.stages.empty() ? Json() : Json(segment.first_stage)},
+            {"conversion", launch.purpose == Launch::Purpose::Conversion},
+            {"global", extent_json(launch.global())},
+            {"local", launch.local ? extent_json(*launch.local) : Json()},
+            {"tuned", launch.tuned},
+            {"arguments", arguments}};
+}
+
+}  // namespace
+
+std::string explain_as_text(const TiledPlan& tiled) {
+    const Plan& plan = tiled.plan;
+    const Task& task = plan.tasks.front();
+    std::string text = fmt::format("{} {}{} on {}, in the {} form\n", extent_text(task.source.size),
+                                   depth_name(task.depth), task.opaque ? "" : " with alpha", plan.device.name,
+                                   plan.device.form == Form::Cpu ? "CPU" : "GPU");
+    if (!tiled.rows.empty())
+        text += fmt::format(
+            "That is one of {}x{} tiles with a halo of {} pixels, since the picture does not fit whole.\n",
+            tiled.columns.size(), tiled.rows.size(), tiled.halo);
+    std::size_t number = 0;
+    for (const Segment& segment : plan.segments) {
+        text += fmt::format("\n{}\n", segment_title(plan, segment));
+        for (const QueueCommand& command : segment.commands) {
+            if (const auto* fill = std::get_if<Fill>(&command))
+                text += fmt::format("  Fill {} with {}.\n", plan.resources[fill->resource].name,
+                                    fill_text(*fill));
+            if (const auto* launch = std::get_if<Launch>(&command))
+                text += launch_text(plan, *launch, ++number);
+        }
+    }
+    text += fmt::format("\nMemory: {} at once, besides the stages' results that are cached\n",
+                        format_bytes(peak_bytes(plan)));
+    const std::vector<std::size_t> numbers = launch_numbers(plan);
+    for (const Resource& resource : plan.resources) {
+        const std::size_t first = numbers.at(resource.lifetime.first) + 1;
+        const std::size_t last = numbers.at(resource.lifetime.last) + 1;
+        const bool lent = std::holds_alternative<origin::Temporary>(resource.origin);
+        const std::string span =
+            first == last ? fmt::format("launch {}", first) : fmt::format("launches {} to {}", first, last);
+        text += fmt::format("  {:>10}  {:<17} {}\n", format_bytes(resource.bytes()),
+                            lent ? span : "throughout", resource.name);
+    }
+    return text;
+}
+
+Json explain_as_json(const TiledPlan& tiled) {
+    const Plan& plan = tiled.plan;
+    Json launches = Json::array();
+    Json stages = Json::array();
+    for (const Segment& segment : plan.segments) {
+        for_each_launch(
+            segment, [&](const Launch& launch) { launches.push_back(launch_json(plan, segment, launch)); });
+        for (const Stage& stage : plan.stages_of(segment))
+            stages.push_back({{"filter", stage.filter->name},
+                              {"fused", segment.fusion == Fusion::Fused},
+                              {"reason", fusion_text(segment.fusion)}});
+    }
+    Json resources = Json::array();
+    const std::vector<std::size_t> numbers = launch_numbers(plan);
+    for (const Resource& resource : plan.resources) {
+        resources.push_back({{"name", resource.name},
+                             {"bytes", resource.bytes()},
+                             {"first_launch", numbers.at(resource.lifetime.first)},
+                             {"last_launch", numbers.at(resource.lifetime.last)}});
+    }
+    const Size size = plan.tasks.front().source.size;
+    return {{"device", plan.device.name},
+            {"width", size.width},
+            {"height", size.height},
+            {"tiles", std::max<std::size_t>(tiled.rows.size() * tiled.columns.size(), 1)},
+            {"stages", stages},
+            {"launches", launches},
+            {"resources", resources},
+            {"peak_bytes", peak_bytes(plan)}};
+}
+
+}  // namespace klens

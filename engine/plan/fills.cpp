@@ -1,0 +1,38 @@
+#include "plan/fills.hpp"
+
+namespace klens {
+namespace {
+
+std::optional<Fill> fill_for(const Launch& launch, const Argument& argument, ResourceId resource,
+                             std::optional<float> stale_level) {
+    if (argument.role == Role::Scratch && argument.zeroed) return Fill{resource};
+    if (argument.role != Role::Scratch && (argument.role != Role::Output || argument.in_place))
+        return std::nullopt;
+    if (stale_level) return Fill{resource, *stale_level, *stale_level, true};
+    // Users' plain kernels often skip the border or alpha.
+    if (argument.role == Role::Output && !argument.adapts && !launch.program.variant.filter->is_built_in())
+        return Fill{resource, 0, 1};
+    return std::nullopt;
+}
+
+}  // namespace
+
+Plan insert_fills(Plan plan) {
+    std::set<ResourceId> used;
+    for (Segment& segment : plan.segments) {
+        for (QueueCommand& command : std::exchange(segment.commands, {})) {
+            const auto& launch = std::get<Launch>(command);
+            for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+                const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]);
+                if (memory == nullptr || !used.insert(memory->resource).second) continue;
+                if (const auto fill = fill_for(launch, launch.pass().arguments[i], memory->resource,
+                                               plan.options.stale_level))
+                    segment.commands.emplace_back(*fill);
+            }
+            segment.commands.push_back(std::move(command));
+        }
+    }
+    return plan;
+}
+
+}  // namespace klens

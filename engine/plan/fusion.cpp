@@ -1,0 +1,125 @@
+#include "plan/fusion.hpp"
+
+#include "filter/fusion.hpp"
+#include "plan/lowering.hpp"
+
+namespace klens {
+namespace {
+
+/// With ten arguments each, they fit the 1024 bytes that every device allows.
+constexpr std::size_t most_fused = 8;
+
+const Pass& only_pass(const Stage& stage, const Evaluation& evaluation) {
+    return stage.filter->passes[evaluation.passes.front().index];
+}
+
+std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
+    if (segment.stages.empty()) return Fusion::NoStage;
+    const Evaluation& evaluation = segment.stages.front();
+    if (evaluation.passes.size() > 1) return Fusion::SeveralPasses;
+    if (evaluation.passes.empty() || !only_pass(plan.stages_of(segment).front(), evaluation).maps_pixels)
+        return Fusion::NotPerPixel;
+    if (evaluation.input != evaluation.result) return Fusion::ChangesShape;
+    return std::nullopt;
+}
+
+std::vector<FusedPart> parts_of(std::span<const Stage> stages, std::span<const Evaluation> evaluations) {
+    std::vector<FusedPart> parts;
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        FusedPart& part =
+            parts.emplace_back(FusedPart{*stages[i].filter, only_pass(stages[i], evaluations[i])});
+        for (const Argument& argument : part.pass.arguments) {
+            if (argument.role == Role::Scratch)
+                part.lengths[argument.name] =
+                    buffer_bytes(argument, evaluations[i].variables) / argument.entry_bytes;
+        }
+    }
+    return parts;
+}
+
+std::shared_ptr<const Filter> fused_filter(const Plan& plan, const Segment& segment, FusedFilters& known) {
+    constexpr std::size_t most_kept = 64;
+    if (known.size() > most_kept) known.clear();
+    const auto [entry, is_new] = known.try_emplace(fusion_key(plan.stages_of(segment), segment.stages));
+    try {
+        if (is_new)
+            entry->second = std::make_shared<Filter>(fuse(parts_of(plan.stages_of(segment), segment.stages)));
+    } catch (const Error&) {
+        entry->second = nullptr;
+    }
+    return entry->second;
+}
+
+/// Its `fusion` says why, if they cannot be joined.
+Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& known) {
+    Segment joined = run.front();
+    joined.result = run.back().result;
+    joined.commands.clear();
+    for (const Segment& part : run.subspan(1)) joined.stages.push_back(part.stages.front());
+    joined.fused = fused_filter(plan, joined, known);
+    joined.fusion = Fusion::Incompatible;
+    if (!joined.fused) return joined;
+    const Stage stage = fused_stage(plan, joined);
+    if (stage.values.size() != joined.fused->parameters.size()) return joined;
+    joined.fusion = Fusion::NotBuilt;
+    if (plan.options.unavailable_fusions.contains(joined.fused->source_digest)) return joined;
+
+    joined.fusion = Fusion::Fused;
+    const ResourceId written =
+        lower_stage(plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form),
+                    {joined.input, plan.task_resources[joined.task].original, joined.opaque},
+                    plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
+    replace_resource(joined.commands, written, joined.result);
+    std::get<Launch>(joined.commands.front()).name = joined.fused->name;
+    return joined;
+}
+
+}  // namespace
+
+Plan fuse_stages(Plan plan, FusedFilters& known) {
+    std::vector<Segment> apart = std::exchange(plan.segments, {});
+    bool follows_full_run = false;
+    for (std::span<Segment> rest = apart; !rest.empty();) {
+        std::size_t count = 0;
+        while (count < std::min(rest.size(), most_fused) && rest[count].task == rest[0].task &&
+               !obstacle(plan, rest[count]))
+            ++count;
+        const std::span<Segment> run = rest.first(std::max<std::size_t>(count, 1));
+        rest = rest.subspan(run.size());
+        Fusion outcome =
+            obstacle(plan, run[0]).value_or(follows_full_run ? Fusion::RunIsFull : Fusion::NoNeighbour);
+        follows_full_run = count == most_fused && !rest.empty() && rest[0].task == run[0].task;
+        if (count > 1) {
+            Segment joined = join_segments(plan, run, known);
+            outcome = joined.fusion;
+            if (outcome == Fusion::Fused) plan.segments.push_back(std::move(joined));
+        }
+        if (outcome == Fusion::Fused) continue;
+        for (Segment& segment : run) plan.segments.emplace_back(std::move(segment)).fusion = outcome;
+    }
+    return plan;
+}
+
+Stage fused_stage(const Plan& plan, const Segment& segment) {
+    Stage fused(segment.fused);
+    fused.values.clear();
+    const std::span<const Stage> stages = plan.stages_of(segment);
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        for (const Argument& argument : only_pass(stages[i], segment.stages[i]).arguments) {
+            if (argument.role != Role::Scratch && !is_mapped(argument))
+                fused.values.push_back(argument_value(argument, stages[i], segment.stages[i]));
+        }
+    }
+    return fused;
+}
+
+std::string fusion_key(std::span<const Stage> stages, std::span<const Evaluation> evaluations) {
+    std::string key;
+    for (const FusedPart& part : parts_of(stages, evaluations)) {
+        key += part.filter.source_digest + part.pass.name;
+        for (const auto& length : part.lengths) key += fmt::format(" {} ", length.second);
+    }
+    return key;
+}
+
+}  // namespace klens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace klens {
+
+/// Fused filters by their parts, since making one means parsing it. Null where the parts cannot be joined.
+using FusedFilters = std::map<std::string, std::shared_ptr<const Filter>>;
+
+/// Replaces neighbouring segments that only map pixels by one that does the work of all, and notes in each
+/// other segment why it stays apart. It must be the first rewrite.
+Plan fuse_stages(Plan plan, FusedFilters& known);
+
+/// The stage that a fused segment launches, with the values of those that it stands for.
+Stage fused_stage(const Plan& plan, const Segment& segment);
+
+/// Equal for stages that fuse into the same filter.
+std::string fusion_key(std::span<const Stage> stages, std::span<const Evaluation> evaluations);
+
+}  // namespace klens

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+// From one stage to its launches. The planner and the rewrites all make launches through this.
+namespace klens {
+
+/// What a stage's passes are given.
+struct StageInputs {
+    ResourceId current = 0;
+    ResourceId original = 0;  ///< For a picture parameter that names no file.
+    bool opaque = false;
+    std::map<std::string, ResourceId> named;  ///< The arguments of one of the engine's own kernels.
+};
+
+/// Appends a launch for each pass that runs. Pictures are bound in the form in which they were written, which
+/// insert_conversions() mends. Returns the result, which is stored at `result_depth`.
+ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
+                       const StageInputs& inputs, Depth result_depth, Launch::Purpose purpose,
+                       std::vector<QueueCommand>& commands);
+
+/// Sets all in the launch that follows from the stage's numbers: values, tables, buffer sizes, compiled-in
+/// constants and work sizes. Throws Error.
+void bind_values(Plan& plan, const Stage& stage, const Evaluation& evaluation, Launch& launch);
+
+/// A kernel of kernels/internal/, at its defaults. Each is parsed once.
+Stage helper_stage(const std::string& file, const std::string& kernel = "",
+                   Dialect dialect = Dialect::Filter);
+
+}  // namespace klens

@@ -1,0 +1,15 @@
+#include "plan/plan.hpp"
+
+namespace klens {
+
+std::size_t Resource::bytes() const {
+    const auto* picture = std::get_if<Layout>(&shape);
+    return picture != nullptr ? picture->bytes() : std::get<BufferSize>(shape).bytes;
+}
+
+void replace_resource(std::span<QueueCommand> commands, ResourceId from, ResourceId to) {
+    for (QueueCommand& command : commands)
+        for_each_resource(command, [&](ResourceId& id) { id = id == from ? to : id; });
+}
+
+}  // namespace klens

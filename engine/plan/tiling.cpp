@@ -1,0 +1,101 @@
+#include "plan/tiling.hpp"
+
+#include <cmath>
+
+#include "plan/planner.hpp"
+
+namespace klens {
+namespace {
+
+/// Kernels group pixels in up to this many, and the order of a sum follows the groups.
+constexpr int tile_alignment = 16;
+
+/// Throws Error if it cannot be tiled.
+double reach_of(const Stage& stage, const Evaluation& evaluation) {
+    const Filter& filter = *stage.filter;
+    const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
+    const bool takes_picture =
+        std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
+    if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture)
+        return std::ceil(reach);
+    const bool could_say = !filter.reach && !filter.is_built_in();
+    throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,
+                            could_say ? "its reach is unknown; if each pixel depends only on those within "
+                                        "N, put //: @reach(N) above its kernel"
+                                      : "it depends on the whole picture, or on a pixel's place in it"));
+}
+
+int halo_of(const Plan& plan) {
+    double sum = 0;
+    for (const Segment& segment : plan.segments) {
+        for (std::size_t i = 0; i < segment.stages.size(); ++i)
+            sum += reach_of(plan.stages_of(segment)[i], segment.stages[i]);
+    }
+    return static_cast<int>(divide_up(static_cast<std::size_t>(std::min(sum, 1e8)), tile_alignment)) *
+           tile_alignment;
+}
+
+/// Sets `side` to the tiles' own. That leaves the same remainder as `whole`, so the last tile is aligned too.
+std::vector<TileSpan> spans_along(int whole, int halo, int& side) {
+    if (side >= whole) return {{0, 0, side = whole}};
+    side = whole - static_cast<int>(divide_up(whole - side, tile_alignment)) * tile_alignment;
+    const int step = (side - 2 * halo) / tile_alignment * tile_alignment;
+    if (step <= 0)
+        throw Error(fmt::format("tiles that fit would be smaller than the chain's reach of {} pixels", halo));
+    std::vector<TileSpan> spans;
+    for (int kept = 0; kept < whole; kept = spans.back().keep_to) {
+        const int start = std::clamp(kept - halo, 0, whole - side);
+        spans.push_back({start, kept, start + side == whole ? whole : start + halo + step});
+    }
+    return spans;
+}
+
+/// A CPU driver promises memory that it does not have, so no failure would tell. A picture and the chain's
+/// scratch pictures may each be held in floats.
+bool may_exhaust(const DeviceDescription& device, Size size) {
+    constexpr std::size_t pictures = 4;
+    return size.area() * pixel_bytes(Depth::F32) * pictures > device.memory_bytes;
+}
+
+bool fits_at(const Plan& plan, Size size) {
+    try {
+        for (const Resource& resource : plan.resources) {
+            const auto* picture = std::get_if<Layout>(&resource.shape);
+            if (picture != nullptr && picture->size == plan.tasks.front().source.size)
+                check_fits(plan.device, {size, picture->depth, picture->form, picture->channels});
+        }
+    } catch (const TooLarge&) {
+        return false;
+    }
+    return !may_exhaust(plan.device, size);
+}
+
+}  // namespace
+
+TiledPlan split_into_tiles(const Plan& whole, Size largest, FusedFilters& fused) {
+    Task task = whole.tasks.front();
+    TiledPlan tiled{.halo = halo_of(whole)};
+    tiled.columns = spans_along(task.source.size.width, tiled.halo, largest.width);
+    tiled.rows = spans_along(task.source.size.height, tiled.halo, largest.height);
+    task.source.size = largest;
+    tiled.plan = make_plan({std::move(task)}, whole.device, whole.options, fused);
+    return tiled;
+}
+
+Size tile_size(const Plan& whole) {
+    Size size = whole.tasks.front().source.size;
+    try {
+        halo_of(whole);
+    } catch (const Error&) {
+        return size;
+    }
+    while (size.area() > 1 && !fits_at(whole, size)) size = halved(size);
+    return size;
+}
+
+Size halved(Size size) {
+    return size.width >= size.height ? Size{(size.width + 1) / 2, size.height}
+                                     : Size{size.width, (size.height + 1) / 2};
+}
+
+}  // namespace klens

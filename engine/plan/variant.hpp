@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "filter/filter.hpp"
+#include "plan/layout.hpp"
+
+namespace klens {
+
+/// One pass of a filter, with everything that is fixed when it is compiled.
+struct Variant {
+    std::shared_ptr<const Filter> filter;
+    std::size_t pass_index = 0;
+    Form form = Form::Gpu;
+    Depth picture_depth = Depth::U8;
+    bool opaque = false;
+    Size item{1, 1};
+    std::map<std::string, Depth> image_depths;      ///< By argument name.
+    std::map<std::string, std::int64_t> constants;  ///< The arguments that are compiled in.
+    bool sliced = false;  ///< It takes a Slice as well; the pass must have a signature_end.
+    bool strict = false;  ///< As in DeviceDescription.
+
+    [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
+    /// The form that an image argument must be given in.
+    [[nodiscard]] Form form_of(const Argument& image) const {
+        if (image.packed) return Form::Packed;
+        return image.adapts ? form : Form::Gpu;
+    }
+
+    [[nodiscard]] Layout layout_of(const Argument& image, Size size, Depth depth) const {
+        return {size, image.packed.value_or(depth), form_of(image), image.channels};
+    }
+
+    /// Sets `constants` and `item`. Throws Error.
+    void fix_values(const Formula::Variables& variables);
+    /// With only those constants that it cannot do without.
+    [[nodiscard]] Variant general() const;
+
+    /// Equal keys mean equal source(); a key is much cheaper to make.
+    [[nodiscard]] std::string key() const;
+    /// The text to compile. Its line numbers are those of the user's files.
+    [[nodiscard]] std::string source() const;
+    [[nodiscard]] std::string build_options() const;
+};
+
+}  // namespace klens

@@ -1,0 +1,276 @@
+#include "backend/frame_builder.hpp"
+
+#include <fmt/format.h>
+
+#include "image/pixels.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+bool runs_users_code(const request::Present& job) {
+    return std::ranges::any_of(job.panes, [](const request::PaneJob& pane) {
+        return std::ranges::any_of(pane.view.chain,
+                                   [](const Stage& stage) { return !stage.filter->is_built_in(); });
+    });
+}
+
+bool has_work(const request::Present& job) {
+    return job.analyze || std::ranges::any_of(job.panes, [](const request::PaneJob& pane) {
+               return !pane.view.chain.empty();
+           });
+}
+
+}  // namespace
+
+std::string FrameBuilder::PaneFailure::message() const {
+    if (cause.kind == Cause::Kind::Error)
+        return fmt::format("{} is shown {}. {}", pane.label,
+                           stand_in.empty() ? "unfiltered" : "with the last good build", cause.text);
+    return fmt::format("{}.\n{} {}. Save the file or change a setting to go on, or press F5 to run it again.",
+                       capitalised(cause.text), pane.label,
+                       kept ? "shows its last good picture" : "is shown unfiltered");
+}
+
+const FrameBuilder::PaneFailure* FrameBuilder::failure_of(const PaneRequest& pane) const {
+    const auto found = std::ranges::find(failures_, pane, &PaneFailure::pane);
+    return found == failures_.end() ? nullptr : &*found;
+}
+
+Chain FrameBuilder::chain_to_run(const PaneRequest& pane) const {
+    const PaneFailure* failure = failure_of(pane);
+    Chain chain = failure != nullptr ? failure->stand_in : pane.view.chain;
+    std::erase_if(chain, [](const Stage& stage) { return stage.filter->fault.has_value(); });
+    return chain;
+}
+
+request::Present FrameBuilder::job_for(const Request& request, const FrameOptions& options) const {
+    request::Present job{.interactive = options.interactive,
+                         .recompute = options.recompute,
+                         .apart = request.apart,
+                         .analyze = request.analyze,
+                         .visible = options.visible};
+    for (const PaneRequest& pane : request.panes) {
+        job.panes.push_back({{pane.view.picture, chain_to_run(pane)}, pane.other_device});
+        // The worker does not have the picture that is kept.
+        if (const PaneFailure* failure = failure_of(pane); failure != nullptr && failure->kept)
+            job.analyze = false;
+    }
+    return job;
+}
+
+/// Unset if it succeeds.
+std::optional<FrameBuilder::Cause> FrameBuilder::attempt(const std::function<void()>& work) {
+    try {
+        work();
+        return std::nullopt;
+    } catch (const Cancelled&) {
+        if (!stopped_by_user_()) throw;
+        return Cause{Cause::Kind::Stop, "the kernel was stopped"};
+    } catch (const WorkerLost& loss) {
+        if (loss.cause != WorkerLost::Cause::Stopped) return Cause{Cause::Kind::Crash, loss.what()};
+        if (!stopped_by_user_()) throw Cancelled();
+        return Cause{Cause::Kind::Stop, loss.what()};
+    } catch (const std::exception& error) {
+        return Cause{Cause::Kind::Error, describe(error)};
+    }
+}
+
+Frame FrameBuilder::compute(const Request& request, const FrameOptions& options) {
+    Frame frame{.request = request};
+    std::erase_if(failures_, [&](const PaneFailure& known) {
+        return std::ranges::count(request.panes, known.pane) == 0;
+    });
+    while (link_.choice() != frame.request.link) {
+        const std::optional<Cause> cause = attempt([&] {
+            const request::Present job = job_for(request, options);
+            try {
+                link_.choose(request.link, runs_users_code(job) ? std::optional(job) : std::nullopt);
+            } catch (const std::exception&) {
+                frame.link_failure = std::current_exception();
+                throw;
+            }
+        });
+        // There is no kernel of the user's to give up.
+        if (!cause || cause->kind == Cause::Kind::Stop) {
+            frame.link_failure = nullptr;
+            continue;
+        }
+        if (!link_.choice()) return frame;
+        frame.request.link = *link_.choice();
+    }
+    while (const std::optional<Cause> cause = attempt([&] { present(frame, options); })) {
+        if (find_failed_panes(request, options, *cause)) continue;
+        frame.presentation = {};
+        frame.textures.clear();
+        frame.error = cause->text;
+        break;
+    }
+    remember_good_panes(frame);
+    if (!failures_.empty()) {
+        frame.error = failures_.front().message();
+        frame.interrupted = failures_.front().cause.kind != Cause::Kind::Error;
+    }
+    if (options.interactive) look_for_invisible(frame);
+    frame.link = link_.summary();
+    return frame;
+}
+
+Frame FrameBuilder::unfiltered(Request request) {
+    request.analyze = false;
+    for (PaneRequest& pane : request.panes) pane.view.chain.clear();
+    Frame frame{std::move(request)};
+    // The frame that follows has the same fault, and reports it.
+    if (attempt([&] { present(frame, {}); })) frame = {frame.request};
+    return frame;
+}
+
+void FrameBuilder::present(Frame& frame, const FrameOptions& options) {
+    request::Present job = job_for(frame.request, options);
+    auto result = has_work(job) ? reply_from<reply::Presented>(link_.call(std::move(job)))
+                                : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
+    if (result.presentation.panes.size() != frame.request.panes.size())
+        throw DamagedMessage("it has other panes than were asked for");
+    frame.presentation = std::move(result.presentation);
+    frame.metrics = result.metrics;
+    frame.histograms = std::move(result.histograms);
+    attach_textures(frame);
+}
+
+void FrameBuilder::attach_textures(Frame& frame) {
+    const std::vector<PaneRequest>& panes = frame.request.panes;
+    std::erase_if(originals_, [&](const auto& entry) {
+        return std::ranges::none_of(
+            panes, [&](const PaneRequest& pane) { return pane.view.picture == entry.first; });
+    });
+    Presentation& shown = frame.presentation;
+    frame.textures.clear();
+    for (std::size_t i = 0; i < panes.size(); ++i) {
+        Pane& pane = shown.panes[i];
+        const PaneFailure* failure = failure_of(panes[i]);
+        if (failure != nullptr && failure->kept) {
+            frame.textures.push_back(failure->kept->texture);
+        } else if (!pane.texture) {
+            frame.textures.push_back(original_texture(panes[i].view.picture, shown));
+        } else {
+            frame.textures.push_back(link_.textures().texture(*pane.texture));
+            if (pane.fresh && !link_.summary().is_shared())
+                shown.times.texture_upload +=
+                    host_time([&] { shown.host_copy_bytes += link_.textures().upload(*pane.texture); });
+        }
+    }
+}
+
+std::shared_ptr<const Texture> FrameBuilder::original_texture(const std::shared_ptr<const Image>& picture,
+                                                              Presentation& costs) {
+    std::shared_ptr<const Texture>& texture = originals_[picture];
+    if (texture) return texture;
+    costs.times.upload += host_time([&] {
+        texture = std::make_shared<const Texture>(picture->size(), picture->depth());
+        costs.host_copy_bytes += texture->write(picture->bytes().data());
+        glFinish();
+    });
+    return texture;
+}
+
+/// Returns false if no chain is left to blame.
+bool FrameBuilder::find_failed_panes(const Request& request, const FrameOptions& options,
+                                     const Cause& cause) {
+    std::vector<PaneRequest> suspects = request.panes;
+    std::erase_if(suspects, [&](const PaneRequest& pane) { return chain_to_run(pane).empty(); });
+    const auto ran_before = [&](const PaneRequest& pane) {
+        return std::ranges::count(good_panes_, pane, &GoodPane::pane) != 0;
+    };
+    if (!std::ranges::all_of(suspects, ran_before)) std::erase_if(suspects, ran_before);
+
+    // One by one, so that a bad filter does not take the others with it.
+    bool found = false;
+    bool stopped = cause.kind == Cause::Kind::Stop;
+    for (std::size_t i = 0; suspects.size() > 1 && !stopped && i < suspects.size(); ++i) {
+        const std::optional<Cause> own =
+            attempt([&] { link_.call(job_for({.panes = {suspects[i]}, .apart = request.apart}, options)); });
+        if (!own) continue;
+        record_failure(suspects[i], *own);
+        found = true;
+        stopped = own->kind == Cause::Kind::Stop;
+    }
+    for (std::size_t i = 0; !found && i < suspects.size(); ++i) record_failure(suspects[i], cause);
+    return !suspects.empty();
+}
+
+void FrameBuilder::record_failure(const PaneRequest& pane, const Cause& cause) {
+    if (const auto known = std::ranges::find(failures_, pane, &PaneFailure::pane); known != failures_.end()) {
+        known->stand_in.clear();
+        return;
+    }
+    PaneFailure& failure = failures_.emplace_back(PaneFailure{pane, cause});
+    if (cause.kind != Cause::Kind::Error) {
+        const auto earlier = std::ranges::find_if(good_panes_, [&](const GoodPane& good) {
+            return good.pane.label == pane.label && good.pane.view.picture == pane.view.picture;
+        });
+        if (earlier != good_panes_.end()) failure.kept = *earlier;
+        return;
+    }
+    failure.stand_in = pane.view.chain;
+    for (Stage& stage : failure.stand_in) {
+        const auto good = good_builds_.find({stage.filter->spec_name(), stage.filter->kernel});
+        if (good != good_builds_.end()) stage = stage.with_filter(good->second);
+    }
+    if (failure.stand_in == pane.view.chain) failure.stand_in.clear();
+}
+
+void FrameBuilder::blame_background_builds(const std::string& cause) {
+    for (const GoodPane& good : good_panes_) {
+        if (std::ranges::any_of(good.passes, &PassTiming::provisional))
+            record_failure(good.pane, {Cause::Kind::Crash, cause});
+    }
+}
+
+void FrameBuilder::remember_good_panes(Frame& frame) {
+    if (frame.textures.empty() || frame.presentation.has_pass(&PassTiming::partial)) return;
+    std::vector<GoodPane> good;
+    for (std::size_t i = 0; i < frame.textures.size(); ++i) {
+        const PaneRequest& pane = frame.request.panes[i];
+        const Chain chain = chain_to_run(pane);
+        const PaneFailure* failure = failure_of(pane);
+        if (failure != nullptr && failure->kept) good.push_back(*failure->kept);
+        if (chain.empty()) continue;
+        good.push_back({pane, frame.textures[i], frame.presentation.panes[i].passes});
+        if (failure != nullptr) {
+            good.back().pane.view.chain = chain;
+            continue;
+        }
+        for (const Stage& stage : chain) {
+            frame.ran.push_back(stage.filter);
+            if (stage.filter->file)
+                good_builds_[{stage.filter->spec_name(), stage.filter->kernel}] = stage.filter;
+        }
+        // Timings count the stages that ran.
+        frame.request.panes[i].view.chain = chain;
+    }
+    good_panes_ = std::move(good);
+}
+
+/// Kernels written for programs that ignore alpha often leave it at 0.
+void FrameBuilder::look_for_invisible(Frame& frame) {
+    for (std::size_t i = 0; i < frame.textures.size(); ++i) {
+        const View& view = frame.request.panes[i].view;
+        if (view.chain.empty() || view.chain.back().filter->is_built_in() ||
+            frame.presentation.panes[i].passes.empty())
+            continue;
+        const Filter& filter = *view.chain.back().filter;
+        if (seen_visible_.contains(filter.source_digest)) continue;
+        const Texture& texture = *frame.textures[i];
+        const bool invisible = is_invisible(texture.read_row(texture.size().height / 2));
+        glFinish();
+        if (invisible && is_opaque(*view.picture)) {
+            frame.hint = fmt::format(
+                "{} writes an alpha of 0, which is transparent. Write 1, or 255, for opaque pixels.",
+                filter.name);
+        } else {
+            seen_visible_.insert(filter.source_digest);
+        }
+    }
+}
+
+}  // namespace klens

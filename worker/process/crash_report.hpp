@@ -1,0 +1,21 @@
+#pragma once
+
+#include "process/worker_process.hpp"
+
+namespace klens {
+
+struct CrashReport {
+    /// For example "the kernel 'blur' of mine.cl crashed (Segmentation fault)", and then what may help.
+    std::string text;
+    /// Damaged files in the driver's cache were to blame, and are gone, so another try may succeed.
+    bool cache_repaired = false;
+};
+
+/// For a worker that has ended unasked.
+CrashReport investigate_crash(const ExitStatus& status, const ActivityBoard& board);
+
+/// If PoCL could not use its cache folder, and so would offer no device, this points it at one in the folder
+/// for temporary files. Call it before any other thread starts.
+void provide_driver_cache();
+
+}  // namespace klens

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cereal/cereal.hpp>
+
+#include "protocol/messages.hpp"
+
+// The members of each struct that messages hold, for cereal. A struct that gains or loses one no longer
+// compiles here.
+namespace klens {
+
+#define KLENS_FIELDS(Type, ...)                     \
+    template <typename Archive>                     \
+    void serialize(Archive& archive, Type& value) { \
+        auto& [__VA_ARGS__] = value;                \
+        archive(__VA_ARGS__);                       \
+    }
+#define KLENS_NO_FIELDS(Type)                 \
+    template <typename Archive>               \
+    void serialize(Archive&, Type&) {         \
+        static_assert(std::is_empty_v<Type>); \
+    }
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+KLENS_FIELDS(Size, width, height)
+KLENS_FIELDS(Region, left, top, right, bottom)
+KLENS_FIELDS(Value, numbers, attachment)
+KLENS_FIELDS(Attachment, text, digest, picture, numbers, facts)
+KLENS_FIELDS(Tuning, constants, groups)
+KLENS_FIELDS(Stage, id, filter, values, bypassed, tuning, stored_values)
+KLENS_FIELDS(View, picture, chain)
+KLENS_FIELDS(KernelInfo, work_group_limit, preferred_multiple, local_bytes, private_bytes, build_log)
+KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned,
+             group, pixels, bytes, kernel, queued, submitted, started, ended, paused)
+KLENS_FIELDS(Pane, texture, fresh, passes)
+KLENS_FIELDS(TransportTimes, upload, sharing, read_back, texture_upload, building, analysis)
+KLENS_FIELDS(Presentation, panes, times, enqueued, host_copy_bytes, times_suspect)
+KLENS_FIELDS(Metrics, psnr, ssim, max_diff, worst_x, worst_y, steps)
+KLENS_FIELDS(Histogram, levels, not_finite)
+KLENS_FIELDS(Difference, same_size, largest, x, y, rms, pixels, steps)
+KLENS_FIELDS(Speedup, ratio, margin, is_noise, baseline, candidate, pairs)
+KLENS_FIELDS(Verdict, speedup, difference)
+KLENS_FIELDS(ComparisonJob, picture, before, baseline, candidate)
+KLENS_FIELDS(Trial, label, stage, time, passes, difference, error, rejected)
+KLENS_FIELDS(TunerOptions, budget, tolerated)
+KLENS_FIELDS(StudySpec, picture, before, stage, sweep, options)
+KLENS_FIELDS(StudyProgress, trials, best, share, spent, conclusion, failed)
+KLENS_FIELDS(Benchmark::PassTimes, name, median, min, p95, pixels, tuned)
+KLENS_FIELDS(Benchmark, passes, runs, kernels, host, upload, download, times_suspect)
+KLENS_FIELDS(DeviceSummary, index, name)
+KLENS_FIELDS(DeviceBenchmark, device, result, error)
+KLENS_FIELDS(Property, name, text, json)
+KLENS_FIELDS(DeviceReport, index, name, properties, image_formats)
+KLENS_FIELDS(PlatformReport, properties, devices)
+KLENS_FIELDS(Finding, check, outcome, sentence)
+KLENS_FIELDS(Refusal, device, route, reason)
+KLENS_FIELDS(LinkSummary, devices, device, route, reason, gave_up_sharing)
+KLENS_FIELDS(RouteCheck::Format, name, error)
+KLENS_FIELDS(RouteCheck, route, works, reason, formats, update)
+KLENS_FIELDS(TextureSpec, route, size, format, first_row, pitch)
+KLENS_FIELDS(TextureHandle, id, memory, bytes, gpu, name)
+KLENS_FIELDS(Failure, kind, message)
+KLENS_NO_FIELDS(Done)
+
+namespace reply {
+KLENS_FIELDS(Presented, presentation, metrics, histograms)
+KLENS_FIELDS(Platforms, platforms)
+KLENS_FIELDS(Ranking, devices)
+KLENS_FIELDS(Number, number)
+}  // namespace reply
+
+namespace request {
+KLENS_FIELDS(Configure, form, cache_directory, tuning_directory, egl)
+KLENS_FIELDS(Open, device, routes, refused, known)
+KLENS_FIELDS(PaneJob, view, other_device)
+KLENS_FIELDS(Present, panes, held, interactive, recompute, apart, analyze, visible)
+KLENS_FIELDS(Render, view)
+KLENS_FIELDS(Compare, job)
+KLENS_FIELDS(Study, spec, so_far, stopping)
+KLENS_NO_FIELDS(Inspect)
+KLENS_FIELDS(CheckRoute, device, route)
+KLENS_FIELDS(RankDevices, view)
+KLENS_FIELDS(CopyRate, device)
+KLENS_FIELDS(CheckStage, stage, device, simulated)
+}  // namespace request
+
+namespace notice {
+KLENS_FIELDS(Progress, kernel, share)
+KLENS_NO_FIELDS(BuildsReady)
+KLENS_FIELDS(Trying, device, route)
+KLENS_FIELDS(Checking, where)
+KLENS_NO_FIELDS(Unrepeatable)
+KLENS_FIELDS(ReleaseTexture, id)
+}  // namespace notice
+
+namespace call {
+KLENS_FIELDS(AllocateTexture, spec)
+KLENS_FIELDS(UploadTexture, id)
+KLENS_FIELDS(ReadTexture, id)
+}  // namespace call
+// NOLINTEND(bugprone-macro-parentheses)
+
+#undef KLENS_FIELDS
+#undef KLENS_NO_FIELDS
+
+}  // namespace klens

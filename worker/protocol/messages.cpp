@@ -1,0 +1,26 @@
+#include "protocol/messages.hpp"
+
+namespace klens {
+
+Failure current_failure() {
+    try {
+        throw;
+    } catch (const Cancelled&) {
+        return {Failure::Kind::Cancelled};
+    } catch (const UsageError& error) {
+        return {Failure::Kind::Usage, error.what()};
+    } catch (const SharingError& error) {
+        return {Failure::Kind::Sharing, error.what()};
+    } catch (const std::exception& error) {
+        return {Failure::Kind::Error, describe(error)};
+    }
+}
+
+void throw_failure(const Failure& failure) {
+    if (failure.kind == Failure::Kind::Cancelled) throw Cancelled();
+    if (failure.kind == Failure::Kind::Usage) throw UsageError(failure.message);
+    if (failure.kind == Failure::Kind::Sharing) throw SharingError(failure.message);
+    throw Error(failure.message);
+}
+
+}  // namespace klens

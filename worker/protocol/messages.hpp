@@ -1,0 +1,207 @@
+#pragma once
+
+#include <variant>
+
+#include "analysis/analyzer.hpp"
+#include "analysis/benchmark.hpp"
+#include "analysis/checks.hpp"
+#include "analysis/study.hpp"
+#include "device/report.hpp"
+#include "sharing/sharing_check.hpp"
+
+// All that a worker and its parent say to each other. The parent sends one request and waits for its reply,
+// or for a Failure. Meanwhile the worker may send notices, and calls on the parent's textures.
+namespace klens {
+
+struct Done {};
+
+struct Failure {
+    enum class Kind : std::uint8_t {
+        Error,
+        Usage,
+        Cancelled,
+        Sharing,     ///< The route has failed; another may work.
+        DeviceLost,  ///< The worker is of no more use.
+        Reported,    ///< A command has said so itself.
+    };
+
+    Kind kind = Kind::Error;
+    std::string message;
+};
+
+namespace reply {
+
+struct Presented {
+    Presentation presentation;
+    std::optional<Metrics> metrics;
+    std::vector<Histogram> histograms;
+};
+
+struct Platforms {
+    std::vector<PlatformReport> platforms;
+};
+
+struct Ranking {
+    std::vector<DeviceBenchmark> devices;
+};
+
+struct Number {
+    double value = 0;
+};
+
+}  // namespace reply
+
+namespace request {
+
+/// It comes first.
+struct Configure {
+    using Reply = Done;
+    std::optional<Form> form;
+    std::optional<std::filesystem::path> cache_directory;
+    std::optional<std::filesystem::path> tuning_directory;
+    bool egl = false;  ///< For a GL context of the worker's own.
+};
+
+/// Chooses the device and route for what follows. After a failure the old ones stay. A worker process may
+/// answer with Route::InProcess, which only a worker thread can then take.
+struct Open {
+    using Reply = LinkSummary;
+    std::string device;  ///< As for `--device`.
+    Routes routes;
+    std::vector<Refusal> refused;
+    /// What an earlier worker answered. It is taken with no trial.
+    std::optional<LinkSummary> known;
+};
+
+struct PaneJob {
+    View view;
+    std::optional<int> other_device;  ///< Compute it there instead, and copy it over.
+};
+
+struct Present {
+    using Reply = reply::Presented;
+    std::vector<PaneJob> panes;
+    std::vector<TextureId> held;  ///< Not to be written.
+    bool interactive = false;     ///< These three are as in RunOptions.
+    bool recompute = false;
+    bool apart = false;
+    bool analyze = false;           ///< Wants metrics and histograms of the first two panes.
+    std::optional<Region> visible;  ///< As in RunControl.
+};
+
+/// The view's result as `klens run` gives it.
+struct Render {
+    using Reply = Image;
+    View view;
+};
+
+struct Compare {
+    using Reply = Verdict;
+    ComparisonJob job;
+};
+
+/// One more trial.
+struct Study {
+    using Reply = StudyProgress;
+    std::shared_ptr<const StudySpec> spec;
+    StudyProgress so_far;
+    bool stopping = false;
+};
+
+struct Inspect {
+    using Reply = reply::Platforms;
+};
+
+struct CheckRoute {
+    using Reply = RouteCheck;
+    int device = 0;
+    Route route = Route::Copy;
+};
+
+struct RankDevices {
+    using Reply = reply::Ranking;
+    View view;
+};
+
+/// Bytes a second, as copy_rate() has them.
+struct CopyRate {
+    using Reply = reply::Number;
+    int device = 0;
+};
+
+/// What `klens check` tries. Its findings come as notices.
+struct CheckStage {
+    using Reply = Done;
+    Stage stage;
+    std::string device;
+    bool simulated = false;  ///< The worker runs under Oclgrind.
+};
+
+}  // namespace request
+
+/// These need no answer.
+namespace notice {
+
+struct Progress {
+    std::string kernel;
+    double share = 0;
+};
+
+/// An interactive Present is worth repeating. It may come at any time.
+struct BuildsReady {};
+
+/// A driver may crash in this trial.
+struct Trying {
+    DeviceSummary device;
+    Route route = Route::Copy;
+};
+
+struct Checking {
+    std::string where;  ///< As in CheckListener.
+};
+
+/// A command has taken input or given output that it could not take or give again.
+struct Unrepeatable {};
+
+struct ReleaseTexture {
+    TextureId id{};
+};
+
+}  // namespace notice
+
+/// As in TextureHost. The parent answers each.
+namespace call {
+
+struct AllocateTexture {
+    using Reply = TextureHandle;
+    TextureSpec spec;
+};
+
+struct UploadTexture {
+    using Reply = reply::Number;
+    TextureId id{};
+};
+
+struct ReadTexture {
+    using Reply = Image;
+    TextureId id{};
+};
+
+}  // namespace call
+
+using Message =
+    std::variant<Done, Failure, Image, LinkSummary, Verdict, StudyProgress, RouteCheck, TextureHandle,
+                 Finding, reply::Presented, reply::Platforms, reply::Ranking, reply::Number,
+                 request::Configure, request::Open, request::Present, request::Render, request::Compare,
+                 request::Study, request::Inspect, request::CheckRoute, request::RankDevices,
+                 request::CopyRate, request::CheckStage, notice::Progress, notice::BuildsReady,
+                 notice::Trying, notice::Checking, notice::Unrepeatable, notice::ReleaseTexture,
+                 call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
+
+/// For the exception that is being handled.
+Failure current_failure();
+
+/// The other way: throws Error, UsageError, SharingError or Cancelled.
+[[noreturn]] void throw_failure(const Failure& failure);
+
+}  // namespace klens

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "protocol/connection.hpp"
+#include "sharing/gl_context.hpp"
+#include "sharing/texture_pool.hpp"
+
+namespace klens {
+
+enum class WorkerKind : std::uint8_t {
+    Process,
+    Thread,  ///< Of the window's process, with a GL context that shares the window's textures.
+};
+
+/// A worker's use of OpenCL: it carries out each request, and blocks until that is done. They throw Error,
+/// SharingError or Cancelled.
+class Session {
+public:
+    Session(Connection& connection, WorkerKind kind);
+
+    Done handle(const request::Configure& request);
+    LinkSummary handle(const request::Open& request);
+    reply::Presented handle(const request::Present& request);
+    Image handle(const request::Render& request);
+    Verdict handle(const request::Compare& request);
+    StudyProgress handle(const request::Study& request);
+    reply::Platforms handle(const request::Inspect& request);
+    RouteCheck handle(const request::CheckRoute& request);
+    reply::Ranking handle(const request::RankDevices& request);
+    reply::Number handle(const request::CopyRate& request);
+    Done handle(const request::CheckStage& request);
+
+    /// Whether a device in use takes no more work.
+    [[nodiscard]] bool has_lost_device() const;
+
+private:
+    /// A view computed on another device, and brought to the host.
+    struct Foreign {
+        std::unique_ptr<Runner> runner;
+        View view;
+        std::shared_ptr<const Image> result;
+        std::vector<PassTiming> passes;
+    };
+
+    const std::vector<Device>& devices();
+    Presenter& presenter();
+    LinkSetting link_setting();
+    void need_gl();
+    [[nodiscard]] std::function<bool()> cancelled() const;
+    const Foreign& compute_elsewhere(int device, const View& view, const RunOptions& options);
+
+    Connection& connection_;
+    WorkerKind kind_;
+    ContextOptions options_;
+    bool egl_ = false;
+    std::vector<Device> devices_;
+    // In the order of their dependence.
+    std::optional<GlfwLibrary> glfw_;
+    std::optional<HiddenContext> gl_;
+    std::optional<TexturePool> own_textures_;
+    std::unique_ptr<TextureHost> parent_textures_;
+    std::unique_ptr<Presenter> presenter_;
+    std::unique_ptr<Analyzer> analyzer_;
+    std::unique_ptr<StudyRunner> study_;
+    std::map<int, Foreign> foreign_;
+};
+
+/// Answers requests until the parent closes the connection.
+void serve_requests(Connection& connection, WorkerKind kind);
+
+/// The whole life of a program that was started with `worker_flag`. Returns its exit status.
+int run_worker();
+
+}  // namespace klens
