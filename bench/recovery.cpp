@@ -18,8 +18,12 @@ public:
         fmt::print("Route: {}\n{:<14} {:>14} {:>20} {:>20}\n", viewer_.text("route"), "before",
                    "to the fault", "mended, to picture", "slowest key press");
         for (const auto& [name, statement] : {std::pair("a good kernel", std::string_view()),
-                                              {"a stray write", stray_write},
-                                              {"endless loop", endless_loop}}) {
+                                              {"endless loop", endless_loop},
+                                              {"a stray write", stray_write}}) {
+            if (statement == stray_write && !may_crash_device()) {
+                fmt::print("Skipped: {}\n", no_gpu_faults);
+                continue;
+            }
             std::vector<Milliseconds> faults;
             std::vector<Milliseconds> mended;
             slowest_ = {};

@@ -34,7 +34,11 @@ target_compile_options(klens_test_support PRIVATE -O1)
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]" PROPERTIES ${properties} ENVIRONMENT "${cache}")
+catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[plan]~[protocol]~[filter]~[preset]~[image]"
+    PROPERTIES ${properties} ENVIRONMENT "${cache}")
+# The planner, the protocol and the parsers. CI runs these under the sanitizers too.
+catch_discover_tests(klens_tests TEST_SPEC "[plan],[protocol],[filter],[preset],[image]" TEST_PREFIX unit:
+    PROPERTIES ${properties} ENVIRONMENT "${cache}")
 
 add_executable(platform_child platform/child.cpp)
 target_link_libraries(platform_child PRIVATE klens_core)

@@ -51,7 +51,7 @@ private:
         Segment segment = begin_segment(index);
         segment.fusion = Fusion::TurnedOff;
         const Size size = shape_.size;
-        const Size padded = padded_size(*stage.filter, size);
+        const Size padded = round_up(size, stage.filter->needs_multiple_of);
         const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form);
         const bool last = index + 1 == task_.chain.size();
         const Depth between = depth_between_stages(evaluation.result.depth);
@@ -98,10 +98,6 @@ private:
 };
 
 }  // namespace
-
-Size padded_size(const Filter& filter, Size input) {
-    return round_up(input, filter.needs_multiple_of);
-}
 
 Plan plan_stages(std::vector<Task> tasks, DeviceDescription device, PlanOptions options) {
     Plan plan{std::move(device), std::move(options), std::move(tasks)};

@@ -16,9 +16,6 @@ Plan plan_kernel(const Stage& stage, Size size,
                  const std::vector<std::pair<std::string, ResourceShape>>& arguments,
                  DeviceDescription device);
 
-/// The size at which a stage runs: more than its input's if its work-groups must divide the picture.
-Size padded_size(const Filter& filter, Size input);
-
 /// Sets each segment's `key`.
 void assign_keys(Plan& plan);
 

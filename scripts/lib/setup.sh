@@ -9,13 +9,14 @@ build_packages=(
     libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
     libgraphicsmagick1-dev liblcms2-dev libexif-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libfontconfig-dev
+    libcereal-dev libvulkan-dev
     fonts-inter libgl1-mesa-dri
 )
 
 # shellcheck disable=SC2034
 test_packages=(
     "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
-    ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage
+    ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage mesa-vulkan-drivers
     desktop-file-utils dpkg-dev file git man-db
 )
 

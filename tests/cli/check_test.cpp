@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "catch.hpp"
+#include "support/faulty_kernels.hpp"
 #include "support/process.hpp"
 
 namespace klens::test {
@@ -125,6 +126,7 @@ TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgr
 TEST_CASE("check outlives a kernel that hangs or crashes", "[cli][check]") {
     check_finds(over_images("for (long i = 0; i < 200000000L * width; ++i) p = 1 - p * p;"), "hang",
                 {"after 4 s", "--timeout"}, {"--timeout", "4"});
+    if (!may_crash_device()) SKIP(no_gpu_faults);
     // A GPU's driver survives it, and reports an error.
     check_finds(over_arrays("dst[i + (1L << 44)] = src[i];"), test_device().is_cpu() ? "crash" : "build",
                 {"on a 128x96 8-bit picture"});

@@ -30,6 +30,7 @@ struct Workshop {
 }  // namespace
 
 TEST_CASE("a kernel that crashes ends a command with status 1 and its name", "[cli][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
     const Workshop shop;
     const std::string good = shop.folder.write("good.cl", painting(1));
     const std::string bad = shop.folder.write("bad.cl", painting(1, stray_write));

@@ -32,7 +32,7 @@ std::set<cl_command_queue>& lost_queues() {
 }
 
 bool is_lost(cl_command_queue queue, cl_kernel launched = nullptr) {
-    if (!plays("loses_device") && !plays("loses_display")) return false;
+    if (!plays("loses_device")) return false;
     const std::lock_guard lock(state().mutex);
     std::array<char, 256> name{};
     if (launched != nullptr)
@@ -40,7 +40,6 @@ bool is_lost(cl_command_queue queue, cl_kernel launched = nullptr) {
     // Held for good, so that no later queue gets its address.
     if (std::string_view(name.data()) == "fatal" && lost_queues().insert(queue).second)
         state().driver.clRetainCommandQueue(queue);
-    state().display_lost = plays("loses_display") && !lost_queues().empty();
     return lost_queues().contains(queue);
 }
 

@@ -103,7 +103,6 @@ void delete_textures(GLsizei count, const GLuint* textures) {
 }
 
 void finish_gl() {
-    while (state().display_lost) std::this_thread::sleep_for(std::chrono::seconds(1));
     REAL(PFNGLFINISHPROC, glFinish)();
     const std::lock_guard lock(state().mutex);
     for (auto& [texture, threads] : state().unfinished) threads.erase(std::this_thread::get_id());

@@ -23,7 +23,6 @@
 //   bgra              RGBA8 textures arrive as CL_BGRA (emulation only)
 //   end_before_start, zero_times, slow_clock, fast_clock    event times are wrong; the clocks by 42 times
 //   loses_device      a kernel called "fatal" leaves its queue refusing all work
-//   loses_display     the same, and glFinish then never returns
 //   little_memory     buffers and images of over 8 MiB cannot be made
 //   group_of_one      kernels report, and enforce, a work-group limit of 1
 //   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit

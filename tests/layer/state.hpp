@@ -43,7 +43,6 @@ struct State {
     std::recursive_mutex mutex;
     cl_icd_dispatch driver{};
     Counts counts;
-    std::atomic<bool> display_lost = false;
     std::set<unsigned> textures;
     std::atomic<long> memory_objects = 0;
     std::atomic<long> kernel_references = 0;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <string>
+
+#include "support/fixtures.hpp"
 
 namespace klens::test {
 
@@ -26,5 +29,12 @@ inline constexpr std::string_view counting_kernel =
 inline constexpr std::string_view stray_write = "dst[i + (1L << 44)].x = 1;";
 inline constexpr std::string_view endless_loop =
     "while (width > 0) ((global volatile uchar*)dst)[4 * i] += 1;";
+
+/// Whether `stray_write` may be run. On a GPU it can hang the graphics of the whole machine.
+inline bool may_crash_device() {
+    return test_device().is_cpu() || std::getenv("KLENS_TEST_GPU_FAULTS") != nullptr;
+}
+
+inline constexpr std::string_view no_gpu_faults = "a stray write on a GPU needs KLENS_TEST_GPU_FAULTS=1";
 
 }  // namespace klens::test

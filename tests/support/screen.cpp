@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
 #include <thread>
 
 #include "klens/error.hpp"
@@ -63,11 +64,16 @@ Screen::Screen(Size size)
 }
 
 Screen::~Screen() {
+    freeze(false);
     XCloseDisplay(x_->display);
 }
 
 std::string Screen::variable() const {
     return "DISPLAY=" + x_->name;
+}
+
+void Screen::freeze(bool frozen) {
+    kill(server_.id(), frozen ? SIGSTOP : SIGCONT);
 }
 
 std::size_t Screen::inputs() const {

@@ -20,6 +20,9 @@ public:
     /// DISPLAY=..., for a child's environment.
     [[nodiscard]] std::string variable() const;
 
+    /// While it is frozen it answers nobody, this class included.
+    void freeze(bool frozen);
+
     void move(Spot to);
     /// 1 is the left button; 4 and 5 are the wheel.
     void button(unsigned number, bool down);

@@ -45,6 +45,7 @@ struct Studio {
 }  // namespace
 
 TEST_CASE("a kernel's crash costs nothing but its own picture", "[window][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
     const auto [route, environment] = GENERATE(table<std::string, Words>(
         {{"none", Words{}}, {"gl-sharing", under_layer()}, {"external-memory", under_layer("external")}}));
     Studio studio(environment);
@@ -115,6 +116,7 @@ TEST_CASE("a worker ends with a viewer that is killed, and one that is killed is
 }
 
 TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
     Studio studio({}, painting(10, fmt::format("if (green != 0) {}", stray_write)));
     ViewerDriver& viewer = *studio.viewer;
     viewer.press("Down");
@@ -149,6 +151,7 @@ TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window
 }
 
 TEST_CASE("a crash in one tile of the grid leaves the others", "[window][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
     Studio studio({}, painting(10, fmt::format("if (green == 2) {}", stray_write)));
     studio.viewer->press("Down");
     studio.viewer->press("Shift_L+s");
@@ -196,6 +199,7 @@ TEST_CASE("the route is chosen by a trial, or by --sharing", "[window][worker]")
 }
 
 TEST_CASE("where only one process can share, the status line says what was given up", "[window][worker]") {
+    if (!test_device().is_cpu()) SKIP("only the emulation can play this");
     Studio studio(with_entry(under_layer(), no_vulkan));
     ViewerDriver& viewer = *studio.viewer;
     CHECK((viewer.text("route") == "in-process" && viewer.shows("Isolation given up for sharing")));
@@ -218,13 +222,20 @@ TEST_CASE("where only one process can share, the status line says what was given
     CHECK(studio.viewer->shows("Sharing given up for isolation"));
 }
 
-TEST_CASE("without isolation, a kernel that stops the display too ends the viewer with a message",
+TEST_CASE("a kernel that stops the display too ends the viewer with a message, and its settings are kept",
           "[window][worker]") {
-    Studio studio(with_entry(under_layer("loses_display"), no_vulkan));
+    Studio studio(under_layer("loses_device"));
+    studio.viewer->press("Down");
+    studio.viewer->press("Right");
     write_file(studio.file, "#define paint fatal\n" + painting(20));
+    studio.await_text("error", "fatal");
+    studio.viewer->screen().freeze(true);
+    write_file(studio.file, painting(30));
     const Finished ended = studio.viewer->wait();
     CHECK(ended.status == 1);
-    CHECK_THAT(ended.err, MENTIONS("The display has stopped with it"));
+    CHECK_THAT(ended.err, MENTIONS("'fatal' of paint.cl") && MENTIONS("The display has stopped with it"));
+    studio.viewer.emplace(studio.desk.home, Words{});
+    CHECK(studio.viewer->text("chain") == "paint:green=1");
 }
 
 TEST_CASE("a stage whose comment has a typo at the start is skipped, and comes back with its values",

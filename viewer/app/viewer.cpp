@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/background_jobs.hpp"
+#include "app/display_guard.hpp"
 #include "app/landmark_log.hpp"
 #include "app/measurer.hpp"
 #include "app/player.hpp"
@@ -78,7 +79,13 @@ private:
                 [this](const std::optional<Progress>& progress) { model_.results.progress = progress; },
                 [this](const std::string& text) {
                     model_.view.notice = {capitalised(text), true};
-                }};
+                },
+                [this](const std::string& cause) { display_guard_.note_device_fault(cause); }};
+    }
+
+    /// As Window::wait().
+    bool wait(std::optional<Milliseconds> limit) {
+        return display_guard_.while_waiting([&] { return window_.wait(limit); });
     }
 
     void show_printed() {
@@ -94,7 +101,7 @@ private:
             std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
             if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
             const bool input =
-                window_.wait(wake_at ? std::optional<Milliseconds>(*wake_at - Clock::now()) : std::nullopt);
+                wait(wake_at ? std::optional<Milliseconds>(*wake_at - Clock::now()) : std::nullopt);
             if (input) ui_.still_since = Clock::now();
             const bool timer = ui_.redraw_at && Clock::now() >= *ui_.redraw_at;
             if (input) frames_due_ = frames_to_settle;
@@ -142,7 +149,7 @@ private:
         model_.results.timings.forget_updates();
         for (int i = 0; i < frames && !window_.is_closing(); ++i) {
             compute_and_wait();
-            window_.wait(Milliseconds{});
+            wait(Milliseconds{});
             build_frame();
             paint();
             window_.swap();
@@ -161,7 +168,7 @@ private:
     }
 
     void await_callbacks() {
-        window_.wait(Milliseconds(100));
+        wait(Milliseconds(100));
         callbacks_.run_all();
     }
 
@@ -263,6 +270,7 @@ private:
 
     // In the order of their dependence: textures and threads go before the window that they need.
     const ViewerOptions& options_;
+    DisplayGuard display_guard_;
     Window window_;
     CallbackQueue callbacks_{Window::wake};
     Model model_;

@@ -101,7 +101,8 @@ void Backend::serve(request::Configure configure, std::unique_ptr<WorkerClient> 
                      {},
                      {[this](ActivityBoard& board) { return must_stop(board); },
                       [this](const Message& message) { receive_notice(message); }},
-                     [this]() -> const HiddenContext& { return thread_context(); }},
+                     [this]() -> const HiddenContext& { return thread_context(); },
+                     listener_.device_fault},
                     std::move(started));
     FrameBuilder frames(link, [this] { return is_stop_wanted(); });
     for (bool first = true;;) {

@@ -14,7 +14,7 @@ namespace klens {
 /// next, and when a kernel has had its time.
 class Backend {
 public:
-    /// All are called on the window's thread.
+    /// All but the last are called on the window's thread.
     struct Listener {
         /// Gets each frame, with the number of the last request that it answers in full, if any.
         std::function<void(std::shared_ptr<const Frame>, std::optional<std::uint64_t>)> frame;
@@ -22,6 +22,8 @@ public:
         std::function<void(const std::optional<Progress>&)> progress;
         /// The worker has crashed with no request to blame.
         std::function<void(const std::string&)> crash;
+        /// As DeviceLink::Options::device_fault. The window's thread may be stuck by then.
+        std::function<void(const std::string&)> device_fault;
     };
 
     enum class JobKind : std::uint8_t {

@@ -2,28 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
-
 namespace klens {
-namespace {
-
-/// In one process, a kernel that stops an NVIDIA GPU stops GL too: no call returns, and nothing else could
-/// close the window.
-void exit_unless_gl_answers(const std::string& cause) {
-    std::promise<void> answered;
-    const std::jthread timer([&, done = answered.get_future()] {
-        if (done.wait_for(std::chrono::seconds(8)) == std::future_status::ready) return;
-        fmt::print(stderr,
-                   "klens: {}. The display has stopped with it, since isolation was given up for sharing. "
-                   "The next start restores your work.\n",
-                   cause);
-        std::_Exit(1);
-    });
-    glFinish();
-    answered.set_value();
-}
-
-}  // namespace
 
 DeviceLink::DeviceLink(Options options, std::unique_ptr<WorkerClient> started)
     : options_(std::move(options)), worker_(std::move(started)) {
@@ -162,7 +141,7 @@ Message DeviceLink::take_notice() {
 
 void DeviceLink::lose_worker(const WorkerLost& loss) {
     const bool was_thread = has_thread();
-    if (was_thread && loss.cause == WorkerLost::Cause::DeviceLost) exit_unless_gl_answers(loss.what());
+    if (loss.cause == WorkerLost::Cause::DeviceLost) options_.device_fault(loss.what());
     drop_worker();
     if (was_thread && known_)
         refuse(known_->device, Route::InProcess,

@@ -15,6 +15,8 @@ public:
         CallObserver observer;
         /// For a worker thread. Throws Error.
         std::function<const HiddenContext&()> thread_context;
+        /// A kernel has left the device unusable. Called before the worker is ended.
+        std::function<void(const std::string&)> device_fault;
     };
 
     /// `started` is a process that has had no request yet, or null.
@@ -52,7 +54,7 @@ private:
     void refuse(const DeviceSummary& device, Route route, const std::string& reason);
     void lose_worker(const WorkerLost& loss);
     void drop_worker();
-    [[nodiscard]] bool has_thread() const { return worker_ && !worker_->process_id(); }
+    [[nodiscard]] bool has_thread() const { return worker_ && worker_->is_thread(); }
 
     Options options_;
     TexturePool textures_;

@@ -144,10 +144,6 @@ bool WorkerClient::finish(Milliseconds limit) {
     return !abandoned_;
 }
 
-std::optional<pid_t> WorkerClient::process_id() const {
-    return process_ ? std::optional(process_->id()) : std::nullopt;
-}
-
 request::Configure configuration(const ContextOptions& options, bool egl) {
     return {options.form, options.cache_directory, options.tuning_directory, egl};
 }

@@ -63,7 +63,7 @@ public:
     void kill() const { process_.value().kill(); }
     /// Whether it is a thread that was stopped. Nothing can end that, and it still uses its GL context.
     [[nodiscard]] bool is_abandoned() const { return abandoned_; }
-    [[nodiscard]] std::optional<pid_t> process_id() const;
+    [[nodiscard]] bool is_thread() const { return !process_; }
 
 private:
     void connect(WorkerEnd end);
