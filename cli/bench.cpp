@@ -105,7 +105,7 @@ void print_ranking(const std::vector<DeviceBenchmark>& ranking, const Image& ima
 }
 
 /// They are an easily missed cause of other pixels.
-void mention_unequal_settings(const Stage& candidate, const Stage& baseline) {
+void warn_of_unequal_settings(const Stage& candidate, const Stage& baseline) {
     std::vector<std::string> unequal;
     for (std::size_t i = 0; i < candidate.values.size(); ++i) {
         const Parameter& parameter = candidate.filter->parameters[i];
@@ -125,7 +125,7 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
     const Shape input = result_shape(before, {image.size(), image.depth()}, Form::Gpu);
     arguments.max_diff.warn_if_unreachable(result_shape({baseline}, input, Form::Gpu).depth,
                                            result_shape({chain.back()}, input, Form::Gpu).depth);
-    mention_unequal_settings(chain.back(), baseline);
+    warn_of_unequal_settings(chain.back(), baseline);
     const Context context = arguments.device.open();
     StageBenchmark benchmark(std::make_shared<KernelCache>(context), image, before);
     const Verdict verdict = compare_versions(benchmark, baseline, chain.back());

@@ -63,7 +63,7 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     std::optional<InputFile> input;
     if (name == standard_stream) input.emplace();
     if (!input && !is_sample(name)) input.emplace(name);
-    if (input && (name == standard_stream || !input->size())) arguments.device.worker->mark_unrepeatable();
+    if (input && (name == standard_stream || !input->size())) arguments.device.worker->forbid_retry();
     const bool has_frames =
         input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
     if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))

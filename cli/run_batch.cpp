@@ -22,7 +22,7 @@ struct BatchItem {
 };
 
 /// The same for all names of a file, other than hard links, which a write leaves alone.
-fs::path true_path(const fs::path& path) {
+fs::path canonical_path(const fs::path& path) {
     std::error_code ignored;
     const fs::path resolved = fs::weakly_canonical(fs::absolute(path), ignored);
     return resolved.empty() ? path : resolved;
@@ -68,25 +68,25 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments, const Chain& ch
     std::set<fs::path> read;
     std::vector<BatchItem> items;
     for (const fs::path& input : pictures_among(arguments.inputs)) {
-        read.insert(true_path(input));
+        read.insert(canonical_path(input));
         items.push_back({input, arguments.output / output_name(arguments, input)});
     }
-    for (const std::string& file : files_read_by(chain)) read.insert(true_path(file));
+    for (const std::string& file : files_read_by(chain)) read.insert(canonical_path(file));
     // Case is ignored, as many file systems ignore it.
     std::map<std::string, fs::path> makers;
     for (BatchItem& item : items) {
         check_output_name(item.output, !arguments.raw.out_format.empty());
-        const fs::path output = true_path(item.output);
+        const fs::path output = canonical_path(item.output);
         const auto [maker, is_new] = makers.emplace(lowercase(output.string()), item.input);
-        if (!is_new && true_path(maker->second) != true_path(item.input)) {
+        if (!is_new && canonical_path(maker->second) != canonical_path(item.input)) {
             throw UsageError(
                 fmt::format("{} and {} would both become {}; rename one, or give them separate folders",
                             maker->second.string(), item.input.string(), item.output.string()));
         }
-        if (read.contains(output) && (!arguments.force || output != true_path(item.input))) {
-            throw UsageError(fmt::format(
-                "{} is an input; {}", item.output.string(),
-                output == true_path(item.input) ? "add --force to overwrite it" : "choose another folder"));
+        if (read.contains(output) && (!arguments.force || output != canonical_path(item.input))) {
+            throw UsageError(fmt::format("{} is an input; {}", item.output.string(),
+                                         output == canonical_path(item.input) ? "add --force to overwrite it"
+                                                                              : "choose another folder"));
         }
         std::error_code ignored;
         item.skipped = !is_new || (arguments.skip_existing && fs::is_regular_file(item.output, ignored));
@@ -129,7 +129,7 @@ private:
 };
 
 /// A few pictures are being decoded ahead of the device, and a few encoded behind it.
-void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving) {
+void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving) {
     const std::size_t depth = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U);
     ProgressBar bar(items.size());
     std::deque<std::future<Image>> decoding;
@@ -179,7 +179,7 @@ void work_through(const std::vector<BatchItem*>& items, PictureFilter& filter, c
 
 void run_batch(const RunArguments& arguments, const Chain& chain) {
     std::vector<BatchItem> items = plan_batch(arguments, chain);
-    if (arguments.force) arguments.device.worker->mark_unrepeatable();
+    if (arguments.force) arguments.device.worker->forbid_retry();
     PictureFilter filter(arguments, chain);
     std::error_code error;
     fs::create_directories(arguments.output, error);
@@ -188,7 +188,7 @@ void run_batch(const RunArguments& arguments, const Chain& chain) {
     for (BatchItem& item : items) {
         if (!item.skipped) due.push_back(&item);
     }
-    const Milliseconds time = host_time([&] { work_through(due, filter, arguments.saving); });
+    const Milliseconds time = host_time([&] { run_queue(due, filter, arguments.saving); });
 
     const auto failed = static_cast<std::size_t>(
         std::ranges::count_if(items, [](const BatchItem& item) { return !item.error.empty(); }));

@@ -53,7 +53,7 @@ void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& in
     header.range = range;
     std::string preamble = header.line() + "\nFRAME\n";
     job.write = [&](std::string_view frame) {
-        arguments.device.worker->mark_unrepeatable();
+        arguments.device.worker->forbid_retry();
         if (to_y4m) output.write(std::exchange(preamble, "FRAME\n"));
         output.write(frame);
     };

@@ -15,9 +15,9 @@ StudyRunner::StudyRunner(std::shared_ptr<const StudySpec> spec, const StudyProgr
 StudyProgress StudyRunner::step(bool stopping) {
     if (!spec_->sweep.empty()) return sweep_step(stopping);
     if (stopping) tuner_.stop();
-    const bool goes_on = tuner_.step(benchmark_);
+    const bool has_more = tuner_.step(benchmark_);
     StudyProgress progress{tuner_.trials(), tuner_.best(), tuner_.progress(), tuner_.spent()};
-    if (!goes_on) progress.conclusion = tuner_.conclude(book_);
+    if (!has_more) progress.conclusion = tuner_.conclude(book_);
     return progress;
 }
 

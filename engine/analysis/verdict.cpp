@@ -63,14 +63,14 @@ Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Sta
     const Clock::time_point start = Clock::now();
     std::vector<Milliseconds> old_times;
     std::vector<Milliseconds> new_times;
-    const auto goes_on = [&] {
+    const auto has_more = [&] {
         const std::size_t pairs = old_times.size();
         const Milliseconds spent = Clock::now() - start;
         if (pairs < enough_pairs) return pairs < 3 || spent < std::chrono::seconds(10);
         return pairs < most_pairs &&
                spent < (speedup_from(old_times, new_times).margin > 0.03 ? 6 * budget : budget);
     };
-    while (goes_on()) {
+    while (has_more()) {
         // Each goes first as often as the other.
         const bool baseline_first = old_times.size() % 2 == 0;
         if (baseline_first) old_times.push_back(benchmark.time(baseline));

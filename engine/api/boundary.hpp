@@ -9,14 +9,20 @@ namespace klens {
 
 struct FilterChain::Stages {
     Chain chain;
+    ParameterNames given;  ///< By a SPEC or set(). These do not follow the frames, even at 0.
 };
 
 struct ChainAccess {
-    static Chain stages_of(const FilterChain& chain) {
-        return chain.stages_ ? chain.stages_->chain : Chain{};
+    static FilterChain::Stages copy_of(const FilterChain& chain) {
+        return chain.stages_ ? *chain.stages_ : FilterChain::Stages{};
     }
-    static void replace(FilterChain& chain, Chain stages) {
-        chain.stages_ = std::make_shared<const FilterChain::Stages>(FilterChain::Stages{std::move(stages)});
+    /// The stages that run, with their values for that frame.
+    static Chain to_run(const FilterChain& chain, FrameTime frame = {}) {
+        return chain.stages_ ? at_frame(applied_stages(chain.stages_->chain), frame, chain.stages_->given)
+                             : Chain{};
+    }
+    static void replace(FilterChain& chain, FilterChain::Stages stages) {
+        chain.stages_ = std::make_shared<const FilterChain::Stages>(std::move(stages));
     }
 };
 

@@ -65,10 +65,8 @@ Engine::~Engine() = default;
 Image Engine::apply(const FilterChain& chain, const Image& picture) {
     if (picture.bytes().empty()) throw UsageError("the picture is empty");
     return with_public_errors([&] {
-        Filtered filtered =
-            filter_any_size(state_->runner, picture,
-                            at_frame(applied_stages(ChainAccess::stages_of(chain)), state_->picture_time),
-                            state_->run_options);
+        Filtered filtered = filter_any_size(
+            state_->runner, picture, ChainAccess::to_run(chain, state_->picture_time), state_->run_options);
         state_->kernel_time = filtered.report.kernel_time();
         return std::move(filtered.picture);
     });
@@ -84,8 +82,8 @@ void Engine::apply(const FilterChain& chain, std::span<const std::byte> in, cons
     with_public_errors([&] {
         const FrameRows out_rows(out_format);
         state_->load(in, FrameRows(in_format), in_format.size);
-        const RunReport report = state_->runner.run(
-            at_frame(ChainAccess::stages_of(chain), state_->next_frame), state_->run_options, out_rows.raw());
+        const RunReport report = state_->runner.run(ChainAccess::to_run(chain, state_->next_frame),
+                                                    state_->run_options, out_rows.raw());
         state_->store(out, out_rows);
         state_->kernel_time = report.kernel_time();
         ++state_->next_frame.number;

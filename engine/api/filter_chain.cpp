@@ -12,23 +12,25 @@ FilterChain::FilterChain(std::initializer_list<std::string_view> specs) {
 
 FilterChain FilterChain::from_preset(const std::filesystem::path& path) {
     FilterChain chain;
-    ChainAccess::replace(chain, with_public_errors([&] { return load_preset(path); }));
+    ChainAccess::replace(chain, {with_public_errors([&] { return load_preset(path); })});
     return chain;
 }
 
 void FilterChain::add(std::string_view spec) {
-    Chain stages = ChainAccess::stages_of(*this);
-    check_chain_length(stages.size() + 1);
-    stages.push_back(with_public_errors([&] { return parse_spec(spec); }));
+    Stages stages = ChainAccess::copy_of(*this);
+    check_chain_length(size() + 1);
+    stages.chain.push_back(with_public_errors([&] { return parse_spec(spec); }));
+    for (const auto& setting : settings_in(spec)) stages.given.emplace(stages.chain.back().id, setting.first);
     ChainAccess::replace(*this, std::move(stages));
 }
 
 void FilterChain::set(std::size_t stage, std::string_view name, std::string_view value) {
-    Chain stages = ChainAccess::stages_of(*this);
-    if (stage >= stages.size())
+    if (stage >= size())
         throw UsageError(
-            fmt::format("there is no stage {} in a chain of {}; they count from 0", stage, stages.size()));
-    with_public_errors([&] { stages[stage].set(name, value); });
+            fmt::format("there is no stage {} in a chain of {}; they count from 0", stage, size()));
+    Stages stages = ChainAccess::copy_of(*this);
+    with_public_errors([&] { stages.chain[stage].set(name, value); });
+    stages.given.emplace(stages.chain[stage].id, name);
     ChainAccess::replace(*this, std::move(stages));
 }
 
@@ -53,8 +55,7 @@ FrameTime checked_frame_time(std::int64_t number, double frames_a_second) {
 
 Size public_result_size(const FilterChain& chain, Size input, Form form) {
     check_size(input);
-    return with_public_errors(
-        [&] { return result_shape(applied_stages(ChainAccess::stages_of(chain)), {input}, form).size; });
+    return with_public_errors([&] { return result_shape(ChainAccess::to_run(chain), {input}, form).size; });
 }
 
 }  // namespace klens

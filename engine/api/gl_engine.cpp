@@ -163,9 +163,8 @@ unsigned GlEngine::apply(const FilterChain& chain, unsigned source, const Textur
                                      size.height, room.width, room.height));
     with_public_errors([&] {
         state_->take(from);
-        state_->filter_or_fall_back(
-            at_frame(applied_stages(ChainAccess::stages_of(chain)), state_->next_frame),
-            options.opaque || !from.has_alpha);
+        state_->filter_or_fall_back(ChainAccess::to_run(chain, state_->next_frame),
+                                    options.opaque || !from.has_alpha);
     });
     ++state_->next_frame.number;
     const GLuint result = state_->output->name();

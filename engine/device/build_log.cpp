@@ -35,7 +35,7 @@ std::vector<SourceLine> placed_lines(std::string_view source) {
 }
 
 /// NVIDIA's compiler ignores #line, and names places as "<kernel>:LINE".
-std::string with_true_place(std::string_view message, const std::vector<SourceLine>& lines) {
+std::string with_source_location(std::string_view message, const std::vector<SourceLine>& lines) {
     constexpr std::string_view marker = "<kernel>:";
     const std::size_t at = message.find(marker);
     if (at == std::string_view::npos) return std::string(message);
@@ -76,7 +76,7 @@ std::string readable_log(std::string_view log, std::string_view source) {
     const std::vector<std::string_view> messages = lines_of(log);
     std::vector<std::string> result;
     for (std::size_t i = 0; i < messages.size(); ++i) {
-        const std::string message = result.emplace_back(with_true_place(messages[i], lines));
+        const std::string message = result.emplace_back(with_source_location(messages[i], lines));
         const auto named = std::ranges::find_if(lines, [&](const SourceLine& line) {
             return !line.file.empty() && !trim(line.text).empty() &&
                    message.find(line.file) != std::string::npos &&

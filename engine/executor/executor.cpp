@@ -63,7 +63,7 @@ Executor::Executor(std::shared_ptr<KernelCache> kernels)
 }
 
 void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, ExecuteOptions options) {
-    kernels_->hold_stores();
+    kernels_->defer_disk_writes();
     run_ = {&plan, externals, std::move(options), std::vector<MemoryRef>(plan.resources.size())};
     results_.keep_only(plan, [this](const ResultCache::Result& result) { return is_outdated(result); });
     try {

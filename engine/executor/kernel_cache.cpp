@@ -78,7 +78,7 @@ void KernelCache::insert(const Program& program, std::shared_ptr<Kernel> kernel)
             std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.used; }));
 }
 
-void KernelCache::hold_stores() {
+void KernelCache::defer_disk_writes() {
     const std::lock_guard lock(mutex_);
     store_after_.reset();
 }

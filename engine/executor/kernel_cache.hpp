@@ -38,7 +38,7 @@ public:
     void build_later(PendingBuilds builds);
     /// Until the next build_later(). Fetching a binary from PoCL stalls running kernels, and spoils their
     /// times.
-    void hold_stores();
+    void defer_disk_writes();
 
 private:
     struct Entry {

@@ -10,17 +10,17 @@ Milliseconds time_of_fresh(std::span<const PassTiming> passes) {
     return sum;
 }
 
-void ClockCheck::observe(const Reading& reading) {
+void ClockCheck::observe(const Sample& sample) {
     // Over a long gap the machine may have slept, or the device's counter wrapped.
     constexpr std::chrono::seconds longest_gap{5};
     constexpr Milliseconds slack{1};
-    if (!anchor_ || reading.not_before - anchor_->not_after > longest_gap) {
-        anchor_ = reading;
+    if (!anchor_ || sample.not_before - anchor_->not_after > longest_gap) {
+        anchor_ = sample;
         return;
     }
-    const Milliseconds on_device = reading.device - anchor_->device;
-    const Milliseconds at_least = reading.not_before - anchor_->not_after;
-    const Milliseconds at_most = reading.not_after - anchor_->not_before;
+    const Milliseconds on_device = sample.device - anchor_->device;
+    const Milliseconds at_least = sample.not_before - anchor_->not_after;
+    const Milliseconds at_most = sample.not_after - anchor_->not_before;
     if (on_device < at_least / 2 - slack || on_device > at_most * 2 + slack) {
         wrong_rate_ = true;
     } else if (at_least > at_most / 2 && at_least > 10 * slack) {

@@ -67,19 +67,19 @@ struct RunReport {
 class ClockCheck {
 public:
     /// A reading of the device's clock that must have been taken between two moments on the host.
-    struct Reading {
+    struct Sample {
         std::chrono::nanoseconds device{};
         Clock::time_point not_before;
         Clock::time_point not_after;
     };
 
     /// Compares the rate of the two clocks since an earlier reading.
-    void observe(const Reading& reading);
+    void observe(const Sample& reading);
     /// False if the device's clock has run at a wrong rate, or the pass ends before it starts.
     [[nodiscard]] bool trusts(const PassTiming& pass) const;
 
 private:
-    std::optional<Reading> anchor_;
+    std::optional<Sample> anchor_;
     bool wrong_rate_ = false;
 };
 

@@ -149,9 +149,9 @@ void add_parameter(Argument& argument, Parameter parameter, Filter& filter) {
 
 void bind_number(Argument& argument, Annotation& annotation, Filter& filter) {
     const bool whole_scalar = argument.type.scalar != Scalar::Float && argument.type.components == 1;
-    if (take_attribute(annotation, "specialize")) argument.folding = Folding::Eventually;
-    if (take_attribute(annotation, "constant")) argument.folding = Folding::Always;
-    if (argument.folding != Folding::Never && !whole_scalar)
+    if (take_attribute(annotation, "specialize")) argument.specialization = Specialization::Optional;
+    if (take_attribute(annotation, "constant")) argument.specialization = Specialization::Always;
+    if (argument.specialization != Specialization::Never && !whole_scalar)
         throw Error("only an int can have @specialize or @constant");
     if (!annotation.formula.empty()) {
         if (argument.type.components != 1) throw Error("a formula gives one number, not a vector");

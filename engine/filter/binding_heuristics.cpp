@@ -133,10 +133,11 @@ bool counts_rows_first(Code code) {
     };
     // How they are used counts for more than what they are called.
     if (times_width(first) != times_width(second)) return times_width(first);
-    const auto make_a_place = [&](std::string_view x, std::string_view y) {
+    const auto is_coordinate_pair = [&](std::string_view x, std::string_view y) {
         return holds(code, {"int2", ")", "(", x, ",", y}) || holds(code, {"{", x, ",", y, "}"});
     };
-    if (make_a_place(first, second) != make_a_place(second, first)) return make_a_place(second, first);
+    if (is_coordinate_pair(first, second) != is_coordinate_pair(second, first))
+        return is_coordinate_pair(second, first);
     return measure_named(holder_of(code, "get_global_size", "0"), 1) == Measure::Height ||
            (is_called(first, {"y", "row"}) && is_called(second, {"x", "col", "column"}));
 }

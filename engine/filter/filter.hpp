@@ -31,7 +31,7 @@ enum class Role : std::uint8_t {
 };
 
 /// When an argument is compiled in as a constant.
-enum class Folding : std::uint8_t { Never, Eventually, Always };
+enum class Specialization : std::uint8_t { Never, Optional, Always };
 
 struct Argument {
     std::string name;
@@ -48,7 +48,7 @@ struct Argument {
 
     /// Parameter, Attached, and an Input that the user chooses: the index in Filter::parameters.
     std::optional<std::size_t> parameter;
-    Folding folding = Folding::Never;
+    Specialization specialization = Specialization::Never;
     std::optional<Formula> formula;  ///< Derived: the value. Table: entry `i`.
     std::optional<Formula> length;   ///< Table and Scratch: the number of entries.
     std::size_t entry_bytes = 0;     ///< Scratch.

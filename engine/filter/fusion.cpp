@@ -109,7 +109,8 @@ std::string section_for(const FusedPart& part, std::size_t number) {
 std::string comment_for(const Argument& argument, const FusedPart& part) {
     if (argument.role == Role::Scratch) return fmt::format("[{}] @zeroed", part.lengths.at(argument.name));
     if (argument.role == Role::Input) return "@picture";
-    if (argument.role != Role::Attached) return argument.folding == Folding::Never ? "0" : "0 @constant";
+    if (argument.role != Role::Attached)
+        return argument.specialization == Specialization::Never ? "0" : "0 @constant";
     return part.filter.parameters[argument.parameter.value()].kind == ParameterKind::Cube ? "@cube"
                                                                                           : "(1;) @matrix";
 }
@@ -124,7 +125,7 @@ bool maps_pixels(const Pass& pass, std::span<const Token> code, std::span<const 
         return false;
     for (const Argument& argument : pass.arguments) {
         if (argument.role == Role::Table || argument.role == Role::Sampler || argument.role == Role::Local ||
-            argument.folding == Folding::Always || (argument.is_image() && !argument.adapts))
+            argument.specialization == Specialization::Always || (argument.is_image() && !argument.adapts))
             return false;
         for (std::size_t i = 2; is_mapped(argument) && i < code.size(); ++i) {
             if (code[i].is(argument.name) && !code[i - 2].text.starts_with("klens_map_") &&
@@ -133,6 +134,10 @@ bool maps_pixels(const Pass& pass, std::span<const Token> code, std::span<const 
         }
     }
     return !reaches(code, file, knows_its_launch);
+}
+
+std::string fused_argument_name(std::size_t part, const Argument& argument) {
+    return fmt::format("part{}_{}", part, argument.name);
 }
 
 Filter fuse(std::span<const FusedPart> parts) {
@@ -152,11 +157,11 @@ Filter fuse(std::span<const FusedPart> parts) {
             }
             std::string_view type = text_of(part.filter, argument.text);
             type.remove_suffix(argument.name.size());
-            passed.push_back(fmt::format("part{}_{}", number, argument.name));
+            passed.push_back(fused_argument_name(number, argument));
             arguments += fmt::format(", {}{}  //: {}\n", type, passed.back(), comment_for(argument, part));
         }
         body += fmt::format("KLENS_EACH_LANE({}klens_part_{}(p, x, y, {}))\n",
-                            number == 0 ? "" : "klens_hand_on(p); ", number, join(passed));
+                            number == 0 ? "" : "klens_between_stages(p); ", number, join(passed));
         names.push_back(part.pass.name);
         keeps_opaque = keeps_opaque && part.filter.keeps_opaque;
     }

@@ -22,6 +22,9 @@ struct FusedPart {
 /// main input, the output and Scratch buffers. Throws Error; it may also fail to build, if names clash.
 Filter fuse(std::span<const FusedPart> parts);
 
+/// The fused kernel's name for an argument of its part number `part`.
+std::string fused_argument_name(std::size_t part, const Argument& argument);
+
 /// Whether it is the picture that a part maps, or its result.
 inline bool is_mapped(const Argument& argument) {
     return argument.is_image() && !argument.parameter;

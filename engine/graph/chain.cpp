@@ -155,11 +155,12 @@ std::optional<std::size_t> find_stage(const Chain& chain, StageId id) {
     return found - chain.begin();
 }
 
-Chain at_frame(Chain chain, FrameTime frame) {
+Chain at_frame(Chain chain, FrameTime frame, const ParameterNames& fixed) {
     for (Stage& stage : chain) {
         for (std::size_t i = 0; i < stage.values.size(); ++i) {
             const Counter counter = stage.filter->parameters[i].counter;
             if (counter == Counter::None || stage.values[i] != Value(0)) continue;
+            if (fixed.contains({stage.id, stage.filter->parameters[i].name})) continue;
             stage.values[i] =
                 static_cast<double>(frame.number) / (counter == Counter::Seconds ? frame.rate : 1);
         }
@@ -181,10 +182,14 @@ std::vector<std::string> files_read_by(const Chain& chain) {
     return files;
 }
 
+std::vector<std::pair<std::string, std::string>> settings_in(std::string_view spec) {
+    const std::size_t separator = settings_separator(spec);
+    return split_settings(separator == std::string_view::npos ? "" : spec.substr(separator + 1));
+}
+
 Stage parse_spec(std::string_view spec) {
     const std::size_t separator = settings_separator(spec);
-    const auto settings =
-        split_settings(separator == std::string_view::npos ? "" : spec.substr(separator + 1));
+    const auto settings = settings_in(spec);
     // No parameter can have this name, which is a keyword.
     const auto kernel = std::ranges::find(settings, "kernel", &std::pair<std::string, std::string>::first);
     Stage stage(load_filter(spec.substr(0, separator), kernel == settings.end() ? "" : kernel->second));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,14 +57,19 @@ struct FrameTime {
     double rate = 25;  ///< Frames a second.
 };
 
-/// Sets the `index`, `frame` and `time` arguments that the user has left at 0.
-Chain at_frame(Chain chain, FrameTime frame);
+/// Parameters, by their stage and name.
+using ParameterNames = std::set<std::pair<StageId, std::string>>;
+
+/// Sets the `index`, `frame` and `time` arguments that the user has left at 0, other than the `fixed` ones.
+Chain at_frame(Chain chain, FrameTime frame, const ParameterNames& fixed = {});
 
 /// Filter files and their headers, and the pictures and tables that the settings name.
 std::vector<std::string> files_read_by(const Chain& chain);
 
 /// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
 Stage parse_spec(std::string_view spec);
+/// Its keys and values.
+std::vector<std::pair<std::string, std::string>> settings_in(std::string_view spec);
 
 /// The shortest SPEC for the stage: settings at their defaults are left out.
 std::string format_spec(const Stage& stage);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "filter/fusion.hpp"
 #include "image/pixels.hpp"
 #include "plan/lifetimes.hpp"
 #include "support/text.hpp"
@@ -35,27 +36,44 @@ std::string number_text(const binding::Number& number) {
     return join(parts);
 }
 
-std::string number_source(const Launch& launch, const Argument& argument) {
-    const Variant& variant = launch.program.variant;
-    std::string source = "a setting";
-    if (argument.role == Role::Width) source = "the input's width";
-    if (argument.role == Role::Height) source = "the input's height";
-    if (argument.role == Role::Size) source = "the input's size";
-    if (argument.formula) source = "by the formula " + argument.formula->text();
-    if (argument.parameter) {
-        const Parameter& parameter = variant.filter->parameters[*argument.parameter];
-        if (parameter.undeclared) source = "a setting with no default";
-        if (parameter.counter != Counter::None) source = "a setting, which follows a video while it is 0";
-        if (launch.purpose != Launch::Purpose::Stage) source = "set by klens";
+/// An argument as its own file declares it, which a fused kernel no longer shows.
+std::pair<const Filter*, const Argument*> declaration_of(const Plan& plan, const Segment& segment,
+                                                         const Launch& launch, const Argument& argument) {
+    const std::span<const Stage> stages = plan.stages_of(segment);
+    for (std::size_t i = 0; segment.fused && launch.purpose == Launch::Purpose::Stage && i < stages.size();
+         ++i) {
+        const Filter& filter = *stages[i].filter;
+        for (const Argument& own : filter.passes[segment.stages[i].passes.front().index].arguments) {
+            if (fused_argument_name(i, own) == argument.name) return {&filter, &own};
+        }
     }
-    return variant.constants.contains(argument.name) ? source + ", compiled in" : source;
+    return {launch.program.variant.filter.get(), &argument};
 }
 
-std::string argument_text(const Plan& plan, const Launch& launch, std::size_t index) {
-    const Argument& argument = launch.pass().arguments[index];
+std::string number_source(const Filter& filter, const Argument& argument, const binding::Number& number) {
+    if (argument.role == Role::Width) return "the input's width";
+    if (argument.role == Role::Height) return "the input's height";
+    if (argument.role == Role::Size) return "the input's size";
+    if (argument.formula) return "by the formula " + argument.formula->text();
+    if (!argument.parameter) return "set by klens";
+    const Parameter& parameter = filter.parameters[*argument.parameter];
+    if (parameter.counter != Counter::None) return "a setting, which follows a video while it is 0";
+    if (!parameter.choices.empty())
+        return "the choice " + parameter.choices.at(static_cast<std::size_t>(number.components[0]));
+    return parameter.undeclared ? "a setting with no default" : "a setting";
+}
+
+std::string argument_text(const Plan& plan, const Segment& segment, const Launch& launch, std::size_t index) {
+    const Argument& launched = launch.pass().arguments[index];
+    const auto [filter, declared] = declaration_of(plan, segment, launch, launched);
+    const Argument& argument = *declared;
     const Binding& bound = launch.arguments[index];
-    if (const auto* number = std::get_if<binding::Number>(&bound))
-        return fmt::format("{} ({})", number_text(*number), number_source(launch, argument));
+    if (const auto* number = std::get_if<binding::Number>(&bound)) {
+        const bool internal = argument.parameter && launch.purpose != Launch::Purpose::Stage;
+        return fmt::format("{} ({}{})", number_text(*number),
+                           internal ? "set by klens" : number_source(*filter, argument, *number),
+                           launch.program.variant.constants.contains(launched.name) ? ", compiled in" : "");
+    }
     if (const auto* local = std::get_if<binding::Local>(&bound))
         return format_bytes(local->bytes) + " of local memory";
     const auto* memory = std::get_if<binding::Memory>(&bound);
@@ -96,7 +114,7 @@ std::string segment_title(const Plan& plan, const Segment& segment) {
                        segment.commands.empty() ? " With these settings nothing runs." : "");
 }
 
-std::string launch_text(const Plan& plan, const Launch& launch, std::size_t number) {
+std::string launch_text(const Plan& plan, const Segment& segment, const Launch& launch, std::size_t number) {
     std::string text = fmt::format(
         "  {}. {}{}: global {}, local {}{}\n", number, launch.name,
         launch.purpose == Launch::Purpose::Conversion ? " (a conversion)" : "", extent_text(launch.global()),
@@ -105,7 +123,7 @@ std::string launch_text(const Plan& plan, const Launch& launch, std::size_t numb
     for (const Argument& argument : launch.pass().arguments) names = std::max(names, argument.name.size());
     for (std::size_t i = 0; i < launch.arguments.size(); ++i)
         text += fmt::format("       {:<{}}  {}\n", launch.pass().arguments[i].name, names,
-                            argument_text(plan, launch, i));
+                            argument_text(plan, segment, launch, i));
     return text;
 }
 
@@ -127,8 +145,8 @@ std::vector<std::size_t> launch_numbers(const Plan& plan) {
 Json launch_json(const Plan& plan, const Segment& segment, const Launch& launch) {
     Json arguments = Json::array();
     for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-        Json& argument = arguments.emplace_back(
-            Json{{"name", launch.pass().arguments[i].name}, {"gets", argument_text(plan, launch, i)}});
+        Json& argument = arguments.emplace_back(Json{{"name", launch.pass().arguments[i].name},
+                                                     {"gets", argument_text(plan, segment, launch, i)}});
         if (const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]))
             argument["resource"] = memory->resource;
     }
@@ -161,7 +179,7 @@ std::string explain_as_text(const TiledPlan& tiled) {
                 text += fmt::format("  Fill {} with {}.\n", plan.resources[fill->resource].name,
                                     fill_text(*fill));
             if (const auto* launch = std::get_if<Launch>(&command))
-                text += launch_text(plan, *launch, ++number);
+                text += launch_text(plan, segment, *launch, ++number);
         }
     }
     text += fmt::format("\nMemory: {} at once, besides the stages' results that are cached\n",

@@ -45,7 +45,8 @@ Plan add_general_programs(Plan plan) {
     for (Segment& segment : plan.segments) {
         for_each_launch(segment, [&](Launch& launch) {
             if (takes_stand_ins(segment, launch) &&
-                std::ranges::count(launch.pass().arguments, Folding::Eventually, &Argument::folding) != 0)
+                std::ranges::count(launch.pass().arguments, Specialization::Optional,
+                                   &Argument::specialization) != 0)
                 launch.general = general_program(launch);
         });
     }

@@ -74,7 +74,7 @@ void replace_span(std::string& source, TextSpan span, const std::string& text) {
 
 void Variant::fix_values(const Formula::Variables& variables) {
     for (const Argument& argument : pass().arguments) {
-        if (argument.folding != Folding::Never)
+        if (argument.specialization != Specialization::Never)
             constants[argument.name] = std::llround(variables.at(argument.name));
     }
     if (const auto& shape = pass().item) item = evaluate_shape(*shape, variables);
@@ -83,7 +83,7 @@ void Variant::fix_values(const Formula::Variables& variables) {
 Variant Variant::general() const {
     Variant result = *this;
     for (const Argument& argument : pass().arguments) {
-        if (argument.folding == Folding::Eventually) result.constants.erase(argument.name);
+        if (argument.specialization == Specialization::Optional) result.constants.erase(argument.name);
     }
     return result;
 }

@@ -32,7 +32,7 @@ public:
             } catch (const std::exception&) {
                 failure = std::current_exception();
             }
-            more = hand_on(number, out, std::move(report), failure);
+            more = write_in_order(number, out, std::move(report), failure);
         }
     }
 
@@ -64,8 +64,8 @@ private:
     }
 
     /// Waits for the frame's turn. False after any failure.
-    bool hand_on(std::size_t number, std::string_view frame, RunReport report,
-                 const std::exception_ptr& failure) {
+    bool write_in_order(std::size_t number, std::string_view frame, RunReport report,
+                        const std::exception_ptr& failure) {
         std::unique_lock lock(writing_);
         turn_.wait(lock, [&] { return report_.frames == number || failure_; });
         try {

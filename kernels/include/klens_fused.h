@@ -11,7 +11,7 @@
     } while (0)
 
 // Apart, the stages of an 8-bit picture hand on integers, which clip.
-KLENS_INLINE void klens_hand_on(Pixels* p) {
+KLENS_INLINE void klens_between_stages(Pixels* p) {
     if (KLENS_DEPTH != 8) return;
     p->r = lane_clamp(p->r, 0.0f, 1.0f), p->g = lane_clamp(p->g, 0.0f, 1.0f), p->b = lane_clamp(p->b, 0.0f, 1.0f);
     p->a = lane_clamp(p->a, 0.0f, 1.0f);

@@ -59,6 +59,11 @@ TEST_CASE("the library counts frames as run does", "[api]") {
     CHECK(still() == "0 0 0 255");
     engine.set_frame(3, 10);
     CHECK((next() == "\3\3\6\xff" && still() == "3 3 6 255"));
+    // A program that counts for itself may come back to 0.
+    FilterChain own{file + ":frame=0"};
+    own.set(0, "index", 0.0);
+    CHECK(format_pixel(get_pixel(engine.apply(own, Image({1, 1}, Depth::U8)), 0, 0), Depth::U8) ==
+          "0 0 6 255");
     CHECK_THROWS_AS(engine.set_frame(-1), UsageError);
     CHECK_THROWS_AS(engine.set_frame(0, 0), UsageError);
 }

@@ -2,6 +2,7 @@
 
 #include "layer/layer.hpp"
 #include "reference/reference.hpp"
+#include "support/faulty_kernels.hpp"
 #include "support/gl_fixture.hpp"
 
 namespace klens::test {
@@ -56,6 +57,22 @@ TEST_CASE("an application's textures of any format are filtered, shared or copie
     if (fault == "deep_fails") CHECK_THAT(engine.transport_reason(), MENTIONS("stopped sharing"));
     CHECK(glGetError() == GL_NO_ERROR);
     CHECK(layer::take_breaches().empty());
+}
+
+TEST_CASE("each texture is a frame", "[api][sharing]") {
+    NEED_DISPLAY();
+    const GlFixture gl;
+    GlEngine engine = engine_on(gl);
+    const Scratch folder;
+    const FilterChain chain{folder.write("count.cl", counting_kernel)};
+    const GLuint source = application_texture(patchy_picture({4, 4}), GL_RGBA8);
+    const auto next = [&] {
+        return format_pixel(get_pixel(content_of(engine.apply(chain, source)), 0, 0), Depth::U8);
+    };
+    CHECK(next() == "0 0 0 255");
+    CHECK(next() == "1 1 1 255");
+    engine.set_frame(7, 10);
+    CHECK(next() == "7 7 14 255");
 }
 
 TEST_CASE("a result can be resized, fed back and sent to a target, with nothing through the host",

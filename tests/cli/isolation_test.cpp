@@ -179,6 +179,10 @@ TEST_CASE("explain lists the launches that run makes, with their sizes and argum
     CHECK(paint["arguments"][3]["gets"] == "3 (a setting)");
     CHECK((plan["stages"][0]["fused"] == true && plan["stages"][2]["fused"] == false));
 
+    // A fused kernel's arguments are told as their own files declare them.
+    CHECK_THAT(run_klens({"explain", "-f", "adjust", "-f", "gray:weights=bt709"}).out,
+               MENTIONS("Fused") && MENTIONS("by the formula") && MENTIONS("1 (the choice bt709"));
+
     // It launches nothing, and needs no picture.
     const Finished text = run_klens({"explain", "-f", shop.folder.write("bad.cl", painting(1, stray_write))});
     CHECK_THAT(text.out, MENTIONS("1920x1080") && MENTIONS("Not fused") && MENTIONS("Memory"));

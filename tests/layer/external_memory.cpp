@@ -12,11 +12,11 @@
 namespace klens::layer {
 namespace {
 
-using HandOver = cl_int (*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint, const cl_event*, cl_event*);
+using EnqueueSync = cl_int (*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint, const cl_event*, cl_event*);
 
 /// The driver's own; null on a CPU.
-HandOver real_acquire = nullptr;
-HandOver real_release = nullptr;
+EnqueueSync real_acquire = nullptr;
+EnqueueSync real_release = nullptr;
 
 cl_int acquire_external(cl_command_queue queue, cl_uint count, const cl_mem* objects, cl_uint waits,
                         const cl_event* wait_list, cl_event* event) {
@@ -75,7 +75,7 @@ bool plays_external_memory() {
 
 void* external_memory_function(cl_platform_id platform, std::string_view name) {
     const auto real = [&] {
-        return reinterpret_cast<HandOver>(
+        return reinterpret_cast<EnqueueSync>(
             state().driver.clGetExtensionFunctionAddressForPlatform(platform, name.data()));
     };
     if (name == "clEnqueueAcquireExternalMemObjectsKHR")

@@ -81,6 +81,7 @@ TEST_CASE("an endless kernel is stopped by the button, a save, a slider or quitt
 
     viewer.screen().press("F5");
     studio.await_stop_button();
+    CHECK(viewer.text("error").empty());
     viewer.screen().press("Down");
     viewer.screen().press("Right");
     studio.await_colour("20 51 0 255");

@@ -172,7 +172,7 @@ void Backend::answer(FrameBuilder& frames, PendingFrame pending, bool first) {
         if (first && pending.options.interactive) deliver(frames.unfiltered(pending.request), false);
         for (bool partial = true; partial; pending.options.visible.reset()) {
             call_ = {.is_frame = true, .yields = true};
-            prints_.start_afresh();
+            prints_.begin_run();
             Frame frame = frames.compute(pending.request, pending.options);
             partial = frame.presentation.has_pass(&PassTiming::partial);
             if (frame.link_failure) {

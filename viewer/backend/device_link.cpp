@@ -152,7 +152,7 @@ void DeviceLink::lose_worker(const WorkerLost& loss) {
 void DeviceLink::drop_worker() {
     if (has_thread() && !worker_->finish(std::chrono::seconds(worker_->is_abandoned() ? 0 : 10))) {
         abandoned_thread_ = true;
-        textures_.keep_all_for_good();
+        textures_.leak_all();
     }
     worker_.reset();
     textures_.release_all();

@@ -29,7 +29,7 @@ public:
 
     /// Whatever is printed next replaces what is there. Cached stages print nothing, so it is not cleared at
     /// once.
-    void start_afresh() {
+    void begin_run() {
         const std::lock_guard lock(mutex_);
         stale_ = true;
     }

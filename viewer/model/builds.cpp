@@ -32,12 +32,12 @@ std::vector<std::size_t> builds_of(const Model& model, const Filter& filter) {
 void note_builds(Model& model, const std::vector<std::shared_ptr<const Filter>>& ran) {
     for (const Chain& chain : model.document.chains) {
         for (const Stage& stage : chain) {
-            const auto is_it = [&](const auto& filter) {
+            const auto has_same_source = [&](const auto& filter) {
                 return filter->source_digest == stage.filter->source_digest;
             };
-            if (stage.filter->is_built_in() || std::ranges::none_of(ran, is_it)) continue;
+            if (stage.filter->is_built_in() || std::ranges::none_of(ran, has_same_source)) continue;
             const std::vector<std::size_t> earlier = builds_of(model, *stage.filter);
-            if (earlier.empty() || !is_it(model.results.builds[earlier[0]].filter))
+            if (earlier.empty() || !has_same_source(model.results.builds[earlier[0]].filter))
                 model.results.builds.push_back({stage.filter, static_cast<int>(earlier.size()) + 1});
         }
     }

@@ -12,7 +12,7 @@ namespace {
 
 using Action = std::function<void(Model&)>;
 
-Action asking_for(FilePurpose purpose) {
+Action open_dialog_for(FilePurpose purpose) {
     return [purpose](Model& m) { open_dialog(m, purpose); };
 }
 
@@ -158,19 +158,19 @@ bool press_family_key(Model& m, std::string_view key) {
 std::span<const Command> commands() {
     using enum FilePurpose;
     static const std::vector<Command> table = with_drawers({
-        {"File", "Open a picture...", "Ctrl+O", asking_for(OpenPicture)},
+        {"File", "Open a picture...", "Ctrl+O", open_dialog_for(OpenPicture)},
         {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
         {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
-        {"File", "Save the result...", "Ctrl+S", asking_for(SavePicture)},
-        {"File", "Load a preset...", "Ctrl+L", asking_for(LoadPreset)},
-        {"File", "Save a preset...", "Ctrl+P", asking_for(SavePreset)},
+        {"File", "Save the result...", "Ctrl+S", open_dialog_for(SavePicture)},
+        {"File", "Load a preset...", "Ctrl+L", open_dialog_for(LoadPreset)},
+        {"File", "Save a preset...", "Ctrl+P", open_dialog_for(SavePreset)},
         {"File", "Copy as command", "Ctrl+C", copy_command},
         {"File", "Quit", "Ctrl+Q", intending(intent::Quit{})},
 
         {"Edit", "Undo", "Ctrl+Z", undo_edit},
         {"Edit", "Redo", "Ctrl+Y", redo_edit},
         {"Edit", "Add a filter...", "A", [](Model& m) { m.view.wants_filter_list = true; }},
-        {"Edit", "Add a .cl file...", "Shift+A", asking_for(AddFilter)},
+        {"Edit", "Add a .cl file...", "Shift+A", open_dialog_for(AddFilter)},
         {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.view.edited); }},
         {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
         {"Edit", "Previous control", "Up", [](Model& m) { move_selection(m, -1); }},
@@ -235,8 +235,8 @@ std::span<const Command> commands() {
         {"Measure", "Next device", "D", next_device},
         {"Measure", "Check sharing", "Shift+I", intending(intent::CheckSharing{})},
         {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},
-        {"Measure", "Export as CSV...", "Ctrl+E", asking_for(ExportCsv)},
-        {"Measure", "Export as a trace...", "Ctrl+T", asking_for(ExportTrace)},
+        {"Measure", "Export as CSV...", "Ctrl+E", open_dialog_for(ExportCsv)},
+        {"Measure", "Export as a trace...", "Ctrl+T", open_dialog_for(ExportTrace)},
     });
     return table;
 }

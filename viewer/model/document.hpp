@@ -3,6 +3,7 @@
 #include <array>
 
 #include "graph/chain.hpp"
+#include "image/samples.hpp"
 #include "model/undo.hpp"
 #include "video/ffmpeg_source.hpp"
 
@@ -15,7 +16,7 @@ struct Picture {
     std::int64_t frame = 0;      ///< and which.
 
     [[nodiscard]] std::string name() const { return path.filename().string(); }
-    [[nodiscard]] bool is_sample() const { return !path.has_parent_path(); }
+    [[nodiscard]] bool is_sample() const { return klens::is_sample(path); }
 };
 
 /// Of a video or camera, the first frame. Throws Error.

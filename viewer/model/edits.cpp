@@ -220,7 +220,9 @@ void switch_route(Model& model, Route route) {
 }
 
 void accept_frame(Model& model, std::shared_ptr<const Frame> frame) {
-    if (!frame->link.devices.empty() && !frame->presentation.has_pass(&PassTiming::partial))
+    // After a crash, the last good picture keeps its times.
+    const bool nothing_ran = frame->interrupted && frame->presentation.kernel_time() == Milliseconds{};
+    if (!frame->link.devices.empty() && !nothing_ran && !frame->presentation.has_pass(&PassTiming::partial))
         model.results.timings.add(*frame);
     note_builds(model, frame->ran);
     if (frame->link_failure) {

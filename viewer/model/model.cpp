@@ -35,7 +35,8 @@ std::string Model::fault() const {
         }
     }
     const std::shared_ptr<const Frame>& frame = results.frame;
-    if (!frame) return "";
+    // A crash is no longer news once the next try is under way.
+    if (!frame || (frame->interrupted && results.progress && results.busy_since)) return "";
     return frame->error.empty() ? frame->hint : frame->error;
 }
 

@@ -147,7 +147,7 @@ void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
         draw_stage_header(ui, index, deferred);
         draw_kernel_choice(ui, index, deferred);
         if (model.chain()[index].filter->fault)
-            wrapped("Its file cannot be read. Its settings are kept, and come back when the file is saved.",
+            wrapped("Its file has an error or is missing. Its settings come back once that is mended.",
                     colour::error);
         for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
         draw_verdict(ui, *model.chain()[index].filter);

@@ -8,16 +8,17 @@ namespace klens {
 namespace {
 
 /// The button that starts a measurement, and what goes on meanwhile.
-void draw_starter(Ui& ui, const std::string& label, const Intent& start, bool running,
-                  std::string_view explanation) {
+void draw_start_button(Ui& ui, const std::string& label, const Intent& start, bool running,
+                       std::string_view explanation) {
     if (button(ui, label)) ui.model.view.intents.push_back(start);
     ImGui::SameLine();
     fitted(ui, running ? "Measuring each device..." : explanation, running ? colour::warning : colour::dim);
 }
 
 void draw_sharing(Ui& ui) {
-    draw_starter(ui, "Run the check", intent::CheckSharing{}, ui.model.results.inspection.checking_sharing,
-                 "Sends each texture format through a kernel by each route, and times them.");
+    draw_start_button(ui, "Run the check", intent::CheckSharing{},
+                      ui.model.results.inspection.checking_sharing,
+                      "Sends each texture format through a kernel by each route, and times them.");
     if (ImGui::BeginChild("checks")) {
         for (const SharingCheck& check : ui.model.results.inspection.sharing) {
             if (check.routes.size() < all_routes.size()) continue;
@@ -54,8 +55,8 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
 
 void draw_fastest(Ui& ui) {
     const Inspection& inspection = ui.model.results.inspection;
-    draw_starter(ui, "Time the chain", intent::RankDevices{}, inspection.ranking_devices,
-                 "Runs this chain on each device. A CPU often wins once copies count.");
+    draw_start_button(ui, "Time the chain", intent::RankDevices{}, inspection.ranking_devices,
+                      "Runs this chain on each device. A CPU often wins once copies count.");
     if (inspection.ranking.empty()) return;
     wrapped(inspection.ranked + ", medians by the host's clock", colour::dim);
     Milliseconds least = Milliseconds::max();

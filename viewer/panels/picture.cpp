@@ -8,8 +8,6 @@
 namespace klens {
 namespace {
 
-constexpr int dragging_wipe = -1;
-
 /// The picture area for one frame: ImGui's coordinates outside, the scene's framebuffer pixels inside.
 class PictureArea {
 public:
@@ -81,11 +79,11 @@ private:
         return handles;
     }
 
-    [[nodiscard]] std::optional<int> handle_at(ImVec2 mouse) const {
+    [[nodiscard]] std::optional<Handle> handle_at(ImVec2 mouse) const {
         for (const auto& [index, at] : point_handles()) {
-            if (std::hypot(mouse.x - at.x, mouse.y - at.y) <= ui_.points(12)) return index;
+            if (std::hypot(mouse.x - at.x, mouse.y - at.y) <= ui_.points(12)) return PointHandle{index};
         }
-        if (shows_wipe() && std::abs(mouse.x - wipe_x()) <= ui_.points(12)) return dragging_wipe;
+        if (shows_wipe() && std::abs(mouse.x - wipe_x()) <= ui_.points(12)) return WipeHandle{};
         return std::nullopt;
     }
 
@@ -110,18 +108,18 @@ private:
         const Tile& tile = under != nullptr ? *under : scene_.tiles.front();
 
         if (ImGui::IsItemActivated()) ui_.dragged = handle_at(io.MousePos);
-        const std::optional<int> handle = ImGui::IsItemActive() ? ui_.dragged : handle_at(io.MousePos);
+        const std::optional<Handle> handle = ImGui::IsItemActive() ? ui_.dragged : handle_at(io.MousePos);
+        const bool on_wipe = handle && std::holds_alternative<WipeHandle>(*handle);
         if (handle && (under != nullptr || ImGui::IsItemActive())) {
-            ImGui::SetMouseCursor(handle == dragging_wipe ? ImGuiMouseCursor_ResizeEW
-                                                          : ImGuiMouseCursor_Hand);
+            ImGui::SetMouseCursor(on_wipe ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_Hand);
         }
         const bool dragging =
             ImGui::IsMouseDragging(ImGuiMouseButton_Left) || ImGui::IsMouseDragging(ImGuiMouseButton_Middle);
         if (ImGui::IsItemActive() && ImGui::IsMousePosValid()) {
-            if (handle == dragging_wipe) {
+            if (on_wipe) {
                 model_.view.display.wipe = std::clamp(mouse.x / pixels_.width, 0.0, 1.0);
             } else if (handle) {
-                drag_point(*handle, mouse);
+                drag_point(std::get<PointHandle>(*handle).parameter, mouse);
             } else if (dragging) {
                 viewport.pan_by({io.MouseDelta.x * ui_.pixel_ratio, io.MouseDelta.y * ui_.pixel_ratio},
                                 picture, tile.area);

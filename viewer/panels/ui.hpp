@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <variant>
 
 #include "gui/scene_renderer.hpp"
 #include "gui/theme.hpp"
@@ -12,6 +13,13 @@
 namespace klens {
 
 /// What panels draw with, and the little that they remember between frames.
+struct WipeHandle {};
+struct PointHandle {
+    int parameter = 0;  ///< Of the selected stage.
+};
+/// What can be dragged in the picture.
+using Handle = std::variant<WipeHandle, PointHandle>;
+
 struct Ui {
     Model& model;
     SceneRenderer& renderer;
@@ -30,7 +38,7 @@ struct Ui {
     Clock::time_point still_since;  ///< When the last input came.
     std::string typed;              ///< In the value box that is being edited.
     std::string filter_search;
-    std::optional<int> dragged;  ///< In the picture: a point parameter's index, or -1 for the wipe.
+    std::optional<Handle> dragged;
     Selection scrolled_to;
     bool refocus = false;  ///< The file dialog's name box should get the keyboard back.
 

@@ -44,7 +44,7 @@ std::optional<Message> await_outcome(Connection& connection, bool& repeatable) {
     try {
         for (;; repeatable = false) {
             Message message = connection.receive();
-            if (!std::holds_alternative<notice::Unrepeatable>(message)) return message;
+            if (!std::holds_alternative<notice::NoRetry>(message)) return message;
         }
     } catch (const ConnectionClosed&) {
         return std::nullopt;

@@ -11,8 +11,8 @@ public:
 
     [[nodiscard]] ActivityBoard& board() const { return connection_.board(); }
     /// Call it before taking input or giving output that a second try could not take or give again.
-    void mark_unrepeatable() {
-        if (!marked_.exchange(true)) connection_.send(notice::Unrepeatable{});
+    void forbid_retry() {
+        if (!marked_.exchange(true)) connection_.send(notice::NoRetry{});
     }
 
 private:

@@ -88,7 +88,7 @@ KLENS_FIELDS(Progress, kernel, share)
 KLENS_NO_FIELDS(BuildsReady)
 KLENS_FIELDS(Trying, device, route)
 KLENS_FIELDS(Checking, where)
-KLENS_NO_FIELDS(Unrepeatable)
+KLENS_NO_FIELDS(NoRetry)
 KLENS_FIELDS(ReleaseTexture, id)
 }  // namespace notice
 

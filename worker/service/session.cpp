@@ -50,7 +50,7 @@ std::function<bool()> Session::cancelled() const {
 
 bool Session::has_lost_device() const {
     return (presenter_ && presenter_->context().is_lost()) ||
-           std::ranges::any_of(foreign_, [](const auto& entry) {
+           std::ranges::any_of(other_devices_, [](const auto& entry) {
                return entry.second.runner && entry.second.runner->context().is_lost();
            });
 }
@@ -111,20 +111,21 @@ LinkSummary Session::handle(const request::Open& request) {
     return link.summary;
 }
 
-const Session::Foreign& Session::compute_elsewhere(int device, const View& view, const RunOptions& options) {
-    Foreign& foreign = foreign_[device];
-    if (foreign.view == view && !options.recompute) {
-        for (PassTiming& pass : foreign.passes) pass.cached = true;
-        return foreign;
+const Session::OtherDevice& Session::compute_elsewhere(int device, const View& view,
+                                                       const RunOptions& options) {
+    OtherDevice& other = other_devices_[device];
+    if (other.view == view && !options.recompute) {
+        for (PassTiming& pass : other.passes) pass.cached = true;
+        return other;
     }
-    if (!foreign.runner) foreign.runner = std::make_unique<Runner>(Context(devices().at(device), options_));
+    if (!other.runner) other.runner = std::make_unique<Runner>(Context(devices().at(device), options_));
     // Cleared meanwhile, so that a failure leaves nothing that looks current.
-    if (std::exchange(foreign.view, {}).picture != view.picture) foreign.runner->load(*view.picture);
-    foreign.passes =
-        foreign.runner->run(view.chain, {.recompute = options.recompute, .apart = options.apart}).passes;
-    foreign.result = std::make_shared<const Image>(foreign.runner->result());
-    foreign.view = view;
-    return foreign;
+    if (std::exchange(other.view, {}).picture != view.picture) other.runner->load(*view.picture);
+    other.passes =
+        other.runner->run(view.chain, {.recompute = options.recompute, .apart = options.apart}).passes;
+    other.result = std::make_shared<const Image>(other.runner->result());
+    other.view = view;
+    return other;
 }
 
 reply::Presented Session::handle(const request::Present& request) {
@@ -135,7 +136,7 @@ reply::Presented Session::handle(const request::Present& request) {
                              request.visible};
     const RunOptions options{
         request.interactive, request.recompute, request.apart, {}, request.interactive ? &control : nullptr};
-    std::erase_if(foreign_, [&](const auto& entry) {
+    std::erase_if(other_devices_, [&](const auto& entry) {
         return std::ranges::count(request.panes, std::optional(entry.first),
                                   &request::PaneJob::other_device) == 0;
     });
@@ -144,9 +145,9 @@ reply::Presented Session::handle(const request::Present& request) {
     for (const request::PaneJob& pane : request.panes) {
         views.push_back(pane.view);
         if (!pane.other_device || pane.view.chain.empty()) continue;
-        const Foreign& foreign = compute_elsewhere(*pane.other_device, pane.view, options);
-        views.back() = {foreign.result, {helper_stage("copy")}};
-        foreign_passes[views.size() - 1] = foreign.passes;
+        const OtherDevice& other = compute_elsewhere(*pane.other_device, pane.view, options);
+        views.back() = {other.result, {helper_stage("copy")}};
+        foreign_passes[views.size() - 1] = other.passes;
     }
 
     reply::Presented result;

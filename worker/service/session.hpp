@@ -34,7 +34,7 @@ public:
 
 private:
     /// A view computed on another device, and brought to the host.
-    struct Foreign {
+    struct OtherDevice {
         std::unique_ptr<Runner> runner;
         View view;
         std::shared_ptr<const Image> result;
@@ -46,7 +46,7 @@ private:
     LinkSetting link_setting();
     void need_gl();
     [[nodiscard]] std::function<bool()> cancelled() const;
-    const Foreign& compute_elsewhere(int device, const View& view, const RunOptions& options);
+    const OtherDevice& compute_elsewhere(int device, const View& view, const RunOptions& options);
 
     Connection& connection_;
     WorkerKind kind_;
@@ -61,7 +61,7 @@ private:
     std::unique_ptr<Presenter> presenter_;
     std::unique_ptr<Analyzer> analyzer_;
     std::unique_ptr<StudyRunner> study_;
-    std::map<int, Foreign> foreign_;
+    std::map<int, OtherDevice> other_devices_;
 };
 
 /// Answers requests until the parent closes the connection.

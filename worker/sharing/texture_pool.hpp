@@ -24,9 +24,7 @@ public:
     /// For when their worker has gone.
     void release_all() { entries_.clear(); }
     /// Or for when it is a thread that may go on writing them.
-    void keep_all_for_good() {
-        static_cast<void>(std::make_unique<std::map<TextureId, Entry>>(entries_).release());
-    }
+    void leak_all() { static_cast<void>(std::make_unique<std::map<TextureId, Entry>>(entries_).release()); }
     /// Starts Vulkan on another thread, since that takes a tenth of a second.
     void prepare_vulkan();
 

@@ -39,25 +39,25 @@ public:
     }
 
     void acquire(const std::vector<cl::Memory>& targets) override {
-        check(hand_over(acquire_, targets), "clEnqueueAcquireExternalMemObjectsKHR");
+        check(enqueue_sync(acquire_, targets), "clEnqueueAcquireExternalMemObjectsKHR");
     }
 
     void release(const std::vector<cl::Memory>& targets) override {
-        check(hand_over(release_, targets), "clEnqueueReleaseExternalMemObjectsKHR");
+        check(enqueue_sync(release_, targets), "clEnqueueReleaseExternalMemObjectsKHR");
     }
 
 private:
-    using HandOver = cl_int(CL_API_CALL*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint, const cl_event*,
-                                          cl_event*);
+    using EnqueueSync = cl_int(CL_API_CALL*)(cl_command_queue, cl_uint, const cl_mem*, cl_uint,
+                                             const cl_event*, cl_event*);
 
     static void check(cl_int status, const char* call) {
         if (status != CL_SUCCESS) throw SharingError(describe(cl::Error(status, call)));
     }
 
-    [[nodiscard]] HandOver find(const char* name) const {
+    [[nodiscard]] EnqueueSync find(const char* name) const {
         void* function = clGetExtensionFunctionAddressForPlatform(context_.device.platform(), name);
         if (function == nullptr) throw SharingError(std::string("its driver has no ") + name);
-        return reinterpret_cast<HandOver>(function);
+        return reinterpret_cast<EnqueueSync>(function);
     }
 
     void check_same_gpu(const DeviceUuid& window_gpu) const {
@@ -68,7 +68,7 @@ private:
             throw SharingError("another GPU draws the window");
     }
 
-    cl_int hand_over(HandOver function, const std::vector<cl::Memory>& targets) const {
+    cl_int enqueue_sync(EnqueueSync function, const std::vector<cl::Memory>& targets) const {
         std::vector<cl_mem> handles;
         handles.reserve(targets.size());
         for (const cl::Memory& target : targets) handles.push_back(target());
@@ -77,8 +77,8 @@ private:
 
     Context context_;
     TextureHost& host_;
-    HandOver acquire_;
-    HandOver release_;
+    EnqueueSync acquire_;
+    EnqueueSync release_;
 };
 
 class GlTransport final : public Transport {

@@ -14,11 +14,11 @@
 namespace klens::formats {
 namespace {
 
-struct Complaint : ExceptionInfo {
-    Complaint() : ExceptionInfo{} { GetExceptionInfo(this); }
-    Complaint(const Complaint&) = delete;
-    Complaint& operator=(const Complaint&) = delete;
-    ~Complaint() { DestroyExceptionInfo(this); }
+struct MagickException : ExceptionInfo {
+    MagickException() : ExceptionInfo{} { GetExceptionInfo(this); }
+    MagickException(const MagickException&) = delete;
+    MagickException& operator=(const MagickException&) = delete;
+    ~MagickException() { DestroyExceptionInfo(this); }
 
     void check(bool succeeded) const {
         if (succeeded && severity < ErrorException) return;
@@ -33,8 +33,8 @@ struct Complaint : ExceptionInfo {
 Image decode_by_magick(std::string_view content, const char* coder) {
     static std::once_flag started;
     std::call_once(started, [] {
-        Complaint complaint;
-        InitializeMagickEx(nullptr, MAGICK_OPT_NO_SIGNAL_HANDER, &complaint);
+        MagickException exception;
+        InitializeMagickEx(nullptr, MAGICK_OPT_NO_SIGNAL_HANDER, &exception);
         SetMagickResourceLimit(PixelsResource, max_pixels);
         SetMagickResourceLimit(ThreadsResource, 1);
     });
@@ -43,18 +43,18 @@ Image decode_by_magick(std::string_view content, const char* coder) {
     *fmt::format_to(info->magick, "{}", coder) = '\0';
     *fmt::format_to(info->filename, "{}:", coder) = '\0';
     info->subrange = 1;
-    Complaint complaint;
+    MagickException exception;
     const std::unique_ptr<::Image, decltype(&DestroyImageList)> read(
-        BlobToImage(info.get(), content.data(), content.size(), &complaint), DestroyImageList);
-    complaint.check(read != nullptr);
+        BlobToImage(info.get(), content.data(), content.size(), &exception), DestroyImageList);
+    exception.check(read != nullptr);
     if (read->colorspace == CMYKColorspace) throw damaged("CMYK in a PAM file");
     // Some of its readers leave alpha unwritten.
-    if (read->matte == MagickFalse) complaint.check(SetImageOpacity(read.get(), OpaqueOpacity) == MagickPass);
+    if (read->matte == MagickFalse) exception.check(SetImageOpacity(read.get(), OpaqueOpacity) == MagickPass);
     Image image(checked_size(static_cast<std::int64_t>(read->columns), static_cast<std::int64_t>(read->rows)),
                 read->depth > 8 ? Depth::U16 : Depth::U8);
-    complaint.check(DispatchImage(read.get(), 0, 0, read->columns, read->rows, "RGBA",
+    exception.check(DispatchImage(read.get(), 0, 0, read->columns, read->rows, "RGBA",
                                   read->depth > 8 ? ShortPixel : CharPixel, image.bytes().data(),
-                                  &complaint) == MagickPass);
+                                  &exception) == MagickPass);
     return image;
 }
 
