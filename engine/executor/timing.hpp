@@ -74,7 +74,7 @@ public:
     };
 
     /// Compares the rate of the two clocks since an earlier reading.
-    void observe(const Sample& reading);
+    void observe(const Sample& sample);
     /// False if the device's clock has run at a wrong rate, or the pass ends before it starts.
     [[nodiscard]] bool trusts(const PassTiming& pass) const;
 
