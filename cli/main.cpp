@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "commands.hpp"
 #include "klens/error.hpp"
 #include "process/crash_report.hpp"
@@ -34,6 +36,8 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     try {
+        // If the caller ignores it, a worker's exit status is lost.
+        std::signal(SIGCHLD, SIG_DFL);
         klens::provide_driver_cache();
         if (argc == 2 && argv[1] == klens::worker_flag) return klens::run_worker();
         return dispatch(argc, argv);

@@ -129,7 +129,8 @@ private:
 };
 
 /// A few pictures are being decoded ahead of the device, and a few encoded behind it.
-void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving) {
+void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving,
+               CommandWorker& worker) {
     const std::size_t depth = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U);
     ProgressBar bar(items.size());
     std::deque<std::future<Image>> decoding;
@@ -156,6 +157,7 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
         while (decoding.size() < depth && i + decoding.size() < items.size())
             decoding.push_back(std::async(
                 std::launch::async, [path = items[i + decoding.size()]->input] { return load_image(path); }));
+        worker.begin_input(items[i]->input.string());
         const bool filtered = conclude(*items[i], [&] {
             auto save = [&saving, path = items[i]->output,
                          result = filter.apply(decoding.front().get())]() mutable {
@@ -188,7 +190,8 @@ void run_batch(const RunArguments& arguments, const Chain& chain) {
     for (BatchItem& item : items) {
         if (!item.skipped) due.push_back(&item);
     }
-    const Milliseconds time = host_time([&] { run_queue(due, filter, arguments.saving); });
+    const Milliseconds time =
+        host_time([&] { run_queue(due, filter, arguments.saving, *arguments.device.worker); });
 
     const auto failed = static_cast<std::size_t>(
         std::ranges::count_if(items, [](const BatchItem& item) { return !item.error.empty(); }));

@@ -102,18 +102,18 @@ void Executor::enqueue_task(std::optional<std::size_t> task) {
         task ? segments_to_run(plan, {&plan.task_resources[*task].target, 1}, is_cached)
              : std::vector<bool>(plan.segments.size(), true);
     // The input of the first segment that has changed, whose slider is likely to move again.
-    std::string spared;
+    std::string pinned_key;
     for (std::size_t i = 0; i < runs.size(); ++i) {
         const Segment& segment = plan.segments[i];
         if (segment.task != task || results_.find(segment.key) == nullptr) continue;
-        spared = segment.key;
+        pinned_key = segment.key;
         // Held from now on, since the segments that run may push it out of the cache.
         if (!runs[i]) run_.memory[segment.result] = results_.find(segment.key)->memory;
     }
     std::size_t position = 0;
     for (std::size_t i = 0; i < runs.size(); position += plan.segments[i++].commands.size()) {
         if (runs[i]) {
-            enqueue_segment(plan.segments[i], position, spared);
+            enqueue_segment(plan.segments[i], position, pinned_key);
         } else if (plan.segments[i].task == task) {
             reuse_segment(plan.segments[i]);
         }
@@ -134,7 +134,7 @@ void Executor::reuse_segment(const Segment& segment) {
     }
 }
 
-void Executor::enqueue_segment(const Segment& segment, std::size_t position, const std::string& spared) {
+void Executor::enqueue_segment(const Segment& segment, std::size_t position, const std::string& pinned_key) {
     const std::vector<Resource>& resources = run_.plan->resources;
     const auto first_record = std::ssize(run_.records);
     for (const QueueCommand& command : segment.commands) {
@@ -159,7 +159,7 @@ void Executor::enqueue_segment(const Segment& segment, std::size_t position, con
                  {run_.memory[segment.result],
                   result.bytes(),
                   {run_.records.begin() + first_record, run_.records.end()}},
-                 spared);
+                 pinned_key);
     if (result.lifetime.last < position) run_.memory[segment.result].reset();
 }
 

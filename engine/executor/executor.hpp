@@ -59,7 +59,7 @@ private:
     [[nodiscard]] bool is_outdated(const ResultCache::Result& result) const;
     void enqueue_task(std::optional<std::size_t> task);
     void reuse_segment(const Segment& segment);
-    void enqueue_segment(const Segment& segment, std::size_t position, const std::string& spared);
+    void enqueue_segment(const Segment& segment, std::size_t position, const std::string& pinned_key);
     void allocate(ResourceId id);
     const Program& choose_program(const Launch& launch, Speed speed);
     void enqueue_launch(const Segment& segment, const Launch& launch);

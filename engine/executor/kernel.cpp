@@ -6,6 +6,8 @@
 #include <cmath>
 #include <thread>
 
+#include "support/text.hpp"
+
 namespace klens {
 namespace {
 
@@ -40,8 +42,13 @@ BuiltProgram build_program(const Context& context, const Variant& variant, const
 KernelName name_of(const Program& program) {
     const Filter& filter = *program.variant.filter;
     if (!filter.fused_from.empty()) return {filter.name, filter.fused_from, filter.has_users_parts};
-    return {program.variant.pass().name, filter.file ? filter.file->filename().string() : filter.name,
-            !filter.is_built_in()};
+    if (!filter.file) return {program.variant.pass().name, filter.name};
+    // The tuner runs variants that the file does not show.
+    std::vector<std::string> constants;
+    for (const Tunable& tunable : filter.tunables)
+        constants.push_back(fmt::format("{}={}", tunable.name, tunable.value));
+    return {program.variant.pass().name,
+            filter.file->filename().string() + (constants.empty() ? "" : " (" + join(constants) + ")"), true};
 }
 
 Kernel::Kernel(const Context& context, const Program& program)

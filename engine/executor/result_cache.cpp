@@ -9,7 +9,7 @@ const ResultCache::Result* ResultCache::find(const std::string& key) const {
     return found == results_.end() ? nullptr : &found->second;
 }
 
-void ResultCache::add(const std::string& key, Result result, const std::string& spared) {
+void ResultCache::add(const std::string& key, Result result, const std::string& pinned_key) {
     result.age = ++added_;
     results_[key] = std::move(result);
     std::size_t bytes = 0;
@@ -17,7 +17,7 @@ void ResultCache::add(const std::string& key, Result result, const std::string& 
     for (auto& [name, kept] : results_) {
         if (!kept.memory) continue;
         bytes += kept.bytes;
-        if (name != key && name != spared) evictable.push_back(&kept);
+        if (name != key && name != pinned_key) evictable.push_back(&kept);
     }
     std::ranges::sort(evictable, {}, &Result::age);
     for (Result* oldest : evictable) {

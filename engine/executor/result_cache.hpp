@@ -27,8 +27,8 @@ public:
 
     /// Null if it is not known.
     [[nodiscard]] const Result* find(const std::string& key) const;
-    /// Makes room by letting go of the oldest pictures, other than this one and that of `spared`.
-    void add(const std::string& key, Result result, const std::string& spared);
+    /// Makes room by letting go of the oldest pictures, other than this one and that of `pinned_key`.
+    void add(const std::string& key, Result result, const std::string& pinned_key);
     /// Of each task in the plan, keeps the results before the first that is `outdated`. Drops all others.
     void keep_only(const Plan& plan, const std::function<bool(const Result&)>& outdated);
     void clear() { results_.clear(); }

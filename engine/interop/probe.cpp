@@ -38,7 +38,7 @@ void ProbeJob::check(const Image& result) const {
 
 Context probe_sharing(const Device& device, const ContextOptions& options) {
     try {
-        const Context context = context_for_gl(device, options);
+        Context context = context_for_gl(device, options);
         const ProbeJob job(Depth::U8);
         const Texture input(probe_size, Depth::U8);
         const Texture output(probe_size, Depth::U8);

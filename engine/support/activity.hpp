@@ -14,7 +14,7 @@ namespace klens {
 
 struct KernelName {
     std::string kernel;
-    std::string file;  ///< Without its folder; a built-in's name.
+    std::string file;  ///< Without its folder, and with any tunable constants; a built-in's name.
     bool is_users = false;
 
     /// For example "the kernel 'blur' of mine.cl".

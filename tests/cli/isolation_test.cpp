@@ -43,7 +43,13 @@ TEST_CASE("a kernel that crashes ends a command with status 1 and its name", "[c
     }
     CHECK_FALSE(std::filesystem::exists(shop.output));
     CHECK(run_klens({"devices", "-f", bad}).status == 1);
-    CHECK(run_klens({"run", shop.input, "-f", bad, "-o", shop.folder / "many/"}).status == 1);
+    const Finished batch = run_klens({"run", shop.input, "-f", bad, "-o", shop.folder / "many/"});
+    CHECK(batch.status == 1);
+    CHECK_THAT(batch.err, MENTIONS("the batch has ended at " + shop.input));
+    const std::string tunable =
+        shop.folder.write("tuned.cl", "#define N 1  //: @tune(1, 4)\n" +
+                                          painting(1, fmt::format("if (N == 4) {}", stray_write)));
+    CHECK_THAT(run_klens(shop.command("tune", {"-f", tunable})).err, MENTIONS("tuned.cl (N=4)"));
 }
 
 TEST_CASE("an endless kernel ends at --timeout, or at tune's budget", "[cli][worker]") {

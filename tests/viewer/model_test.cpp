@@ -221,6 +221,9 @@ TEST_CASE("a stage whose file is broken or missing stays, and its settings come 
     CHECK_THAT(restored.fault(), MENTIONS(missing ? "No such file" : "mine.cl:1"));
     CHECK(state_to_json(restored)["chains"] == saved["chains"]);
     CHECK(watched_files(restored).contains(file));
+    // The command would lack the stored settings.
+    press_all(restored, {"Ctrl+C"});
+    CHECK((restored.view.intents.empty() && restored.view.notice.is_error));
 
     const StageId id = restored.chain()[1].id;
     write_file(file, "kernel void k(still broken");

@@ -15,6 +15,15 @@ Words with_entry(Words environment, const std::string& entry) {
     return environment;
 }
 
+/// 30 frames, at 10 a second.
+std::string blank_clip(const Scratch& home) {
+    std::string clip = home / "clip.mkv";
+    REQUIRE(Process({"ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=s=64x48:r=10:d=3", "file:" + clip})
+                .wait()
+                .status == 0);
+    return clip;
+}
+
 struct Studio {
     Desk desk;
     std::string file;
@@ -99,6 +108,37 @@ TEST_CASE("an endless kernel is stopped by the button, a save, a slider or quitt
     REQUIRE_FALSE(workers.empty());
     CHECK(viewer.quit().status == 0);
     CHECK_NOTHROW(await("the workers' end", [&] { return std::ranges::none_of(workers, is_alive); }));
+}
+
+TEST_CASE("a verdict does not run a build again that has crashed or hung", "[window][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
+    const std::string_view fault = GENERATE(as<std::string_view>(), stray_write, endless_loop);
+    Studio studio({}, painting(10, fmt::format("if (green == 1) {}", fault)));
+    studio.viewer->press("Down");
+    studio.viewer->screen().press("Right");
+    if (fault == endless_loop) {
+        studio.await_stop_button();
+    } else {
+        studio.await_text("error", "he kernel 'paint' of paint.cl");
+    }
+    write_file(studio.file, painting(20));
+    studio.await_text("verdict", "against build 1: not measured");
+    CHECK(studio.colour() == "20 51 0 255");
+}
+
+TEST_CASE("a crash pauses a video at its last good frame", "[window][worker]") {
+    if (!may_crash_device()) SKIP(no_gpu_faults);
+    if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
+    const Scratch home;
+    const std::string file = home.write("paint.cl", painting(10));
+    ViewerDriver viewer(home, {blank_clip(home), "-f", file, "--press", "1", "--press", "Shift+P"});
+    viewer.screen().press("Shift_L+p");
+    await("playing", [&] { return viewer.state()["frame"] > 2; });
+    write_file(file, painting(20, stray_write));
+    await("the crash", [&] { return !viewer.text("error").empty(); });
+    viewer.settle();
+    CHECK(format_pixel(get_pixel(viewer.look({viewer.box("pane:1").at(0.5), {1, 1}}), 0, 0), Depth::U8) ==
+          "10 0 0 255");
 }
 
 TEST_CASE("a worker ends with a viewer that is killed, and one that is killed is replaced",
@@ -262,12 +302,8 @@ TEST_CASE("a stage whose comment has a typo at the start is skipped, and comes b
 TEST_CASE("the viewer counts a video's frames as run does", "[window]") {
     if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     const Scratch home;
-    const std::string clip = home / "clip.mkv";
-    REQUIRE(Process({"ffmpeg", "-v", "error", "-f", "lavfi", "-i", "color=s=64x48:r=10:d=3", "file:" + clip})
-                .wait()
-                .status == 0);
-    ViewerDriver viewer(home, {clip, "-f", home.write("count.cl", std::string(counting_kernel)), "--press",
-                               "1", "--press", "Shift+P"});
+    ViewerDriver viewer(home, {blank_clip(home), "-f", home.write("count.cl", std::string(counting_kernel)),
+                               "--press", "1", "--press", "Shift+P"});
     viewer.click(viewer.box("seek").at(1));
     REQUIRE(viewer.state()["frame"] == 29);
     CHECK(format_pixel(get_pixel(viewer.look({viewer.box("pane:1").at(0.5), {1, 1}}), 0, 0), Depth::U8) ==

@@ -23,14 +23,20 @@ void Measurer::submit(Message job, std::function<void(const Message&)> on_reply)
 }
 
 void Measurer::measure_verdict(const PendingVerdict& pending) {
-    submit(request::Compare{pending.job}, [this, pending](const Message& reply) {
+    const auto record = [this, pending](const Message& reply) {
         Build& build = model_.results.builds.at(pending.build);
         build.against = pending.against;
         build.conditions = pending.conditions;
         build.verdict.reset();
         if (const auto* verdict = std::get_if<Verdict>(&reply)) build.verdict = *verdict;
         if (const auto* failure = std::get_if<Failure>(&reply)) build.failure = failure->message;
-    });
+    };
+    if (pending.baseline_failed) {
+        record(Failure{Failure::Kind::Error,
+                       "not measured, since that build did not finish with these settings"});
+    } else {
+        submit(request::Compare{pending.job}, record);
+    }
 }
 
 void Measurer::advance_study() {

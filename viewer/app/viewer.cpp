@@ -100,6 +100,9 @@ private:
             const bool due = frames_due_ > 0 || !window_.events.empty();
             std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
             if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
+            if (window_.is_closing())
+                model_.view.notice = {.text = "Saving the picture before quitting. Stop gives that up.",
+                                      .lasts = true};
             const bool input =
                 wait(wake_at ? std::optional<Milliseconds>(*wake_at - Clock::now()) : std::nullopt);
             if (input) ui_.still_since = Clock::now();
@@ -119,8 +122,9 @@ private:
         if (const auto due = player_.poll()) ui_.redraw_by(*due);
         if (model_.document.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
         const bool rerun = std::exchange(model_.view.wants_rerun, false);
+        const bool interrupted = model_.results.frame && model_.results.frame->interrupted;
         ask_for_frame({.interactive = true, .recompute = model_.view.continuous || rerun},
-                      rerun || (model_.view.continuous && !model_.results.busy_since));
+                      rerun || (model_.view.continuous && !model_.results.busy_since && !interrupted));
         measurer_.poll();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {

@@ -91,7 +91,7 @@ void Backend::stop_kernel() {
     if (!stop_wanted_) stop_wanted_ = Clock::now();
 }
 
-bool Backend::is_stop_wanted() {
+bool Backend::take_stop_request() {
     const std::lock_guard lock(mutex_);
     return !quitting_ && std::exchange(stop_wanted_, std::nullopt).has_value();
 }
@@ -104,14 +104,17 @@ void Backend::serve(request::Configure configure, std::unique_ptr<WorkerClient> 
                      [this]() -> const HiddenContext& { return thread_context(); },
                      listener_.device_fault},
                     std::move(started));
-    FrameBuilder frames(link, [this] { return is_stop_wanted(); });
+    FrameBuilder frames(link, [this] { return take_stop_request(); });
     for (bool first = true;;) {
         std::unique_lock lock(mutex_);
         if (quitting_) break;
         stop_wanted_.reset();
         if (std::exchange(forget_failures_, false)) frames.forget_failures();
-        if (std::exchange(worth_repeating_, false) && provisional_ && !std::exchange(due_, true))
+        if (builds_changed_ && provisional_ && !due_) {
+            due_ = true;
             last_.made = Clock::now();
+        }
+        builds_changed_ = false;
         if (due_) {
             PendingFrame pending = last_;
             due_ = superseded_ = new_code_ = false;
@@ -133,7 +136,7 @@ void Backend::serve(request::Configure configure, std::unique_ptr<WorkerClient> 
 
 void Backend::idle(DeviceLink& link, FrameBuilder& frames) {
     try {
-        if (std::exchange(needs_reopening_, false) && link.descriptor() < 0) {
+        if (std::exchange(may_restart_worker_, false) && link.descriptor() < 0) {
             call_ = {};
             link.reopen();
         }
@@ -147,7 +150,7 @@ void Backend::idle(DeviceLink& link, FrameBuilder& frames) {
     try {
         if (waited[1].revents != 0) receive_notice(link.take_notice());
     } catch (const WorkerLost& loss) {
-        worth_repeating_ = true;
+        builds_changed_ = true;
         if (loss.cause == WorkerLost::Cause::DamagedCache) return;
         if (provisional_) frames.blame_background_builds(loss.what());
         if (!provisional_)
@@ -166,7 +169,7 @@ void Backend::answer(FrameBuilder& frames, PendingFrame pending, bool first) {
             listener_.frame(frame, number);
         });
     };
-    needs_reopening_ = true;
+    may_restart_worker_ = true;
     try {
         // The picture itself need not wait for the drivers, for builds, or for a slow kernel.
         if (first && pending.options.interactive) deliver(frames.unfiltered(pending.request), false);
@@ -190,23 +193,24 @@ void Backend::answer(FrameBuilder& frames, PendingFrame pending, bool first) {
 
 void Backend::run_job(DeviceLink& link, Job job) {
     call_ = {.yields = job.kind == JobKind::Measurement};
-    needs_reopening_ = true;
+    may_restart_worker_ = true;
     Message reply;
     const Failure cancelled{Failure::Kind::Cancelled};
     try {
         const auto mute =
-            job.kind == JobKind::Measurement ? std::make_optional<PrintCapture::Mute>() : std::nullopt;
+            job.kind == JobKind::Measurement ? std::make_optional<PrintCapture::Mute>(prints_) : std::nullopt;
         reply = link.call(std::move(job.message));
     } catch (const Cancelled&) {
-        reply = is_stop_wanted() ? Failure{Failure::Kind::Error, "it was stopped"} : cancelled;
+        reply = take_stop_request() ? Failure{Failure::Kind::Error, "it was stopped"} : cancelled;
     } catch (const WorkerLost& loss) {
-        reply = loss.cause == WorkerLost::Cause::Stopped && !is_stop_wanted() ? cancelled : current_failure();
+        reply =
+            loss.cause == WorkerLost::Cause::Stopped && !take_stop_request() ? cancelled : current_failure();
     } catch (const std::exception&) {
         reply = current_failure();
     }
     end_call();
     // Its runs have replaced the builds that the last frame awaits.
-    worth_repeating_ = true;
+    builds_changed_ = true;
     callbacks_.post([on_reply = std::move(job.on_reply),
                      reply = std::make_shared<const Message>(std::move(reply))] { on_reply(*reply); });
 }
@@ -246,7 +250,7 @@ void Backend::show_progress(const std::optional<Activity>& activity) {
 }
 
 void Backend::receive_notice(const Message& message) {
-    if (std::holds_alternative<notice::BuildsReady>(message)) worth_repeating_ = true;
+    if (std::holds_alternative<notice::BuildsReady>(message)) builds_changed_ = true;
     if (const auto* slice = std::get_if<notice::Progress>(&message)) {
         progress_ = {slice->kernel, false, slice->share, call_.began};
         callbacks_.post([this, now = progress_] { listener_.progress(now); });

@@ -81,7 +81,7 @@ private:
     void show_progress(const std::optional<Activity>& activity);
     void receive_notice(const Message& message);
     const HiddenContext& thread_context();
-    [[nodiscard]] bool is_stop_wanted();
+    [[nodiscard]] bool take_stop_request();
     void wake() const;
 
     const Window& window_;
@@ -95,16 +95,17 @@ private:
     // The back end's thread.
     Call call_;
     std::optional<Progress> progress_;
-    bool provisional_ = false;  ///< The last frame awaits builds.
-    bool worth_repeating_ = false;
-    bool needs_reopening_ = false;
+    bool provisional_ = false;     ///< The last frame awaits builds.
+    bool builds_changed_ = false;  ///< So a provisional frame is worth computing again.
+    /// Each call allows one restart while idle, so that a worker that cannot start is not tried without end.
+    bool may_restart_worker_ = false;
     bool abandoned_thread_ = false;
 
     std::mutex mutex_;
     PendingFrame last_;
     bool due_ = false;
-    bool superseded_ = false;  ///< The newest request is another than the one in hand,
-    bool new_code_ = false;    ///< and lacks a filter that that one has.
+    bool superseded_ = false;  ///< The request being computed has been replaced.
+    bool new_code_ = false;    ///< Its replacement no longer uses some of its code, as after a save.
     bool forget_failures_ = false;
     std::deque<Job> jobs_;
     std::optional<Clock::time_point> stop_wanted_;

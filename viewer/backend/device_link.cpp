@@ -19,7 +19,7 @@ void DeviceLink::choose(const LinkChoice& choice, const std::optional<request::P
     if (choice_) refused_.clear();
     if (has_thread()) drop_worker();
     // While the worker loads its drivers.
-    if (choice.routes.front() < Route::InProcess && !is_software_renderer()) textures_.prepare_vulkan();
+    if (uses_vulkan(choice.routes.front()) && !is_software_renderer()) textures_.prepare_vulkan();
     try {
         open(choice, trial);
         choice_ = choice;

@@ -23,10 +23,11 @@ bool has_work(const request::Present& job) {
 
 }  // namespace
 
-std::string FrameBuilder::PaneFailure::message() const {
+std::string FrameBuilder::PaneFailure::message(bool interactive) const {
     if (cause.kind == Cause::Kind::Error)
         return fmt::format("{} is shown {}. {}", pane.label,
                            stand_in.empty() ? "unfiltered" : "with the last good build", cause.text);
+    if (!interactive) return cause.text;
     return fmt::format("{}.\n{} {}. Save the file or change a setting to go on, or press F5 to run it again.",
                        capitalised(cause.text), pane.label,
                        kept ? "shows its last good picture" : "is shown unfiltered");
@@ -91,7 +92,7 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
                 throw;
             }
         });
-        // There is no kernel of the user's to give up.
+        // Stop can only have hit the driver's start-up here, which must be tried again.
         if (!cause || cause->kind == Cause::Kind::Stop) {
             frame.link_failure = nullptr;
             continue;
@@ -108,11 +109,12 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
     }
     remember_good_panes(frame);
     if (!failures_.empty()) {
-        frame.error = failures_.front().message();
+        frame.error = failures_.front().message(options.interactive);
         frame.interrupted = failures_.front().cause.kind != Cause::Kind::Error;
     }
     if (options.interactive) look_for_invisible(frame);
     frame.link = link_.summary();
+    frame.unfinished = unfinished_;
     return frame;
 }
 
@@ -125,10 +127,31 @@ Frame FrameBuilder::unfiltered(Request request) {
     return frame;
 }
 
+reply::Presented FrameBuilder::call_worker(const request::Present& job) {
+    const auto is_in_job = [&](const Stage& stage) {
+        return std::ranges::any_of(job.panes, [&](const request::PaneJob& pane) {
+            return std::ranges::count(pane.view.chain, stage) != 0;
+        });
+    };
+    try {
+        auto result = reply_from<reply::Presented>(link_.call(job));
+        std::erase_if(unfinished_, is_in_job);
+        return result;
+    } catch (const WorkerLost&) {
+        constexpr std::ptrdiff_t most_remembered = 32;
+        std::erase_if(unfinished_, is_in_job);
+        for (const request::PaneJob& pane : job.panes)
+            std::ranges::copy(pane.view.chain, std::back_inserter(unfinished_));
+        unfinished_.erase(unfinished_.begin(),
+                          unfinished_.end() - std::min(std::ssize(unfinished_), most_remembered));
+        throw;
+    }
+}
+
 void FrameBuilder::present(Frame& frame, const FrameOptions& options) {
-    request::Present job = job_for(frame.request, options);
-    auto result = has_work(job) ? reply_from<reply::Presented>(link_.call(std::move(job)))
-                                : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
+    const request::Present job = job_for(frame.request, options);
+    auto result =
+        has_work(job) ? call_worker(job) : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
     if (result.presentation.panes.size() != frame.request.panes.size())
         throw DamagedMessage("it has other panes than were asked for");
     frame.presentation = std::move(result.presentation);
@@ -188,7 +211,7 @@ bool FrameBuilder::find_failed_panes(const Request& request, const FrameOptions&
     bool stopped = cause.kind == Cause::Kind::Stop;
     for (std::size_t i = 0; suspects.size() > 1 && !stopped && i < suspects.size(); ++i) {
         const std::optional<Cause> own =
-            attempt([&] { link_.call(job_for({.panes = {suspects[i]}, .apart = request.apart}, options)); });
+            attempt([&] { call_worker(job_for({.panes = {suspects[i]}, .apart = request.apart}, options)); });
         if (!own) continue;
         record_failure(suspects[i], *own);
         found = true;
@@ -200,13 +223,16 @@ bool FrameBuilder::find_failed_panes(const Request& request, const FrameOptions&
 
 void FrameBuilder::record_failure(const PaneRequest& pane, const Cause& cause) {
     if (const auto known = std::ranges::find(failures_, pane, &PaneFailure::pane); known != failures_.end()) {
+        // The last good build has failed in its turn.
         known->stand_in.clear();
+        if (cause.kind != Cause::Kind::Error) known->cause = cause;
         return;
     }
     PaneFailure& failure = failures_.emplace_back(PaneFailure{pane, cause});
     if (cause.kind != Cause::Kind::Error) {
         const auto earlier = std::ranges::find_if(good_panes_, [&](const GoodPane& good) {
-            return good.pane.label == pane.label && good.pane.view.picture == pane.view.picture;
+            return good.pane.label == pane.label && good.pane.source == pane.source &&
+                   good.pane.view.picture->size() == pane.view.picture->size();
         });
         if (earlier != good_panes_.end()) failure.kept = *earlier;
         return;

@@ -48,7 +48,7 @@ private:
                          ///< shown.
         std::optional<GoodPane> kept;
 
-        [[nodiscard]] std::string message() const;
+        [[nodiscard]] std::string message(bool interactive) const;
     };
 
     [[nodiscard]] const PaneFailure* failure_of(const PaneRequest& pane) const;
@@ -56,6 +56,7 @@ private:
     [[nodiscard]] request::Present job_for(const Request& request, const FrameOptions& options) const;
     std::optional<Cause> attempt(const std::function<void()>& work);
     void present(Frame& frame, const FrameOptions& options);
+    reply::Presented call_worker(const request::Present& job);
     void attach_textures(Frame& frame);
     std::shared_ptr<const Texture> original_texture(const std::shared_ptr<const Image>& picture,
                                                     Presentation& costs);
@@ -69,6 +70,7 @@ private:
     std::map<std::shared_ptr<const Image>, std::shared_ptr<const Texture>> originals_;
     std::vector<PaneFailure> failures_;
     std::vector<GoodPane> good_panes_;
+    std::vector<Stage> unfinished_;  ///< As in Frame; the newest last.
     /// The last version of each file that ran, by path and kernel.
     std::map<std::pair<std::string, std::string>, std::shared_ptr<const Filter>> good_builds_;
     std::set<std::string> seen_visible_;  ///< Digests of users' filters.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 #include <optional>
@@ -15,7 +16,10 @@ class PrintCapture {
 public:
     /// While it lives, what is printed is dropped: a measurement would repeat it hundreds of times.
     struct Mute {
-        Mute() { signal(mute_begins); }
+        explicit Mute(PrintCapture& capture) {
+            ++capture.mutes_sent_;
+            signal(mute_begins);
+        }
         Mute(const Mute&) = delete;
         Mute& operator=(const Mute&) = delete;
         ~Mute() { signal(mute_ends); }
@@ -53,7 +57,12 @@ private:
     void receive(std::string_view all) {
         std::string text;
         for (const char c : all) {
-            if (c == mute_begins || c == mute_ends) muted_ = c == mute_begins;
+            // A kernel may print this byte too.
+            if (c == mute_begins && !muted_ && mutes_sent_ > 0) {
+                --mutes_sent_;
+                muted_ = true;
+            }
+            if (c == mute_ends) muted_ = false;
             if (!muted_ && c != mute_ends) text += c;
         }
         if (text.empty()) return;
@@ -69,6 +78,7 @@ private:
     bool stale_ = false;
     bool has_news_ = false;
     bool muted_ = false;
+    std::atomic<int> mutes_sent_ = 0;  ///< And not yet received.
     OutputCapture capture_{[this](std::string_view text) { receive(text); }};
 };
 

@@ -61,12 +61,11 @@ std::optional<PendingVerdict> next_pending_verdict(const Model& model) {
             if (newest.against == against || newest.filter->source_digest != stage->filter->source_digest)
                 continue;
             const Size size = model.document.picture.image->size();
+            const Stage baseline = stage->with_filter(model.results.builds[*against].filter);
             return PendingVerdict{builds[0],
                                   *against,
-                                  {model.document.picture.image,
-                                   {chain.begin(), stage},
-                                   stage->with_filter(model.results.builds[*against].filter),
-                                   *stage},
+                                  {model.document.picture.image, {chain.begin(), stage}, baseline, *stage},
+                                  std::ranges::count(model.results.frame->unfinished, baseline) != 0,
                                   fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width,
                                               size.height, model.results.frame->link.device.name)};
         }

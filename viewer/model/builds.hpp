@@ -24,6 +24,7 @@ struct PendingVerdict {
     std::size_t build = 0;
     std::size_t against = 0;
     ComparisonJob job;
+    bool baseline_failed = false;  ///< With these settings, so it must not be run again.
     std::string conditions;
 };
 

@@ -1,5 +1,7 @@
 #include "model/commands.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "model/edits.hpp"
@@ -115,6 +117,11 @@ Command toggle_command(std::string_view group, std::string_view label, std::stri
 }
 
 void copy_command(Model& m) {
+    for (const Stage& stage : applied_stages(m.chain())) {
+        if (!stage.filter->fault) continue;
+        m.view.notice = {fmt::format("Not copied: mend or bypass {} first", stage.filter->name), true};
+        return;
+    }
     const std::string command = as_command(m);
     m.view.intents.emplace_back(intent::CopyText{command});
     m.view.notice = {"Copied: " + command};

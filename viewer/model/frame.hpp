@@ -18,6 +18,7 @@ struct PaneRequest {
     std::string label;
     View view;
     std::optional<int> other_device;  ///< Compute it there instead, and copy it over.
+    std::filesystem::path source;     ///< Of the picture. It is the same for all frames of a video.
 
     bool operator==(const PaneRequest&) const = default;
 };
@@ -54,6 +55,8 @@ struct Frame {
     bool interrupted = false;
     std::string hint;  ///< On a result that is probably not what its author meant.
     std::vector<std::shared_ptr<const Filter>> ran;  ///< In the panes that did not fail.
+    /// Stages that were being computed when a worker crashed or had to be ended, and have not run since.
+    std::vector<Stage> unfinished;
     /// Why the wanted device or route could not be had. `request` then names the ones still in use.
     std::exception_ptr link_failure;
     std::optional<Metrics> metrics;

@@ -176,15 +176,16 @@ Request request_for(const Model& model) {
     request.apart = model.view.apart || request.grid;  // A tile's time is that of its own stage.
     if (request.grid) {
         for (GridTile& tile : grid_variations(model)) {
-            request.panes.push_back({std::move(tile.label), view_of(model.document.picture, tile.chain)});
+            request.panes.push_back({std::move(tile.label), view_of(model.document.picture, tile.chain),
+                                     std::nullopt, model.document.picture.path});
         }
         return request;
     }
     request.analyze = model.view.drawer == Drawer::Metrics;
     for (const Side& side : model.view.sides) {
         const Snapshot content = side_content(model, side);
-        request.panes.push_back(
-            {side_label(model, side), view_of(content.picture, content.chain), content.other_device});
+        request.panes.push_back({side_label(model, side), view_of(content.picture, content.chain),
+                                 content.other_device, content.picture.path});
     }
     return request;
 }

@@ -8,6 +8,10 @@
 namespace klens {
 namespace {
 
+ImGuiMouseCursor cursor_for(const Handle& handle) {
+    return std::holds_alternative<WipeHandle>(handle) ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_Hand;
+}
+
 /// The picture area for one frame: ImGui's coordinates outside, the scene's framebuffer pixels inside.
 class PictureArea {
 public:
@@ -110,9 +114,7 @@ private:
         if (ImGui::IsItemActivated()) ui_.dragged = handle_at(io.MousePos);
         const std::optional<Handle> handle = ImGui::IsItemActive() ? ui_.dragged : handle_at(io.MousePos);
         const bool on_wipe = handle && std::holds_alternative<WipeHandle>(*handle);
-        if (handle && (under != nullptr || ImGui::IsItemActive())) {
-            ImGui::SetMouseCursor(on_wipe ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_Hand);
-        }
+        if (handle && (under != nullptr || ImGui::IsItemActive())) ImGui::SetMouseCursor(cursor_for(*handle));
         const bool dragging =
             ImGui::IsMouseDragging(ImGuiMouseButton_Left) || ImGui::IsMouseDragging(ImGuiMouseButton_Middle);
         if (ImGui::IsItemActive() && ImGui::IsMousePosValid()) {

@@ -28,23 +28,40 @@ namespace {
     std::exit(0);
 }
 
-void enforce(const TimeLimit& limit, const ActivityBoard& board) {
+/// What a worker has said of its progress.
+struct CommandState {
+    bool repeatable = true;
+    std::optional<std::string> input;
+
+    [[nodiscard]] Error error(const std::string& cause) const {
+        return Error{input ? fmt::format("the batch has ended at {}: {}", *input, cause) : cause};
+    }
+};
+
+void enforce(const TimeLimit& limit, const ActivityBoard& board, const CommandState& state) {
     for (const Activity& activity : board.current()) {
         if (Clock::now() - activity.since < limit.time ||
             (activity.phase == Phase::Building && !limit.covers_builds))
             continue;
-        throw Error(fmt::format("{}{} timed out: it had not finished after {:g} s. If it is only slow, {}",
-                                activity.phase == Phase::Building ? "the build of " : "",
-                                activity.name.text(), limit.time.count(), limit.advice));
+        throw state.error(
+            fmt::format("{}{} timed out: it had not finished after {:g} s. If it is only slow, {}",
+                        activity.phase == Phase::Building ? "the build of " : "", activity.name.text(),
+                        limit.time.count(), limit.advice));
     }
 }
 
 /// Unset if it has ended without a word.
-std::optional<Message> await_outcome(Connection& connection, bool& repeatable) {
+std::optional<Message> await_outcome(Connection& connection, CommandState& state) {
     try {
-        for (;; repeatable = false) {
+        for (;;) {
             Message message = connection.receive();
-            if (!std::holds_alternative<notice::NoRetry>(message)) return message;
+            if (const auto* next = std::get_if<notice::NextInput>(&message)) {
+                state.input = next->name;
+            } else if (std::holds_alternative<notice::NoRetry>(message)) {
+                state.repeatable = false;
+            } else {
+                return message;
+            }
         }
     } catch (const ConnectionClosed&) {
         return std::nullopt;
@@ -57,28 +74,28 @@ std::optional<Message> await_outcome(Connection& connection, bool& repeatable) {
 
 void run_in_worker(const std::optional<TimeLimit>& limit,
                    const std::function<void(CommandWorker&)>& command) {
-    for (bool repeatable = true;; repeatable = false) {
+    for (CommandState state;; state = {.repeatable = false}) {
         auto ends = std::make_optional(make_worker_ends());
         WorkerProcess process([&] { work_and_exit(std::move(ends->second), command); });
         Connection connection(std::move(ends->first));
         ends.reset();
         if (limit)
             connection.socket().poll_while_waiting(Milliseconds(20),
-                                                   [&] { enforce(*limit, connection.board()); });
+                                                   [&] { enforce(*limit, connection.board(), state); });
 
-        const std::optional<Message> outcome = await_outcome(connection, repeatable);
+        const std::optional<Message> outcome = await_outcome(connection, state);
         if (const auto* failure = outcome ? std::get_if<Failure>(&*outcome) : nullptr) {
             if (failure->kind == Failure::Kind::Reported) throw AlreadyReported();
             throw_failure(*failure);
         }
-        const ExitStatus status =
-            process.wait(std::chrono::seconds(30)).value_or(ExitStatus{.signal = SIGSEGV});
-        if (outcome && !status.signal && status.code == 0) return;
+        const std::optional<ExitStatus> status = process.wait(std::chrono::seconds(30));
+        // One that has done its work may still hang as the driver is unloaded.
+        if (outcome && (!status || (!status->signal && status->code == 0))) return;
         // Whoever reads the output has had enough, and expects the usual quiet end.
-        if (status.signal == SIGPIPE) std::raise(SIGPIPE);
+        if (status && status->signal == SIGPIPE) std::raise(SIGPIPE);
         const CrashReport report = investigate_crash(status, connection.board());
-        if (!report.cache_repaired) throw Error(report.text);
-        if (!repeatable) throw Error(report.text + "; run the command again");
+        if (!report.cache_repaired) throw state.error(report.text);
+        if (!state.repeatable) throw Error(report.text + "; run the command again");
         fmt::print(stderr, "klens: {}; trying again\n", report.text);
     }
 }

@@ -15,6 +15,9 @@ public:
         if (!marked_.exchange(true)) connection_.send(notice::NoRetry{});
     }
 
+    /// A crash or a timeout from now on is reported for this picture of a batch.
+    void begin_input(const std::string& name) { connection_.send(notice::NextInput{name}); }
+
 private:
     Connection& connection_;
     std::atomic<bool> marked_ = false;

@@ -1,7 +1,5 @@
 #include "client/worker_client.hpp"
 
-#include <csignal>
-
 #include "process/crash_report.hpp"
 #include "service/session.hpp"
 
@@ -131,8 +129,7 @@ void WorkerClient::report_loss() {
     // One that is alive and talks nonsense has had its memory overwritten.
     const std::optional<ExitStatus> status =
         process_ ? process_->wait(std::chrono::seconds(3)) : std::nullopt;
-    const CrashReport report =
-        investigate_crash(status.value_or(ExitStatus{.signal = SIGSEGV}), connection_->board());
+    const CrashReport report = investigate_crash(status, connection_->board());
     throw WorkerLost(report.cache_repaired ? WorkerLost::Cause::DamagedCache : WorkerLost::Cause::Crashed,
                      report.text, status);
 }

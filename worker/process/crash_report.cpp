@@ -32,9 +32,9 @@ std::string crash_advice(const ExitStatus& status, const ActivityBoard& board) {
             return fmt::format(". It may be out of memory, which ulimit limits to {} MiB",
                                limit.rlim_cur >> 20U);
     }
-    return board.last_users_kernel()
-               ? ". Look for an access outside an array; 'klens check' may find its line"
-               : "";
+    return board.last_users_kernel() ? ". Look for an access outside an array ('klens check' may find its "
+                                       "line), or for private arrays over 128 KiB"
+                                     : "";
 }
 
 /// Looking through the cache takes a while, so it is not done after the usual stray access.
@@ -46,7 +46,9 @@ bool may_be_the_cache(const ExitStatus& status, const ActivityBoard& board) {
 
 }  // namespace
 
-CrashReport investigate_crash(const ExitStatus& status, const ActivityBoard& board) {
+CrashReport investigate_crash(const std::optional<ExitStatus>& ending, const ActivityBoard& board) {
+    if (!ending) return {what_crashed(board, "it has stopped answering")};
+    const ExitStatus& status = *ending;
     const std::string crash = what_crashed(board, status.text());
     const std::vector<std::filesystem::path> removed = may_be_the_cache(status, board)
                                                            ? remove_truncated_builds(pocl_cache_directory())

@@ -11,8 +11,8 @@ struct CrashReport {
     bool cache_repaired = false;
 };
 
-/// For a worker that has ended unasked.
-CrashReport investigate_crash(const ExitStatus& status, const ActivityBoard& board);
+/// For a worker that has ended unasked. Without an `ending` it is alive, but has broken off the protocol.
+CrashReport investigate_crash(const std::optional<ExitStatus>& ending, const ActivityBoard& board);
 
 /// If PoCL could not use its cache folder, and so would offer no device, this points it at one in the folder
 /// for temporary files. Call it before any other thread starts.

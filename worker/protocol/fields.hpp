@@ -8,6 +8,7 @@
 // compiles here.
 namespace klens {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be put in parentheses.
 #define KLENS_FIELDS(Type, ...)                     \
     template <typename Archive>                     \
     void serialize(Archive& archive, Type& value) { \
@@ -20,7 +21,6 @@ namespace klens {
         static_assert(std::is_empty_v<Type>); \
     }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 KLENS_FIELDS(Size, width, height)
 KLENS_FIELDS(Region, left, top, right, bottom)
 KLENS_FIELDS(Value, numbers, attachment)
@@ -89,6 +89,7 @@ KLENS_NO_FIELDS(BuildsReady)
 KLENS_FIELDS(Trying, device, route)
 KLENS_FIELDS(Checking, where)
 KLENS_NO_FIELDS(NoRetry)
+KLENS_FIELDS(NextInput, name)
 KLENS_FIELDS(ReleaseTexture, id)
 }  // namespace notice
 

@@ -163,6 +163,11 @@ struct Checking {
 /// A command has taken input or given output that it could not take or give again.
 struct NoRetry {};
 
+/// A batch has come to this picture.
+struct NextInput {
+    std::string name;
+};
+
 struct ReleaseTexture {
     TextureId id{};
 };
@@ -195,7 +200,7 @@ using Message =
                  request::Configure, request::Open, request::Present, request::Render, request::Compare,
                  request::Study, request::Inspect, request::CheckRoute, request::RankDevices,
                  request::CopyRate, request::CheckStage, notice::Progress, notice::BuildsReady,
-                 notice::Trying, notice::Checking, notice::NoRetry, notice::ReleaseTexture,
+                 notice::Trying, notice::Checking, notice::NoRetry, notice::NextInput, notice::ReleaseTexture,
                  call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
 
 /// For the exception that is being handled.

@@ -18,6 +18,10 @@ enum class Route : std::uint8_t {
 inline constexpr std::array all_routes{Route::ExternalMemory, Route::GlSharing, Route::InProcess,
                                        Route::Copy};
 
+constexpr bool uses_vulkan(Route route) {
+    return route == Route::ExternalMemory || route == Route::GlSharing;
+}
+
 /// As `--sharing` spells it.
 constexpr std::string_view route_name(Route route) {
     constexpr std::array names{"external-memory", "gl-sharing", "in-process", "none"};
