@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"

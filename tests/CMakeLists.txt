@@ -29,7 +29,7 @@ add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
 target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
-target_compile_options(klens_test_support PRIVATE -O1)
+target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
