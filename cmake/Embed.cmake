@@ -1,7 +1,8 @@
 # klens_embed(TARGET FOLDER PATTERN...) compiles the matching files of FOLDER into TARGET.
 # support/embedded.hpp declares the resulting function, embedded_FOLDER().
 function(klens_embed target folder)
-    set(root "${PROJECT_SOURCE_DIR}/${folder}")
+    cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE root)
+    cmake_path(GET root FILENAME folder)
     list(TRANSFORM ARGN PREPEND "${root}/" OUTPUT_VARIABLE patterns)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
     set(output "${PROJECT_BINARY_DIR}/generated/embedded_${folder}.cpp")

@@ -18,7 +18,7 @@ target_link_libraries(klens_core
             PkgConfig::stb PkgConfig::muparser PkgConfig::xxhash ${KLENS_GL_LIBRARIES})
 target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
 klens_embed(klens_core kernels *.cl *.h)
-klens_embed(klens_core assets *.png)
+klens_embed(klens_core assets *.png *.css *.js)
 
 # What applications link: the same code, showing only its public headers.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/library.cpp" CONTENT "// CMake wants a source.\n")

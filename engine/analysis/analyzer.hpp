@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "executor/executor.hpp"
+#include "analysis/flip.hpp"
 
 namespace klens {
 
@@ -20,9 +20,19 @@ struct Metrics {
     int worst_y = 0;
     /// The steps in the 0 to 1 scale of the finer picture: 255, 65535, or 0 for float.
     int steps = 0;
+    std::size_t differing_pixels = 0;  ///< In any channel.
+    std::optional<double> flip;        ///< The mean, if it was asked for. See flip.hpp.
 
     /// For example "4/255".
     [[nodiscard]] std::string max_diff_text() const;
+};
+
+struct CompareOptions {
+    /// Unset: all of the pictures. All but FLIP, whose filters reach outside, are as for cropped copies.
+    std::optional<Rect> region;
+    bool flip = false;
+    /// Gets FLIP's error for each pixel, as gray. It must have the pictures' size and form.
+    const Surface* flip_map = nullptr;
 };
 
 struct Histogram {
@@ -34,20 +44,21 @@ struct Histogram {
 /// Measures surfaces in the context's form on the device. Only the figures come back to the host.
 class Analyzer {
 public:
-    explicit Analyzer(const Context& context);
+    explicit Analyzer(const Context& context) : Analyzer(std::make_shared<KernelCache>(context)) {}
+    explicit Analyzer(const std::shared_ptr<KernelCache>& kernels) : kernels_(kernels), flip_(kernels_) {}
+    Analyzer(const Analyzer&) = delete;
+    Analyzer& operator=(const Analyzer&) = delete;
 
-    /// Throws Error if the sizes differ.
-    Metrics compare(const Surface& a, const Surface& b);
+    /// Throws Error if the sizes differ, or the region has none of their pixels.
+    Metrics compare(const Surface& reference, const Surface& test, const CompareOptions& options = {});
     Histogram histogram(const Surface& surface);
     /// An 8-bit picture of where they differ, white where `gain` times the difference reaches 1.
     Surface heat_map(const Surface& a, const Surface& b, double gain);
 
 private:
-    const cl::Buffer& scratch(std::size_t slot, std::size_t bytes);
-
-    Context context_;
-    Executor executor_;
-    std::array<cl::Buffer, 2> scratch_;
+    HelperKernels kernels_;
+    Flip flip_;
+    cl::Buffer counts_;
 };
 
 }  // namespace klens

@@ -45,15 +45,10 @@ struct DeviceBenchmark {
     std::string error;
 };
 
-/// Times the chain on each device. The fastest, transfers included, comes first.
-std::vector<DeviceBenchmark> rank_devices(std::span<const Device> devices, const ContextOptions& options,
-                                          const Image& image, const Chain& chain,
-                                          BenchmarkOptions benchmark = {});
+DeviceBenchmark benchmark_device(const Device& device, const ContextOptions& options, const Image& image,
+                                 const Chain& chain, BenchmarkOptions benchmark = {});
 
-/// A plain copy of that many bytes, from external slot 0 to slot 1. They must be a multiple of 4 KiB.
-Plan plan_buffer_copy(std::size_t bytes, const DeviceDescription& device);
-
-/// Bytes read plus bytes written a second by a plain copy kernel; remembered between runs.
-double copy_rate(const Context& context);
+/// Transfers included.
+void rank_fastest_first(std::vector<DeviceBenchmark>& devices);
 
 }  // namespace klens

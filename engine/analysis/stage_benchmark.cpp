@@ -4,14 +4,18 @@ namespace klens {
 
 StageBenchmark::StageBenchmark(const std::shared_ptr<KernelCache>& kernels, const Image& picture,
                                Chain before, std::function<bool()> cancelled)
-    : runner_(kernels), before_(applied_stages(std::move(before))), cancelled_(std::move(cancelled)) {
+    : runner_(kernels),
+      before_(applied_stages(std::move(before))),
+      cancelled_(std::move(cancelled)),
+      analyzer_(kernels) {
     runner_.load(picture);
 }
 
-std::vector<PassTiming> StageBenchmark::run(const Stage& stage) {
+std::vector<PassTiming> StageBenchmark::run(const Stage& stage, const Chain& after) {
     if (cancelled_ && cancelled_()) throw Cancelled();
     Chain chain = before_;
     chain.emplace_back(stage).bypassed = false;
+    chain.insert(chain.end(), after.begin(), after.end());
     RunReport report = runner_.run(chain, {.apart = true});
     times_suspect_ = times_suspect_ || report.times_suspect;
     std::erase_if(report.passes,
@@ -23,6 +27,23 @@ Milliseconds StageBenchmark::time(const Stage& stage) {
     Milliseconds on_device{};
     const Milliseconds on_host = host_time([&] { on_device = time_of_fresh(run(stage)); });
     return times_suspect_ ? on_host : on_device;
+}
+
+Milliseconds StageBenchmark::median_time(const Stage& stage, Milliseconds budget) {
+    runner_.pipeline().kernels()->wait_until_idle();
+    const Clock::time_point start = Clock::now();
+    std::vector<Milliseconds> times{time(stage)};
+    while (times.size() < 15 && Clock::now() - start < (times.size() < 3 ? 20 : 1) * budget)
+        times.push_back(time(stage));
+    return median(times);
+}
+
+void StageBenchmark::set_reference(const Image& reference) {
+    reference_ = Transfers(runner_.context()).upload(reference);
+}
+
+Metrics StageBenchmark::score(const CompareOptions& options) {
+    return analyzer_.compare(reference_, runner_.result_surface(), options);
 }
 
 }  // namespace klens

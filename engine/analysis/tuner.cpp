@@ -12,28 +12,6 @@ constexpr std::array<Size, 20> group_shapes{
 
 }  // namespace
 
-Trial measure_trial(StageBenchmark& benchmark, std::string label, const Stage& stage,
-                    const Image& reference) {
-    Trial trial{std::move(label), stage};
-    try {
-        trial.passes = benchmark.run(stage);
-        trial.difference = difference_between(reference, benchmark.result());
-        std::vector<Milliseconds> times;
-        const Clock::time_point end = Clock::now() + std::chrono::milliseconds(150);
-        while (times.empty() || (times.size() < 15 && Clock::now() < end))
-            times.push_back(benchmark.time(stage));
-        trial.time = median(times);
-    } catch (const Cancelled&) {
-        throw;
-    } catch (const std::exception& error) {
-        if (benchmark.has_lost_device())
-            throw Error(fmt::format("with {}, {}", trial.label, describe(error)));
-        trial.error = describe(error);
-        trial.rejected = true;
-    }
-    return trial;
-}
-
 Tuner::Tuner(Stage stage, TunerOptions options, const std::optional<Tuning>& earlier)
     : stage_(std::move(stage)), options_(options), has_earlier_(earlier.has_value()) {
     if (earlier) moves_.push_back(*earlier);
@@ -46,11 +24,23 @@ void Tuner::resume(std::vector<Trial> trials, std::size_t best, Milliseconds spe
     spent_ = spent;
 }
 
+Trial Tuner::measure(StageBenchmark& benchmark, const Stage& stage) const {
+    return make_trial(benchmark, stage.tuning.value().text(), stage, [&](Trial& trial) {
+        trial.passes = benchmark.run(stage);
+        trial.difference = difference_between(reference_, benchmark.result());
+        if (options_.max_flip) trial.scores = benchmark.score({.flip = true});
+        trial.rejected = trial.difference.largest > options_.tolerated ||
+                         (trial.scores && trial.scores->flip > options_.max_flip);
+        trial.time = benchmark.median_time(stage);
+    });
+}
+
 void Tuner::begin(StageBenchmark& benchmark) {
     std::vector<PassTiming> passes = benchmark.run(stage_);
     reference_ = benchmark.result();
-    if (trials_.empty()) trials_ = {measure_trial(benchmark, Tuning{}.text(), stage_, reference_)};
-    if (trials_[0].difference.largest > options_.tolerated) {
+    if (options_.max_flip) benchmark.set_reference(reference_);
+    if (trials_.empty()) trials_ = {measure(benchmark, stage_)};
+    if (trials_[0].rejected && trials_[0].error.empty()) {
         throw Error(fmt::format("{} cannot be tuned: its pixels differ from run to run ({}). See klens check",
                                 stage_.filter->name, trials_[0].difference.text()));
     }
@@ -82,13 +72,13 @@ Stage Tuner::moved(const Move& move) const {
 
 void Tuner::try_stage(StageBenchmark& benchmark, const Stage& stage) {
     const Tuning& tuning = stage.tuning.value();
-    Trial trial = measure_trial(benchmark, tuning.text(), stage, reference_);
+    Trial trial = measure(benchmark, stage);
     // A shape that does not divide the picture, or is too large for the kernel, is replaced by another.
     const auto ignored = [&](const PassTiming& pass) {
         return tuning.groups.contains(pass.name) && pass.group != tuning.group_of(pass.name);
     };
     if (std::ranges::any_of(trial.passes, ignored)) return;
-    trial.rejected = trial.rejected || trial.difference.largest > options_.tolerated;
+
     // The machine's pace may have changed since either was timed, so one pair of runs screens it.
     const Stage& best = trials_[best_].stage;
     const auto promising = [&] {
@@ -115,7 +105,7 @@ bool Tuner::step(StageBenchmark& benchmark) {
         ++moves_since_gain_;
     } else if (!verdict_) {
         // Its first timing may have been disturbed by whatever started the search.
-        trials_[0].time = measure_trial(benchmark, "", stage_, reference_).time;
+        trials_[0].time = measure(benchmark, stage_).time;
         verdict_ = best_ == 0 ? Verdict{} : compare_versions(benchmark, stage_, trials_[best_].stage);
         if (!verdict_->speedup.is_faster() || verdict_->difference.largest > options_.tolerated) best_ = 0;
     }

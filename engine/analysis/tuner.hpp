@@ -1,28 +1,17 @@
 #pragma once
 
+#include "analysis/trial.hpp"
 #include "analysis/verdict.hpp"
 
 namespace klens {
-
-/// One version of a stage, measured.
-struct Trial {
-    std::string label;
-    Stage stage;
-    Milliseconds time{};
-    std::vector<PassTiming> passes;
-    Difference difference;  ///< From the first trial's result.
-    std::string error;      ///< Why it could not run.
-    bool rejected = false;  ///< For that, or for its pixels.
-};
-
-/// A failure goes into the trial, unless the device is lost. Throws Cancelled.
-Trial measure_trial(StageBenchmark& benchmark, std::string label, const Stage& stage, const Image& reference);
 
 struct TunerOptions {
     /// No trial starts after this much work.
     std::chrono::duration<double> budget{30};
     /// On the 0 to 1 scale.
     double tolerated = 0;
+    /// Of the mean FLIP against the stage as written.
+    std::optional<double> max_flip;
 };
 
 /// Searches for a stage's fastest tunable constants and work-group shapes. It changes one at a time, keeps
@@ -58,6 +47,7 @@ private:
     using Move = Tuning;
 
     void begin(StageBenchmark& benchmark);
+    Trial measure(StageBenchmark& benchmark, const Stage& stage) const;
     [[nodiscard]] Stage moved(const Move& move) const;
     void try_stage(StageBenchmark& benchmark, const Stage& stage);
 

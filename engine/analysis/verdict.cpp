@@ -80,13 +80,18 @@ Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Sta
     return speedup_from(old_times, new_times);
 }
 
-Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate) {
+Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate, bool with_flip) {
     for (Stage* stage : {&baseline, &candidate}) stage->tuning = stage->tuning.value_or(Tuning{});
     benchmark.run(baseline);
     const Image before = benchmark.result();
     benchmark.run(candidate);
     const Difference difference = difference_between(before, benchmark.result());
-    return {time_in_turn(benchmark, baseline, candidate, std::chrono::milliseconds(600)), difference};
+    std::optional<double> flip;
+    if (with_flip) {
+        benchmark.set_reference(before);
+        flip = difference.same_size ? benchmark.score({.flip = true}).flip : 1;
+    }
+    return {time_in_turn(benchmark, baseline, candidate, std::chrono::milliseconds(600)), difference, flip};
 }
 
 }  // namespace klens

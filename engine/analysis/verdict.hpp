@@ -31,6 +31,7 @@ Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Sta
 struct Verdict {
     Speedup speedup;
     Difference difference;
+    std::optional<double> flip;  ///< Its mean, if it was asked for.
 
     [[nodiscard]] std::string text() const { return speedup.text() + ", " + difference.text(); }
 };
@@ -44,6 +45,6 @@ struct ComparisonJob {
 };
 
 /// Remembered tunings do not apply: an edit loses its own, and would seem slower for that alone.
-Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate);
+Verdict compare_versions(StageBenchmark& benchmark, Stage baseline, Stage candidate, bool with_flip = false);
 
 }  // namespace klens

@@ -49,6 +49,20 @@ std::string with_source_location(std::string_view message, const std::vector<Sou
                        rest.substr(digits.size()));
 }
 
+/// The line, and under it a caret at the column that starts `rest`, if one does.
+std::string quoted_with_caret(std::string_view line, std::string_view rest) {
+    const std::string_view shown = trim(line);
+    const double column = parse_number(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0);
+    const double before = column - 1 - static_cast<double>(shown.data() - line.data());
+    if (before < 0 || before > static_cast<double>(shown.size())) return fmt::format("    {}", shown);
+    std::string indent;
+    for (const char c : shown.substr(0, static_cast<std::size_t>(before))) {
+        const bool continues_character = (static_cast<unsigned char>(c) & 0xC0U) == 0x80U;
+        if (!continues_character) indent += c == '\t' ? '\t' : ' ';
+    }
+    return fmt::format("    {}\n    {}^", shown, indent);
+}
+
 /// The first undeclared name, if it is spelt as macros are.
 std::string_view missing_macro(std::string_view log) {
     constexpr std::string_view marker = "undeclared identifier '";
@@ -83,13 +97,42 @@ std::string readable_log(std::string_view log, std::string_view source) {
                    message.find(fmt::format("{}:{}:", line.file, line.number)) != std::string::npos;
         });
         // Some compilers quote the line themselves.
-        if (named != lines.end() && (i + 1 == messages.size() || trim(messages[i + 1]) != trim(named->text)))
-            result.push_back(fmt::format("    {}", trim(named->text)));
+        if (named == lines.end() || (i + 1 < messages.size() && trim(messages[i + 1]) == trim(named->text)))
+            continue;
+        const std::string place = fmt::format("{}:{}:", named->file, named->number);
+        result.push_back(quoted_with_caret(
+            named->text, std::string_view(message).substr(message.find(place) + place.size())));
     }
     if (const std::string_view name = missing_macro(log); !name.empty())
         result.push_back(fmt::format(
             "If its host program defines {0} with -D, put #define {0} and a value at the top.", name));
     return join(result, "\n");
+}
+
+AssemblerReport split_assembler_report(std::string_view log, std::string_view kernel) {
+    AssemblerReport report;
+    std::vector<std::string> rest;
+    bool of_kernel = false;
+    for (const std::string_view line : lines_of(log)) {
+        const auto number_before = [&](std::string_view words, std::optional<std::size_t>& number) {
+            const std::size_t at = line.find(words);
+            if (!of_kernel || at == std::string_view::npos) return;
+            const std::string_view head = line.substr(0, at);
+            if (const auto found = parse_number(head.substr(head.rfind(' ') + 1)))
+                number = static_cast<std::size_t>(*found);
+        };
+        if (line.find("Function properties for ") != std::string_view::npos)
+            of_kernel = line.ends_with(fmt::format(" {}", kernel));
+        number_before(" bytes spill stores", report.spill_bytes);
+        number_before(" registers", report.registers);
+        // The last is said of every kernel.
+        const bool is_report = line.starts_with("ptxas info") ||
+                               line.find(" bytes spill stores") != std::string_view::npos ||
+                               line.find("so overriding noinline attribute") != std::string_view::npos;
+        if (!is_report) rest.emplace_back(line);
+    }
+    report.rest = trim(join(rest, "\n"));
+    return report;
 }
 
 }  // namespace klens

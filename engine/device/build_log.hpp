@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,5 +11,14 @@ std::string readable_log(std::string_view log, std::string_view source);
 
 /// What `source` has from that line of a file with that name, in any folder; trimmed, and empty if nothing.
 std::string_view source_line(std::string_view source, std::string_view file_name, long number);
+
+/// What NVIDIA's assembler adds to a log under -cl-nv-verbose.
+struct AssemblerReport {
+    std::optional<std::size_t> registers;
+    std::optional<std::size_t> spill_bytes;
+    std::string rest;  ///< The log without those lines.
+};
+
+AssemblerReport split_assembler_report(std::string_view log, std::string_view kernel);
 
 }  // namespace klens

@@ -9,6 +9,7 @@
 
 #include "device/context.hpp"
 #include "device/property_table.hpp"
+#include "klens/error.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -64,31 +65,69 @@ std::string as_lines(const std::vector<std::string>& items) {
     return items.empty() ? "none" : join(items, "\n");
 }
 
-Property decode_property(const PropertyDefinition& definition, std::string_view bytes) {
-    const std::string name(definition.key.name);
-    const std::string text(trim(bytes.substr(0, bytes.find('\0'))));
+Json decoded_value(const PropertyDefinition& definition, std::string_view bytes) {
     const cl_ulong number = as_integer(bytes);
     switch (definition.type) {
-        case PropertyType::Text: return {name, text, text};
-        case PropertyType::Words: return {name, as_lines(list_items(definition, text)), text};
-        case PropertyType::Bool: return {name, number != 0 ? "yes" : "no", number != 0};
+        case PropertyType::Text:
+        case PropertyType::Words: return std::string(trim(bytes.substr(0, bytes.find('\0'))));
+        case PropertyType::Bool: return number != 0;
         case PropertyType::Count:
-            return {name, std::string(trim(fmt::format("{} {}", number, definition.unit))), number};
-        case PropertyType::Hex: return {name, fmt::format("{:#x}", number), number};
-        case PropertyType::Bytes: return {name, format_bytes(number), number};
-        case PropertyType::Version: return {name, version_text(number), number};
-        case PropertyType::Enum:
-            return {name, code_name(definition.names, number), code_name(definition.names, number)};
-        case PropertyType::Sizes: {
-            const std::vector<std::size_t> sizes = as_array<std::size_t>(bytes);
-            return {name, fmt::format("{}", fmt::join(sizes, " x ")), sizes};
-        }
+        case PropertyType::Hex:
+        case PropertyType::Bytes:
+        case PropertyType::Version: return number;
+        case PropertyType::Enum: return code_name(definition.names, number);
+        case PropertyType::Sizes: return as_array<std::size_t>(bytes);
         case PropertyType::Flags:
         case PropertyType::EnumList:
         case PropertyType::NamedVersions: break;
     }
-    const std::vector<std::string> items = list_items(definition, bytes);
-    return {name, as_lines(items), items};
+    return list_items(definition, bytes);
+}
+
+/// Throws Json::exception if the value is of another type.
+std::string value_text(const PropertyDefinition& definition, const Json& value) {
+    switch (definition.type) {
+        case PropertyType::Text:
+        case PropertyType::Enum: return value.get<std::string>();
+        case PropertyType::Words: return as_lines(list_items(definition, value.get<std::string>()));
+        case PropertyType::Bool: return value.get<bool>() ? "yes" : "no";
+        case PropertyType::Count:
+            return std::string(trim(fmt::format("{} {}", value.get<cl_ulong>(), definition.unit)));
+        case PropertyType::Hex: return fmt::format("{:#x}", value.get<cl_ulong>());
+        case PropertyType::Bytes: return format_bytes(value.get<cl_ulong>());
+        case PropertyType::Version: return version_text(value.get<cl_ulong>());
+        case PropertyType::Sizes:
+            return fmt::format("{}", fmt::join(value.get<std::vector<std::size_t>>(), " x "));
+        case PropertyType::Flags:
+        case PropertyType::EnumList:
+        case PropertyType::NamedVersions: break;
+    }
+    return as_lines(value.get<std::vector<std::string>>());
+}
+
+Property property_of(const PropertyDefinition& definition, const Json& value) {
+    return {std::string(definition.key.name), value_text(definition, value), value};
+}
+
+/// `formats` is a list of orders and types, or else an error's text.
+Property formats_property(const std::string& access, const Json& formats) {
+    if (formats.is_string()) return {access, formats.get<std::string>(), formats};
+    std::vector<std::string> lines;
+    for (const Json& format : formats)
+        lines.push_back(format.at("order").get<std::string>() + ' ' + format.at("type").get<std::string>());
+    return {access, as_lines(lines), formats};
+}
+
+DeviceReport device_from_json(const Json& json) {
+    const Json& properties = json.at("properties");
+    DeviceReport device{json.at("index").get<int>(), properties.at("CL_DEVICE_NAME").get<std::string>()};
+    for (const PropertyDefinition& definition : device_property_table()) {
+        const auto value = properties.find(definition.key.name);
+        if (value != properties.end()) device.properties.push_back(property_of(definition, *value));
+    }
+    for (const auto& access : json.at("image_formats").items())
+        device.image_formats.push_back(formats_property(access.key(), access.value()));
+    return device;
 }
 
 /// 120 for "OpenCL 1.2 ...".
@@ -108,7 +147,7 @@ Properties read_properties(std::span<const PropertyDefinition> table, Query quer
             continue;
         std::string bytes(size, '\0');
         if (size == 0 || query(handle, key, size, bytes.data(), nullptr) == CL_SUCCESS) {
-            properties.push_back(decode_property(definition, bytes));
+            properties.push_back(property_of(definition, decoded_value(definition, bytes)));
         }
     }
     return properties;
@@ -117,15 +156,12 @@ Properties read_properties(std::span<const PropertyDefinition> table, Query quer
 Property read_image_formats(const cl::Context& context, const char* access_name, cl_mem_flags access) {
     std::vector<cl::ImageFormat> formats;
     context.getSupportedImageFormats(access, CL_MEM_OBJECT_IMAGE2D, &formats);
-    std::vector<std::string> lines;
     Json value = Json::array();
     for (const cl::ImageFormat& format : formats) {
-        const std::string order = code_name(channel_order_names(), format.image_channel_order);
-        const std::string type = code_name(channel_type_names(), format.image_channel_data_type);
-        lines.push_back(fmt::format("{} {}", order, type));
-        value.push_back({{"order", order}, {"type", type}});
+        value.push_back({{"order", code_name(channel_order_names(), format.image_channel_order)},
+                         {"type", code_name(channel_type_names(), format.image_channel_data_type)}});
     }
-    return {access_name, as_lines(lines), value};
+    return formats_property(access_name, value);
 }
 
 DeviceReport report_device(const Device& device) {
@@ -157,6 +193,21 @@ std::vector<PlatformReport> inspect(std::span<const Device> devices, bool empty_
         if (empty_platforms || !report.devices.empty()) reports.push_back(std::move(report));
     }
     return reports;
+}
+
+std::vector<DeviceReport> load_device_reports(const std::filesystem::path& path) {
+    const Json json = read_versioned_json(path, devices_format, devices_version, "platforms");
+    std::vector<DeviceReport> devices;
+    try {
+        for (const Json& platform : json.at("platforms")) {
+            for (const Json& device : platform.at("devices")) devices.push_back(device_from_json(device));
+        }
+    } catch (const Json::exception& error) {
+        throw Error(fmt::format("{} is not a whole report of 'klens devices --json': {}", path.string(),
+                                error.what()));
+    }
+    if (devices.empty()) throw Error(fmt::format("{} lists no device", path.string()));
+    return devices;
 }
 
 }  // namespace klens

@@ -9,4 +9,7 @@ namespace klens {
 /// platforms that have none of them.
 std::vector<PlatformReport> inspect(std::span<const Device> devices, bool empty_platforms);
 
+/// The devices in a file that `klens devices --json` or the inspector wrote. Throws Error.
+std::vector<DeviceReport> load_device_reports(const std::filesystem::path& path);
+
 }  // namespace klens

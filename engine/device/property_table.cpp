@@ -178,6 +178,7 @@ std::span<const PropertyDefinition> device_property_table() {
         {NAMED(CL_DEVICE_PARTITION_AFFINITY_DOMAIN), 120, Flags, "", affinity_domains},
         {NAMED(CL_DEVICE_REFERENCE_COUNT), 120, Count},
         {NAMED(CL_DEVICE_IL_VERSION), 210, Words},
+        {NAMED(CL_DEVICE_SPIR_VERSIONS), 100, Words},
         {NAMED(CL_DEVICE_BUILT_IN_KERNELS), 120, Words},
         {NAMED(CL_DEVICE_EXTENSIONS), 100, Words},
         {NAMED(CL_DEVICE_OPENCL_C_ALL_VERSIONS), 300, NamedVersions},

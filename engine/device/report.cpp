@@ -10,11 +10,30 @@
 namespace klens {
 namespace {
 
-/// "work group" finds CL_DEVICE_MAX_WORK_GROUP_SIZE.
+/// What people type, and what the headers have for it.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 14> header_words{
+    {{"memory", "mem"},
+     {"size", "width"},
+     {"size", "height"},
+     {"size", "depth"},
+     {"fp16", "half"},
+     {"half", "fp16"},
+     {"fp64", "double"},
+     {"double", "fp64"},
+     {"fp32", "single"},
+     {"maximum", "max"},
+     {"cores", "compute_units"},
+     {"workgroup", "work_group"},
+     {"texture", "image"},
+     {"allocation", "alloc"}}};
+
 bool matches_search(std::string_view text, std::string_view search) {
-    std::string as_identifier(trim(search));
-    std::ranges::replace(as_identifier, ' ', '_');
-    return contains_ignoring_case(text, trim(search)) || contains_ignoring_case(text, as_identifier);
+    const std::string lower = lowercase(search);
+    return std::ranges::all_of(words_of(lower, " \t"), [&](std::string_view word) {
+        return contains_ignoring_case(text, word) || std::ranges::any_of(header_words, [&](const auto& pair) {
+                   return pair.first == word && contains_ignoring_case(text, pair.second);
+               });
+    });
 }
 
 std::string matching_lines(std::string_view text, std::string_view search) {
@@ -46,7 +65,7 @@ Json to_json(const std::vector<PlatformReport>& platforms) {
         for (const DeviceReport& device : platform.devices) devices.push_back(to_json(device));
         list.push_back({{"properties", to_json(platform.properties)}, {"devices", devices}});
     }
-    return {{"platforms", list}};
+    return {{"format", devices_format}, {"version", devices_version}, {"platforms", list}};
 }
 
 std::string to_text(const Properties& properties, int indent) {
@@ -102,6 +121,27 @@ std::vector<PropertyPair> pair_up(const Properties& left, const Properties& righ
     }
     std::erase_if(pairs, [](const PropertyPair& pair) { return pair.name.empty(); });
     return pairs;
+}
+
+FormatMatrix format_matrix(const DeviceReport& device) {
+    FormatMatrix matrix;
+    const auto listed = [](std::vector<std::string>& names, const Json& constant) {
+        std::string name = constant.get<std::string>();
+        if (name.starts_with("CL_")) name.erase(0, 3);
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
+        return name;
+    };
+    for (const auto& [access, mark] :
+         {std::pair("read_only", 'R'), std::pair("write_only", 'W'), std::pair("read_write", '+')}) {
+        const auto formats = std::ranges::find(device.image_formats, access, &Property::name);
+        if (formats == device.image_formats.end() || !formats->value.is_array()) continue;
+        for (const Json& format : formats->value) {
+            std::string& marks = matrix.access[{listed(matrix.orders, format.at("order")),
+                                                listed(matrix.types, format.at("type"))}];
+            if (!marks.ends_with(mark)) marks += mark;
+        }
+    }
+    return matrix;
 }
 
 }  // namespace klens

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,9 @@ struct PlatformReport {
     std::vector<DeviceReport> devices;
 };
 
+inline constexpr std::string_view devices_format = "klens-devices";
+inline constexpr int devices_version = 1;
+
 Json to_json(const Properties& properties);
 Json to_json(const DeviceReport& device);
 Json to_json(const std::vector<PlatformReport>& platforms);
@@ -47,7 +51,18 @@ struct PropertyPair {
 
     [[nodiscard]] bool differs() const { return left != right; }
 };
-/// Only what matches `search`: whole properties by their names, or else the lines of their values.
+/// Which accesses each 2D image format allows.
+struct FormatMatrix {
+    std::vector<std::string> orders;  ///< These two are without "CL_", in the driver's order.
+    std::vector<std::string> types;
+    /// By order and type: "R" to read, "W" to write, "RW" for either, and "RW+" for both in one kernel.
+    std::map<std::pair<std::string, std::string>, std::string> access;
+};
+
+FormatMatrix format_matrix(const DeviceReport& device);
+
+/// Only what matches `search`: whole properties by their names, or else the lines of their values. Its words
+/// may come in any order, and the likes of "memory" and "fp16" also find the headers' "MEM" and "HALF".
 std::vector<PropertyPair> pair_up(const Properties& left, const Properties& right, std::string_view search);
 
 }  // namespace klens

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <thread>
 
+#include "device/build_log.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -34,7 +35,10 @@ void set_number(cl::Kernel& kernel, cl_uint index, const binding::Number& number
 BuiltProgram build_program(const Context& context, const Variant& variant, const KernelName& name) {
     ActivityReporter reporter(context.options.activity);
     reporter.report(Phase::Building, name);
-    return {context, variant.source(), variant.build_options(), variant.filter->spec_name()};
+    if (context.options.activity != nullptr) ++context.options.activity->programs_built;
+    const bool can_tell_usage = context.device.lists_extension("cl_nv_compiler_options");
+    return {context, variant.source(), variant.build_options() + (can_tell_usage ? " -cl-nv-verbose" : ""),
+            variant.filter->spec_name()};
 }
 
 }  // namespace
@@ -58,12 +62,15 @@ Kernel::Kernel(const Context& context, const Program& program)
       program_(build_program(context, program.variant, name_)),
       handle_(program_.handle(), program.variant.pass().name.c_str()) {
     const cl::Device& device = context.device.handle;
+    AssemblerReport assembler = split_assembler_report(program_.log(), program.variant.pass().name);
     info_ = std::make_shared<KernelInfo>(KernelInfo{
         .work_group_limit = handle_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device),
         .preferred_multiple = handle_.getWorkGroupInfo<CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE>(device),
         .local_bytes = handle_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device),
         .private_bytes = handle_.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device),
-        .build_log = program_.log()});
+        .build_log = std::move(assembler.rest),
+        .registers = assembler.registers,
+        .spill_bytes = assembler.spill_bytes});
     group_limit_ = info_->work_group_limit;
     const auto required = handle_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
     if (required[0] != 0)

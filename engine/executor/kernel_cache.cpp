@@ -83,6 +83,12 @@ void KernelCache::defer_disk_writes() {
     store_after_.reset();
 }
 
+void KernelCache::wait_until_idle() {
+    std::unique_lock lock(mutex_);
+    store_after_.reset();
+    idle_.wait(lock, [this] { return !working_; });
+}
+
 void KernelCache::build_later(PendingBuilds builds) {
     if (!on_built_) builds.clear();
     std::vector<std::string> keys;
@@ -119,6 +125,16 @@ void KernelCache::store(const Kernel& kernel) const {
     kernel.program().store();
 }
 
+template <typename Work>
+void KernelCache::work_unlocked(std::unique_lock<std::mutex>& lock, const Work& work) {
+    working_ = true;
+    lock.unlock();
+    work();
+    lock.lock();
+    working_ = false;
+    idle_.notify_all();
+}
+
 void KernelCache::serve() {
     std::unique_lock lock(mutex_);
     bool has_built = false;
@@ -138,15 +154,11 @@ void KernelCache::serve() {
         } else if (!pending_.empty()) {
             const std::shared_ptr<const PendingBuild> pending = std::move(pending_.front());
             pending_.pop_front();
-            lock.unlock();
-            has_built = build_pending(*pending) || has_built;
-            lock.lock();
+            work_unlocked(lock, [&] { has_built = build_pending(*pending) || has_built; });
         } else {
             const std::shared_ptr<const Kernel> kernel = std::move(unstored_.front());
             unstored_.pop_front();
-            lock.unlock();
-            store(*kernel);
-            lock.lock();
+            work_unlocked(lock, [&] { store(*kernel); });
         }
     }
 }

@@ -39,6 +39,8 @@ public:
     /// Until the next build_later(). Fetching a binary from PoCL stalls running kernels, and spoils their
     /// times.
     void defer_disk_writes();
+    /// The same, and waits for a build or a write that has begun.
+    void wait_until_idle();
 
 private:
     struct Entry {
@@ -49,6 +51,8 @@ private:
     void insert(const Program& program, std::shared_ptr<Kernel> kernel);
     bool build_pending(const PendingBuild& pending);
     void store(const Kernel& kernel) const;
+    template <typename Work>
+    void work_unlocked(std::unique_lock<std::mutex>& lock, const Work& work);
     void serve();
 
     Context context_;
@@ -58,6 +62,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
+    std::condition_variable idle_;
     std::map<std::string, Entry> entries_;
     std::set<std::string> failed_;
     std::vector<std::string> pending_keys_;
@@ -65,7 +70,8 @@ private:
     std::deque<std::shared_ptr<const Kernel>> unstored_;
     Clock::time_point start_after_;
     std::optional<Clock::time_point> store_after_;
-    bool asleep_ = false;  ///< The thread waits with no time limit.
+    bool asleep_ = false;   ///< The thread waits with no time limit.
+    bool working_ = false;  ///< It is building or writing.
     bool stopping_ = false;
     std::thread thread_;
 };

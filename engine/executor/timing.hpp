@@ -18,6 +18,8 @@ struct KernelInfo {
     std::size_t local_bytes = 0;
     std::size_t private_bytes = 0;
     std::string build_log;
+    std::optional<std::size_t> registers;  ///< For each work-item. Only NVIDIA's compiler tells these two.
+    std::optional<std::size_t> spill_bytes;
 };
 
 /// One launch, timed by its event.

@@ -213,4 +213,11 @@ std::string format_spec(const Stage& stage) {
     return settings.empty() ? name : fmt::format("{}:{}", name, join(settings, ","));
 }
 
+std::string chain_summary(const Chain& chain) {
+    std::vector<std::string> specs;
+    for (const Stage& stage : chain)
+        specs.push_back(stage.filter->name + format_spec(stage).substr(stage.filter->spec_name().size()));
+    return specs.empty() ? "no filter" : join(specs, " + ");
+}
+
 }  // namespace klens

@@ -42,6 +42,14 @@ struct Stage {
 /// Stages in the order in which they apply.
 using Chain = std::vector<Stage>;
 
+/// A picture seen through a chain. An empty chain shows the picture itself.
+struct View {
+    std::shared_ptr<const Image> picture;
+    Chain chain;  ///< With no bypassed stages.
+
+    bool operator==(const View&) const = default;
+};
+
 /// Throws UsageError beyond the limit.
 void check_chain_length(std::size_t stages);
 
@@ -70,6 +78,9 @@ std::vector<std::string> files_read_by(const Chain& chain);
 Stage parse_spec(std::string_view spec);
 /// Its keys and values.
 std::vector<std::pair<std::string, std::string>> settings_in(std::string_view spec);
+
+/// The stages' SPECs with bare file names, as in "gray + mine:sigma=2".
+std::string chain_summary(const Chain& chain);
 
 /// The shortest SPEC for the stage: settings at their defaults are left out.
 std::string format_spec(const Stage& stage);

@@ -61,7 +61,8 @@ std::string format_steps(double amount, int steps) {
 std::string Difference::text() const {
     if (!same_size) return "the sizes differ";
     if (largest == 0) return "pixels identical";
-    return fmt::format("largest difference {} at ({}, {})", format_steps(largest, steps), x, y);
+    return fmt::format("largest difference {} at ({}, {}), {}", format_steps(largest, steps), x, y,
+                       pixels == 1 ? "1 pixel differs" : fmt::format("{} pixels differ", pixels));
 }
 
 Difference difference_between(const Image& a, const Image& b, double tolerated) {

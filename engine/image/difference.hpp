@@ -22,7 +22,7 @@ struct Difference {
     std::size_t pixels = 0;  ///< That differ by more than was tolerated.
     int steps = 0;
 
-    /// "pixels identical", or the likes of "largest difference 4/255 at (3, 7)".
+    /// "pixels identical", or the likes of "largest difference 4/255 at (3, 7), 12 pixels differ".
     [[nodiscard]] std::string text() const;
 };
 

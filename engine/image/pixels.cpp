@@ -155,4 +155,11 @@ std::string_view depth_name(Depth depth) {
     return depth == Depth::U16 ? "16-bit" : "float";
 }
 
+Image cropped(const Image& image, const Rect& part) {
+    Image result(part.size(), image.depth());
+    result.set_profile(image.profile());
+    copy_part(image, part.x, part.y, result, 0, 0, part.size());
+    return result;
+}
+
 }  // namespace klens

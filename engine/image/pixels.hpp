@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "klens/image.hpp"
+#include "image/rect.hpp"
 
 namespace klens {
 
@@ -20,6 +20,9 @@ Image convert_depth(const Image& image, Depth depth);
 
 /// Copies `size` pixels from (left, top) to (x, y). Both pictures must hold them, at one depth.
 void copy_part(const Image& from, int left, int top, Image& to, int x, int y, Size size);
+
+/// With the picture's profile. `part` must lie inside it.
+Image cropped(const Image& image, const Rect& part);
 
 /// Applies an EXIF orientation. Those outside 1 to 8 change nothing.
 Image upright(Image image, int orientation);

@@ -24,15 +24,14 @@ void check_driver_agrees(const Device& device, const NativeGl& gl) {
     if (query == nullptr) {
         if (device.lists_extension("cl_khr_gl_sharing") || device.lists_extension("cl_APPLE_gl_sharing"))
             return;
-        throw Error("its driver has no GL sharing");
+        throw Error(no_gl_sharing);
     }
     cl_device_id named = nullptr;
     std::size_t size = 0;
     const cl_int status = query(context_properties(device.platform, gl.properties).data(),
                                 CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR, sizeof(cl_device_id), &named, &size);
     if (status == CL_SUCCESS && size != 0 && named == device.handle()) return;
-    if (device.is_cpu() && !device.lists_extension("cl_khr_gl_sharing"))
-        throw Error("its driver has no GL sharing");
+    if (device.is_cpu() && !device.lists_extension("cl_khr_gl_sharing")) throw Error(no_gl_sharing);
     if (status == CL_SUCCESS) throw Error("its driver says that it does not draw this window");
     throw Error(
         fmt::format("its driver rejects the window's {} context with {}", gl.api, status_name(status)));
@@ -48,7 +47,8 @@ Context context_for_gl(const Device& device, const ContextOptions& options) {
 }
 
 std::string sharing_advice(const Device& device) {
-    if (device.is_cpu()) return "";
+    if (device.is_cpu())
+        return " A CPU loses little by copying. To share, install your GPU's own OpenCL driver.";
     std::string advice = fmt::format(
         " The window is drawn by {}. If that is another GPU, move it with PRIME offload: "
         "__NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia, or DRI_PRIME=1 with Mesa.",

@@ -6,6 +6,8 @@
 // cl_khr_gl_sharing, with the GL context that is current on the calling thread.
 namespace klens {
 
+inline constexpr const char* no_gl_sharing = "its driver has no GL sharing (cl_khr_gl_sharing)";
+
 /// The driver refused a call for sharing memory. Copying may still work.
 class SharingError : public Error {
 public:

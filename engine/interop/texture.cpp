@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "klens/error.hpp"
+#include "plan/device_description.hpp"
 
 namespace klens {
 namespace {
@@ -27,7 +27,7 @@ void check_texture_size(Size size) {
     GLint longest_side = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &longest_side);
     if (size.width > longest_side || size.height > longest_side) {
-        throw Error(
+        throw TooLarge(
             fmt::format("a {}x{} picture cannot be shown: this display's textures end at {} pixels a side",
                         size.width, size.height, longest_side));
     }
@@ -49,7 +49,7 @@ Texture::Texture(Size size, const TextureFormat& format) : size_(size), format_(
                  channel_type(depth()), nullptr);
     if (glGetError() == GL_OUT_OF_MEMORY) {
         glDeleteTextures(1, &name_);
-        throw Error(fmt::format("the display has no memory for a {}x{} picture", size.width, size.height));
+        throw TooLarge(fmt::format("the display has no memory for a {}x{} picture", size.width, size.height));
     }
 }
 

@@ -28,14 +28,14 @@ inline const TextureFormat& texture_format(Depth depth) {
     return texture_formats.at(static_cast<std::size_t>(depth));
 }
 
-/// Throws Error if the current context's textures cannot be so large.
+/// Throws TooLarge if the current context's textures cannot be so large.
 void check_texture_size(Size size);
 
 /// A complete RGBA texture with a single level, as sharing needs, and with row 0 at the top.
 /// It may be used and destroyed in any context of the share group that made it.
 class Texture {
 public:
-    /// Its content is undefined. Throws Error if GL cannot hold it.
+    /// Its content is undefined. Throws TooLarge if GL cannot hold it.
     Texture(Size size, const TextureFormat& format);
     Texture(Size size, Depth depth) : Texture(size, texture_format(depth)) {}
     /// Over a Vulkan image's dedicated memory, with optimal tiling. The descriptor becomes GL's.

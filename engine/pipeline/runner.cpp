@@ -48,7 +48,7 @@ RunReport Runner::run(const Chain& chain, const RunOptions& options, const std::
 }
 
 Image Runner::result() {
-    Image image = transfers_.download({std::get<Layout>(target_.shape.value()), target_.memory});
+    Image image = transfers_.download(result_surface());
     image.set_profile(profile_);
     return image;
 }

@@ -32,6 +32,10 @@ public:
     void result_frame(std::string& into) const;
     /// `into` must have the room.
     void result_frame(std::span<std::byte> into) const;
+    /// On the device, until the next run.
+    [[nodiscard]] Surface result_surface() const {
+        return {std::get<Layout>(target_.shape.value()), target_.memory};
+    }
     [[nodiscard]] Size result_size() const { return result_size_; }
 
     /// Loads, runs and downloads.

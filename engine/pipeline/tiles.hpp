@@ -17,4 +17,7 @@ Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chai
 /// In tiles that have at most this size, margins included.
 Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest);
 
+/// The view's result, as `klens run` gives it.
+Filtered render(const std::shared_ptr<KernelCache>& kernels, const View& view);
+
 }  // namespace klens

@@ -1,5 +1,9 @@
 #include "plan/conversions.hpp"
 
+#include <fmt/format.h>
+
+#include <utility>
+
 #include "plan/lowering.hpp"
 
 namespace klens {

@@ -1,5 +1,7 @@
 #include "plan/fills.hpp"
 
+#include <utility>
+
 namespace klens {
 namespace {
 

@@ -1,5 +1,9 @@
 #include "plan/fusion.hpp"
 
+#include <fmt/format.h>
+
+#include <utility>
+
 #include "filter/fusion.hpp"
 #include "plan/lowering.hpp"
 

@@ -1,5 +1,7 @@
 #include "plan/lifetimes.hpp"
 
+#include <utility>
+
 namespace klens {
 
 Plan assign_lifetimes(Plan plan) {

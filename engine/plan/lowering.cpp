@@ -1,6 +1,7 @@
 #include "plan/lowering.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "filter/library.hpp"
 #include "support/text.hpp"

@@ -1,5 +1,7 @@
 #include "plan/patch.hpp"
 
+#include <fmt/format.h>
+
 #include "plan/lowering.hpp"
 #include "plan/planner.hpp"
 #include "plan/stand_ins.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "plan/conversions.hpp"
 #include "plan/fills.hpp"
 #include "plan/lifetimes.hpp"

@@ -1,5 +1,7 @@
 #include "plan/raw_frames.hpp"
 
+#include <fmt/format.h>
+
 #include "plan/lowering.hpp"
 
 namespace klens {

@@ -1,5 +1,7 @@
 #include "plan/tiling.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "plan/planner.hpp"

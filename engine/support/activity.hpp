@@ -45,6 +45,8 @@ public:
 
     /// Asks for the work in hand to end early. Whoever sets it clears it.
     std::atomic<bool> cancelled = false;
+    /// From source or from a cache.
+    std::atomic<std::uint32_t> programs_built = 0;
 
 private:
     friend class ActivityReporter;

@@ -15,6 +15,7 @@ using EmbeddedFiles = std::span<const EmbeddedFile>;
 
 EmbeddedFiles embedded_assets();
 EmbeddedFiles embedded_bench();
+EmbeddedFiles embedded_fonts();
 EmbeddedFiles embedded_kernels();
 EmbeddedFiles embedded_shaders();
 

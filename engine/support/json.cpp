@@ -25,10 +25,12 @@ Json parse_json_text(const std::string& text) {
 
 }  // namespace
 
-Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version) {
+Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version,
+                         const char* unnamed_key) {
     const std::string text = read_file(path, max_text_bytes);
     try {
         Json json = parse_json_text(text);
+        if (unnamed_key != nullptr && json.contains(unnamed_key) && !json.contains("format")) return json;
         if (!json.is_object() || json.value("format", Json()) != std::string(format)) {
             throw Error(fmt::format(R"(it lacks "format": "{}")", format));
         }

@@ -16,7 +16,9 @@ inline std::string json_text(const Json& json) {
 }
 
 /// The content of a JSON file of ours, whose "format" and "version" keys have been checked. Throws Error.
-Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version);
+/// One that has `unnamed_key` and no "format" dates from before its format had a name.
+Json read_versioned_json(const std::filesystem::path& path, std::string_view format, int newest_version,
+                         const char* unnamed_key = nullptr);
 
 /// A string, or for a name that is not UTF-8, which a JSON string cannot hold, an array of its bytes.
 inline Json path_to_json(const std::string& path) {

@@ -144,4 +144,26 @@ std::string digest(std::string_view data) {
     return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+std::string format_time(Milliseconds time) {
+    const double ms = time.count();
+    if (ms >= 999.5) return fmt::format("{:.2f} s", ms / 1000);
+    const int decimals =
+        3 - static_cast<int>(ms >= 0.9995) - static_cast<int>(ms >= 9.995) - static_cast<int>(ms >= 99.95);
+    return fmt::format("{:.{}f} ms", ms, decimals);
+}
+
+std::string csv_text(std::string_view text) {
+    const bool like_formula =
+        !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+    std::string cell = like_formula ? "\"'" : "\"";
+    for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+    return cell + '"';
+}
+
+std::string format_rate(double amount, std::string_view unit) {
+    std::string_view prefixes = "MGT";
+    for (amount /= 1e6; amount >= 999.5 && prefixes.size() > 1; amount /= 1000) prefixes.remove_prefix(1);
+    return fmt::format("{:.3g} {}{}", amount, prefixes.front(), unit);
+}
+
 }  // namespace klens

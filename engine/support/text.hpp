@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/time.hpp"
+
 namespace klens {
 
 std::string_view trim(std::string_view text);
@@ -40,6 +42,15 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
 
 /// For example "1.5 GiB".
 std::string format_bytes(std::uint64_t bytes);
+
+/// For example "12.5 GB/s", for the unit "B/s".
+std::string format_rate(double amount, std::string_view unit);
+
+/// Three significant digits, as in "0.412 ms".
+std::string format_time(Milliseconds time);
+
+/// A quoted cell, which a spreadsheet will not take for a formula.
+std::string csv_text(std::string_view text);
 
 /// `word`, quoted if a POSIX shell would not take it as it is.
 std::string shell_word(std::string_view word);

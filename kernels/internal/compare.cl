@@ -27,12 +27,13 @@ KLENS_INLINE lane ssim(Moments m) {
     return (2.0f * ab + c1) * (2.0f * (m.product - ab) + c2) / ((squares + c1) * (m.squares - squares + c2));
 }
 
-/// Each work-item walks down a strip of the two pictures, and leaves its share of the figures.
+/// Each work-item walks down a strip of the two pictures, and leaves its share of the figures. They are those of
+/// the `width` by `height` pixels from `corner`.
 //: @item(1, cpu ? 64 : 32) @group(cpu ? 4 : 64, 1)
-kernel void compare(Input a, Input b, global Partial* partials, float steps,
+kernel void compare(Input a, Input b, global Partial* partials, float steps, int2 corner, int width, int height,
                     constant float* weight)  //: [11] = exp(-(i - 5)^2 / 4.5) / 3.759232795169263
 {
-    const int2 size = size_of(a);
+    const int2 size = (int2)(width, height);
     const int x = item_x(), top = item_y();
     if (x >= size.x || top >= size.y) return;
     const int bottom = min(top + KLENS_ITEM_Y, size.y);
@@ -47,11 +48,11 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
     const int first = max(top, REACH), last = min(bottom, size.y - REACH);
     lane similarity = 0.0f;
     for (int taken = 0; taken < last - first + 2 * REACH; ++taken) {
-        const int y = first - REACH + taken;
+        const int y = corner.y + first - REACH + taken;
         Moments row[3] = {none, none, none};
 #pragma unroll
         for (int k = 0; k < TAPS; ++k) {
-            const Pixels p = load(a, x + k - REACH, y), q = load(b, x + k - REACH, y);
+            const Pixels p = load(a, corner.x + x + k - REACH, y), q = load(b, corner.x + x + k - REACH, y);
             add_moments(&row[0], p.r, q.r, weight[k]);
             add_moments(&row[1], p.g, q.g, weight[k]);
             add_moments(&row[2], p.b, q.b, weight[k]);
@@ -64,20 +65,22 @@ kernel void compare(Input a, Input b, global Partial* partials, float steps,
         similarity += (float)(taken >= 2 * REACH) * (ssim(pending[0][0]) + ssim(pending[1][0]) + ssim(pending[2][0]));
     }
 
-    lane squared = 0.0f, worst = 0.0f, worst_row = 0.0f;
+    lane squared = 0.0f, worst = 0.0f, worst_row = 0.0f, differing = 0.0f;
     for (int y = top; y < bottom; ++y) {
-        const Pixels d = differences(load(a, x, y), load(b, x, y), steps);
+        const Pixels d = differences(load(a, corner.x + x, corner.y + y), load(b, corner.x + x, corner.y + y), steps);
         const lane most = largest_channel(d);
         squared += d.r * d.r + d.g * d.g + d.b * d.b;
         worst_row = most > worst ? (float)(y - top) : worst_row;
         worst = lane_max(worst, most);
+        differing += most > 0.0f ? 1.0f : 0.0f;
     }
 
     Partial result = {0};
     for (int i = 0; i < min(LANES, size.x - x); ++i) {
         const bool window_fits = x + i >= REACH && x + i < size.x - REACH;
         const Partial column = {lane_element(squared, i), lane_element(similarity, i) * (float)window_fits,
-                                lane_element(worst, i), (top + (int)lane_element(worst_row, i)) * size.x + x + i};
+                                lane_element(worst, i), (top + (int)lane_element(worst_row, i)) * size.x + x + i,
+                                (uint)lane_element(differing, i), 0.0f};
         result = merged(result, column);
     }
     partials[get_global_id(1) * ((size.x + LANES - 1) / LANES) + get_global_id(0)] = result;

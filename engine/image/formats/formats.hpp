@@ -33,6 +33,8 @@ std::string encode_exr(const Image& image, const SaveOptions& options);
 std::string encode_bmp(const Image& image, const SaveOptions& options);
 std::string encode_hdr(const Image& image, const SaveOptions& options);
 
+std::string base64(std::string_view bytes);
+
 /// Throws Error beyond the limit of pixels, before anything is allocated.
 Size checked_size(std::int64_t width, std::int64_t height);
 Error damaged(std::string_view detail);

@@ -103,4 +103,13 @@ Image decode_rare_bmp(std::string_view content) {
     return decode_by_magick(content, "BMP");
 }
 
+std::string base64(std::string_view bytes) {
+    std::size_t length = 0;
+    const std::unique_ptr<char, decltype(&MagickFree)> text(
+        Base64Encode(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), &length),
+        MagickFree);
+    if (!text) throw std::bad_alloc();
+    return {text.get(), length};
+}
+
 }  // namespace klens::formats
