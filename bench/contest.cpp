@@ -6,6 +6,7 @@
 
 #include "analysis/benchmark.hpp"
 #include "analysis/device_choice.hpp"
+#include "analysis/device_rates.hpp"
 #include "entrant.hpp"
 #include "filter/library.hpp"
 #include "image/decode.hpp"

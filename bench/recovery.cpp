@@ -1,6 +1,8 @@
 // How the viewer gets over a kernel that crashes or never ends. Arguments: a picture, and then any for the
 // viewer.
 
+#include <fmt/format.h>
+
 #include <fstream>
 #include <future>
 

@@ -19,6 +19,7 @@ struct BenchArguments {
     RawFlags raw;
     std::optional<std::string> against;
     MaxDiffFlag max_diff;
+    MaxFlipFlag max_flip;
     std::optional<TimeLimit> timeout;
     int runs = 0;
     bool apart = false;
@@ -125,10 +126,11 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
     const Shape input = result_shape(before, {image.size(), image.depth()}, Form::Gpu);
     arguments.max_diff.warn_if_unreachable(result_shape({baseline}, input, Form::Gpu).depth,
                                            result_shape({chain.back()}, input, Form::Gpu).depth);
+    const bool with_flip = arguments.max_flip.limit().has_value();
     warn_of_unequal_settings(chain.back(), baseline);
     const Context context = arguments.device.open();
     StageBenchmark benchmark(std::make_shared<KernelCache>(context), image, before);
-    const Verdict verdict = compare_versions(benchmark, baseline, chain.back());
+    const Verdict verdict = compare_versions(benchmark, baseline, chain.back(), with_flip);
     const Speedup& speedup = verdict.speedup;
     if (arguments.json) {
         print_json({{"device", context.device.name},
@@ -138,15 +140,19 @@ void print_verdict(const BenchArguments& arguments, const Chain& chain, const Im
                     {"speedup", speedup.ratio},
                     {"margin", speedup.margin},
                     {"noise", speedup.is_noise},
-                    {"max_diff", verdict.difference.largest}});
+                    {"max_diff", verdict.difference.largest},
+                    {"differing_pixels", verdict.difference.pixels},
+                    {"flip", verdict.flip ? Json(*verdict.flip) : Json()}});
     } else {
         fmt::print("{}\n{:.3f} ms against {:.3f} ms on {}; medians of {} runs each, taken in turn\n",
                    verdict.text(), speedup.candidate.count(), speedup.baseline.count(), context.device.name,
                    speedup.pairs);
+        if (verdict.flip) fmt::print("FLIP {:.4f}\n", *verdict.flip);
     }
     std::fflush(stdout);
     if (arguments.max_diff.is_exceeded_by(verdict.difference.largest))
         throw Error(fmt::format("the pixels differ by more than {}", arguments.max_diff.text));
+    if (const auto miss = arguments.max_flip.miss(verdict.flip)) throw Error(*miss);
 }
 
 void bench(const BenchArguments& arguments) {
@@ -161,9 +167,12 @@ void bench(const BenchArguments& arguments) {
                              .apart = arguments.apart};
     if (arguments.runs != 0) options.runs = arguments.runs;
     if (arguments.all_devices) {
-        const std::vector<Device> devices = match_devices(list_devices(), arguments.device.device);
-        print_ranking(rank_devices(devices, arguments.device.context_options(), image, chain, options), image,
-                      arguments.json);
+        std::vector<DeviceBenchmark> ranking;
+        for (const Device& device : match_devices(list_devices(), arguments.device.device))
+            ranking.push_back(
+                benchmark_device(device, arguments.device.context_options(), image, chain, options));
+        rank_fastest_first(ranking);
+        print_ranking(ranking, image, arguments.json);
         return;
     }
     const Context context = arguments.device.open();
@@ -201,6 +210,7 @@ void add_bench_command(CLI::App& app) {
         ->excludes("--runs", "--all-devices", "--out-format");
     arguments->max_diff.add_to(command, "Exit with status 1 if the two differ by more, as in 0 or 1/255")
         .needs("--against");
+    arguments->max_flip.add_to(command, "Exit with status 1 if their mean FLIP is higher").needs("--against");
     add_timeout_option(command, arguments->timeout);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);

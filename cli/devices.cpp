@@ -19,6 +19,7 @@ struct DevicesArguments {
     std::string search;
     std::string against;
     bool list = false;
+    bool summary = false;
     bool check_sharing = false;
     bool egl = false;
     bool json = false;
@@ -52,14 +53,44 @@ std::vector<PlatformReport> searched_reports(const std::vector<Device>& devices,
     return platforms;
 }
 
+DeviceReport report_of(const Device& device) {
+    return inspect({&device, 1}, false).at(0).devices.at(0);
+}
+
+/// The first GPU in a saved report, or else its first device.
+DeviceReport saved_device(const std::string& file) {
+    const std::vector<DeviceReport> devices = load_device_reports(file);
+    const auto gpu = std::ranges::find_if(devices, [](const DeviceReport& device) {
+        return !pair_up(device.properties, {}, "CL_DEVICE_TYPE_GPU").empty();
+    });
+    return gpu != devices.end() ? *gpu : devices.front();
+}
+
+void report_summaries(const std::vector<Device>& devices, const DevicesArguments& arguments) {
+    Json list = Json::array();
+    std::string text;
+    for (const Device& device : devices) {
+        const DeviceRates rates = device_rates(Context(device, arguments.device.context_options()));
+        list.push_back({{"index", device.index},
+                        {"name", device.name},
+                        {"memory_bytes_per_second", rates.memory_bytes_a_second},
+                        {"operations_per_second", rates.operations_a_second},
+                        {"upload_bytes_per_second", rates.upload_bytes_a_second},
+                        {"launch_ms", rates.launch.count()}});
+        text += fmt::format("{}{}  {}\n  {:<16} {:<14} {}\n", text.empty() ? "" : "\n", device.index,
+                            device.name, "", "measured", "reported");
+        for (const SummaryLine& line : summarize_device(report_of(device), rates))
+            text += fmt::format("  {:<16} {:<14} {}\n", line.subject, line.measured, line.reported);
+    }
+    fmt::print("{}", arguments.json ? json_text({{"devices", list}}) : text);
+}
+
 /// Lines in one list only are marked with < or >.
-void print_differences(const Device& left, const Device& right, const DevicesArguments& arguments) {
-    const auto properties_of = [](const Device& device) {
-        return all_properties(inspect({&device, 1}, false).at(0).devices.at(0));
-    };
+void print_differences(const DeviceReport& left, const DeviceReport& right,
+                       const DevicesArguments& arguments) {
     Json differences = Json::array();
     std::string text = fmt::format("< {}  {}\n> {}  {}\n", left.index, left.name, right.index, right.name);
-    for (const PropertyPair& pair : pair_up(properties_of(left), properties_of(right), arguments.search)) {
+    for (const PropertyPair& pair : pair_up(all_properties(left), all_properties(right), arguments.search)) {
         if (!pair.differs()) continue;
         differences.push_back({{"name", pair.name}, {"left", pair.left}, {"right", pair.right}});
         text += fmt::format("\n{}\n", pair.name);
@@ -133,10 +164,15 @@ void report_kernels(const std::vector<Device>& devices, const DevicesArguments& 
                                {"preferred_multiple", info.preferred_multiple},
                                {"local_bytes", info.local_bytes},
                                {"private_bytes", info.private_bytes},
+                               {"registers", info.registers ? Json(*info.registers) : Json()},
+                               {"spill_bytes", info.spill_bytes ? Json(*info.spill_bytes) : Json()},
                                {"build_log", info.build_log}});
             text += fmt::format("  {:<22} {:>12} {:>9} {:>12} {:>12}\n", pass.name, info.work_group_limit,
                                 info.preferred_multiple, format_bytes(info.local_bytes),
                                 format_bytes(info.private_bytes));
+            if (info.registers)
+                text += fmt::format("    {} registers, {} spilled\n", *info.registers,
+                                    format_bytes(info.spill_bytes.value_or(0)));
             if (!info.build_log.empty()) text += info.build_log + '\n';
         }
     }
@@ -164,6 +200,15 @@ void report_properties(const std::vector<Device>& devices, const DevicesArgument
         return;
     }
     print_summary(devices);
+    const auto is_bare = [](const PlatformReport& platform) {
+        return platform.properties.empty() &&
+               std::ranges::all_of(platform.devices,
+                                   [](const DeviceReport& device) { return all_properties(device).empty(); });
+    };
+    if (gl.empty() && std::ranges::all_of(platforms, is_bare)) {
+        fmt::print("\nNo property's name or value matches '{}'.\n", arguments.search);
+        return;
+    }
     fmt::print("\n{}", to_text(platforms));
     if (!gl.empty()) fmt::print("\nOpenGL\n{}", to_text(gl, 2));
 }
@@ -176,7 +221,13 @@ void show_devices(const DevicesArguments& arguments) {
     } else if (arguments.chain.given()) {
         report_kernels(devices, arguments);
     } else if (!arguments.against.empty()) {
-        print_differences(devices.front(), match_devices(all, arguments.against).front(), arguments);
+        const bool is_file = lowercase(arguments.against).ends_with(".json");
+        print_differences(report_of(devices.front()),
+                          is_file ? saved_device(arguments.against)
+                                  : report_of(match_devices(all, arguments.against).front()),
+                          arguments);
+    } else if (arguments.summary) {
+        report_summaries(devices, arguments);
     } else if (arguments.list && !arguments.json) {
         print_summary(devices);
     } else {
@@ -191,11 +242,13 @@ void add_devices_command(CLI::App& app) {
     CLI::App& command =
         *app.add_subcommand("devices", "Show every OpenCL platform and device, and the GL renderer");
     command.add_flag("--list", arguments->list, "One line for each device");
-    command.add_option("--search", arguments->search, "Only the properties whose name or value holds TEXT");
+    command.add_option("--search", arguments->search,
+                       "Only the properties whose name or value holds these words");
     command
         .add_option("--against", arguments->against,
-                    "Show how this device differs from --device (or the first)")
+                    "Show how this device, or a saved FILE.json, differs from --device (or the first)")
         ->type_name("DEVICE");
+    command.add_flag("--summary", arguments->summary, "In plain words, with measured rates");
     command.add_flag("--check-sharing", arguments->check_sharing,
                      "Try each route to the screen in each format, and time them");
     command.add_flag("--egl", arguments->egl, "Make the GL context through EGL");

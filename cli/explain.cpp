@@ -6,6 +6,7 @@
 #include "pipeline/pipeline.hpp"
 #include "plan/explanation.hpp"
 #include "plan/planner.hpp"
+#include "service/compiled_code.hpp"
 
 namespace klens {
 namespace {
@@ -17,6 +18,7 @@ struct ExplainArguments {
     RawFlags raw;
     DeviceFlags device;
     bool apart = false;
+    bool code = false;
     bool json = false;
 };
 
@@ -36,7 +38,13 @@ void explain(const ExplainArguments& arguments) {
     Task task = new_task({shape.size, shape.depth, context.form()}, opaque);
     task.chain = chain;
     task.target_format = out_format;
-    Pipeline pipeline(std::make_shared<KernelCache>(context));
+    const auto kernels = std::make_shared<KernelCache>(context);
+    if (arguments.code) {
+        const std::string code = compiled_code(kernels, std::move(task));
+        fmt::print("{}", arguments.json ? json_text({{"code", code}}) : code);
+        return;
+    }
+    Pipeline pipeline(kernels);
     TiledPlan tiled{pipeline.prepare({std::move(task)}, {.apart = arguments.apart})};
     if (const Size tile = tile_size(tiled.plan); tile != shape.size && !out_format)
         tiled = split_into_tiles(tiled.plan, tile, pipeline.fused_filters());
@@ -57,6 +65,7 @@ void add_explain_command(CLI::App& app) {
     arguments->chain.add_to(command);
     command.add_option("--size", arguments->size, "Plan for this size instead")->type_name("WxH");
     command.add_flag("--apart", arguments->apart, "Do not fuse per-pixel filters");
+    command.add_flag("--code", arguments->code, "Print the kernels' compiled code instead");
     arguments->raw.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);

@@ -12,14 +12,18 @@
 namespace klens {
 namespace {
 
-/// `names` are in the enum's order.
-template <typename Enum>
-void add_choice(CLI::App& command, const std::string& flag, Enum& value,
-                const std::vector<std::string>& names, const std::string& help) {
-    const auto choose = [&value, names](const std::string& name) {
-        value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-    };
-    command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("");
+Rect parse_region(std::string_view text) {
+    std::vector<int> numbers;
+    const std::vector<std::string_view> parts = split(text, ',');
+    for (const std::string_view part : parts) {
+        const double number = parse_number(part).value_or(-1);
+        if (number >= 0 && number <= 1e9 && number == std::floor(number))
+            numbers.push_back(static_cast<int>(number));
+    }
+    if (parts.size() != 4 || numbers.size() != 4 || numbers[2] == 0 || numbers[3] == 0)
+        throw UsageError(
+            fmt::format("--region takes X,Y,WIDTH,HEIGHT in pixels, as in 100,50,64,64, not '{}'", text));
+    return {numbers[0], numbers[1], numbers[2], numbers[3]};
 }
 
 double parse_seconds(std::string_view flag, std::string_view text) {
@@ -137,6 +141,41 @@ std::optional<std::string> MaxDiffFlag::why_unreachable(Depth a, Depth b) const 
 
 void MaxDiffFlag::warn_if_unreachable(Depth a, Depth b) const {
     if (const auto why = why_unreachable(a, b)) fmt::print(stderr, "klens: warning: {}\n", *why);
+}
+
+CLI::Option& MaxFlipFlag::add_to(CLI::App& command, const std::string& help) {
+    return *add_threshold_option(command, "--max-flip", text, help).type_name("F");
+}
+
+std::optional<double> MaxFlipFlag::limit() const {
+    const std::optional<double> given = parse_threshold("--max-flip", text);
+    if (given >= 1)
+        throw UsageError(fmt::format(
+            "--max-flip {} could never be missed, since FLIP ends at 1; 0.01 is hard to see", text));
+    return given;
+}
+
+std::optional<std::string> MaxFlipFlag::miss(std::optional<double> flip) const {
+    if (!limit() || flip <= limit()) return std::nullopt;
+    return fmt::format("FLIP {:.4g} is above {}", flip.value(), text);
+}
+
+void add_region_option(CLI::App& command, std::optional<Rect>& region) {
+    command
+        .add_option_function<std::string>(
+            "--region", [&region](const std::string& text) { region = parse_region(text); },
+            "Score only these pixels")
+        ->type_name("X,Y,W,H");
+}
+
+void add_report_option(CLI::App& command, std::string& report) {
+    command.add_option("--report", report, "Write one web page with scores, times and wipes")
+        ->type_name("FILE.html");
+}
+
+Json scores_json(const Metrics& metrics) {
+    const auto number = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+    return {{"psnr", number(metrics.psnr)}, {"ssim", number(metrics.ssim)}, {"flip", number(metrics.flip)}};
 }
 
 void add_timeout_option(CLI::App& command, std::optional<TimeLimit>& limit) {

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analysis/metric.hpp"
 #include "client/supervisor.hpp"
 #include "device/context.hpp"
 #include "graph/chain.hpp"
@@ -47,6 +48,16 @@ struct RawFlags {
     [[nodiscard]] std::optional<RawFormat> format(const std::string& layout) const;
 };
 
+/// An option that takes one of `names`, which are in the enum's order.
+template <typename Enum>
+void add_choice(CLI::App& command, const std::string& flag, Enum& value,
+                const std::vector<std::string>& names, const std::string& help) {
+    const auto choose = [&value, names](const std::string& name) {
+        value = static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+    };
+    command.add_option_function<std::string>(flag, choose, help)->check(CLI::IsMember(names))->type_name("");
+}
+
 /// Reads `WIDTHxHEIGHT`. Throws UsageError, naming `flag`.
 Size parse_size(std::string_view text, std::string_view flag);
 
@@ -69,8 +80,34 @@ struct MaxDiffFlag {
     void warn_if_unreachable(Depth a, Depth b) const;
 };
 
+/// `--max-flip`, for the mean.
+struct MaxFlipFlag {
+    std::string text;
+
+    CLI::Option& add_to(CLI::App& command, const std::string& help);
+    /// Unset if it was not given. Throws UsageError, also for a limit that could never be missed.
+    [[nodiscard]] std::optional<double> limit() const;
+    /// A phrase, if `flip` is above it.
+    [[nodiscard]] std::optional<std::string> miss(std::optional<double> flip) const;
+};
+
+/// `--region`.
+void add_region_option(CLI::App& command, std::optional<Rect>& region);
+
+/// `--report`.
+void add_report_option(CLI::App& command, std::string& report);
+
+/// The keys `psnr`, `ssim` and `flip`.
+Json scores_json(const Metrics& metrics);
+
 /// `--timeout`, which has no default.
 void add_timeout_option(CLI::App& command, std::optional<TimeLimit>& limit);
+
+/// For a search without that. One run that outlasts the whole budget leaves nothing to search with, and may
+/// never end.
+inline TimeLimit limit_for_budget(double seconds) {
+    return {std::chrono::duration<double>(seconds + 5), false, "raise --budget or --timeout"};
+}
 
 /// Finds what would stop a file's write before any time goes into making it. `remedy` is what to
 /// tell a user whose output is one of the inputs.

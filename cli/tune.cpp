@@ -13,6 +13,7 @@ struct TuneArguments {
     DeviceFlags device;
     double budget_seconds = TunerOptions{}.budget.count();
     MaxDiffFlag max_diff;
+    MaxFlipFlag max_flip;
     std::optional<TimeLimit> timeout;
     bool forget = false;
     bool json = false;
@@ -24,6 +25,7 @@ void print_progress(const Tuner& tuner) {
         tuner.best() != 0 && tuner.best() + 1 == tuner.trials().size() ? "  best so far" : "";
     if (trial.rejected)
         remark = "  rejected: " + (trial.error.empty() ? trial.difference.text() : trial.error);
+    if (trial.scores) remark += fmt::format("  FLIP {:.4g}", trial.scores->flip.value());
     fmt::print(stderr, "{:3.0f}% {:>13}  {}{}\n", 100 * tuner.progress(),
                trial.error.empty() ? fmt::format("{:.3f} ms", trial.time.count()) : "", trial.label, remark);
 }
@@ -36,6 +38,7 @@ Json tuner_json(const Tuner& tuner, const std::string& conclusion) {
         entry.update(trial.error.empty()
                          ? Json{{"ms", trial.time.count()}, {"max_diff", trial.difference.largest}}
                          : Json{{"error", trial.error}});
+        if (trial.scores) entry["flip"] = trial.scores->flip.value();
     }
     const bool won = tuner.best() != 0;
     return {{"name", tuner.trials()[0].stage.filter->name},
@@ -49,7 +52,8 @@ void tune(const TuneArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     if (chain.empty()) throw UsageError("name a filter to tune, as in: klens tune photo.jpg -f mine.cl");
     const TunerOptions options{std::chrono::duration<double>(arguments.budget_seconds),
-                               arguments.max_diff.limit().value_or(0)};
+                               arguments.max_diff.limit().value_or(arguments.max_flip.limit() ? HUGE_VAL : 0),
+                               arguments.max_flip.limit()};
     const Image picture = arguments.forget ? Image() : load_image(arguments.input);
     if (!arguments.forget) {
         const Depth depth = result_shape(chain, {picture.size(), picture.depth()}, Form::Gpu).depth;
@@ -96,6 +100,7 @@ void add_tune_command(CLI::App& app) {
     arguments->chain.add_to(command);
     add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
     arguments->max_diff.add_to(command, "Accept pixels that differ by this much, as in 1/255");
+    arguments->max_flip.add_to(command, "Accept a mean FLIP up to this; with --max-diff, both must hold");
     add_timeout_option(command, arguments->timeout);
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);
@@ -103,10 +108,8 @@ void add_tune_command(CLI::App& app) {
     add_examples(command, {"klens tune photo.jpg -f mine.cl --budget 2", "klens tune -f mine.cl --forget"});
     command.callback([arguments, image] {
         if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
-        // One run that outlasts the whole budget leaves nothing to search with, and may never end.
-        const TimeLimit by_budget{std::chrono::duration<double>(arguments->budget_seconds + 5), false,
-                                  "raise --budget or --timeout"};
-        arguments->device.in_worker(arguments->timeout.value_or(by_budget), [&] { tune(*arguments); });
+        arguments->device.in_worker(arguments->timeout.value_or(limit_for_budget(arguments->budget_seconds)),
+                                    [&] { tune(*arguments); });
     });
 }
 

@@ -1,5 +1,6 @@
 // Draws one tile. The renderer puts the version line first, and defines as 0 or 1:
 //   DIFFERENCE  show how far `picture` is from `other`
+//   MAP         `picture` holds amounts, to be shown in the same colours as differences
 //   FLOATS      a texture holds linear light, and maybe NaN or infinity
 //   DRAFT       take one texel, to be quick
 //   PROFILE     the picture has an ICC profile, for which `to_srgb` is the table
@@ -10,6 +11,7 @@ uniform sampler3D to_srgb;
 uniform vec2 origin;  // The picture's corner, in pixels from the target's top left.
 uniform float scale;
 uniform float other_scale;  // Its texels to one of the picture's.
+uniform vec2 other_offset;  // Where the picture's corner lies in it.
 uniform float gain;
 uniform float exposure;  // A factor.
 uniform int channel;  // 0 for all, or 1 to 4.
@@ -30,8 +32,8 @@ void take(ivec2 at, float weight) {
     vec4 texel = texelFetch(picture, at, 0);
 #if DIFFERENCE
     // The largest, not the mean: a single wrong pixel stays visible at any zoom.
-    ivec2 there = ivec2((vec2(at) + 0.5) * other_scale);
-    bool covered = all(lessThan(there, textureSize(other, 0)));
+    ivec2 there = ivec2(floor((vec2(at) + 0.5) * other_scale + other_offset));
+    bool covered = all(lessThan(there, textureSize(other, 0))) && all(greaterThanEqual(there, ivec2(0)));
     vec4 second = texelFetch(other, covered ? there : ivec2(0), 0);
     vec4 d = abs(texel - second);
 #if FLOATS
@@ -49,7 +51,7 @@ void take(ivec2 at, float weight) {
     saw_infinity = saw_infinity || (infinite && weight > 0.0);
     if (nan || infinite) return;
 #endif
-    if (channel != 0) texel = vec4(vec3(dot(texel, vec4(equal(ivec4(channel), ivec4(1, 2, 3, 4))))), 1.0);
+    if (MAP == 0 && channel != 0) texel = vec4(vec3(dot(texel, vec4(equal(ivec4(channel), ivec4(1, 2, 3, 4))))), 1.0);
     float alpha = clamp(texel.a, 0.0, 1.0);
     sum += weight * vec4(texel.rgb * alpha, alpha);
     total += weight;
@@ -68,9 +70,9 @@ vec3 encode_srgb(vec3 v) {
 }
 
 vec3 shade() {
-#if DIFFERENCE
-    // kernels/internal/heat_map.cl writes the same colours.
-    float t = gain * largest;
+#if DIFFERENCE || MAP
+    // As heat_colour() in engine/image/display.cpp.
+    float t = MAP == 1 ? sum.r / total : gain * largest;
     return t > 0.0 ? clamp(vec3(0.1 + 2.0 * t, 2.0 * t - 0.6, max(0.35 - 0.5 * t, 4.0 * t - 3.0)), 0.0, 1.0) : vec3(0.0);
 #else
     if (saw_nan) return nan_colour;

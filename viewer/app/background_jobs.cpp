@@ -2,16 +2,39 @@
 
 #include <fmt/format.h>
 
+#include "filter/library.hpp"
 #include "graph/preset.hpp"
 #include "image/encode.hpp"
+#include "image/pixels.hpp"
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/panes.hpp"
 #include "model/reload.hpp"
+#include "model/report.hpp"
 #include "model/timing_export.hpp"
+#include "process/tool.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
+
+namespace {
+
+/// GLFW's clipboard holds only text. These programs stay behind to serve the picture, so they get no pipe of
+/// ours.
+void copy_picture(const Image& image) {
+    const bool wayland = std::getenv("WAYLAND_DISPLAY") != nullptr;
+    const std::string copier =
+        wayland ? "wl-copy --type image/png" : "xclip -selection clipboard -target image/png";
+    const ToolRun run = run_tool({"sh", "-c", "exec " + copier + R"( <"$0" >/dev/null 2>&1)"},
+                                 {encode_image(image, "view.png")});
+    if (!run.failure.empty())
+        throw Error(fmt::format(
+            "Not copied: that takes {}, which ended with {}. Install it, or save the view instead",
+            wayland ? "wl-copy, from wl-clipboard" : "xclip", run.failure));
+}
+
+}  // namespace
 
 BackgroundJobs::BackgroundJobs(Model& model, Window& window, Backend& backend, CallbackQueue& callbacks)
     : model_(model),
@@ -21,6 +44,9 @@ BackgroundJobs::BackgroundJobs(Model& model, Window& window, Backend& backend, C
       stepped_to_(model.document.picture.path) {}
 
 void BackgroundJobs::poll() {
+    if (!after_scoring_.empty() && window_.is_closing()) stop_fitting(model_);
+    if (!after_scoring_.empty() && !awaits_scores(model_))
+        std::ranges::move(std::exchange(after_scoring_, {}), std::back_inserter(model_.view.intents));
     for (const Intent& wanted : std::exchange(model_.view.intents, {})) {
         try {
             std::visit([this](const auto& what) { handle(what); }, wanted);
@@ -35,8 +61,7 @@ void BackgroundJobs::poll() {
 }
 
 void BackgroundJobs::end_job() {
-    if (--outstanding_ == 0)
-        model_.results.inspection.checking_sharing = model_.results.inspection.ranking_devices = false;
+    if (--outstanding_ == 0) model_.results.inspection.checking_sharing = false;
 }
 
 void BackgroundJobs::report_failure(const OnFailure& on_failure, const std::string& cause) {
@@ -83,28 +108,56 @@ void BackgroundJobs::handle(const intent::UseFile& file) {
     model_.view.last_folder = path.parent_path();
     model_.view.notice = {};
     switch (file.purpose) {
-        case FilePurpose::OpenPicture: open_picture(path, false); return;
-        case FilePurpose::ComparePicture: open_picture(path, true); return;
+        case FilePurpose::OpenPicture:
+        case FilePurpose::ComparePicture:
+        case FilePurpose::SetReference: open_picture(path, file.purpose); return;
         case FilePurpose::AddFilter: add_stage(model_, load_any_kernel(path)); return;
-        case FilePurpose::LoadPreset: replace_chain(model_, load_preset(path, BrokenFiles::Keep)); return;
+        case FilePurpose::NewFilter:
+            write_file(path, starter_filter(path.stem().string()));
+            add_stage(model_, load_any_kernel(path));
+            model_.view.notice = {.text = "Edit " + path.string() + "; each save shows here", .lasts = true};
+            return;
+        case FilePurpose::LoadPreset:
+            replace_chain(model_, load_preset(path, BrokenFiles::Keep));
+            note_recent(model_.view.recent_presets, path);
+            return;
+        case FilePurpose::LoadDeviceReport: model_.results.inspection.add_saved(path); return;
+        case FilePurpose::SaveView: model_.view.capture = {model_.view.part_for_file, path}; return;
+        case FilePurpose::ExportScores:
+        case FilePurpose::ExportReport:
+            if (awaits_scores(model_)) {
+                after_scoring_.emplace_back(file);
+                model_.view.notice = {.text = path.filename().string() + " is written once all is scored",
+                                      .lasts = true};
+                return;
+            }
+            save_scores(path, file.purpose == FilePurpose::ExportScores);
+            return;
+        case FilePurpose::SaveDeviceReport:
+            write_file(path, json_text(to_json(model_.results.inspection.platforms)));
+            break;
         case FilePurpose::SetPicture:
         case FilePurpose::SetTable: open_setting(path); return;
         case FilePurpose::SavePicture: save_result(path); return;
-        case FilePurpose::SavePreset: save_preset(model_.chain(), path); break;
+        case FilePurpose::SavePreset:
+            save_preset(model_.chain(), path);
+            note_recent(model_.view.recent_presets, path);
+            break;
         case FilePurpose::ExportCsv: write_file(path, timings_csv(model_.results.timings)); break;
         case FilePurpose::ExportTrace: write_file(path, timings_trace(model_.results.timings)); break;
     }
     model_.view.notice = {"Saved " + path.string()};
 }
 
-void BackgroundJobs::open_picture(const std::filesystem::path& path, bool to_compare) {
-    if (!to_compare) opening_ = path;
+void BackgroundJobs::open_picture(const std::filesystem::path& path, FilePurpose purpose) {
+    if (purpose == FilePurpose::OpenPicture) opening_ = path;
     model_.view.notice = {fmt::format("Opening {}...", path.filename().string())};
-    in_background([this, path, to_compare]() -> Callback {
-        return [this, path, to_compare, picture = load_picture(path)] {
+    in_background([this, path, purpose]() -> Callback {
+        return [this, path, purpose, picture = load_picture(path)] {
             if (!model_.view.notice.is_error) model_.view.notice = {};
-            if (to_compare) compare_with_file(model_, picture);
-            if (to_compare || path != opening_) return;
+            if (purpose == FilePurpose::ComparePicture) compare_with_file(model_, picture);
+            if (purpose == FilePurpose::SetReference) use_as_reference(model_, picture);
+            if (purpose != FilePurpose::OpenPicture || path != opening_) return;
             show_picture(model_, picture);
             stepped_to_ = picture.path;
         };
@@ -132,23 +185,61 @@ void BackgroundJobs::fail_save(const std::string& cause) {
     window_.set_closing(false);
 }
 
-void BackgroundJobs::save_result(const std::filesystem::path& path) {
+void BackgroundJobs::begin_save(const std::filesystem::path& path) {
     ++saves_;
     model_.view.notice = {.text = fmt::format("Saving {}...", path.string()), .lasts = true};
-    const auto fail = [this](const std::string& cause) { fail_save(cause); };
-    // Encoding has a thread of its own, so that the preview goes on meanwhile.
-    const auto encode = [this, path, fail](const Image& result) {
-        in_background(
-            [this, path, result]() -> Callback {
-                save_image(result, path);
-                return [this, path] {
-                    --saves_;
-                    model_.view.notice = {"Saved " + path.string()};
-                };
-            },
-            fail);
+}
+
+void BackgroundJobs::write_in_background(const std::filesystem::path& path, std::function<void()> write) {
+    in_background(
+        [this, path, write = std::move(write)]() -> Callback {
+            write();
+            return [this, path] {
+                --saves_;
+                model_.view.notice = {"Saved " + path.string()};
+            };
+        },
+        [this](const std::string& cause) { fail_save(cause); });
+}
+
+void BackgroundJobs::save_result(const std::filesystem::path& path) {
+    SaveChoice choice = model_.view.saving;
+    if (std::ranges::count(depths_of_format(path), choice.depth) == 0) choice.depth.reset();
+    View view = view_of(model_.document.picture, model_.chain());
+    // More bits are of use only if the filters fill them.
+    if (choice.depth > view.picture->depth())
+        view.picture = std::make_shared<const Image>(convert_depth(*view.picture, *choice.depth));
+    begin_save(path);
+    const auto encode = [this, path, choice](const Filtered& result) {
+        write_in_background(path, [path, choice, image = result.picture] {
+            save_image(choice.depth ? convert_depth(image, *choice.depth) : image, path, choice.options);
+        });
     };
-    in_worker(request::Render{view_of(model_.document.picture, model_.chain())}, encode, fail);
+    in_worker(request::Render{view}, encode, [this](const std::string& cause) { fail_save(cause); });
+}
+
+void BackgroundJobs::save_scores(const std::filesystem::path& path, bool as_csv) {
+    request::Report job = report_request(model_);
+    job.as_csv = as_csv;
+    begin_save(path);
+    in_worker(
+        std::move(job),
+        [this, path](const reply::Text& page) {
+            write_in_background(path, [path, page] { write_file(path, page.text); });
+        },
+        [this](const std::string& cause) { fail_save(cause); });
+}
+
+void BackgroundJobs::handle(const intent::SaveCapture& capture) {
+    if (capture.file) {
+        begin_save(*capture.file);
+        write_in_background(*capture.file, [capture] { save_image(*capture.image, capture.file.value()); });
+        return;
+    }
+    in_background([this, capture]() -> Callback {
+        copy_picture(*capture.image);
+        return [this] { model_.view.notice = {"Copied the view"}; };
+    });
 }
 
 void BackgroundJobs::handle(const intent::StepFolder& step) {
@@ -160,7 +251,7 @@ void BackgroundJobs::handle(const intent::StepFolder& step) {
         place < list.size() ? list[(place + list.size() + step.direction) % list.size()]
                             : neighbouring_picture(stepped_to_, step.direction);
     model_.view.notice = {"This folder has no other picture"};
-    if (next) open_picture(stepped_to_ = *next, false);
+    if (next) open_picture(stepped_to_ = *next);
 }
 
 void BackgroundJobs::handle(const intent::CopyText& copy) {
@@ -187,15 +278,23 @@ void BackgroundJobs::handle(const intent::CheckSharing& /*check*/) {
 
 void BackgroundJobs::handle(const intent::RankDevices& /*rank*/) {
     model_.view.inspector_open = true;
-    model_.results.inspection.page = InspectorPage::Fastest;
-    if (std::exchange(model_.results.inspection.ranking_devices, true)) return;
+    Inspection& inspection = model_.results.inspection;
+    inspection.page = InspectorPage::Fastest;
+    if (!model_.is_linked() || !inspection.unranked.empty()) return;
     const View view = view_of(model_.document.picture, model_.chain());
-    const std::string subject = fmt::format("{} at {}x{}", chain_summary(view.chain),
-                                            view.picture->size().width, view.picture->size().height);
-    in_worker(request::RankDevices{view}, [this, subject](const reply::Ranking& ranking) {
-        model_.results.inspection.ranking = ranking.devices;
-        model_.results.inspection.ranked = subject;
-    });
+    inspection.ranked = fmt::format("{} at {}x{}", chain_summary(view.chain), view.picture->size().width,
+                                    view.picture->size().height);
+    inspection.ranking.clear();
+    inspection.unranked = model_.results.frame->link.devices;
+    const auto add = [&inspection](const DeviceBenchmark& result) {
+        inspection.unranked.erase(inspection.unranked.begin());
+        inspection.ranking.push_back(result);
+        rank_fastest_first(inspection.ranking);
+    };
+    for (const DeviceSummary& device : inspection.unranked)
+        in_worker(request::TimeDevice{device.index, view}, add, [add, device](const std::string& cause) {
+            add({device, std::nullopt, cause});
+        });
 }
 
 void BackgroundJobs::handle(const intent::StopKernel& /*stop*/) {
@@ -205,6 +304,8 @@ void BackgroundJobs::handle(const intent::StopKernel& /*stop*/) {
 void BackgroundJobs::handle(const intent::RunAgain& /*again*/) {
     backend_.forget_failures();
     model_.view.wants_rerun = true;
+    model_.results.scoreboard = {};
+    if (!model_.results.study.tuning) forget_study(model_);
 }
 
 void BackgroundJobs::handle(const intent::Quit& /*quit*/) {
@@ -217,14 +318,24 @@ void BackgroundJobs::fetch_missing() {
     const int device = results.frame->link.device.index;
     if (model_.view.inspector_open && !std::exchange(inspected_, true)) {
         in_worker(request::Inspect{}, [&results, device](const reply::Platforms& found) {
+            results.inspection.platforms = found.platforms;
             results.inspection.subjects = list_subjects(found.platforms, gl_properties());
             results.inspection.subject = static_cast<std::size_t>(device);
         });
     }
-    if (model_.view.drawer == Drawer::Timings && results.copy_rates.emplace(device, 0).second) {
-        in_worker(request::CopyRate{device},
-                  [&results, device](const reply::Number& rate) { results.copy_rates[device] = rate.value; });
-    }
+    if (model_.view.panels.shows(Drawer::Timings)) fetch_rates(device);
+    const Inspection& inspection = results.inspection;
+    if (!model_.view.inspector_open || inspection.page != InspectorPage::Summary ||
+        inspection.subjects.empty())
+        return;
+    const Subject& subject = inspection.subjects[inspection.subject];
+    if (subject.device && !subject.is_saved) fetch_rates(subject.device->index);
+}
+
+void BackgroundJobs::fetch_rates(int device) {
+    if (!model_.results.rates.try_emplace(device).second) return;
+    in_worker(request::Rates{device},
+              [this, device](const DeviceRates& rates) { model_.results.rates[device] = rates; });
 }
 
 }  // namespace klens

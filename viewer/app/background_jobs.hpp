@@ -17,23 +17,29 @@ public:
     /// Starts what the model asks for, and fetches what its open panels lack.
     void poll();
     [[nodiscard]] bool busy() const { return outstanding_ != 0; }
-    [[nodiscard]] bool is_saving() const { return saves_ != 0; }
+    [[nodiscard]] bool is_saving() const { return saves_ != 0 || !after_scoring_.empty(); }
 
 private:
     void handle(const intent::UseFile& file);
     void handle(const intent::StepFolder& step);
     void handle(const intent::CopyText& copy);
+    void handle(const intent::SaveCapture& capture);
     void handle(const intent::CheckSharing& check);
     void handle(const intent::RankDevices& rank);
     void handle(const intent::StopKernel& stop);
     void handle(const intent::RunAgain& again);
     void handle(const intent::Quit& quit);
 
-    void open_picture(const std::filesystem::path& path, bool to_compare);
+    void open_picture(const std::filesystem::path& path, FilePurpose purpose = FilePurpose::OpenPicture);
     void open_setting(const std::filesystem::path& path);
     void save_result(const std::filesystem::path& path);
+    void save_scores(const std::filesystem::path& path, bool as_csv);
+    /// The window stays open until write_in_background() has ended, or fail_save() is called.
+    void begin_save(const std::filesystem::path& path);
+    void write_in_background(const std::filesystem::path& path, std::function<void()> write);
     void fail_save(const std::string& cause);
     void fetch_missing();
+    void fetch_rates(int device);
 
     // A failure of either goes to `on_failure`, or else becomes a notice.
     using OnFailure = std::function<void(const std::string&)>;
@@ -53,6 +59,7 @@ private:
     std::filesystem::path opening_;     ///< The picture last asked for; slower, earlier ones are dropped.
     std::filesystem::path stepped_to_;  ///< The place in the folder, which may be a broken file.
     int saves_ = 0;
+    std::vector<Intent> after_scoring_;
     bool inspected_ = false;
     std::list<std::future<void>> threads_;
 };

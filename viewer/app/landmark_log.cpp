@@ -38,6 +38,9 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
         {"verdict", model.results.builds.empty() ? "" : verdict_text(model, model.results.builds.size() - 1)},
         {"study", model.results.study.progress.conclusion.value_or("")},
         {"probe", ui.probe},
+        {"fitting", model.results.fitting.running() != nullptr},
+        {"captions", ui.captions},
+        {"cut", ui.cut},
         {"widgets", widgets}};
     const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (std::exchange(last_line_, line) != line) file_ << line << '\n' << std::flush;

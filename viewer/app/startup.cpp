@@ -36,10 +36,13 @@ Model initial_model(const ViewerOptions& options) {
         model.view.edited = 0;
         model.view.sides = default_sides;
         if (model.view.mode == Mode::Grid) model.view.mode = Mode::Wipe;
+        if (model.view.scoring.reference && model.view.scoring.reference->kind == Side::Kind::Result)
+            model.view.scoring.reference.reset();
         replace_chain(model, *options.chain);
     }
     if (!restored) model.document.history = UndoHistory(model.document.chains);
     if (pictures.size() > 1) {
+        model.view.scoring.reference.reset();
         compare_with_file(model, pictures[1]);
         if (!options.chain) model.view.sides[1] = {Side::Kind::Original};
         if (model.view.mode == Mode::Grid) model.view.mode = Mode::Wipe;

@@ -10,6 +10,7 @@
 #include "app/startup.hpp"
 #include "gui/gui.hpp"
 #include "image/encode.hpp"
+#include "image/pixels.hpp"
 #include "model/commands.hpp"
 #include "model/edits.hpp"
 #include "model/opening.hpp"
@@ -89,14 +90,14 @@ private:
     }
 
     void show_printed() {
-        if (model_.results.printed.lines.empty() && model_.view.drawer == Drawer::Closed)
-            model_.view.drawer = Drawer::Output;
+        if (model_.results.printed.lines.empty() && model_.view.panels.open.size() < PanelLayout::most_open)
+            model_.view.panels.show(Drawer::Output);
         model_.results.printed = prints_.take();
     }
 
     void run_interactively() {
         // The window stays until a save has ended, and for good if that fails.
-        while (!window_.is_closing() || jobs_.is_saving()) {
+        while (!window_.is_closing() || jobs_.is_saving() || model_.view.capture) {
             const bool due = frames_due_ > 0 || !window_.events.empty();
             std::optional<Clock::time_point> wake_at = due ? Clock::now() : ui_.redraw_at;
             if (const auto save_at = state_.due()) wake_at = std::min(wake_at.value_or(*save_at), *save_at);
@@ -126,6 +127,7 @@ private:
         ask_for_frame({.interactive = true, .recompute = model_.view.continuous || rerun},
                       rerun || (model_.view.continuous && !model_.results.busy_since && !interrupted));
         measurer_.poll();
+        take_capture();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {
             paint();
@@ -137,8 +139,34 @@ private:
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
         landmarks_.record(ui_,
                           quiet && !model_.results.busy_since && !jobs_.busy() && !awaits_specialized() &&
-                              !model_.view.playback.sought,
+                              !model_.view.playback.sought && !measurer_.is_completing_view(),
                           gui_->inputs());
+    }
+
+    /// Once menus and dialogs have gone, and the picture is exact.
+    void take_capture() {
+        if (!model_.view.capture) return;
+        frames_due_ = frames_to_settle;
+        const bool is_refining =
+            renderer_.refine_at() && !model_.view.playback.playing && !model_.view.continuous;
+        if (++frames_before_capture_ < frames_to_settle || is_refining) return;
+        frames_before_capture_ = 0;
+        const Capture capture = std::exchange(model_.view.capture, std::nullopt).value();
+        const auto pixels = [&](int units) {
+            return static_cast<int>(static_cast<float>(units) * window_.pixel_ratio());
+        };
+        const Rect units = ui_.landmarks[capture.part];
+        const Rect part =
+            Rect{pixels(units.x), pixels(units.y), pixels(units.width), pixels(units.height)}.within(
+                window_.framebuffer_size());
+        if (part.size().area() == 0) {
+            model_.view.notice = {"That view is no longer on show", true};
+            return;
+        }
+        paint();
+        model_.view.intents.emplace_back(intent::SaveCapture{
+            std::make_shared<const Image>(cropped(window_.capture(), part)), capture.file});
+        jobs_.poll();
     }
 
     /// Requests and frames take turns, so that drawing never competes with the kernels being timed.
@@ -148,6 +176,7 @@ private:
             compute_and_wait();
             build_frame();
             while (jobs_.busy()) await_callbacks();
+            measure_and_wait();
         } while (press_start_key());
         samples_.clear();
         model_.results.timings.forget_updates();
@@ -169,6 +198,10 @@ private:
         ask_for_frame({.recompute = true}, true);
         while (model_.results.busy_since) await_callbacks();
         if (!model_.results.frame->error.empty()) throw Error(model_.results.frame->error);
+    }
+
+    void measure_and_wait() {
+        for (measurer_.poll(); measurer_.is_waiting(); measurer_.poll()) await_callbacks();
     }
 
     void await_callbacks() {
@@ -207,6 +240,7 @@ private:
         renderer_.begin_frame();
         draw_layout(ui_);
         model_.view.wants_typing = false;
+        pin_moving_reference(model_);
         if (!ImGui::IsAnyItemActive() && !key_held_) model_.document.history.commit(model_.document.chains);
         if (!model_.view.intents.empty()) frames_due_ = frames_to_settle;
         jobs_.poll();
@@ -296,6 +330,7 @@ private:
     int frames_due_ = frames_to_settle;
     std::string painted_;
     bool key_held_ = false;
+    int frames_before_capture_ = 0;
     std::size_t start_keys_pressed_ = 0;
     std::deque<Update> samples_;
 };

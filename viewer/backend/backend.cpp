@@ -16,6 +16,13 @@ Milliseconds grace_for(const std::optional<Activity>& activity, bool new_code) {
     return Milliseconds(activity && new_code ? 2000 : 10000);
 }
 
+/// How long a worker may be idle before it is replaced to win back what its driver keeps of old programs, in
+/// milliseconds; -1 for no limit. A new one costs half a second, and the cached results.
+int idle_limit_ms(std::uint32_t programs_built) {
+    if (programs_built < 100) return -1;
+    return programs_built < 200 ? 5000 : 0;
+}
+
 }  // namespace
 
 std::set<std::string> code_in(const Request& request) {
@@ -144,7 +151,11 @@ void Backend::idle(DeviceLink& link, FrameBuilder& frames) {
         return;  // The next request meets the same fault, and reports it.
     }
     std::array waited{pollfd{wake_event_.get(), POLLIN, 0}, pollfd{link.descriptor(), POLLIN, 0}};
-    ::poll(waited.data(), waited.size(), -1);
+    if (::poll(waited.data(), waited.size(), provisional_ ? -1 : idle_limit_ms(link.programs_built())) == 0) {
+        link.retire_worker();
+        may_restart_worker_ = true;
+        return;
+    }
     eventfd_t ignored = 0;
     if (waited[0].revents != 0) ::eventfd_read(wake_event_.get(), &ignored);
     try {
@@ -173,6 +184,17 @@ void Backend::answer(FrameBuilder& frames, PendingFrame pending, bool first) {
     try {
         // The picture itself need not wait for the drivers, for builds, or for a slow kernel.
         if (first && pending.options.interactive) deliver(frames.unfiltered(pending.request), false);
+        // Nor need a grid's first tiles wait for the builds of the others.
+        while (const std::optional<Request> part =
+                   pending.options.interactive ? frames.next_part(pending.request) : std::nullopt) {
+            call_ = {.is_frame = true, .yields = true};
+            Frame frame = frames.compute(*part, {.interactive = true});
+            const bool goes_on = !frame.link_failure && !frame.interrupted;
+            if (!frame.link_failure) deliver(std::move(frame), false);
+            const std::lock_guard lock(mutex_);
+            if (superseded_ || quitting_) throw Cancelled();
+            if (!goes_on) break;
+        }
         for (bool partial = true; partial; pending.options.visible.reset()) {
             call_ = {.is_frame = true, .yields = true};
             prints_.begin_run();

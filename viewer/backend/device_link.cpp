@@ -164,4 +164,9 @@ void DeviceLink::close() {
     drop_worker();
 }
 
+void DeviceLink::retire_worker() {
+    worker_->finish(std::chrono::milliseconds(200));
+    drop_worker();
+}
+
 }  // namespace klens

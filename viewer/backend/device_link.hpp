@@ -39,6 +39,13 @@ public:
     [[nodiscard]] int descriptor() const { return worker_ ? worker_->descriptor() : -1; }
     /// Throws WorkerLost.
     Message take_notice();
+    /// By the present worker process. Drivers keep some memory for each until the process ends.
+    [[nodiscard]] std::uint32_t programs_built() const {
+        return worker_ && !has_thread() ? worker_->programs_built() : 0;
+    }
+    /// Ends a healthy worker, for reopen() to replace.
+    void retire_worker();
+
     [[nodiscard]] TexturePool& textures() { return textures_; }
 
     /// Lets the worker store its builds first.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "image/pixels.hpp"
+#include "image/display.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -19,6 +19,31 @@ bool has_work(const request::Present& job) {
     return job.analyze || std::ranges::any_of(job.panes, [](const request::PaneJob& pane) {
                return !pane.view.chain.empty();
            });
+}
+
+std::shared_ptr<const Pyramid> pyramid_of(std::shared_ptr<const Image> picture) {
+    Pyramid levels{std::move(picture)};
+    while (std::max(levels.back()->size().width, levels.back()->size().height) > 512)
+        levels.push_back(std::make_shared<const Image>(halved(*levels.back())));
+    return std::make_shared<const Pyramid>(std::move(levels));
+}
+
+/// One for each kernel, with the time and the pixels of all its tiles.
+std::vector<PassTiming> summed_over_tiles(const std::vector<PassTiming>& passes) {
+    std::vector<PassTiming> sums;
+    for (const PassTiming& pass : passes) {
+        const auto sum = std::ranges::find_if(sums, [&](const PassTiming& other) {
+            return other.stage == pass.stage && other.name == pass.name;
+        });
+        if (sum == sums.end()) {
+            sums.push_back(pass);
+            continue;
+        }
+        sum->ended += pass.ended - pass.started;
+        sum->pixels += pass.pixels;
+        sum->bytes += pass.bytes;
+    }
+    return sums;
 }
 
 }  // namespace
@@ -50,7 +75,8 @@ request::Present FrameBuilder::job_for(const Request& request, const FrameOption
                          .recompute = options.recompute,
                          .apart = request.apart,
                          .analyze = request.analyze,
-                         .visible = options.visible};
+                         .visible = options.visible,
+                         .analysis = request.analysis};
     for (const PaneRequest& pane : request.panes) {
         job.panes.push_back({{pane.view.picture, chain_to_run(pane)}, pane.other_device});
         // The worker does not have the picture that is kept.
@@ -104,6 +130,7 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
         if (find_failed_panes(request, options, *cause)) continue;
         frame.presentation = {};
         frame.textures.clear();
+        frame.pyramids.clear();
         frame.error = cause->text;
         break;
     }
@@ -112,10 +139,47 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
         frame.error = failures_.front().message(options.interactive);
         frame.interrupted = failures_.front().cause.kind != Cause::Kind::Error;
     }
+    for (const PaneFailure& failure : failures_) frame.failed_code.merge(code_to_blame(failure));
     if (options.interactive) look_for_invisible(frame);
     frame.link = link_.summary();
     frame.unfinished = unfinished_;
     return frame;
+}
+
+/// Its users' filters that have never run, or else those that the cause names.
+std::set<std::string> FrameBuilder::code_to_blame(const PaneFailure& failure) const {
+    const Chain& chain = failure.pane.view.chain;
+    const auto code_of = [&](const auto& is_suspect) {
+        std::set<std::string> digests;
+        for (const Stage& stage : chain) {
+            if (is_suspect(*stage.filter)) digests.insert(stage.filter->source_digest);
+        }
+        return digests;
+    };
+    std::set<std::string> suspects = code_of(
+        [&](const Filter& filter) { return filter.file && !good_code_.contains(filter.source_digest); });
+    if (suspects.empty())
+        suspects = code_of(
+            [&](const Filter& filter) { return failure.cause.text.find(filter.name) != std::string::npos; });
+    return suspects;
+}
+
+std::optional<Request> FrameBuilder::next_part(Request request) {
+    if (!request.grid) return std::nullopt;
+    bool has_new = false;
+    bool is_whole = true;
+    for (PaneRequest& pane : request.panes) {
+        const auto is_new = [&](const Stage& stage) {
+            return !tried_code_.contains(stage.filter->source_digest);
+        };
+        if (std::ranges::none_of(pane.view.chain, is_new)) continue;
+        if (std::exchange(has_new, true)) {
+            pane.view.chain.clear();
+            is_whole = false;
+        }
+        for (const Stage& stage : pane.view.chain) tried_code_.insert(stage.filter->source_digest);
+    }
+    return is_whole ? std::nullopt : std::optional(std::move(request));
 }
 
 Frame FrameBuilder::unfiltered(Request request) {
@@ -150,14 +214,58 @@ reply::Presented FrameBuilder::call_worker(const request::Present& job) {
 
 void FrameBuilder::present(Frame& frame, const FrameOptions& options) {
     const request::Present job = job_for(frame.request, options);
-    auto result =
-        has_work(job) ? call_worker(job) : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
-    if (result.presentation.panes.size() != frame.request.panes.size())
-        throw DamagedMessage("it has other panes than were asked for");
-    frame.presentation = std::move(result.presentation);
-    frame.metrics = result.metrics;
-    frame.histograms = std::move(result.histograms);
-    attach_textures(frame);
+    frame.pyramids.clear();
+    frame.flip_map.reset();
+    try {
+        for (const request::PaneJob& pane : job.panes) check_texture_size(pane.view.picture->size());
+        auto result = has_work(job) ? call_worker(job)
+                                    : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
+        if (result.presentation.panes.size() != frame.request.panes.size())
+            throw DamagedMessage("it has other panes than were asked for");
+        frame.presentation = std::move(result.presentation);
+        frame.metrics = result.metrics;
+        frame.histograms = std::move(result.histograms);
+        attach_textures(frame);
+        if (result.flip_map) frame.flip_map = fresh_texture(*result.flip_map, true, frame.presentation);
+        tiled_.clear();
+    } catch (const TooLarge&) {
+        present_in_tiles(frame, job);
+    }
+}
+
+void FrameBuilder::present_in_tiles(Frame& frame, const request::Present& job) {
+    frame.textures.clear();
+    frame.presentation = {.enqueued = Clock::now()};
+    originals_.clear();
+    std::erase_if(tiled_, [&](const TiledPane& pane) {
+        return (job.recompute && !pane.view.chain.empty()) ||
+               std::ranges::count(job.panes, pane.view, &request::PaneJob::view) == 0;
+    });
+    for (const request::PaneJob& pane : job.panes) {
+        if (pane.other_device && !pane.view.chain.empty())
+            throw Error("A picture in tiles runs only on the device in use.");
+        auto done = std::ranges::find(tiled_, pane.view, &TiledPane::view);
+        if (done == tiled_.end() && pane.view.chain.empty()) {
+            done = tiled_.insert(done, {pane.view, pyramid_of(pane.view.picture)});
+        } else if (done == tiled_.end()) {
+            auto result = reply_from<Filtered>(link_.call(request::Render{pane.view}));
+            frame.presentation.host_copy_bytes +=
+                pane.view.picture->bytes().size() + result.picture.bytes().size();
+            done = tiled_.insert(
+                done, {pane.view, pyramid_of(std::make_shared<const Image>(std::move(result.picture))),
+                       summed_over_tiles(result.report.passes)});
+        }
+        frame.pyramids.push_back(done->pyramid);
+        frame.presentation.panes.push_back({.passes = done->passes});
+        for (PassTiming& pass : done->passes) pass.cached = true;
+    }
+}
+
+std::shared_ptr<const Texture> FrameBuilder::fresh_texture(TextureId id, bool fresh, Presentation& costs) {
+    if (fresh && !link_.summary().is_shared())
+        costs.times.texture_upload +=
+            host_time([&] { costs.host_copy_bytes += link_.textures().upload(id); });
+    return link_.textures().texture(id);
 }
 
 void FrameBuilder::attach_textures(Frame& frame) {
@@ -176,10 +284,7 @@ void FrameBuilder::attach_textures(Frame& frame) {
         } else if (!pane.texture) {
             frame.textures.push_back(original_texture(panes[i].view.picture, shown));
         } else {
-            frame.textures.push_back(link_.textures().texture(*pane.texture));
-            if (pane.fresh && !link_.summary().is_shared())
-                shown.times.texture_upload +=
-                    host_time([&] { shown.host_copy_bytes += link_.textures().upload(*pane.texture); });
+            frame.textures.push_back(fresh_texture(*pane.texture, pane.fresh, shown));
         }
     }
 }
@@ -210,8 +315,10 @@ bool FrameBuilder::find_failed_panes(const Request& request, const FrameOptions&
     bool found = false;
     bool stopped = cause.kind == Cause::Kind::Stop;
     for (std::size_t i = 0; suspects.size() > 1 && !stopped && i < suspects.size(); ++i) {
-        const std::optional<Cause> own =
-            attempt([&] { call_worker(job_for({.panes = {suspects[i]}, .apart = request.apart}, options)); });
+        const std::optional<Cause> own = attempt([&] {
+            Frame alone{{.panes = {suspects[i]}, .apart = request.apart}};
+            present(alone, options);
+        });
         if (!own) continue;
         record_failure(suspects[i], *own);
         found = true;
@@ -231,7 +338,7 @@ void FrameBuilder::record_failure(const PaneRequest& pane, const Cause& cause) {
     PaneFailure& failure = failures_.emplace_back(PaneFailure{pane, cause});
     if (cause.kind != Cause::Kind::Error) {
         const auto earlier = std::ranges::find_if(good_panes_, [&](const GoodPane& good) {
-            return good.pane.label == pane.label && good.pane.source == pane.source &&
+            return good.texture && good.pane.label == pane.label && good.pane.source == pane.source &&
                    good.pane.view.picture->size() == pane.view.picture->size();
         });
         if (earlier != good_panes_.end()) failure.kept = *earlier;
@@ -253,21 +360,24 @@ void FrameBuilder::blame_background_builds(const std::string& cause) {
 }
 
 void FrameBuilder::remember_good_panes(Frame& frame) {
-    if (frame.textures.empty() || frame.presentation.has_pass(&PassTiming::partial)) return;
+    if (frame.pane_count() == 0 || frame.presentation.has_pass(&PassTiming::partial)) return;
     std::vector<GoodPane> good;
-    for (std::size_t i = 0; i < frame.textures.size(); ++i) {
+    for (std::size_t i = 0; i < frame.pane_count(); ++i) {
         const PaneRequest& pane = frame.request.panes[i];
         const Chain chain = chain_to_run(pane);
         const PaneFailure* failure = failure_of(pane);
         if (failure != nullptr && failure->kept) good.push_back(*failure->kept);
         if (chain.empty()) continue;
-        good.push_back({pane, frame.textures[i], frame.presentation.panes[i].passes});
+        good.push_back(
+            {pane, frame.textures.empty() ? nullptr : frame.textures[i], frame.presentation.panes[i].passes});
         if (failure != nullptr) {
             good.back().pane.view.chain = chain;
             continue;
         }
         for (const Stage& stage : chain) {
             frame.ran.push_back(stage.filter);
+            good_code_.insert(stage.filter->source_digest);
+            tried_code_.insert(stage.filter->source_digest);
             if (stage.filter->file)
                 good_builds_[{stage.filter->spec_name(), stage.filter->kernel}] = stage.filter;
         }

@@ -20,6 +20,9 @@ public:
 
     /// Throws only Cancelled: failures are in the frame.
     Frame compute(const Request& request, const FrameOptions& options);
+    /// For a grid with several filters that have yet to be built: the request with all but the first of those
+    /// left unfiltered.
+    std::optional<Request> next_part(Request request);
     /// With no worker, and so with no device named.
     Frame unfiltered(Request request);
     /// Has the panes that failed tried again.
@@ -35,6 +38,11 @@ private:
         std::vector<PassTiming> passes;
     };
 
+    struct TiledPane {
+        View view;
+        std::shared_ptr<const Pyramid> pyramid;
+        std::vector<PassTiming> passes;
+    };
     struct Cause {
         enum class Kind : std::uint8_t { Error, Crash, Stop };
         Kind kind = Kind::Error;
@@ -57,6 +65,10 @@ private:
     std::optional<Cause> attempt(const std::function<void()>& work);
     void present(Frame& frame, const FrameOptions& options);
     reply::Presented call_worker(const request::Present& job);
+
+    void present_in_tiles(Frame& frame, const request::Present& job);
+    std::shared_ptr<const Texture> fresh_texture(TextureId id, bool fresh, Presentation& costs);
+    [[nodiscard]] std::set<std::string> code_to_blame(const PaneFailure& failure) const;
     void attach_textures(Frame& frame);
     std::shared_ptr<const Texture> original_texture(const std::shared_ptr<const Image>& picture,
                                                     Presentation& costs);
@@ -73,6 +85,9 @@ private:
     std::vector<Stage> unfinished_;  ///< As in Frame; the newest last.
     /// The last version of each file that ran, by path and kernel.
     std::map<std::pair<std::string, std::string>, std::shared_ptr<const Filter>> good_builds_;
+    std::set<std::string> tried_code_;    ///< The digests of filters that have been sent to run.
+    std::set<std::string> good_code_;     ///< And of those that did.
+    std::vector<TiledPane> tiled_;        ///< The last frame's.
     std::set<std::string> seen_visible_;  ///< Digests of users' filters.
 };
 

@@ -14,7 +14,9 @@ struct KeyStroke {
     Kind kind = Kind::Press;
 };
 
-/// Dear ImGui on the window, at one scale.
+/// Dear ImGui on the window, at one scale. ImGui's own GLFW back end is not used: it reports the mouse as it
+/// is now, not as at the event being replayed, and its start crashes GLFW 3.3 on a Wayland display with no
+/// pointer.
 class Gui {
 public:
     /// `content_scale` is framebuffer pixels to a point.
@@ -51,6 +53,7 @@ private:
     Fonts fonts_;
     ImVec2 mouse_{-FLT_MAX, -FLT_MAX};
     std::array<bool, 3> buttons_{};
+    Clock::time_point last_frame_ = Clock::now();
     bool wants_keyboard_ = false;
     std::size_t inputs_ = 0;
     int frames_to_hold_ = 0;

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <imgui.h>
-#if __has_include(<imgui_impl_glfw.h>)
-#include <imgui_impl_glfw.h>
+#if __has_include(<imgui_impl_opengl3.h>)
 #include <imgui_impl_opengl3.h>
 #else
-#include <backends/imgui_impl_glfw.h>
 #include <backends/imgui_impl_opengl3.h>
 #endif
 
@@ -45,8 +43,51 @@ inline bool begin_padded_child(const char* id, ImVec2 size, ImGuiWindowFlags fla
 #endif
 }
 
-/// Call it after the back end's NewFrame, which would otherwise report the mouse as it is now rather than
-/// as it was at the event being replayed.
+/// For a new context. The clipboard is reached through these two.
+template <const char* (*Paste)(), void (*Copy)(const char*)>
+void connect_input() {
+#if IMGUI_VERSION_NUM >= 19110
+    ImGui::GetPlatformIO().Platform_GetClipboardTextFn = [](ImGuiContext*) { return Paste(); };
+    ImGui::GetPlatformIO().Platform_SetClipboardTextFn = [](ImGuiContext*, const char* text) { Copy(text); };
+#else
+    ImGui::GetIO().GetClipboardTextFn = [](void*) { return Paste(); };
+    ImGui::GetIO().SetClipboardTextFn = [](void*, const char* text) { Copy(text); };
+#endif
+#if IMGUI_VERSION_NUM < 18700
+    for (int key = 0; key < ImGuiKey_COUNT; ++key) ImGui::GetIO().KeyMap[key] = key;
+#endif
+}
+
+inline void set_key(ImGuiKey key, bool down) {
+#if IMGUI_VERSION_NUM >= 18700
+    ImGui::GetIO().AddKeyEvent(key, down);
+#else
+    ImGui::GetIO().KeysDown[key] = down;
+#endif
+}
+
+inline void set_modifiers(bool control, bool shift) {
+#if IMGUI_VERSION_NUM >= 18900
+    set_key(ImGuiMod_Ctrl, control);
+    set_key(ImGuiMod_Shift, shift);
+#elif IMGUI_VERSION_NUM >= 18700
+    set_key(ImGuiKey_ModCtrl, control);
+    set_key(ImGuiKey_ModShift, shift);
+#else
+    ImGui::GetIO().KeyCtrl = control;
+    ImGui::GetIO().KeyShift = shift;
+#endif
+}
+
+inline void add_scroll(float across, float down) {
+#if IMGUI_VERSION_NUM >= 18700
+    ImGui::GetIO().AddMouseWheelEvent(across, down);
+#else
+    ImGui::GetIO().MouseWheelH += across;
+    ImGui::GetIO().MouseWheel += down;
+#endif
+}
+
 inline void set_mouse(ImVec2 position, const std::array<bool, 3>& buttons) {
     ImGuiIO& io = ImGui::GetIO();
 #if IMGUI_VERSION_NUM >= 18700

@@ -12,6 +12,9 @@
 namespace klens {
 namespace {
 
+/// A pyramid's next level is drawn in place of one that would be shown smaller than this.
+constexpr double least_level_scale = 0.7;
+
 void attach_shader(GLuint program, GLenum type, const std::string& source) {
     const GLuint shader = glCreateShader(type);
     const char* text = source.c_str();
@@ -51,9 +54,10 @@ Rect covered_part(const Tile& tile, Size picture, int top, int bottom) {
 double texels_needed(const Scene& scene) {
     double texels = 0;
     for (const Tile& tile : scene.tiles) {
-        const double scale = tile.placement.scale;
+        const double scale =
+            std::max(tile.placement.scale, scene.frame->pyramids.empty() ? 0 : least_level_scale);
         if (scale == std::floor(scale)) continue;
-        const Rect part = covered_part(tile, scene.texture(tile.pane).size(), 0, scene.size.height);
+        const Rect part = covered_part(tile, scene.size_of(tile.pane), 0, scene.size.height);
         const double side = scale < 1 ? 2 / scale + 1 : 2;
         texels += side * side * part.width * part.height * (tile.minus ? 2 : 1);
     }
@@ -74,11 +78,11 @@ SceneRenderer::~SceneRenderer() {
     glDeleteFramebuffers(1, &framebuffer_);
 }
 
-GLuint SceneRenderer::program(bool difference, bool floats, bool draft, bool profile) {
+GLuint SceneRenderer::program(const Tile& tile, bool floats, bool draft, bool profile) {
     const std::string head = fmt::format(
-        "#version 330 core\n#define DIFFERENCE {:d}\n#define FLOATS {:d}\n#define DRAFT {:d}\n#define "
-        "PROFILE {:d}\n",
-        difference, floats, draft, profile);
+        "#version 330 core\n#define DIFFERENCE {:d}\n#define MAP {:d}\n#define FLOATS {:d}\n#define DRAFT "
+        "{:d}\n#define PROFILE {:d}\n",
+        tile.minus.has_value(), tile.is_map, floats, draft, profile);
     GLuint& name = programs_[head];
     if (name == 0) {
         name = glCreateProgram();
@@ -135,6 +139,7 @@ void SceneRenderer::draw(const Scene& scene, Point corner) {
     // The old scene may be the last to hold textures that OpenCL gets back once they are let go.
     if (scene.frame != scene_.frame) glFinish();
     scene_ = scene;
+    if (!scene.frame || scene.frame->pyramids.empty()) excerpts_.clear();
     if (!target_ || target_->size() != scene.size) target_ = std::make_unique<Texture>(scene.size, Depth::U8);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, target_->name(), 0);
@@ -157,30 +162,69 @@ void SceneRenderer::draw(const Scene& scene, Point corner) {
     glBindFramebuffer(GL_FRAMEBUFFER, 0);
 }
 
+SceneRenderer::Layer SceneRenderer::layer_of(std::size_t pane, const Tile& tile) {
+    const Frame& frame = *scene_.frame;
+    Placement placement{tile.placement.origin,
+                        tile.placement.scale * (scene_.stretch(pane) / scene_.stretch(tile.pane))};
+    if (frame.pyramids.empty())
+        return {tile.is_map ? frame.flip_map.get() : frame.textures[pane].get(), placement};
+
+    const Pyramid& levels = *frame.pyramids[pane];
+    std::size_t level = 0;
+    for (; placement.scale < least_level_scale && level + 1 < levels.size(); ++level) placement.scale *= 2;
+    // In whole blocks, so that a short pan needs no upload.
+    constexpr int block = 256;
+    const Size size = levels[level]->size();
+    const auto block_at = [](double position, int extent) {
+        return static_cast<int>(std::clamp(position, 0.0, extent - 1.0)) / block * block;
+    };
+    const Point from = placement.to_picture({tile.area.x - 2.0, tile.area.y - 2.0});
+    const Point to =
+        placement.to_picture({tile.area.x + tile.area.width + 2.0, tile.area.y + tile.area.height + 2.0});
+    const int x = block_at(from.x, size.width);
+    const int y = block_at(from.y, size.height);
+    const Rect part =
+        Rect{x, y, block_at(to.x, size.width) + block - x, block_at(to.y, size.height) + block - y}.within(
+            size);
+    Excerpt& excerpt = excerpts_[pane];
+    if (excerpt.level != levels[level] || excerpt.part != part) {
+        excerpt = {levels[level], part, std::make_unique<Texture>(part.size(), levels[level]->depth())};
+        const std::size_t bytes = pixel_bytes(excerpt.level->depth());
+        excerpt.texture->write(
+            &excerpt.level->bytes()[(static_cast<std::size_t>(y) * size.width + x) * bytes],
+            size.width * bytes);
+    }
+    return {excerpt.texture.get(),
+            {placement.to_screen({static_cast<double>(x), static_cast<double>(y)}), placement.scale}};
+}
+
 void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
     constexpr double grid_from_scale = 24;
     glBindVertexArray(vertex_array_);
     glEnable(GL_SCISSOR_TEST);
     for (const Tile& tile : scene_.tiles) {
-        const Texture& picture = scene_.texture(tile.pane);
-        const Texture& other = scene_.texture(tile.minus.value_or(tile.pane));
+        const auto [own, placement] = layer_of(tile.pane, tile);
+        const Layer second = layer_of(tile.minus.value_or(tile.pane), tile);
+        const Texture& picture = *own;
+        const Texture& other = *second.texture;
         const bool floats = picture.depth() == Depth::F32 || other.depth() == Depth::F32;
         glActiveTexture(GL_TEXTURE2);
-        const bool in_colour = !tile.minus && scene_.channel == Channel::All;
+        const bool in_colour = !tile.minus && !tile.is_map && scene_.channel == Channel::All;
         const GLuint table =
             in_colour ? colour_table(scene_.frame->request.panes[tile.pane].view.picture->profile(), floats)
                       : 0;
         glBindTexture(GL_TEXTURE_3D, table);
-        const GLuint shader = program(tile.minus.has_value(), floats, draft, table != 0);
+        const GLuint shader = program(tile, floats, draft, table != 0);
         const auto at = [&](const char* name) { return glGetUniformLocation(shader, name); };
         glUseProgram(shader);
         glUniform1i(at("other"), 1);
         glUniform1i(at("to_srgb"), 2);
-        glUniform2f(at("origin"), static_cast<float>(tile.placement.origin.x),
-                    static_cast<float>(tile.placement.origin.y));
-        glUniform1f(at("scale"), static_cast<float>(tile.placement.scale));
-        glUniform1f(at("other_scale"), static_cast<float>(scene_.stretch(tile.pane) /
-                                                          scene_.stretch(tile.minus.value_or(tile.pane))));
+        const Point offset = second.placement.to_picture(placement.origin);
+        glUniform2f(at("origin"), static_cast<float>(placement.origin.x),
+                    static_cast<float>(placement.origin.y));
+        glUniform1f(at("scale"), static_cast<float>(placement.scale));
+        glUniform1f(at("other_scale"), static_cast<float>(placement.scale / second.placement.scale));
+        glUniform2f(at("other_offset"), static_cast<float>(offset.x), static_cast<float>(offset.y));
         glUniform1f(at("gain"), static_cast<float>(scene_.gain));
         // Integer pictures are gamma-encoded, where a stop is a smaller factor.
         glUniform1f(at("exposure"),
@@ -191,7 +235,7 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         glBindTexture(GL_TEXTURE_2D, other.name());
         glActiveTexture(GL_TEXTURE0);
         glBindTexture(GL_TEXTURE_2D, picture.name());
-        const Rect part = covered_part(tile, picture.size(), top, bottom);
+        const Rect part = covered_part(tile, scene_.size_of(tile.pane), top, bottom);
         glScissor(part.x, scene_.size.height - part.y - part.height, part.width, part.height);
         glDrawArrays(GL_TRIANGLES, 0, 3);
     }
@@ -202,14 +246,17 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
     }
 }
 
-Rgba SceneRenderer::read_texel(const Texture& texture, int x, int y) const {
-    std::array<float, 4> texel{};
+Image SceneRenderer::read_pixels(const Frame& frame, std::optional<std::size_t> pane,
+                                 const Rect& part) const {
+    if (pane && !frame.pyramids.empty()) return cropped(*frame.pyramids[*pane]->front(), part);
+    Image pixels(part.size(), Depth::F32);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer_);
-    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture.name(), 0);
-    glReadPixels(x, y, 1, 1, GL_RGBA, GL_FLOAT, texel.data());
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
+                           (pane ? frame.textures[*pane] : frame.flip_map)->name(), 0);
+    glReadPixels(part.x, part.y, part.width, part.height, GL_RGBA, GL_FLOAT, pixels.bytes().data());
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 0, 0);
     glBindFramebuffer(GL_FRAMEBUFFER, 0);
-    return {texel[0], texel[1], texel[2], texel[3]};
+    return pixels;
 }
 
 }  // namespace klens

@@ -27,18 +27,33 @@ public:
     void copy_to_window(int window_height) const;
     void begin_frame() { corner_.reset(); }
 
-    /// One texel's exact value.
-    Rgba read_texel(const Texture& texture, int x, int y) const;
+    /// The exact values of a part of a pane, or with no pane, of the frame's map.
+    [[nodiscard]] Image read_pixels(const Frame& frame, std::optional<std::size_t> pane,
+                                    const Rect& part) const;
 
 private:
+    /// A texture, and where it lies on screen.
+    struct Layer {
+        const Texture* texture;
+        Placement placement;
+    };
+    /// What is in view of a pyramid.
+    struct Excerpt {
+        std::shared_ptr<const Image> level;
+        Rect part;
+        std::unique_ptr<Texture> texture;
+    };
+
+    Layer layer_of(std::size_t pane, const Tile& tile);
     void draw_rows(int top, int bottom, bool draft);
-    GLuint program(bool difference, bool floats, bool draft, bool profile);
+    GLuint program(const Tile& tile, bool floats, bool draft, bool profile);
     /// A 3D texture from the profile's values to sRGB, or 0 if it needs none.
     GLuint colour_table(const std::string& profile, bool floats);
     void drop_colour_tables();
 
     std::map<std::string, GLuint> programs_;
     std::map<std::string, GLuint> colour_tables_;  ///< By digest.
+    std::map<std::size_t, Excerpt> excerpts_;      ///< By pane.
     GLuint framebuffer_ = 0;
     GLuint vertex_array_ = 0;
     double texels_a_frame_;

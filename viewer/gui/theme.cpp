@@ -1,50 +1,26 @@
 #include "gui/theme.hpp"
 
-#include <fontconfig/fontconfig.h>
-
 #include <array>
 #include <cmath>
-#include <filesystem>
-#include <memory>
-#include <string>
 
 #include "gui/imgui_compat.hpp"
-#include "support/text.hpp"
+#include "support/embedded.hpp"
 
 namespace klens {
 namespace {
 
-/// The best installed file for a fontconfig pattern, among the formats that ImGui reads. Empty if none.
-std::string find_font_file(FcConfig* config, const char* description) {
-    const std::unique_ptr<FcPattern, decltype(&FcPatternDestroy)> pattern(
-        FcNameParse(reinterpret_cast<const FcChar8*>(description)), FcPatternDestroy);
-    FcConfigSubstitute(config, pattern.get(), FcMatchPattern);
-    FcDefaultSubstitute(pattern.get());
-    FcResult result = FcResultNoMatch;
-    const std::unique_ptr<FcFontSet, decltype(&FcFontSetDestroy)> fonts(
-        FcFontSort(config, pattern.get(), FcFalse, nullptr, &result), FcFontSetDestroy);
-    for (int i = 0; fonts && i < fonts->nfont; ++i) {
-        FcChar8* file = nullptr;
-        if (FcPatternGetString(fonts->fonts[i], FC_FILE, 0, &file) != FcResultMatch) continue;
-        const std::filesystem::path path(reinterpret_cast<const char*>(file));
-        const std::string extension = lowercase(path.extension().string());
-        std::error_code ignored;
-        if ((extension == ".ttf" || extension == ".otf") && std::filesystem::exists(path, ignored))
-            return path.string();
-    }
-    return "";
-}
-
-ImFont* add_font(const std::string& file, float pixels) {
+ImFont* add_font(std::string_view role, float pixels, bool latin_only = false) {
     // Latin, Greek, Cyrillic and punctuation.
     static constexpr std::array<ImWchar, 9> ranges{0x20,   0x24F,  0x370,  0x52F, 0x1E00,
                                                    0x1EFF, 0x2010, 0x2027, 0};
+    const std::string_view file = find_embedded(embedded_fonts(), role).value();
     ImFontConfig config;
-    config.SizePixels = pixels;
-    config.OversampleH = 2;
-    ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
-    return file.empty() ? atlas.AddFontDefault(&config)
-                        : atlas.AddFontFromFileTTF(file.c_str(), pixels, &config, ranges.data());
+    config.OversampleH = role == "code" ? 1 : 2;
+    config.PixelSnapH = role == "code";
+    config.FontDataOwnedByAtlas = false;
+    return ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<char*>(file.data()),
+                                                      static_cast<int>(file.size()), std::round(pixels),
+                                                      &config, latin_only ? nullptr : ranges.data());
 }
 
 void set_colours(ImGuiStyle& style) {
@@ -82,12 +58,10 @@ Fonts apply_theme(float scale, float pixel_ratio) {
     style.WindowBorderSize = 0;
     style.ScaleAllSizes(scale);
 
-    const float pixels = std::round(16 * scale * pixel_ratio);
+    const float point = scale * pixel_ratio;
     imgui::scale_fonts(1 / pixel_ratio);
-    const std::unique_ptr<FcConfig, decltype(&FcConfigDestroy)> config(FcInitLoadConfigAndFonts(),
-                                                                       FcConfigDestroy);
-    ImFont* regular = add_font(find_font_file(config.get(), "Inter,sans\\-serif:regular"), pixels);
-    return {regular, add_font(find_font_file(config.get(), "Inter,sans\\-serif:semibold"), pixels)};
+    return {add_font("regular", 16 * point), add_font("bold", 16 * point),
+            add_font("regular", 13 * point, true), add_font("code", 14 * point)};
 }
 
 }  // namespace klens

@@ -24,6 +24,8 @@ inline constexpr ImU32 shade = IM_COL32(0, 0, 0, 185);
 struct Fonts {
     ImFont* regular = nullptr;
     ImFont* bold = nullptr;
+    ImFont* small = nullptr;  ///< For numbers and our own words: it has only Latin-1.
+    ImFont* code = nullptr;
 };
 
 /// Sets up the current ImGui context. `scale` is window units to a point, and `pixel_ratio` framebuffer

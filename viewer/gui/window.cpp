@@ -18,6 +18,15 @@ Window& owner_of(GLFWwindow* handle) {
     return *static_cast<Window*>(glfwGetWindowUserPointer(handle));
 }
 
+bool is_on_wayland() {
+#ifdef GLFW_PLATFORM_WAYLAND
+    return glfwGetPlatform() == GLFW_PLATFORM_WAYLAND;
+#else
+    // Before 3.4 the library is built for one window system.
+    return std::string_view(glfwGetVersionString()).find("Wayland") != std::string_view::npos;
+#endif
+}
+
 Size comfortable_size() {
     Size size{1440, 900};
     if (GLFWmonitor* monitor = glfwGetPrimaryMonitor()) {
@@ -25,6 +34,12 @@ Size comfortable_size() {
         float scale = 1;
         glfwGetMonitorWorkarea(monitor, nullptr, nullptr, &room.width, &room.height);
         glfwGetMonitorContentScale(monitor, &scale, nullptr);
+        // Wayland counts a window in points, but a monitor in pixels.
+        if (is_on_wayland()) {
+            room = {static_cast<int>(static_cast<float>(room.width) / scale),
+                    static_cast<int>(static_cast<float>(room.height) / scale)};
+            scale = 1;
+        }
         const auto side = [&](int wanted, int available) {
             return std::min(static_cast<int>(static_cast<float>(wanted) * scale), available * 9 / 10);
         };
@@ -71,6 +86,9 @@ Window::Window(const WindowOptions& options) : handle_(nullptr, glfwDestroyWindo
     glfwWindowHint(GLFW_VISIBLE, options.visible ? GLFW_TRUE : GLFW_FALSE);
     glfwWindowHintString(GLFW_X11_CLASS_NAME, "klens");
     glfwWindowHintString(GLFW_X11_INSTANCE_NAME, "klens");
+#ifdef GLFW_WAYLAND_APP_ID
+    glfwWindowHintString(GLFW_WAYLAND_APP_ID, "klens");
+#endif
     const Size size = options.size.value_or(comfortable_size());
     handle_.reset(glfwCreateWindow(size.width, size.height, "klens", nullptr, nullptr));
     if (!handle_) throw Error(fmt::format("cannot open an OpenGL 3.3 window: {}", glfw_reason()));
@@ -153,6 +171,13 @@ void Window::wake() {
 
 void Window::set_title(const std::string& title) {
     if (std::exchange(title_, title) != title) glfwSetWindowTitle(handle(), title.c_str());
+}
+
+void Window::set_cursor(int shape) {
+    if (std::exchange(cursor_, shape) == shape) return;
+    GLFWcursor*& cursor = cursors_[shape];
+    if (cursor == nullptr && shape != GLFW_ARROW_CURSOR) cursor = glfwCreateStandardCursor(shape);
+    glfwSetCursor(handle(), cursor);
 }
 
 void Window::copy_to_clipboard(const std::string& text) const {

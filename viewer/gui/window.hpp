@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,8 @@
 #include "klens/image.hpp"
 #include "sharing/gl_context.hpp"
 #include "support/time.hpp"
+
+struct GLFWcursor;
 
 namespace klens {
 
@@ -59,6 +62,8 @@ public:
     static void wake();
 
     void set_title(const std::string& title);
+    /// One of GLFW's standard shapes. There must be a pointer.
+    void set_cursor(int shape);
     void copy_to_clipboard(const std::string& text) const;
     /// What has been drawn since the last swap.
     [[nodiscard]] Image capture() const;
@@ -76,6 +81,8 @@ private:
     GlfwLibrary library_;
     std::unique_ptr<GLFWwindow, void (*)(GLFWwindow*)> handle_;
     std::string title_;
+    std::map<int, GLFWcursor*> cursors_;  ///< They end with the library.
+    int cursor_ = 0;
     bool damaged_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/panes.hpp"
+#include "plan/evaluation.hpp"
 
 namespace klens {
 namespace {
@@ -71,6 +72,23 @@ std::optional<PendingVerdict> next_pending_verdict(const Model& model) {
         }
     }
     return std::nullopt;
+}
+
+std::optional<CodeSubject> code_subject(const Model& model) {
+    const Stage* stage = model.selected_stage();
+    if (stage == nullptr || model.has_failed(*stage) || !model.is_linked()) return std::nullopt;
+    CodeSubject subject{*stage, {}, {}, model.results.frame->link.device.index};
+    subject.stage.bypassed = false;
+    if (const auto against = baseline_among(model, builds_of(model, *stage->filter)))
+        subject.earlier = subject.stage.with_filter(model.results.builds[*against].filter);
+    const Image& picture = *model.document.picture.image;
+    try {
+        subject.input =
+            result_shape(scoring_setup(model).before, {picture.size(), picture.depth()}, Form::Gpu);
+    } catch (const Error&) {
+        return std::nullopt;  // The picture area reports it.
+    }
+    return subject;
 }
 
 Chain chain_with_build(const Model& model, std::size_t build) {

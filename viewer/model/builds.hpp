@@ -39,6 +39,19 @@ void toggle_pin(Model& model, std::size_t build);
 
 std::optional<PendingVerdict> next_pending_verdict(const Model& model);
 
+/// What decides a stage's compiled code.
+struct CodeSubject {
+    Stage stage;
+    std::optional<Stage> earlier;  ///< With the build that its verdict is against.
+    Shape input;
+    int device = 0;
+
+    bool operator==(const CodeSubject&) const = default;
+};
+
+/// Of the selected stage; unset if there is none, or it does not run.
+std::optional<CodeSubject> code_subject(const Model& model);
+
 /// The edited chain as it is with that build's code.
 Chain chain_with_build(const Model& model, std::size_t build);
 

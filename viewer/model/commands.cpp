@@ -4,10 +4,12 @@
 
 #include <cmath>
 
+#include "filter/slider.hpp"
 #include "model/edits.hpp"
 #include "model/opening.hpp"
 #include "model/panes.hpp"
-#include "model/slider.hpp"
+#include "model/report.hpp"
+#include "model/scene.hpp"
 
 namespace klens {
 namespace {
@@ -52,8 +54,9 @@ Action cycling_side(std::size_t which) {
 }
 
 Action moving_wipe(double distance) {
-    return
-        [distance](Model& m) { m.view.display.wipe = std::clamp(m.view.display.wipe + distance, 0.0, 1.0); };
+    return [distance](Model& m) {
+        m.view.display.wipe = std::clamp(wipe_position(m, m.view.display.tile.size()) + distance, 0.0, 1.0);
+    };
 }
 
 /// `steps` 0 goes to actual size.
@@ -101,13 +104,61 @@ std::vector<Command> with_drawers(std::vector<Command> table) {
     for (const DrawerEntry& entry : drawers) {
         const Drawer drawer = entry.drawer;
         place = 1 + table.insert(place, {"Measure", entry.title, entry.key,
-                                         [drawer](Model& m) {
-                                             m.view.drawer =
-                                                 m.view.drawer == drawer ? Drawer::Closed : drawer;
-                                         },
-                                         [drawer](const Model& m) { return m.view.drawer == drawer; }});
+                                         [drawer](Model& m) { m.view.panels.toggle(drawer); },
+                                         [drawer](const Model& m) { return m.view.panels.shows(drawer); }});
     }
     return table;
+}
+
+/// Says which commands have anything to act on.
+std::vector<Command> with_conditions(std::vector<Command> table) {
+    const auto only_if = [&](std::initializer_list<std::string_view> keys,
+                             const std::function<bool(const Model&)>& applies) {
+        for (const std::string_view key : keys)
+            std::ranges::find(table, key, &Command::key)->applies = applies;
+    };
+    only_if({"PgDn", "PgUp"}, [](const Model& m) { return !m.document.picture.is_sample(); });
+    only_if({"Ctrl+Z"}, [](const Model& m) { return m.document.history.can_undo(); });
+    only_if({"Ctrl+Y"}, [](const Model& m) { return m.document.history.can_redo(); });
+    only_if({"Ctrl+P", "Down", "Up", "R", "B", "Z", "Delete", "V", "Shift+N", "Shift+F"},
+            [](const Model& m) { return m.selected_stage() != nullptr; });
+    only_if({"Right", "Left", "Enter", "Backspace"},
+            [](const Model& m) { return selected_parameter(m) != nullptr; });
+    only_if({"Ctrl+Up"}, [](const Model& m) { return m.view.selection.stage > 0; });
+    only_if({"Ctrl+Down"}, [](const Model& m) { return m.view.selection.stage + 1 < m.chain().size(); });
+    only_if({"Shift+S"}, [](const Model& m) {
+        const Stage* stage = m.selected_stage();
+        const std::size_t index = m.view.selection.parameter.value_or(0);
+        return stage != nullptr && index < stage->values.size() &&
+               can_sweep(stage->filter->parameters[index]);
+    });
+    only_if({",", "."}, [](const Model& m) { return m.view.mode == Mode::Wipe; });
+    only_if({"[", "]", "X", "W"}, [](const Model& m) { return m.view.mode != Mode::Grid; });
+    only_if({"Ctrl+R", "Ctrl+Shift+E"}, can_report);
+    only_if({"Shift+P", "Shift+.", "Shift+,", "Ctrl+Right", "Ctrl+Left"},
+            [](const Model& m) { return m.document.picture.video.has_value(); });
+    only_if({"Ctrl+."}, [](const Model& m) { return m.results.busy_since || m.results.progress; });
+    only_if({"D"}, [](const Model& m) { return m.is_linked() && m.results.frame->link.devices.size() > 1; });
+    only_if({"Ctrl+E", "Ctrl+T"}, [](const Model& m) { return m.results.timings.last() != nullptr; });
+    return table;
+}
+
+void toggle_flip_map(Model& m) {
+    m.view.display.flip_map =
+        std::exchange(m.view.mode, Mode::Difference) != Mode::Difference || !m.view.display.flip_map;
+}
+
+void toggle_collapsed(Model& m) {
+    const Stage* stage = m.selected_stage();
+    if (stage != nullptr && m.view.collapsed.erase(stage->id) == 0) m.view.collapsed.insert(stage->id);
+    m.view.selection.parameter.reset();
+}
+
+Action exporting_scores(FilePurpose purpose) {
+    return [purpose](Model& m) {
+        if (can_report(m)) open_dialog(m, purpose);
+        if (!can_report(m)) m.view.notice = {"Choose a reference to score against", true};
+    };
 }
 
 Command toggle_command(std::string_view group, std::string_view label, std::string_view key,
@@ -137,6 +188,7 @@ void next_device(Model& m) {
 
 void close_topmost(Model& m) {
     if (std::exchange(m.view.help_open, false) || std::exchange(m.view.inspector_open, false)) return;
+    m.view.scoring.choosing_region = false;
     if (!std::exchange(m.view.notice, {}).text.empty()) return;
     if (m.view.mode == Mode::Grid) m.view.mode = Mode::Wipe;
 }
@@ -164,11 +216,15 @@ bool press_family_key(Model& m, std::string_view key) {
 
 std::span<const Command> commands() {
     using enum FilePurpose;
-    static const std::vector<Command> table = with_drawers({
+    static const std::vector<Command> table = with_conditions(with_drawers({
         {"File", "Open a picture...", "Ctrl+O", open_dialog_for(OpenPicture)},
         {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
         {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
         {"File", "Save the result...", "Ctrl+S", open_dialog_for(SavePicture)},
+        {"File", "Save the view...", "Ctrl+Shift+S", [](Model& m) { ask_to_save_view(m, m.view.inspector_open ? "inspector" : "picture"); }},
+        {"File", "Copy the view", "Ctrl+Shift+C", [](Model& m) { m.view.capture = {m.view.inspector_open ? "inspector" : "picture"}; }},
+        {"File", "Write a report...", "Ctrl+R", exporting_scores(ExportReport)},
+        {"File", "Export the scores...", "Ctrl+Shift+E", exporting_scores(ExportScores)},
         {"File", "Load a preset...", "Ctrl+L", open_dialog_for(LoadPreset)},
         {"File", "Save a preset...", "Ctrl+P", open_dialog_for(SavePreset)},
         {"File", "Copy as command", "Ctrl+C", copy_command},
@@ -178,6 +234,7 @@ std::span<const Command> commands() {
         {"Edit", "Redo", "Ctrl+Y", redo_edit},
         {"Edit", "Add a filter...", "A", [](Model& m) { m.view.wants_filter_list = true; }},
         {"Edit", "Add a .cl file...", "Shift+A", open_dialog_for(AddFilter)},
+        {"Edit", "New filter...", "Ctrl+N", open_dialog_for(NewFilter)},
         {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.view.edited); }},
         {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
         {"Edit", "Previous control", "Up", [](Model& m) { move_selection(m, -1); }},
@@ -187,6 +244,7 @@ std::span<const Command> commands() {
         {"Edit", "Reset the value", "Backspace", adjusting(0)},
         {"Edit", "Reset the stage", "R", on_stage([](Stage& s) { s.values = Stage(s.filter).values; })},
         {"Edit", "Bypass the stage", "B", on_stage([](Stage& s) { s.bypassed = !s.bypassed; })},
+        {"Edit", "Collapse the stage", "Z", toggle_collapsed, [](const Model& m) { return m.selected_stage() != nullptr && m.view.collapsed.contains(m.selected_stage()->id); }},
         {"Edit", "Stage earlier", "Ctrl+Up",
          [](Model& m) { move_stage(m, m.view.selection.stage, m.view.selection.stage - 1); }},
         {"Edit", "Stage later", "Ctrl+Down",
@@ -198,6 +256,11 @@ std::span<const Command> commands() {
         mode_command(Mode::SideBySide, "3"),
         mode_command(Mode::Difference, "4"),
         mode_command(Mode::Grid, "5"),
+        {"Compare", "FLIP's map", "6", toggle_flip_map, [](const Model& m) { return m.view.mode == Mode::Difference && m.view.display.flip_map; }},
+        {"Compare", "Left side as reference", "Shift+X", [](Model& m) { set_reference(m, m.view.sides[0]); }},
+        {"Compare", "Score a region", "Shift+M", toggle_region, [](const Model& m) { return m.view.scoring.region || m.view.scoring.choosing_region; }},
+        {"Compare", "Fit the stage", "Shift+F", fit_selected_stage},
+        {"Compare", "Fit the grid", "Shift+G", fit_grid},
         {"Compare", "Sweep the value", "Shift+S",
          [](Model& m) { sweep_parameter(m, m.view.selection.parameter.value_or(0)); }},
         {"Compare", "View the stage", "V", [](Model& m) { toggle_stage_view(m, m.view.selection.stage); }},
@@ -211,7 +274,7 @@ std::span<const Command> commands() {
         {"Compare", "Wipe rightwards", ".", moving_wipe(0.05)},
         {"Compare", "Go to the worst pixel", "W", jump_to_worst_pixel},
 
-        {"View", "Fit", "F", [](Model& m) { m.view.display.viewport = {}; }},
+        {"View", "Fit the window", "F", [](Model& m) { m.view.display.viewport = {}; }},
         {"View", "Actual size", "0", zooming(0)},
         {"View", "Zoom in", "+", zooming(1)},
         {"View", "Zoom out", "-", zooming(-1)},
@@ -242,10 +305,14 @@ std::span<const Command> commands() {
         {"Measure", "Next device", "D", next_device},
         {"Measure", "Check sharing", "Shift+I", intending(intent::CheckSharing{})},
         {"Measure", "Find the fastest device", "Shift+D", intending(intent::RankDevices{})},
-        {"Measure", "Export as CSV...", "Ctrl+E", open_dialog_for(ExportCsv)},
-        {"Measure", "Export as a trace...", "Ctrl+T", open_dialog_for(ExportTrace)},
-    });
+        {"Measure", "Export the timings...", "Ctrl+E", open_dialog_for(ExportCsv)},
+        {"Measure", "Export a trace...", "Ctrl+T", open_dialog_for(ExportTrace)},
+    }));
     return table;
+}
+
+const Command& command_for(std::string_view key) {
+    return *std::ranges::find(commands(), key, &Command::key);
 }
 
 bool press_key(Model& model, std::string_view key) {

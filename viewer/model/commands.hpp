@@ -13,12 +13,16 @@ struct Command {
     std::string_view label;
     std::string_view key;  ///< As in "Ctrl+Shift+Z".
     std::function<void(Model&)> run;
-    std::function<bool(const Model&)> is_on;  ///< For those that a menu shows with a tick.
+    std::function<bool(const Model&)> is_on;    ///< For those that a menu shows with a tick.
+    std::function<bool(const Model&)> applies;  ///< For those that a menu dims at times.
 };
 
 inline constexpr std::array<std::string_view, 5> command_groups{"File", "Edit", "Compare", "View", "Measure"};
 
 std::span<const Command> commands();
+
+/// `key` must be in the table.
+const Command& command_for(std::string_view key);
 
 /// Does what `key` stands for. False if it stands for nothing.
 bool press_key(Model& model, std::string_view key);

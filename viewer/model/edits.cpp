@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "filter/slider.hpp"
+#include "model/opening.hpp"
 #include "model/panes.hpp"
-#include "model/slider.hpp"
 
 namespace klens {
 namespace {
@@ -18,6 +19,8 @@ void settle_after_reshaping(Model& model, std::size_t selected) {
         if (shows_chain(side, model.view.edited) && side.stage && !find_stage(model.chain(), *side.stage))
             side.stage.reset();
     }
+    std::optional<Side>& reference = model.view.scoring.reference;
+    if (reference && reference->stage && !stage_shown(model, *reference)) reference.reset();
     model.view.selection = {std::min(selected, std::max<std::size_t>(model.chain().size(), 1) - 1)};
     remember_filters(model);
 }
@@ -44,23 +47,53 @@ void settle_after_history(Model& model, const Chains& before) {
         settle_after_reshaping(model, model.view.selection.stage);
 }
 
-}  // namespace
-
-void show_picture(Model& model, Picture picture) {
-    if (model.document.picture.image && model.document.picture.image->size() != picture.image->size())
-        model.view.display.viewport = {};
-    model.document.picture = std::move(picture);
-    model.view.playback = {.playing = model.document.picture.video.has_value()};
-    if (!model.document.picture.is_sample() && !is_camera(model.document.picture.path))
-        model.view.last_folder = model.document.picture.path.parent_path();
-}
-
-void compare_with_file(Model& model, Picture picture) {
+Side side_of_file(Model& model, Picture picture) {
     auto slot = std::ranges::find(model.document.files, picture.path, &Picture::path);
     if (slot == model.document.files.end()) slot = model.document.files.emplace(slot);
     *slot = std::move(picture);
-    model.view.sides.at(model.view.side_for_file) = {
-        Side::Kind::File, static_cast<std::size_t>(slot - model.document.files.begin())};
+    return {Side::Kind::File, static_cast<std::size_t>(slot - model.document.files.begin())};
+}
+
+/// The word on a save waits for its build.
+void settle_notice(Model& model, const Frame& frame) {
+    const std::shared_ptr<const Filter> saved = model.view.notice.awaited;
+    if (!saved) return;
+    if (frame.failed_code.contains(saved->source_digest)) {
+        model.view.notice = {saved->file.value().filename().string() + " was saved, but does not run", true};
+    } else if (std::ranges::any_of(frame.ran, [&](const auto& filter) {
+                   return filter->source_digest == saved->source_digest;
+               })) {
+        model.view.notice = {model.view.notice.text};
+    }
+}
+
+}  // namespace
+
+void show_picture(Model& model, Picture picture) {
+    if (model.document.picture.image && model.document.picture.image->size() != picture.image->size()) {
+        model.view.display.viewport = {};
+        model.view.scoring.region.reset();
+    }
+    // A file or a snapshot is the reference for one picture only.
+    std::optional<Side>& reference = model.view.scoring.reference;
+    const bool is_fixed =
+        reference && (reference->kind == Side::Kind::File || reference->kind == Side::Kind::Snapshot);
+    if (is_fixed && picture.path != model.document.picture.path) reference.reset();
+    model.document.picture = std::move(picture);
+    model.view.playback = {.playing = model.document.picture.video.has_value()};
+    if (model.document.picture.is_sample() || is_camera(model.document.picture.path)) return;
+    model.view.last_folder = model.document.picture.path.parent_path();
+    note_recent(model.view.recent_pictures, model.document.picture.path);
+}
+
+void compare_with_file(Model& model, Picture picture) {
+    const bool fits = picture.image->size() == model.document.picture.image->size();
+    const Side side = model.view.sides.at(model.view.side_for_file) = side_of_file(model, std::move(picture));
+    if (fits && !model.view.scoring.reference) set_reference(model, side);
+}
+
+void use_as_reference(Model& model, Picture picture) {
+    set_reference(model, side_of_file(model, std::move(picture)));
 }
 
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter) {
@@ -70,6 +103,7 @@ void add_stage(Model& model, const std::shared_ptr<const Filter>& filter) {
 
 void remove_stage(Model& model, std::size_t stage) {
     if (stage >= model.chain().size()) return;
+    remember_settings(model, model.chain()[stage]);
     model.chain().erase(model.chain().begin() + static_cast<std::ptrdiff_t>(stage));
     settle_after_reshaping(model, stage);
 }
@@ -123,6 +157,14 @@ void remember_filters(Model& model) {
     }
 }
 
+void remember_settings(Model& model, const Stage& stage) {
+    if (stage.filter->fault) return;
+    Chain& settings = model.view.grid.settings;
+    std::erase_if(settings,
+                  [&](const Stage& earlier) { return is_same_filter(*earlier.filter, *stage.filter); });
+    settings.push_back(stage);
+}
+
 void toggle_stage_view(Model& model, std::size_t stage) {
     if (stage >= model.chain().size()) return;
     const Side wanted{Side::Kind::Result, model.view.edited, model.chain()[stage].id};
@@ -143,10 +185,13 @@ void move_selection(Model& model, int direction) {
     std::vector<Selection> stops;
     std::size_t here = 0;
     for (std::size_t stage = 0; stage < model.chain().size(); ++stage) {
+        const bool is_open = !model.view.collapsed.contains(model.chain()[stage].id);
         if (stage == model.view.selection.stage)
-            here = stops.size() + (model.view.selection.parameter ? *model.view.selection.parameter + 1 : 0);
+            here = stops.size() +
+                   (is_open && model.view.selection.parameter ? *model.view.selection.parameter + 1 : 0);
         stops.push_back({stage});
-        for (std::size_t i = 0; i < model.chain()[stage].values.size(); ++i) stops.push_back({stage, i});
+        for (std::size_t i = 0; is_open && i < model.chain()[stage].values.size(); ++i)
+            stops.push_back({stage, i});
     }
     if (!stops.empty()) model.view.selection = stops[(here + stops.size() + direction) % stops.size()];
 }
@@ -173,11 +218,21 @@ void sweep_parameter(Model& model, std::size_t parameter) {
     model.view.mode = Mode::Grid;
 }
 
+void adopt_settings(Model& model, Stage stage) {
+    if (Stage* selected = model.selected_stage()) {
+        remember_settings(model, *selected);
+        stage.id = selected->id;
+        *selected = std::move(stage);
+    } else {
+        model.chain().push_back(std::move(stage));
+    }
+    settle_after_reshaping(model, model.view.selection.stage);
+}
+
 void adopt_tile(Model& model, std::size_t tile) {
     std::vector<GridTile> tiles = grid_variations(model);
     if (model.view.mode != Mode::Grid || tile >= tiles.size()) return;
-    model.chain() = std::move(tiles[tile].chain);
-    settle_after_reshaping(model, model.view.selection.stage);
+    adopt_settings(model, std::move(tiles[tile].stage));
     model.view.mode = Mode::Wipe;
     if (!shows_chain(model.view.sides[0], model.view.edited))
         model.view.sides[1] = {Side::Kind::Result, model.view.edited};
@@ -185,8 +240,8 @@ void adopt_tile(Model& model, std::size_t tile) {
 
 void jump_to_worst_pixel(Model& model) {
     // The figures are only computed while they are on show; accept_frame() then comes back here.
-    model.view.wants_worst_pixel =
-        model.view.mode != Mode::Grid && std::exchange(model.view.drawer, Drawer::Metrics) != Drawer::Metrics;
+    model.view.wants_worst_pixel = model.view.mode != Mode::Grid && !model.view.panels.shows(Drawer::Metrics);
+    if (model.view.wants_worst_pixel) model.view.panels.show(Drawer::Metrics);
     if (!model.results.frame || !model.results.frame->metrics || model.results.frame->metrics->max_diff == 0)
         return;
     constexpr double close_up = 16;
@@ -225,6 +280,7 @@ void accept_frame(Model& model, std::shared_ptr<const Frame> frame) {
     if (!frame->link.devices.empty() && !nothing_ran && !frame->presentation.has_pass(&PassTiming::partial))
         model.results.timings.add(*frame);
     note_builds(model, frame->ran);
+    settle_notice(model, *frame);
     if (frame->link_failure) {
         try {
             std::rethrow_exception(frame->link_failure);

@@ -10,6 +10,8 @@ namespace klens {
 void show_picture(Model& model, Picture picture);
 void compare_with_file(Model& model, Picture picture);
 
+void use_as_reference(Model& model, Picture picture);
+
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter);
 void remove_stage(Model& model, std::size_t stage);
 void move_stage(Model& model, std::size_t from, std::size_t to);
@@ -21,6 +23,9 @@ void redo_edit(Model& model);
 
 /// Adds the chains' filter files to the library, in place of older versions.
 void remember_filters(Model& model);
+
+/// For its tile in the grid.
+void remember_settings(Model& model, const Stage& stage);
 
 /// Shows the stage's output on the right, or the whole chain's again if it already does.
 void toggle_stage_view(Model& model, std::size_t stage);
@@ -34,6 +39,8 @@ const Parameter* selected_parameter(const Model& model);
 
 /// Sweeps this parameter of the selected stage, over a span around its present value.
 void sweep_parameter(Model& model, std::size_t parameter);
+/// Puts `stage` in the selected one's place, or in an empty chain.
+void adopt_settings(Model& model, Stage stage);
 /// Takes the grid's tile as the selected stage, and leaves the grid.
 void adopt_tile(Model& model, std::size_t tile);
 

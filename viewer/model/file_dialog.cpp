@@ -18,16 +18,25 @@ struct PurposeDetails {
 };
 
 const PurposeDetails& details_of(FilePurpose purpose) {
-    static constexpr std::array<PurposeDetails, 10> details{{{"Open a picture", ""},
-                                                             {"Compare with a picture", ""},
-                                                             {"Add a filter file", ".cl"},
-                                                             {"Load a preset", ".json"},
-                                                             {"Choose the filter's picture", ""},
-                                                             {"Choose a look-up table", ".cube"},
-                                                             {"Save the result", ""},
-                                                             {"Save the chain as a preset", ".json"},
-                                                             {"Export timings as CSV", ".csv"},
-                                                             {"Export timings as a Chrome trace", ".json"}}};
+    static constexpr std::array<PurposeDetails, 17> details{{
+        {"Open a picture", ""},
+        {"Compare with a picture", ""},
+        {"Add a filter file", ".cl"},
+        {"Load a preset", ".json"},
+        {"Choose the filter's picture", ""},
+        {"Choose a look-up table", ".cube"},
+        {"Choose the reference picture", ""},
+        {"Compare with a saved device report", ".json"},
+        {"Save the result", ""},
+        {"Save the chain as a preset", ".json"},
+        {"Export timings as CSV", ".csv"},
+        {"Export timings as a Chrome trace", ".json"},
+        {"Save the view with its labels", ""},
+        {"Write a new filter to start from", ".cl"},
+        {"Export the scores as CSV", ".csv"},
+        {"Write a report with scores and wipes", ".html"},
+        {"Save a report of the devices", ".json"},
+    }};
     return details.at(static_cast<std::size_t>(purpose));
 }
 
@@ -83,7 +92,7 @@ std::optional<std::filesystem::path> FileDialog::submit() {
             return path;
         }
         if (!path.has_extension()) path += extensions().front();
-        if (purpose_ == FilePurpose::SavePicture) check_output_format(path);
+        if (details_of(purpose_).extension.empty()) check_output_format(path);
         if (!std::filesystem::is_directory(path.parent_path(), ignored)) {
             throw Error(fmt::format("there is no folder {}", path.parent_path().string()));
         }

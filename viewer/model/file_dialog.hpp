@@ -14,10 +14,17 @@ enum class FilePurpose : std::uint8_t {
     LoadPreset,
     SetPicture,
     SetTable,
-    SavePicture,
+    SetReference,
+    LoadDeviceReport,
+    SavePicture,  ///< This and all that follow write the file.
     SavePreset,
     ExportCsv,
-    ExportTrace
+    ExportTrace,
+    SaveView,
+    NewFilter,
+    ExportScores,
+    ExportReport,
+    SaveDeviceReport
 };
 
 /// Choosing a file: the state behind the dialog.

@@ -29,6 +29,8 @@ struct Request {
     bool grid = false;
     bool apart = false;    ///< As in RunOptions.
     bool analyze = false;  ///< Wants metrics and histograms of the two sides.
+    AnalysisOptions analysis;
+    bool has_reference = false;  ///< The grid's last pane is the reference.
 
     bool operator==(const Request&) const = default;
 };
@@ -41,6 +43,9 @@ struct Progress {
     Clock::time_point since;
 };
 
+/// A picture too large for a texture or for the device, in host memory. Each level is half the one before.
+using Pyramid = std::vector<std::shared_ptr<const Image>>;
+
 struct Frame {
     Request request;
     LinkSummary link;
@@ -50,11 +55,15 @@ struct Frame {
     /// One for each pane. They stay unchanged for as long as they are held. Finish drawing one (glFinish)
     /// before letting go, since OpenCL may then write it again.
     std::vector<std::shared_ptr<const Texture>> textures;
+    /// In place of the textures, if any pane is too large for one.
+    std::vector<std::shared_ptr<const Pyramid>> pyramids;
+    std::shared_ptr<const Texture> flip_map;
     std::string error;
     /// The error is a crash or a stop, so the same request may yet succeed.
     bool interrupted = false;
     std::string hint;  ///< On a result that is probably not what its author meant.
     std::vector<std::shared_ptr<const Filter>> ran;  ///< In the panes that did not fail.
+    std::set<std::string> failed_code;  ///< The source digests of the filters that the error is put down to.
     /// Stages that were being computed when a worker crashed or had to be ended, and have not run since.
     std::vector<Stage> unfinished;
     /// Why the wanted device or route could not be had. `request` then names the ones still in use.
@@ -63,6 +72,12 @@ struct Frame {
     std::vector<Histogram> histograms;
     Clock::time_point requested;
     Milliseconds update{};  ///< From the request until the textures and figures were ready.
+
+    [[nodiscard]] std::size_t pane_count() const { return std::max(textures.size(), pyramids.size()); }
+    [[nodiscard]] Shape shape(std::size_t pane) const {
+        if (pyramids.empty()) return {textures[pane]->size(), textures[pane]->depth()};
+        return {pyramids[pane]->front()->size(), pyramids[pane]->front()->depth()};
+    }
 };
 
 }  // namespace klens

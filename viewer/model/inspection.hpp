@@ -6,13 +6,15 @@
 
 namespace klens {
 
-enum class InspectorPage : std::uint8_t { Table, Sharing, Fastest };
+enum class InspectorPage : std::uint8_t { Summary, Table, Formats, Sharing, Fastest };
 
 /// A device, a platform or the GL renderer.
 struct Subject {
     std::string name;
     Properties properties;
     Json json;
+    std::optional<DeviceReport> device;
+    bool is_saved = false;  ///< It comes from a file, and so cannot be measured.
 };
 
 /// Devices first, in the order of their indices.
@@ -20,7 +22,8 @@ std::vector<Subject> list_subjects(const std::vector<PlatformReport>& platforms,
 
 /// What the inspector shows, and has been told so far.
 struct Inspection {
-    InspectorPage page = InspectorPage::Table;
+    InspectorPage page = InspectorPage::Summary;
+    std::vector<PlatformReport> platforms;
 
     std::vector<Subject> subjects;
     std::size_t subject = 0;
@@ -32,7 +35,10 @@ struct Inspection {
     std::vector<DeviceBenchmark> ranking;
     std::string ranked;  ///< The chain and size that the ranking is for.
     bool checking_sharing = false;
-    bool ranking_devices = false;
+    std::vector<DeviceSummary> unranked;  ///< The first is being timed.
+
+    /// Lists the devices of a saved report, and compares with the first of the same type. Throws Error.
+    void add_saved(const std::filesystem::path& file);
 
     /// Moves on to the next subject, or the next to compare it with.
     void cycle(bool compared);

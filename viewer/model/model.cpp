@@ -1,5 +1,7 @@
 #include "model/model.hpp"
 
+#include <fmt/format.h>
+
 #include "filter/library.hpp"
 #include "image/decode.hpp"
 #include "image/samples.hpp"
@@ -42,8 +44,14 @@ std::string Model::fault() const {
 
 Size Model::shown_size() const {
     const std::shared_ptr<const Frame>& frame = results.frame;
-    return frame && !frame->textures.empty() ? frame->textures.back()->size()
+    return frame && frame->pane_count() != 0 ? frame->shape(frame->pane_count() - 1).size
                                              : document.picture.image->size();
+}
+
+bool Model::has_failed(const Stage& stage) const {
+    const Filter& filter = *stage.filter;
+    return filter.fault || (filter.file && results.file_faults.contains(*filter.file)) ||
+           (!stage.bypassed && results.frame && results.frame->failed_code.contains(filter.source_digest));
 }
 
 }  // namespace klens

@@ -27,6 +27,8 @@ struct Model {
     [[nodiscard]] bool is_linked() const { return results.frame && !results.frame->link.devices.empty(); }
     /// What is wrong with the files in use, or with the last frame; empty if nothing is.
     [[nodiscard]] std::string fault() const;
+    /// Whether that is the stage's doing.
+    [[nodiscard]] bool has_failed(const Stage& stage) const;
     /// The size that zoom and pan refer to: that of the last pane on screen.
     [[nodiscard]] Size shown_size() const;
 };

@@ -3,6 +3,7 @@
 #include "filter/library.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -30,6 +31,11 @@ std::string suggested_name(const Model& model, FilePurpose purpose) {
         case FilePurpose::SavePreset: return "preset.json";
         case FilePurpose::ExportCsv: return "timings.csv";
         case FilePurpose::ExportTrace: return "trace.json";
+        case FilePurpose::SaveView: return "view.png";
+        case FilePurpose::NewFilter: return "mine.cl";
+        case FilePurpose::ExportScores: return "scores.csv";
+        case FilePurpose::ExportReport: return "report.html";
+        case FilePurpose::SaveDeviceReport: return "devices.json";
         default: return "";
     }
 }
@@ -79,6 +85,36 @@ void ask_for_setting_file(Model& model, Selection setting) {
         model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
     open_dialog(model,
                 parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetPicture);
+}
+
+void ask_to_save_view(Model& model, std::string part) {
+    model.view.part_for_file = std::move(part);
+    open_dialog(model, FilePurpose::SaveView);
+}
+
+void note_recent(std::vector<std::filesystem::path>& recent, const std::filesystem::path& path) {
+    constexpr std::size_t most_kept = 10;
+    std::erase(recent, path);
+    recent.insert(recent.begin(), path);
+    recent.resize(std::min(recent.size(), most_kept));
+}
+
+std::vector<std::filesystem::path> known_presets(const Model& model) {
+    std::error_code ignored;
+    std::vector<std::filesystem::path> presets = model.view.recent_presets;
+    std::erase_if(presets,
+                  [&](const std::filesystem::path& path) { return !std::filesystem::exists(path, ignored); });
+    const std::optional<std::filesystem::path> settings = config_directory();
+    try {
+        for (const FolderEntry& entry :
+             list_folder(settings.value_or("") / "presets", std::array<std::string_view, 1>{".json"})) {
+            if (settings && !entry.is_folder && std::ranges::count(presets, entry.path) == 0)
+                presets.push_back(entry.path);
+        }
+    } catch (const Error&) {
+        return presets;  // Most users have no such folder.
+    }
+    return presets;
 }
 
 }  // namespace klens

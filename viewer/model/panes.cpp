@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "model/slider.hpp"
+#include "filter/slider.hpp"
 #include "plan/evaluation.hpp"
 #include "support/text.hpp"
 
@@ -12,6 +12,34 @@ namespace {
 std::string device_name(const Model& model, std::size_t index) {
     const bool known = model.results.frame && index < model.results.frame->link.devices.size();
     return known ? model.results.frame->link.devices[index].name : fmt::format("device {}", index);
+}
+
+GridTile tile_with(const Model& model, std::string label, Stage stage) {
+    stage.bypassed = false;
+    Chain chain = model.chain();
+    if (const Stage* selected = model.selected_stage()) {
+        stage.id = selected->id;
+        chain[model.view.selection.stage] = stage;
+    } else {
+        chain.push_back(stage);
+    }
+    return {std::move(label), std::move(stage), std::move(chain)};
+}
+
+/// As it is set in the selected stage, or else as it was last set, or else as it is set anywhere.
+Stage settings_of(const Model& model, const std::shared_ptr<const Filter>& filter) {
+    const Stage* selected = model.selected_stage();
+    if (selected != nullptr && selected->filter->source_digest == filter->source_digest) return *selected;
+    for (const Chain* stages :
+         {&model.view.grid.settings, &model.chain(), &model.document.chains.at(1 - model.view.edited)}) {
+        const auto found = std::ranges::find_if(
+            *stages, [&](const Stage& stage) { return is_same_filter(*stage.filter, *filter); });
+        if (found == stages->end()) continue;
+        Stage stage = found->filter == filter ? *found : found->with_filter(filter);
+        stage.id = Stage(filter).id;
+        return stage;
+    }
+    return Stage(filter);
 }
 
 std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter) {
@@ -27,9 +55,10 @@ std::vector<GridTile> sweep_tiles(const Model& model, const Parameter& parameter
         if (i == 0) value[0] = std::clamp(grid.range.min, allowed.min, allowed.max);
         if (i == count - 1) value[0] = std::clamp(grid.range.max, allowed.min, allowed.max);
         if (parameter.type.scalar != Scalar::Float) value[0] = std::round(value[0]);
-        GridTile tile{fmt::format("{} = {}", parameter.name, parameter.format(value)), model.chain()};
-        tile.chain[model.view.selection.stage].values[index] = value;
-        tile.chain[model.view.selection.stage].bypassed = false;
+        Stage stage = *model.selected_stage();
+        stage.values[index] = value;
+        GridTile tile =
+            tile_with(model, fmt::format("{} = {}", parameter.name, parameter.format(value)), stage);
         if (tiles.empty() || tiles.back().label != tile.label) tiles.push_back(std::move(tile));
     }
     return tiles;
@@ -45,17 +74,6 @@ Depth result_depth(const Image& image, const Chain& chain) {
 
 }  // namespace
 
-std::string chain_summary(const Chain& chain) {
-    std::vector<std::string> specs;
-    for (const Stage& stage : chain) {
-        const std::string spec = format_spec(stage);
-        specs.push_back(stage.filter->is_built_in()
-                            ? spec
-                            : stage.filter->name + spec.substr(stage.filter->spec_name().size()));
-    }
-    return specs.empty() ? "no filter" : join(specs, " + ");
-}
-
 std::optional<std::size_t> stage_shown(const Model& model, const Side& side) {
     return side.stage ? find_stage(model.document.chains.at(side.index), *side.stage) : std::nullopt;
 }
@@ -69,7 +87,7 @@ Snapshot side_content(const Model& model, const Side& side) {
             return {model.document.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
         case Side::Kind::Build: return {model.document.picture, chain_with_build(model, side.index)};
         case Side::Kind::Trial: {
-            Snapshot content{model.document.picture, model.results.study.spec->before};
+            Snapshot content{model.document.picture, model.results.study.setup->before};
             content.chain.push_back(model.results.study.progress.trials.at(side.index).stage);
             return content;
         }
@@ -121,6 +139,10 @@ std::vector<Side> side_choices(const Model& model) {
     return choices;
 }
 
+bool is_same_filter(const Filter& a, const Filter& b) {
+    return a.spec_name() == b.spec_name() && a.kernel == b.kernel;
+}
+
 bool can_sweep(const Parameter& parameter) {
     return parameter.is_numeric() && parameter.type.components == 1;
 }
@@ -151,17 +173,8 @@ std::vector<GridTile> grid_variations(const Model& model) {
     if (const Parameter* parameter = swept_parameter(model)) return sweep_tiles(model, *parameter);
     std::vector<GridTile> tiles;
     for (const std::shared_ptr<const Filter>& filter : grid_filters(model)) {
-        Chain chain = model.chain();
-        if (model.selected_stage() == nullptr) chain.emplace_back(filter);
-        Stage& varied = model.selected_stage() == nullptr ? chain.back() : chain[model.view.selection.stage];
-        // The stage's own filter keeps its settings.
-        if (varied.filter->source_digest != filter->source_digest) {
-            const StageId id = varied.id;
-            varied = Stage(filter);
-            varied.id = id;
-        }
-        varied.bypassed = false;
-        tiles.push_back({filter->name, std::move(chain)});
+        const Stage stage = settings_of(model, filter);
+        tiles.push_back(tile_with(model, chain_summary({stage}), stage));
     }
     return tiles;
 }
@@ -171,22 +184,35 @@ View view_of(const Picture& picture, const Chain& chain) {
     return {picture.image, picture.video ? at_frame(applied, {picture.frame, picture.video->rate}) : applied};
 }
 
+View runnable_view(const Picture& picture, Chain chain) {
+    std::erase_if(chain, [](const Stage& stage) { return stage.filter->fault.has_value(); });
+    return view_of(picture, chain);
+}
+
 Request request_for(const Model& model) {
     Request request{.link = model.view.link, .grid = model.view.mode == Mode::Grid};
-    request.apart = model.view.apart || request.grid;  // A tile's time is that of its own stage.
+    request.apart = model.view.apart || request.grid;  // The tiles share the stages before theirs.
+    const auto add_side = [&](const Side& side, std::string label) {
+        const Snapshot content = side_content(model, side);
+        request.panes.push_back({std::move(label), view_of(content.picture, content.chain),
+                                 content.other_device, content.picture.path});
+    };
+    const Scoring& scoring = model.view.scoring;
     if (request.grid) {
         for (GridTile& tile : grid_variations(model)) {
             request.panes.push_back({std::move(tile.label), view_of(model.document.picture, tile.chain),
                                      std::nullopt, model.document.picture.path});
         }
+        request.has_reference = scoring.reference.has_value();
+        if (scoring.reference)
+            add_side(*scoring.reference, "Reference: " + side_label(model, *scoring.reference));
         return request;
     }
-    request.analyze = model.view.drawer == Drawer::Metrics;
-    for (const Side& side : model.view.sides) {
-        const Snapshot content = side_content(model, side);
-        request.panes.push_back({side_label(model, side), view_of(content.picture, content.chain),
-                                 content.other_device, content.picture.path});
-    }
+    const bool flip_map = model.view.mode == Mode::Difference && model.view.display.flip_map;
+    request.analyze = flip_map || model.view.panels.shows(Drawer::Metrics);
+    if (request.analyze)
+        request.analysis = {scoring.reference == model.view.sides[1] ? 1U : 0U, scoring.region, flip_map};
+    for (const Side& side : model.view.sides) add_side(side, side_label(model, side));
     return request;
 }
 

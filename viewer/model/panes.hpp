@@ -5,9 +5,6 @@
 // From the model to the pictures that it needs computed.
 namespace klens {
 
-/// For example "gray + gaussian:sigma=2".
-std::string chain_summary(const Chain& chain);
-
 /// The position of the stage after which a side stops; unset if it shows a whole chain, or no chain.
 std::optional<std::size_t> stage_shown(const Model& model, const Side& side);
 /// The picture and the applied stages that a side shows.
@@ -18,8 +15,12 @@ std::vector<Side> side_choices(const Model& model);
 
 struct GridTile {
     std::string label;
-    Chain chain;  ///< The edited chain with this tile's variation.
+    Stage stage;  ///< In the selected one's place.
+    Chain chain;  ///< The edited chain with that.
 };
+
+/// Whatever its version.
+bool is_same_filter(const Filter& a, const Filter& b);
 
 bool can_sweep(const Parameter& parameter);
 /// Null if the grid compares filters.
@@ -30,6 +31,9 @@ std::vector<GridTile> grid_variations(const Model& model);
 
 /// The chain's applied stages, at the picture's place in its video.
 View view_of(const Picture& picture, const Chain& chain);
+
+/// The same without the stages whose files cannot be read, which the picture on screen skips too.
+View runnable_view(const Picture& picture, Chain chain);
 
 Request request_for(const Model& model);
 

@@ -45,7 +45,9 @@ public:
             });
         }
         if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
-        if (is_new) model_.view.notice = {fmt::format("{} was saved", file.filename().string())};
+        if (is_new)
+            model_.view.notice = {.text = fmt::format("{} was saved", file.filename().string()),
+                                  .awaited = entry->second};
         return entry->second;
     }
 

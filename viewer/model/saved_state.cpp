@@ -7,6 +7,7 @@
 #include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "model/edits.hpp"
+#include "model/opening.hpp"
 #include "model/panes.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
@@ -15,18 +16,26 @@ namespace klens {
 namespace {
 
 constexpr std::string_view state_format = "klens-state";
-constexpr int state_version = 1;
+constexpr int state_version = 2;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
 using Names = std::span<const std::string_view>;
 constexpr std::array<std::string_view, 5> stored_modes{"flip", "wipe", "side_by_side", "difference", "grid"};
 constexpr std::array<std::string_view, 5> stored_kinds{"original", "chain", "snapshot", "file", "device"};
 constexpr auto stored_drawers = [] {
-    std::array<std::string_view, drawers.size() + 1> names{"closed"};
+    std::array<std::string_view, drawers.size()> names;
     for (const DrawerEntry& entry : drawers)
         names.at(static_cast<std::size_t>(entry.drawer)) = entry.stored_name;
     return names;
 }();
+
+constexpr std::array<std::string_view, 3> stored_metrics{"psnr", "ssim", "flip"};
+constexpr std::array<std::string_view, 3> stored_depths{"8", "16", "float"};
+
+template <typename T>
+Json or_null(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
 
 template <typename Enum>
 std::string_view stored_name(Names names, Enum value) {
@@ -67,10 +76,100 @@ double number_within(const Json& json, double least, double most) {
     return std::clamp(json.get<double>(), least, most);
 }
 
+std::optional<double> optional_within(const Json& json, double least, double most) {
+    return json.is_null() ? std::nullopt : std::optional(number_within(json, least, most));
+}
+
+Json paths_to_json(const std::vector<std::filesystem::path>& paths) {
+    Json list = Json::array();
+    for (const std::filesystem::path& path : paths) list.push_back(path_to_json(path.string()));
+    return list;
+}
+
+/// What version 2 adds, other than the reference and the grid's filters.
+Json workspace_to_json(const Model& model) {
+    const UiState& view = model.view;
+    Json open = Json::array();
+    for (const Drawer drawer : view.panels.open) open.push_back(stored_name(stored_drawers, drawer));
+    Json collapsed = Json::array();
+    for (const Chain& chain : model.document.chains) {
+        Json& flags = collapsed.emplace_back(Json::array());
+        for (const Stage& stage : chain) flags.push_back(view.collapsed.contains(stage.id));
+    }
+    const Scoring& scoring = view.scoring;
+    const std::optional<Rect>& region = scoring.region;
+    Json held = Json::array();
+    for (const auto& [filter, parameter] : scoring.held) held.push_back(Json::array({filter, parameter}));
+    return {{"panels", open},
+            {"sidebar_width", or_null(view.panels.sidebar_width)},
+            {"panel_height", or_null(view.panels.drawer_height)},
+            {"panel_split", view.panels.split},
+            {"collapsed", collapsed},
+            {"flip_map", view.display.flip_map},
+            {"metric", stored_name(stored_metrics, scoring.metric)},
+            {"region", region ? Json{region->x, region->y, region->width, region->height} : Json()},
+            {"budget_seconds", scoring.budget_seconds},
+            {"max_ms", scoring.most_time ? Json(scoring.most_time->count()) : Json()},
+            {"held", held},
+            {"save_depth", view.saving.depth ? Json(stored_name(stored_depths, *view.saving.depth)) : Json()},
+            {"save_quality", view.saving.options.quality},
+            {"recent_pictures", paths_to_json(view.recent_pictures)},
+            {"recent_presets", paths_to_json(view.recent_presets)}};
+}
+
+void restore_workspace(Model& model, const Json& json, bool same_picture) {
+    UiState& view = model.view;
+    for (const Json& name : json.at("panels"))
+        view.panels.show(from_stored_name<Drawer>(stored_drawers, name));
+    view.panels.sidebar_width = optional_within(json.at("sidebar_width"), 0, 1e4);
+    view.panels.drawer_height = optional_within(json.at("panel_height"), 0, 1e4);
+    view.panels.split = number_within(json.at("panel_split"), 0, 1);
+    for (std::size_t i = 0; i < model.document.chains.size(); ++i) {
+        const Json& flags = json.at("collapsed").at(i);
+        const Chain& chain = model.document.chains.at(i);
+        for (std::size_t stage = 0; stage < std::min(flags.size(), chain.size()); ++stage) {
+            if (flags.at(stage) == true) view.collapsed.insert(chain[stage].id);
+        }
+    }
+    view.display.flip_map = json.at("flip_map").get<bool>();
+    Scoring& scoring = view.scoring;
+    scoring.metric = from_stored_name<Metric>(stored_metrics, json.at("metric"));
+    if (const Json& region = json.at("region"); same_picture && !region.is_null()) {
+        const auto at = [&](std::size_t i) {
+            return static_cast<int>(number_within(region.at(i), i < 2 ? 0 : 1, 1e9));
+        };
+        scoring.region = {at(0), at(1), at(2), at(3)};
+    }
+    scoring.budget_seconds = static_cast<int>(number_within(json.at("budget_seconds"), 1, 1e6));
+    if (const auto limit = optional_within(json.at("max_ms"), 1e-6, 1e9))
+        scoring.most_time = Milliseconds(*limit);
+    for (const Json& pair : json.at("held"))
+        scoring.held.emplace(pair.at(0).get<std::string>(), pair.at(1).get<std::string>());
+    if (!json.at("save_depth").is_null())
+        view.saving.depth = from_stored_name<Depth>(stored_depths, json["save_depth"]);
+    view.saving.options.quality = static_cast<int>(number_within(json.at("save_quality"), 1, 100));
+    for (const auto& [key, recent] : {std::pair("recent_pictures", &view.recent_pictures),
+                                      std::pair("recent_presets", &view.recent_presets)}) {
+        std::vector<std::filesystem::path> all = *recent;
+        for (const Json& path : json.at(key)) all.emplace_back(path_from_json(path));
+        for (auto path = all.rbegin(); path != all.rend(); ++path) note_recent(*recent, *path);
+    }
+}
+
+/// Version 1 had one panel, and none of the rest.
+Json upgraded(Json state) {
+    if (state.at("version") != 1 || !state.contains("view") || !state["view"].is_object()) return state;
+    state["workspace"] = workspace_to_json(Model());
+    const Json drawer = state["view"].value("drawer", Json("closed"));
+    if (drawer != "closed") state["workspace"]["panels"].push_back(drawer);
+    state["view"]["reference"] = nullptr;
+    state["grid"] = {{"filters", Json::array()}, {"settings", Json::array()}};
+    return state;
+}
+
 void restore_view(Model& model, const Json& view, bool same_picture) {
     model.view.mode = from_stored_name<Mode>(stored_modes, view.at("mode"));
-    model.view.drawer = from_stored_name<Drawer>(stored_drawers, view.at("drawer"));
-    model.view.display.wipe = number_within(view.at("wipe"), 0, 1);
+    model.view.display.wipe = optional_within(view.at("wipe"), 0, 1);
     model.view.display.gain = number_within(view.at("gain"), 1, most_gain);
     model.view.display.pixel_grid = view.at("pixel_grid").get<bool>();
     const Json& sweep = view.at("sweep");
@@ -80,6 +179,8 @@ void restore_view(Model& model, const Json& view, bool same_picture) {
     if (!same_picture) return;
     for (std::size_t i = 0; i < 2; ++i)
         model.view.sides.at(i) = side_from_json(view.at("sides").at(i), model);
+    if (!view.at("reference").is_null())
+        model.view.scoring.reference = side_from_json(view["reference"], model);
     if (!view.at("zoom").is_null()) {
         model.view.display.viewport = {
             number_within(view["zoom"], 1e-3, 1e3),
@@ -107,6 +208,18 @@ std::shared_ptr<const Filter> stored_filter(const Json& stage) {
     const std::string kernel = stage.value("kernel", "");
     if (!stage.contains("source")) return load_filter_or_placeholder(name, kernel);
     return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name, kernel));
+}
+
+/// A file that has gone since only loses its tile.
+void restore_grid(Model& model, const Json& grid) {
+    for (const Json& item : grid.at("filters")) {
+        const std::shared_ptr<const Filter> filter = stored_filter(item);
+        if (filter->fault || model.view.grid.filters.size() == Grid::most_tiles) continue;
+        std::vector<std::shared_ptr<const Filter>>& library = model.document.library;
+        const auto known =
+            std::ranges::find_if(library, [&](const auto& other) { return is_same_filter(*other, *filter); });
+        model.view.grid.filters.push_back(known != library.end() ? *known : library.emplace_back(filter));
+    }
 }
 
 /// Each part is tried on its own, so that one missing file costs only what depends on it.
@@ -156,6 +269,9 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
     attempt([&] {
         const bool same_picture =
             faults.empty() && path_from_json(state.at("picture")) == model.document.picture.path.string();
+        attempt([&] { restore_workspace(model, state.at("workspace"), same_picture); });
+        attempt([&] { restore_chain(state.at("grid").at("settings"), model.view.grid.settings); });
+        attempt([&] { restore_grid(model, state.at("grid")); });
         restore_view(model, state.at("view"), same_picture);
         model.view.edited = state.at("edited") == 1 ? 1 : 0;
         model.view.selection = {std::min(state.at("selected").get<std::size_t>(),
@@ -174,7 +290,10 @@ std::string keep_copy(const std::filesystem::path& file) {
 
 Json state_to_json(const Model& model) {
     // Only the pictures on show: each would be decoded again at the next start.
-    std::array<Side, 2> sides = model.view.sides;
+    std::vector<Side> sides(model.view.sides.begin(), model.view.sides.end());
+    const std::optional<Side>& reference = model.view.scoring.reference;
+    const auto reference_at = static_cast<std::size_t>(std::ranges::find(sides, reference) - sides.begin());
+    if (reference && reference_at == sides.size()) sides.push_back(*reference);
     Json snapshots = Json::array();
     Json files = Json::array();
     for (Side& side : sides) {
@@ -191,10 +310,10 @@ Json state_to_json(const Model& model) {
     const Grid& grid = model.view.grid;
     const Json view{{"mode", stored_name(stored_modes, model.view.mode)},
                     {"sides", Json::array({side_to_json(sides[0], model), side_to_json(sides[1], model)})},
-                    {"drawer", stored_name(stored_drawers, model.view.drawer)},
-                    {"zoom", display.viewport.zoom ? Json(*display.viewport.zoom) : Json()},
+                    {"reference", reference ? side_to_json(sides[reference_at], model) : Json()},
+                    {"zoom", or_null(display.viewport.zoom)},
                     {"centre", {display.viewport.centre.x, display.viewport.centre.y}},
-                    {"wipe", display.wipe},
+                    {"wipe", or_null(display.wipe)},
                     {"gain", display.gain},
                     {"pixel_grid", display.pixel_grid},
                     {"sweep",
@@ -202,6 +321,8 @@ Json state_to_json(const Model& model) {
                       {"from", grid.range.min},
                       {"to", grid.range.max},
                       {"count", grid.count}}}};
+    Chain tiles;
+    for (const std::shared_ptr<const Filter>& filter : grid.filters) tiles.emplace_back(filter);
     return {{"format", state_format},
             {"version", state_version},
             {"picture", picture_to_json(model.document.picture)},
@@ -212,7 +333,9 @@ Json state_to_json(const Model& model) {
             {"selected", model.view.selection.stage},
             {"snapshots", snapshots},
             {"files", files},
-            {"view", view}};
+            {"view", view},
+            {"grid", {{"filters", chain_to_json(tiles)}, {"settings", chain_to_json(grid.settings)}}},
+            {"workspace", workspace_to_json(model)}};
 }
 
 bool restore_state(Model& model, const std::filesystem::path& file) {
@@ -221,7 +344,7 @@ bool restore_state(Model& model, const std::filesystem::path& file) {
     std::vector<std::string> faults;
     bool usable = true;
     try {
-        faults = restore_parts(model, read_versioned_json(file, state_format, state_version));
+        faults = restore_parts(model, upgraded(read_versioned_json(file, state_format, state_version)));
     } catch (const Error& error) {
         faults = {error.what()};
         usable = false;

@@ -14,9 +14,11 @@ std::vector<Tile> comparison_tiles(const Model& model, Size size, int gap) {
         return {{left, left, {}, first}, {right, right, {}, 1 - first}};
     }
     if (model.view.display.flipped) return {{whole, whole, {}, 0}};
+    if (model.view.mode == Mode::Difference && model.view.display.flip_map && model.results.frame->flip_map)
+        return {{whole, whole, {}, 1, std::nullopt, true}};
     if (model.view.mode == Mode::Difference) return {{whole, whole, {}, 1, 0}};
     if (model.view.mode != Mode::Wipe) return {{whole, whole, {}, 1}};
-    const int split = static_cast<int>(std::lround(model.view.display.wipe * size.width));
+    const int split = static_cast<int>(std::lround(wipe_position(model, size) * size.width));
     return {{whole, {0, 0, split, size.height}, {}, 0},
             {whole, {split, 0, size.width - split, size.height}, {}, 1}};
 }
@@ -30,10 +32,19 @@ const Tile* Scene::tile_at(Point point) const {
 }
 
 double Scene::stretch(std::size_t pane) const {
-    const Size own = texture(pane).size();
-    const Size last = frame->textures.back()->size();
+    const Size own = size_of(pane);
+    const Size last = size_of(frame->pane_count() - 1);
     return std::min(static_cast<double>(last.width) / own.width,
                     static_cast<double>(last.height) / own.height);
+}
+
+double wipe_position(const Model& model, Size area) {
+    if (model.view.display.wipe) return *model.view.display.wipe;
+    const Size picture = model.shown_size();
+    const double width =
+        Viewport{model.view.display.viewport.zoom}.place(picture, {0, 0, area.width, area.height}).scale *
+        picture.width;
+    return 0.5 - std::min(width / std::max(area.width, 1), 1.0) / 8;
 }
 
 Region visible_region(const Model& model) {
@@ -64,8 +75,10 @@ Scene compose_scene(const Model& model, Size size, int gap) {
     const int count = static_cast<int>(model.results.frame->presentation.panes.size());
     const Size picture = model.shown_size();
     if (model.results.frame->request.grid) {
+        // The reference comes first.
+        const std::size_t shift = model.results.frame->request.has_reference ? count - 1 : 0;
         for (const Rect& cell : grid_tiles(size, count, picture, gap))
-            scene.tiles.push_back({cell, cell, {}, scene.tiles.size()});
+            scene.tiles.push_back({cell, cell, {}, (scene.tiles.size() + shift) % count});
     } else {
         scene.tiles = comparison_tiles(model, size, gap);
     }

@@ -11,6 +11,7 @@ struct Tile {
     Placement placement;
     std::size_t pane = 0;
     std::optional<std::size_t> minus;  ///< Show the difference from this pane instead.
+    bool is_map = false;               ///< Show the frame's FLIP map instead.
 
     bool operator==(const Tile&) const = default;
 };
@@ -27,11 +28,14 @@ struct Scene {
 
     /// Null if the point is on none.
     [[nodiscard]] const Tile* tile_at(Point point) const;
-    [[nodiscard]] const Texture& texture(std::size_t pane) const { return *frame->textures[pane]; }
+    [[nodiscard]] Size size_of(std::size_t pane) const { return frame->shape(pane).size; }
     /// The factor that fits a pane into the last one, so that a picture lines up with its resized self.
     [[nodiscard]] double stretch(std::size_t pane) const;
     bool operator==(const Scene&) const = default;
 };
+
+/// As a share of the area's width. Until it is moved, it leaves the middle of the picture to the right side.
+double wipe_position(const Model& model, Size area);
 
 /// The part of the picture that was last on screen.
 Region visible_region(const Model& model);

@@ -11,34 +11,62 @@ void stop_viewing_trials(Model& model) {
         model.view.sides[1] = {Side::Kind::Result, model.view.edited};
 }
 
-void start_study(Model& model, std::vector<std::pair<std::string, Stage>> sweep) {
-    model.view.drawer = Drawer::Tune;
-    if (model.selected_stage() == nullptr) return;
-    stop_viewing_trials(model);
-    const Chain& chain = model.chain();
-    StudySpec spec{model.document.picture.image,
-                   applied_stages({chain.begin(),
-                                   chain.begin() + static_cast<std::ptrdiff_t>(model.view.selection.stage)}),
-                   *model.selected_stage(),
-                   std::move(sweep),
-                   {std::chrono::seconds(model.results.study.budget_seconds)}};
-    spec.stage.bypassed = false;
-    model.results.study = {
-        std::make_shared<const StudySpec>(std::move(spec)), {}, false, model.results.study.budget_seconds};
+Stage studied_stage(const Model& model) {
+    Stage stage = *model.selected_stage();
+    stage.bypassed = false;
+    return stage;
 }
 
 }  // namespace
 
+void forget_study(Model& model) {
+    stop_viewing_trials(model);
+    model.results.study = {};
+}
+
 void start_tuning(Model& model) {
-    start_study(model, {});
+    model.view.panels.show(Drawer::Tune);
+    if (model.selected_stage() == nullptr) return;
+    stop_viewing_trials(model);
+    const ScoringSetup setup{model.document.picture.image, scoring_setup(model).before};
+    const TuningSpec spec{setup.picture,
+                          setup.before,
+                          studied_stage(model),
+                          {std::chrono::seconds(model.view.scoring.budget_seconds)}};
+    model.results.study = {std::make_shared<const ScoringSetup>(setup),
+                           std::make_shared<const TuningSpec>(spec)};
 }
 
 void start_sweep(Model& model) {
-    if (swept_parameter(model) == nullptr) return;
-    std::vector<std::pair<std::string, Stage>> sweep;
-    for (const GridTile& tile : grid_variations(model))
-        sweep.emplace_back(tile.label, tile.chain[model.view.selection.stage]);
-    start_study(model, std::move(sweep));
+    if (swept_parameter(model) == nullptr || model.has_failed(*model.selected_stage())) return;
+    std::vector<Candidate> sweep{{"the present settings", studied_stage(model)}};
+    for (const GridTile& tile : grid_variations(model)) sweep.push_back({tile.label, tile.stage});
+    ScoringSetup setup = scoring_setup(model);
+    if (!setup.reference) {
+        setup.after.clear();
+        setup.reference = {setup.picture, setup.before};
+        setup.reference->chain.push_back(sweep.front().stage);
+    }
+    const Study& last = model.results.study;
+    const bool same_device = last.progress.trials.empty() ||
+                             (model.is_linked() && last.device == model.results.frame->link.device.index);
+    if (same_device && std::ranges::equal(last.sweep, sweep, {}, &Candidate::stage, &Candidate::stage) &&
+        *last.setup == setup)
+        return;
+    stop_viewing_trials(model);
+    model.results.study = {std::make_shared<const ScoringSetup>(std::move(setup)), nullptr, std::move(sweep)};
+}
+
+void record_sweep_trial(Model& model, Trial trial) {
+    Study& study = model.results.study;
+    TuningProgress& progress = study.progress;
+    progress.trials.push_back(std::move(trial));
+    progress.share = static_cast<double>(progress.trials.size()) / static_cast<double>(study.sweep.size());
+    if (!study.stopping && progress.trials.size() < study.sweep.size()) return;
+    const std::optional<Side>& reference = model.view.scoring.reference;
+    progress.conclusion = "scored against " +
+                          (reference ? side_label(model, *reference) : "the present settings") +
+                          ". Click a point to see it.";
 }
 
 std::optional<std::size_t> viewed_trial(const Model& model) {

@@ -3,18 +3,10 @@
 #include <fmt/format.h>
 
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
-
-std::string csv_text(std::string_view text) {
-    // A spreadsheet would run a cell that starts like a formula.
-    const bool like_formula =
-        !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
-    std::string cell = like_formula ? "\"'" : "\"";
-    for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-    return cell + '"';
-}
 
 std::vector<std::pair<std::string_view, Milliseconds>> host_steps(const Update& update) {
     const TransportTimes& times = update.transport;

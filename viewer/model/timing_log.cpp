@@ -19,9 +19,13 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
                  ++at)
                 stages += chain[at].filter->source_digest + format_spec(chain[at]);
             const std::string_view remark = timing.stages > 1 ? " (fused)" : "";
+            const std::string name = timing.name + std::string(timing.tuned ? " (tuned)" : remark);
+            const std::string place =
+                pane.label.substr(0, std::min(pane.label.find(" ("), pane.label.find(':')));
             passes.push_back({
-                .label = (several ? pane.label + ": " : "") + timing.name +
-                         std::string(timing.tuned ? " (tuned)" : remark),
+                .label = (several ? pane.label + ": " : "") + name,
+                .caption =
+                    several && !name.starts_with(place) ? fmt::format("{} \u00b7 {}", name, place) : name,
                 .key = fmt::format("{} {} {}", i, timing.stage, timing.name),
                 .setup = fmt::format("{} {} {} {} {}", pane.other_device.value_or(frame.link.device.index),
                                      timing.bytes, timing.provisional, timing.tuned, stages),

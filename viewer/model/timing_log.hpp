@@ -10,9 +10,10 @@ namespace klens {
 /// The timings of one update. It holds no pictures, so many can be kept.
 struct Update {
     struct Pass {
-        std::string label;  ///< The pass's name, with its pane's where several panes have passes.
-        std::string key;    ///< The same from one update to the next, while the chain keeps its shape.
-        std::string setup;  ///< All that its time depends on.
+        std::string label;    ///< The pass's name, with its pane's where several panes have passes.
+        std::string caption;  ///< The same for a narrow column: the name first, and no pane's settings.
+        std::string key;      ///< The same from one update to the next, while the chain keeps its shape.
+        std::string setup;    ///< All that its time depends on.
         bool other_device = false;
         PassTiming timing;
     };

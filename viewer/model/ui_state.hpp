@@ -3,6 +3,7 @@
 #include <array>
 #include <variant>
 
+#include "analysis/metric.hpp"
 #include "graph/chain.hpp"
 #include "model/drawers.hpp"
 #include "model/file_dialog.hpp"
@@ -37,10 +38,36 @@ struct Grid {
     static constexpr int most_tiles = 9;
 
     std::vector<std::shared_ptr<const Filter>>
-        filters;            ///< Empty until the user chooses; see grid_filters().
+        filters;  ///< Empty until the user chooses; see grid_filters().
+    /// What each filter was last set to, for while it is not the selected stage's.
+    std::vector<Stage> settings;
     std::string parameter;  ///< Empty, or one that the stage lacks: compare the filters.
     Range range;
     int count = 6;
+};
+
+/// What results are measured against, and how settings are searched for.
+struct Scoring {
+    std::optional<Side> reference;
+    std::optional<Rect> region;    ///< In the picture's pixels.
+    bool choosing_region = false;  ///< The next drag in the picture sets it.
+    Metric metric = Metric::Psnr;
+    int budget_seconds = 30;  ///< For each filter; also for tuning.
+    std::optional<Milliseconds> most_time;
+    /// The parameters that a fit leaves as they are, by their filter's and their own name.
+    std::set<std::pair<std::string, std::string>> held;
+};
+
+/// How the result is saved. Its name gives the format.
+struct SaveChoice {
+    std::optional<Depth> depth;  ///< Unset: the result's own.
+    SaveOptions options;
+};
+
+/// A picture of a part of the window, to be taken once that is drawn in full.
+struct Capture {
+    std::string part;                           ///< Its landmark.
+    std::optional<std::filesystem::path> file;  ///< Unset: for the clipboard.
 };
 
 inline constexpr double most_gain = 256;
@@ -49,8 +76,9 @@ inline constexpr double most_stops = 10;
 /// How results are drawn. None of it changes them.
 struct Display {
     Viewport viewport;
-    double wipe = 0.5;  ///< As a share of the area's width.
-    double gain = 8;    ///< Of the difference.
+    std::optional<double> wipe;  ///< As a share of the area's width. See wipe_position().
+    bool flip_map = false;       ///< The difference is FLIP's.
+    double gain = 8;             ///< Of the difference.
     double exposure_stops = 0;
     Channel channel = Channel::All;
     bool pixel_grid = true;
@@ -70,6 +98,7 @@ struct Notice {
     bool is_error = false;
     bool lasts = false;  ///< Until it is replaced, instead of a few seconds.
     Clock::time_point since = Clock::now();
+    std::shared_ptr<const Filter> awaited;  ///< It tells of a save, whose build may yet fail.
 };
 
 /// Things that the model cannot do itself. The application carries them out after each frame.
@@ -84,6 +113,10 @@ struct StepFolder {
 struct CopyText {
     std::string text;
 };
+struct SaveCapture {
+    std::shared_ptr<const Image> image;
+    std::optional<std::filesystem::path> file;  ///< As in Capture.
+};
 struct CheckSharing {};
 struct RankDevices {};
 struct StopKernel {};
@@ -91,8 +124,9 @@ struct StopKernel {};
 struct RunAgain {};
 struct Quit {};
 }  // namespace intent
-using Intent = std::variant<intent::UseFile, intent::StepFolder, intent::CopyText, intent::CheckSharing,
-                            intent::RankDevices, intent::StopKernel, intent::RunAgain, intent::Quit>;
+using Intent = std::variant<intent::UseFile, intent::StepFolder, intent::CopyText, intent::SaveCapture,
+                            intent::CheckSharing, intent::RankDevices, intent::StopKernel, intent::RunAgain,
+                            intent::Quit>;
 
 /// How the document is looked at. Undo and presets know nothing of it.
 struct UiState {
@@ -100,6 +134,7 @@ struct UiState {
     std::size_t edited = 0;  ///< Which chain.
     bool chain_b_begun = false;
     Selection selection;
+    std::set<StageId> collapsed;
     Playback playback;
 
     // What is compared, and how.
@@ -107,6 +142,7 @@ struct UiState {
     std::array<Side, 2> sides = default_sides;  ///< Left and right.
     Grid grid;
     Display display;
+    Scoring scoring;
 
     // Where it runs.
     LinkChoice link;
@@ -115,7 +151,8 @@ struct UiState {
     bool wants_rerun = false;
 
     // What is open.
-    Drawer drawer = Drawer::Closed;
+    PanelLayout panels;
+    bool shows_code_changes = false;  ///< In the Code panel.
     bool inspector_open = false;
     bool help_open = false;
     bool wants_filter_list = false;
@@ -123,6 +160,11 @@ struct UiState {
     bool wants_worst_pixel = false;
     std::optional<FileDialog> dialog;
     std::filesystem::path last_folder;
+    std::vector<std::filesystem::path> recent_pictures;  ///< These two have the newest first.
+    std::vector<std::filesystem::path> recent_presets;
+    SaveChoice saving;
+    std::string part_for_file;  ///< What the dialog saves a picture of.
+    std::optional<Capture> capture;
     std::size_t side_for_file = 0;  ///< The side that a picture chosen for comparing goes to.
     Selection setting_for_file;     ///< The parameter that a chosen picture or table goes to.
     Notice notice;

@@ -3,29 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "klens/image.hpp"
+#include "image/rect.hpp"
 
 // Geometry of the picture area, in framebuffer pixels with y pointing down.
 namespace klens {
-
-struct Point {
-    double x = 0;
-    double y = 0;
-
-    bool operator==(const Point&) const = default;
-};
-
-struct Rect {
-    int x = 0;
-    int y = 0;
-    int width = 0;
-    int height = 0;
-
-    [[nodiscard]] bool contains(Point p) const {
-        return p.x >= x && p.y >= y && p.x < x + width && p.y < y + height;
-    }
-    bool operator==(const Rect&) const = default;
-};
 
 /// Where a picture lies on screen.
 struct Placement {

@@ -64,7 +64,7 @@ void draw_verdict(Ui& ui, const Filter& filter) {
     wrapped(fmt::format("Build {}, {}", build.number, verdict_text(ui.model, builds[0])),
             verdict_tint(build));
     mark(ui, "verdict");
-    if (ImGui::IsItemClicked()) ui.model.view.drawer = Drawer::Builds;
+    if (ImGui::IsItemClicked()) ui.model.view.panels.show(Drawer::Builds);
     tooltip(ui, verdict_help(build));
 }
 
@@ -83,10 +83,13 @@ void draw_builds(Ui& ui) {
             colour::dim);
         return;
     }
-    const std::string title = "Verdict on " + model.results.builds[builds[0]].filter->name;
+    const bool roomy = ImGui::GetContentRegionAvail().x > ui.points(600);
+    const std::string title =
+        roomy ? "Verdict on " + model.results.builds[builds[0]].filter->name : "Verdict";
     ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {ImGui::GetStyle().FramePadding.x, 0});
-    if (begin_table(ui, "builds",
-                    {{"Build", 36, true}, {"Saved", 58}, {"Time", 62, true}, {title.c_str()}, {"", 160}})) {
+    if (begin_table(
+            ui, "builds",
+            {{"#", 16, true}, {"Saved", 60, false, 2}, {"Time", 66, true, 1}, {title.c_str()}, {"", 164}})) {
         for (const std::size_t index : builds) {
             const Build& build = model.results.builds[index];
             ImGui::PushID(build.number);
@@ -95,11 +98,9 @@ void draw_builds(Ui& ui) {
             ImGui::TableNextColumn();
             text(fmt::format("{:%H:%M:%S}", fmt::localtime(std::chrono::system_clock::to_time_t(build.made))),
                  colour::dim);
+            number_cell(ui, build_time(model, index), colour::text, verdict_help(build));
             ImGui::TableNextColumn();
-            right_aligned(build_time(model, index));
-            tooltip(ui, verdict_help(build));
-            ImGui::TableNextColumn();
-            fitted(ui, verdict_text(model, index), verdict_tint(build));
+            wrapped(verdict_text(model, index), verdict_tint(build));
             ImGui::TableNextColumn();
             draw_build_actions(ui, index);
             ImGui::PopID();

@@ -1,93 +1,15 @@
 #include <fmt/format.h>
 
-#include "gui/imgui_compat.hpp"
+#include "model/commands.hpp"
 #include "model/edits.hpp"
-#include "model/opening.hpp"
 #include "model/reload.hpp"
 #include "panels/widgets.hpp"
-#include "support/text.hpp"
 
 namespace klens {
 namespace {
 
 /// Changes to the chain's shape wait until the stages have been drawn.
 using Deferred = std::function<void()>;
-
-std::vector<std::shared_ptr<const Filter>> matching_filters(const Ui& ui) {
-    std::vector<std::shared_ptr<const Filter>> matches = ui.model.document.library;
-    const auto named = [&](const auto& filter) {
-        return contains_ignoring_case(filter->name, ui.filter_search);
-    };
-    std::erase_if(matches, [&](const auto& filter) {
-        return !named(filter) &&
-               !contains_ignoring_case(filter->description + '\n' + filter->category, ui.filter_search);
-    });
-    std::stable_partition(matches.begin(), matches.end(), named);
-    return matches;
-}
-
-std::string filter_help(const Filter& filter) {
-    std::vector parts{filter.description, filter.details, filter.file.value_or("").string()};
-    std::erase(parts, "");
-    return join(parts, "\n\n");
-}
-
-void draw_filter_list(Ui& ui, float width) {
-    if (ImGui::IsWindowAppearing()) {
-        ui.filter_search.clear();
-        ImGui::SetKeyboardFocusHere();
-    }
-    ImGui::SetNextItemWidth(width);
-    const bool entered = text_box("##search", ui.filter_search, "Search; Enter adds the first",
-                                  ImGuiInputTextFlags_EnterReturnsTrue);
-    const auto matches = matching_filters(ui);
-    std::optional<std::string> category;
-    for (const auto& filter : matches) {
-        const std::string group = filter->is_built_in() ? filter->category : "Your files";
-        if (ui.filter_search.empty() && std::exchange(category, group) != group) heading(ui, group);
-        const bool first = filter == matches.front();
-        const float left = ImGui::GetCursorPosX();
-        const float name_width = ui.points(110);
-        if (list_row(ui, elided(filter->name, name_width), first && !ui.filter_search.empty()) ||
-            (entered && first)) {
-            add_stage(ui.model, filter);
-            ImGui::CloseCurrentPopup();
-        }
-        tooltip(ui, filter_help(*filter));
-        ImGui::SameLine(left + name_width);
-        text(elided(filter->description.empty() ? filter->spec_name() : filter->description,
-                    width - name_width),
-             colour::dim);
-    }
-    if (matches.empty()) text("No filter matches", colour::dim);
-    ImGui::Separator();
-    if (list_row(ui, "A .cl file...", false)) open_dialog(ui.model, FilePurpose::AddFilter);
-    close_on_escape(ui);
-}
-
-void draw_chain_header(Ui& ui) {
-    Model& model = ui.model;
-    ImGui::AlignTextToFramePadding();
-    heading(ui, "Chain");
-    for (const std::size_t index : {0, 1}) {
-        ImGui::SameLine(0, ui.points(index == 0 ? 8 : 2));
-        if (button(ui, index == 0 ? " A " : " B ", model.view.edited == index)) edit_chain(model, index);
-        tooltip(ui, "Two chains to compare; B starts as a copy of A (Tab)");
-    }
-    same_line_right(button_width("Add filter"));
-    if (button(ui, "Add filter") || std::exchange(model.view.wants_filter_list, false))
-        ImGui::OpenPopup("filters");
-    tooltip(ui, "Append a filter to the chain (A)");
-    if (!ImGui::IsPopupOpen("filters")) return;
-    const ImVec2 below = ImGui::GetItemRectMax();
-    ImGui::SetNextWindowPos(below, ImGuiCond_Always, {1, 0});
-    ImGui::SetNextWindowSizeConstraints({0, 0},
-                                        {FLT_MAX, ImGui::GetIO().DisplaySize.y - below.y - ui.points(8)});
-    if (ImGui::BeginPopup("filters", ImGuiWindowFlags_NoMove)) {
-        draw_filter_list(ui, std::min(ui.points(620), below.x - ui.points(40)));
-        ImGui::EndPopup();
-    }
-}
 
 void draw_stage_header(Ui& ui, std::size_t index, Deferred& deferred) {
     Model& model = ui.model;
@@ -98,25 +20,34 @@ void draw_stage_header(Ui& ui, std::size_t index, Deferred& deferred) {
     mark(ui, id("bypass"));
     tooltip(ui, "Untick to bypass this stage (B)");
 
-    const float icons = 4 * ImGui::GetFrameHeight();
+    // The name is the grip by which the stage is dragged.
+    const float side = ImGui::GetFrameHeight();
     ImGui::SameLine();
-    imgui::push_font(ui.fonts.bold);
-    text(elided(stage.filter->name, ImGui::GetContentRegionAvail().x - icons - ui.points(6)),
-         applied ? colour::text : colour::dim);
-    ImGui::PopFont();
+    const float room = std::max(ImGui::GetContentRegionAvail().x - 3 * side, 1.0F);
+    ImGui::InvisibleButton("grip", {room, side});
     mark(ui, id("stage"));
-    tooltip(ui, filter_help(*stage.filter));
+    tooltip(ui, filter_help(*stage.filter) + "\n\nDrag to move it.");
+    if (ImGui::IsItemActive() && ImGui::IsMouseDragging(ImGuiMouseButton_Left)) ui.dragged_stage = index;
+    {
+        const FontScope bold(ui.fonts.bold);
+        const ImVec2 corner = ImGui::GetItemRectMin();
+        const ImU32 usual = applied ? colour::text : colour::dim;
+        ImGui::GetWindowDrawList()->AddText({corner.x, corner.y + ImGui::GetStyle().FramePadding.y},
+                                            model.has_failed(stage) ? colour::error : usual,
+                                            elided(stage.filter->name, room).c_str());
+    }
 
-    same_line_right(icons);
+    ImGui::SameLine(0, 0);
+    const bool collapsed = model.view.collapsed.contains(stage.id);
+    if (icon_button(ui, id("collapse"), collapsed ? Icon::Right : Icon::Chevron,
+                    "Show or hide its settings (Z)")) {
+        model.view.selection = {index};
+        press_key(model, "Z");
+    }
+    ImGui::SameLine(0, 0);
     const bool viewed = model.view.sides[1] == Side{Side::Kind::Result, model.view.edited, stage.id};
     if (icon_button(ui, id("view"), Icon::Eye, "View this stage's output (V)", viewed))
         toggle_stage_view(model, index);
-    ImGui::SameLine(0, 0);
-    if (icon_button(ui, id("earlier"), Icon::Up, "Move it earlier (Ctrl+Up)"))
-        deferred = [&model, index] { move_stage(model, index, index - 1); };
-    ImGui::SameLine(0, 0);
-    if (icon_button(ui, id("later"), Icon::Down, "Move it later (Ctrl+Down)"))
-        deferred = [&model, index] { move_stage(model, index, index + 1); };
     ImGui::SameLine(0, 0);
     if (icon_button(ui, id("remove"), Icon::Close, "Remove it (Delete)"))
         deferred = [&model, index] { remove_stage(model, index); };
@@ -135,53 +66,132 @@ void draw_kernel_choice(Ui& ui, std::size_t index, Deferred& deferred) {
     ImGui::EndPopup();
 }
 
+void draw_stage_body(Ui& ui, std::size_t index, Deferred& deferred) {
+    const Stage& stage = ui.model.chain()[index];
+    if (ui.model.has_failed(stage)) {
+        wrapped(stage.filter->fault
+                    ? "Its file has an error or is missing. Its settings come back once that is mended."
+                    : "It does not run. The message is under the picture.",
+                colour::error);
+        mark(ui, fmt::format("failed:{}", index));
+    }
+    if (ui.model.view.collapsed.contains(stage.id)) return;
+    draw_kernel_choice(ui, index, deferred);
+    for (std::size_t i = 0; i < stage.values.size(); ++i) draw_parameter(ui, index, i);
+    draw_verdict(ui, *stage.filter);
+}
+
 void draw_stage(Ui& ui, std::size_t index, Deferred& deferred) {
     Model& model = ui.model;
     const bool selected = model.view.selection.stage == index;
     // A table of one cell gives the content its margins, and the card behind it its height.
-    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {ui.points(8), ui.points(7)});
-    const bool visible = ImGui::BeginTable("card", 1, ImGuiTableFlags_PadOuterX);
-    if (visible) {
+    ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {ui.points(8), ui.points(ui.compact ? 3 : 7)});
+    if (ImGui::BeginTable("card", 1, ImGuiTableFlags_PadOuterX)) {
         ImGui::TableNextColumn();
-        ImGui::TableSetBgColor(ImGuiTableBgTarget_CellBg, colour::card);
+        ImGui::TableSetBgColor(ImGuiTableBgTarget_CellBg,
+                               ui.dragged_stage == index ? colour::control : colour::card);
         draw_stage_header(ui, index, deferred);
-        draw_kernel_choice(ui, index, deferred);
-        if (model.chain()[index].filter->fault)
-            wrapped("Its file has an error or is missing. Its settings come back once that is mended.",
-                    colour::error);
-        for (std::size_t i = 0; i < model.chain()[index].values.size(); ++i) draw_parameter(ui, index, i);
-        draw_verdict(ui, *model.chain()[index].filter);
+        draw_stage_body(ui, index, deferred);
         ImGui::EndTable();
     }
     ImGui::PopStyleVar();
     if (selected && !model.view.selection.parameter) keep_selection_in_view(ui);
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 end = ImGui::GetItemRectMax();
-    if (selected)
-        ImGui::GetWindowDrawList()->AddRectFilled(corner, {corner.x + ui.points(2), end.y}, colour::accent);
+    const bool failed = model.has_failed(model.chain()[index]);
+    if (selected || failed)
+        ImGui::GetWindowDrawList()->AddRectFilled(corner, {corner.x + ui.points(2), end.y},
+                                                  failed ? colour::error : colour::accent);
     const bool pointed_at = ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) &&
                             ImGui::IsMouseHoveringRect(corner, end);
-    if (model.view.selection.stage != index && pointed_at && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
+    if (!pointed_at) return;
+    if (model.view.selection.stage != index && ImGui::IsMouseClicked(ImGuiMouseButton_Left))
         model.view.selection = ui.scrolled_to = {index};
+    if (ImGui::IsMouseClicked(ImGuiMouseButton_Right) && !ui.on_parameter)
+        model.view.selection = ui.scrolled_to = {index};
+}
+
+/// For the selection, which the right button has just made.
+void draw_chain_menu(Ui& ui) {
+    Model& model = ui.model;
+    if (!begin_context_menu(ui, "menu", ImGui::IsWindowHovered())) return;
+    if (const Parameter* parameter = selected_parameter(model)) {
+        for (const char* key : {"Backspace", "Enter", "Shift+S"}) command_item(ui, key);
+        auto& held = model.view.scoring.held;
+        const std::pair name(model.selected_stage()->filter->name, parameter->name);
+        if (menu_item(ui, "Keep it when fitting", "", held.contains(name), is_searchable(*parameter)) &&
+            held.erase(name) == 0)
+            held.insert(name);
+        ImGui::Separator();
+    }
+    for (const char* key : {"R", "B", "Z", "V", "Shift+F", "Shift+N", "Ctrl+Up", "Ctrl+Down", "Delete"})
+        command_item(ui, key);
+    const Stage* stage = model.selected_stage();
+    if (menu_item(ui, "Use its result as the reference", "", false, stage != nullptr))
+        set_reference(model, Side{Side::Kind::Result, model.view.edited, stage->id});
+    ImGui::EndPopup();
+}
+
+/// `edges` has the top of each card, and then the foot of the last.
+void follow_drag(Ui& ui, const std::vector<float>& edges) {
+    const std::size_t from = ui.dragged_stage.value();
+    const float y = ImGui::GetIO().MousePos.y;
+    std::size_t gap = 0;
+    while (gap + 1 < edges.size() && y > (edges[gap] + edges[gap + 1]) / 2) ++gap;
+    const ImVec2 corner = ImGui::GetWindowPos();
+    const float line = std::max(edges[gap] - ui.points(3), corner.y);
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        {corner.x, line}, {corner.x + ImGui::GetWindowWidth(), line + ui.points(2)}, colour::accent);
+    const float beyond = y - std::clamp(y, corner.y, corner.y + ImGui::GetWindowHeight());
+    if (beyond != 0) {
+        ImGui::SetScrollY(ImGui::GetScrollY() + std::copysign(ui.points(8), beyond));
+        ui.redraw_by(Clock::now() + std::chrono::milliseconds(16));
+    }
+    if (ImGui::IsMouseDown(ImGuiMouseButton_Left)) return;
+    ui.dragged_stage.reset();
+    move_stage(ui.model, from, gap > from ? gap - 1 : gap);
+}
+
+/// Roughly, if each slider has a line of its own.
+float roomy_height(const Ui& ui) {
+    float height = 0;
+    for (const Stage& stage : ui.model.chain())
+        height += ui.points(44) + (ui.model.view.collapsed.contains(stage.id)
+                                       ? 0
+                                       : ui.points(44) * static_cast<float>(stage.values.size()));
+    return height;
 }
 
 }  // namespace
 
 void draw_chain(Ui& ui) {
     draw_chain_header(ui);
-    Deferred deferred;
+    // By the window's height, which unlike the footer's stays the same while a slider is dragged.
+    ui.compact = roomy_height(ui) > 0.75F * (ImGui::GetIO().DisplaySize.y - ui.points(100));
     if (ImGui::BeginChild("stages")) {
         if (ui.model.chain().empty())
             wrapped("No filter yet. Add one, or drop a .cl file or a preset on the window.", colour::dim);
+        const ImVec2 spacing = ImGui::GetStyle().ItemSpacing;
+        ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {spacing.x, ui.compact ? ui.points(2) : spacing.y});
+        ImGui::PushStyleVar(ImGuiStyleVar_FramePadding,
+                            {ui.points(ui.compact ? 5 : 8), ui.points(ui.compact ? 2 : 4)});
+        Deferred deferred;
+        std::vector<float> edges;
+        ui.on_parameter = false;
         for (std::size_t i = 0; i < ui.model.chain().size(); ++i) {
+            edges.push_back(ImGui::GetCursorScreenPos().y);
             ImGui::PushID(static_cast<int>(2 * static_cast<std::size_t>(ui.model.chain()[i].id) +
                                            ui.model.view.edited));
             draw_stage(ui, i, deferred);
             ImGui::PopID();
         }
+        edges.push_back(ImGui::GetCursorScreenPos().y);
+        ImGui::PopStyleVar(2);
+        if (deferred) deferred();
+        if (ui.dragged_stage) follow_drag(ui, edges);
+        draw_chain_menu(ui);
     }
     ImGui::EndChild();
-    if (deferred) deferred();
 }
 
 }  // namespace klens

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "gui/imgui_compat.hpp"
+#include "image/encode.hpp"
 #include "model/panes.hpp"
 #include "panels/widgets.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 bool draw_entries(Ui& ui, FileDialog& dialog) {
     std::optional<std::filesystem::path> folder;
     bool opened = false;
+    if (ImGui::IsMouseClicked(ImGuiMouseButton_Left) && !ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left))
+        ui.just_entered = false;
     ImGuiListClipper clipper;
     clipper.Begin(static_cast<int>(dialog.entries().size()));
     while (clipper.Step()) {
@@ -20,7 +23,8 @@ bool draw_entries(Ui& ui, FileDialog& dialog) {
             const ImGuiSelectableFlags flags =
                 imgui::keep_popup_open | (entry.is_folder ? 0 : ImGuiSelectableFlags_AllowDoubleClick);
             if (!list_row(ui, entry.is_folder ? name + "/" : name, name == dialog.name, flags,
-                          entry.is_folder ? colour::accent : colour::text))
+                          entry.is_folder ? colour::accent : colour::text) ||
+                ui.just_entered)
                 continue;
             if (entry.is_folder) {
                 folder = entry.path;
@@ -33,6 +37,7 @@ bool draw_entries(Ui& ui, FileDialog& dialog) {
     if (dialog.entries().empty()) text("Nothing of this kind here", colour::dim);
     if (folder) {
         dialog.enter(*folder);
+        ui.just_entered = true;
         ImGui::SetScrollY(0);
     }
     return opened;
@@ -60,7 +65,11 @@ DialogResult draw_question(Ui& ui, FileDialog& dialog, const std::filesystem::pa
 
 DialogResult draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
     const char* verb = dialog.saves() ? "Save" : "Open";
-    if (std::exchange(ui.refocus, false) || ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
+    // The box takes the keyboard back after any click, so that typing and Enter always reach it.
+    const bool is_idle = !ImGui::IsAnyItemActive() && !ImGui::IsAnyMouseDown() &&
+                         !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopupId);
+    if (std::exchange(ui.refocus, false) || ImGui::IsWindowAppearing() || is_idle)
+        ImGui::SetKeyboardFocusHere();
     ImGui::SetNextItemWidth(
         -(button_width(verb) + button_width("Cancel") + 2 * ImGui::GetStyle().ItemSpacing.x));
     submitted = text_box("##name", dialog.name, "A name, or any path",
@@ -75,6 +84,49 @@ DialogResult draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
     std::optional<std::filesystem::path> chosen = dialog.submit();
     ui.refocus = !chosen && !dialog.to_replace;
     return {chosen.has_value(), std::move(chosen)};
+}
+
+/// The name's extension is what says the format.
+void draw_save_choices(Ui& ui, FileDialog& dialog) {
+    static constexpr std::array<std::pair<const char*, const char*>, 6> formats{{{".png", "PNG"},
+                                                                                 {".jpg", "JPEG"},
+                                                                                 {".tif", "TIFF"},
+                                                                                 {".exr", "OpenEXR"},
+                                                                                 {".bmp", "BMP"},
+                                                                                 {".hdr", "Radiance"}}};
+    SaveChoice& choice = ui.model.view.saving;
+    std::filesystem::path name = dialog.name;
+    if (!names_picture_format(name)) name += name.has_filename() ? ".png" : "result.png";
+    const std::string extension = lowercase(name.extension().string());
+    const auto is_chosen = [&](const auto& format) {
+        return extension.starts_with(std::string_view(format.first, 3));
+    };
+    if (begin_dropdown(ui, "format", std::ranges::find_if(formats, is_chosen)->second, ui.points(104))) {
+        for (const auto& format : formats) {
+            if (list_row(ui, format.second, is_chosen(format)))
+                dialog.name = name.replace_extension(format.first).string();
+        }
+        ImGui::EndPopup();
+    }
+    const std::vector<Depth> depths = depths_of_format(name);
+    ImGui::SameLine();
+    const std::string_view automatic = depths.size() == 1 ? depth_name(depths[0]) : "As the result";
+    const bool has_depth = std::ranges::count(depths, choice.depth) != 0;
+    if (begin_dropdown(ui, "depth", has_depth ? depth_name(choice.depth.value()) : automatic,
+                       ui.points(124))) {
+        if (depths.size() > 1 && list_row(ui, automatic, !has_depth)) choice.depth.reset();
+        for (const Depth depth : depths) {
+            if (list_row(ui, depth_name(depth), choice.depth == depth)) choice.depth = depth;
+        }
+        ImGui::EndPopup();
+    }
+    if (!is_chosen(formats[1])) return;
+    ImGui::SameLine();
+    double position = (choice.options.quality - 1) / 99.0;
+    if (slider(ui, "quality", position, ui.points(150), ImGui::GetFrameHeight()))
+        choice.options.quality = 1 + static_cast<int>(std::lround(99 * position));
+    ImGui::SameLine();
+    text(fmt::format("Quality {}", choice.options.quality));
 }
 
 DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
@@ -92,14 +144,22 @@ DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
     ImGui::SameLine();
     ImGui::AlignTextToFramePadding();
     fitted(ui, dialog.folder().string(), colour::dim);
-    const float error_height = dialog.error.empty() ? 0 : ImGui::GetTextLineHeightWithSpacing();
+    const bool has_choices = dialog.purpose() == FilePurpose::SavePicture;
+    const float error_height =
+        dialog.error.empty()
+            ? 0
+            : ImGui::CalcTextSize(dialog.error.c_str(), nullptr, false, ImGui::GetContentRegionAvail().x).y +
+                  ImGui::GetStyle().ItemSpacing.y;
     ImGui::PushStyleColor(ImGuiCol_ChildBg, colour::canvas);
     const bool opened =
-        imgui::begin_padded_child("entries", {0, -ImGui::GetFrameHeightWithSpacing() - error_height}) &&
+        imgui::begin_padded_child(
+            "entries",
+            {0, (has_choices ? -2.0F : -1.0F) * ImGui::GetFrameHeightWithSpacing() - error_height}) &&
         draw_entries(ui, dialog);
     ImGui::EndChild();
     ImGui::PopStyleColor();
-    if (!dialog.error.empty()) fitted(ui, dialog.error, colour::error);
+    if (!dialog.error.empty()) wrapped(dialog.error, colour::error);
+    if (has_choices) draw_save_choices(ui, dialog);
     if (const std::optional<std::filesystem::path> existing = dialog.to_replace)
         return draw_question(ui, dialog, *existing);
     return draw_name_row(ui, dialog, opened);

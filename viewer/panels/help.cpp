@@ -35,8 +35,8 @@ void draw_help(Ui& ui) {
     const std::vector<HelpLine> lines = help_lines();
     const ImVec2 room = ImGui::GetIO().DisplaySize;
     const float margin = ui.points(14);
-    const float column_width = ui.points(250);
-    const float line_height = ImGui::GetTextLineHeight() + ui.points(5);
+    const float column_width = ui.points(245);
+    const float line_height = ImGui::GetTextLineHeight() + ui.points(4);
     const auto columns =
         static_cast<std::size_t>(std::clamp((room.x - 2 * margin) / column_width, 1.0F, 4.0F));
     const std::size_t rows = (lines.size() + columns - 1) / columns + 1;

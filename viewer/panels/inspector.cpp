@@ -12,7 +12,7 @@ void draw_start_button(Ui& ui, const std::string& label, const Intent& start, bo
                        std::string_view explanation) {
     if (button(ui, label)) ui.model.view.intents.push_back(start);
     ImGui::SameLine();
-    fitted(ui, running ? "Measuring each device..." : explanation, running ? colour::warning : colour::dim);
+    wrapped(running ? "Measuring each device..." : explanation, running ? colour::warning : colour::dim);
 }
 
 void draw_sharing(Ui& ui) {
@@ -40,8 +40,7 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
     const std::array times{result.host, result.upload + result.download, result.with_transfers()};
     const std::array best{fastest_kernels, false, fastest_overall};
     for (std::size_t i = 0; i < times.size(); ++i) {
-        ImGui::TableNextColumn();
-        right_aligned(format_time(times.at(i)), best.at(i) ? colour::good : colour::text);
+        number_cell(ui, format_time(times.at(i)), best.at(i) ? colour::good : colour::text);
     }
     ImGui::TableNextColumn();
     ImGui::PushID(entry.device.index);
@@ -55,8 +54,17 @@ void draw_ranking_row(Ui& ui, const DeviceBenchmark& entry, const Benchmark& res
 
 void draw_fastest(Ui& ui) {
     const Inspection& inspection = ui.model.results.inspection;
-    draw_start_button(ui, "Time the chain", intent::RankDevices{}, inspection.ranking_devices,
-                      "Runs this chain on each device. A CPU often wins once copies count.");
+    if (inspection.unranked.empty()) {
+        draw_start_button(ui, "Time the chain", intent::RankDevices{}, false,
+                          "Runs this chain on each device. A CPU often wins once copies count.");
+    } else {
+        const std::size_t done = inspection.ranking.size();
+        const std::size_t all = done + inspection.unranked.size();
+        if (draw_progress(
+                ui, static_cast<double>(done) / static_cast<double>(all),
+                fmt::format("Timing {} of {}: {}", done + 1, all, inspection.unranked.front().name)))
+            ui.model.view.intents.emplace_back(intent::StopKernel{});
+    }
     if (inspection.ranking.empty()) return;
     wrapped(inspection.ranked + ", medians by the host's clock", colour::dim);
     Milliseconds least = Milliseconds::max();
@@ -79,7 +87,8 @@ void draw_fastest(Ui& ui) {
 }  // namespace
 
 void draw_inspector(Ui& ui) {
-    static constexpr std::array page_names{"Properties", "Sharing check", "Fastest device"};
+    static constexpr std::array page_names{"Summary", "Properties", "Formats", "Sharing check",
+                                           "Fastest device"};
     InspectorPage& page = ui.model.results.inspection.page;
     for (std::size_t i = 0; i < page_names.size(); ++i) {
         if (i != 0) ImGui::SameLine(0, ui.points(2));
@@ -90,7 +99,9 @@ void draw_inspector(Ui& ui) {
     if (icon_button(ui, "close", Icon::Close, "Back to the picture (I)"))
         ui.model.view.inspector_open = false;
     switch (page) {
+        case InspectorPage::Summary: draw_device_summary(ui); break;
         case InspectorPage::Table: draw_properties(ui); break;
+        case InspectorPage::Formats: draw_format_matrix(ui); break;
         case InspectorPage::Sharing: draw_sharing(ui); break;
         case InspectorPage::Fastest: draw_fastest(ui); break;
     }

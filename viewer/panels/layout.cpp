@@ -1,4 +1,5 @@
 #include "gui/imgui_compat.hpp"
+#include "model/opening.hpp"
 #include "panels/widgets.hpp"
 
 namespace klens {
@@ -7,10 +8,11 @@ namespace {
 constexpr ImGuiWindowFlags no_scrolling = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
 
 /// Draws `content` in its own region of the window.
-void region(Ui& ui, const char* id, ImVec2 corner, ImVec2 size, void (*content)(Ui&),
-            ImGuiWindowFlags flags = no_scrolling) {
+void region(Ui& ui, const std::string& id, ImVec2 corner, ImVec2 size,
+            const std::function<void(Ui&)>& content) {
     ImGui::SetCursorPos(corner);
-    if (imgui::begin_padded_child(id, {std::max(size.x, 1.0F), std::max(size.y, 1.0F)}, flags)) content(ui);
+    if (imgui::begin_padded_child(id.c_str(), {std::max(size.x, 1.0F), std::max(size.y, 1.0F)}, no_scrolling))
+        content(ui);
     ImGui::EndChild();
     mark(ui, id);
 }
@@ -27,42 +29,112 @@ void bar(Ui& ui, const char* id, ImVec2 corner, ImVec2 size, void (*content)(Ui&
     mark(ui, id);
 }
 
-void rule(ImVec2 from, ImVec2 to) {
-    ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x + 1, to.y + 1}, colour::canvas);
+void rule(ImVec2 from, ImVec2 to, ImU32 tint = colour::canvas) {
+    ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x + 1, to.y + 1}, tint);
 }
 
-void draw_drawer(Ui& ui) {
-    switch (ui.model.view.drawer) {
+float splitter_width(const Ui& ui) {
+    return ui.points(6);
+}
+
+/// A rule with a grip after it. While that is dragged it sets `size` to `size_at` its new place; a double
+/// click clears `size`.
+void splitter(Ui& ui, const char* id, ImVec2 from, ImVec2 to, std::optional<double>& size,
+              const std::function<double(float)>& size_at) {
+    const bool upright = from.x == to.x;
+    const float width = splitter_width(ui);
+    ImGui::SetCursorPos(from);
+    ImGui::InvisibleButton(id, {upright ? width : std::max(to.x - from.x, 1.0F),
+                                upright ? std::max(to.y - from.y, 1.0F) : width});
+    mark(ui, id);
+    const bool in_hand = ImGui::IsItemHovered() || ImGui::IsItemActive();
+    if (in_hand) ImGui::SetMouseCursor(upright ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+    rule(from, to, in_hand ? colour::accent : colour::canvas);
+    const ImVec2 mouse = ImGui::GetIO().MousePos;
+    if (ImGui::IsItemActive() && ImGui::IsMouseDragging(ImGuiMouseButton_Left, 1) && ImGui::IsMousePosValid())
+        size = std::max(size_at((upright ? mouse.x : mouse.y) - width / 2), 0.0);
+    if (in_hand && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) size.reset();
+}
+
+void draw_drawer(Ui& ui, Drawer drawer, const std::string& id) {
+    switch (drawer) {
         case Drawer::Metrics: draw_metrics(ui); break;
+        case Drawer::Fit: draw_fit(ui); break;
         case Drawer::Timings: draw_timings(ui); break;
         case Drawer::Timeline: draw_timeline(ui); break;
         case Drawer::Kernels: draw_kernels(ui); break;
+        case Drawer::Code: draw_code(ui); break;
         case Drawer::Output: draw_output(ui); break;
         case Drawer::Builds: draw_builds(ui); break;
         case Drawer::Tune: draw_tune(ui); break;
-        case Drawer::Closed: break;
     }
+    if (!begin_context_menu(ui, "menu", ImGui::IsWindowHovered(ImGuiHoveredFlags_ChildWindows))) return;
+    if (menu_item(ui, "Save as a picture...")) ask_to_save_view(ui.model, id);
+    if (menu_item(ui, "Copy as a picture")) ui.model.view.capture = {id};
+    if (menu_item(ui, "Close", entry_of(drawer).key)) ui.model.view.panels.toggle(drawer);
+    ImGui::EndPopup();
+}
+
+void draw_drawers(Ui& ui, ImVec2 corner, ImVec2 size) {
+    PanelLayout& layout = ui.model.view.panels;
+    const std::vector<Drawer> open = layout.open;
+    const float least = std::min(ui.points(280), size.x / 2);
+    const float left =
+        open.size() == 1
+            ? size.x
+            : std::round(std::clamp(static_cast<float>(layout.split) * size.x, least, size.x - least));
+    for (std::size_t i = 0; i < open.size(); ++i) {
+        const float x = i == 0 ? 0 : left + splitter_width(ui);
+        const std::string id = "panel:" + std::string(entry_of(open[i]).stored_name);
+        region(ui, id, {corner.x + x, corner.y}, {i == 0 ? left : size.x - x, size.y},
+               [&](Ui&) { draw_drawer(ui, open[i], id); });
+    }
+    if (open.size() == 1) return;
+    std::optional<double> split = layout.split;
+    splitter(ui, "splitter:panels", {corner.x + left, corner.y}, {corner.x + left, corner.y + size.y}, split,
+             [&](float x) { return std::min(x / size.x, 1.0F); });
+    layout.split = split.value_or(0.5);
+}
+
+float drawer_height(const Ui& ui, float room) {
+    const PanelLayout& layout = ui.model.view.panels;
+    if (layout.open.empty()) return 0;
+    const bool has_plot = layout.shows(Drawer::Tune) || layout.shows(Drawer::Fit);
+    const float usual = std::min(
+        std::clamp(room * (has_plot ? 0.38F : 0.28F), ui.points(has_plot ? 220 : 186), ui.points(300)),
+        room / 2);
+    const float wanted = layout.drawer_height ? ui.points(static_cast<float>(*layout.drawer_height)) : usual;
+    return std::round(std::min(std::max(wanted, ui.points(90)), std::max(room - ui.points(130), room / 2)));
 }
 
 void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
-    const Model& model = ui.model;
+    Model& model = ui.model;
     if (model.view.inspector_open) {
         region(ui, "inspector", corner, size, draw_inspector);
         return;
     }
-    const float wanted_drawer = std::clamp(size.y * (model.view.drawer == Drawer::Tune ? 0.36F : 0.27F),
-                                           ui.points(168), ui.points(240));
-    const float drawer =
-        model.view.drawer == Drawer::Closed ? 0 : std::round(std::min(wanted_drawer, size.y / 2));
+    const float drawer = drawer_height(ui, size.y);
     bar(ui, "bar", corner, {size.x, bar_height},
         model.view.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
     ImGui::SetCursorPos({corner.x, corner.y + bar_height});
     const float video = model.document.picture.video ? bar_height : 0;
     draw_picture(ui, {size.x, std::max(size.y - bar_height - video - drawer, 1.0F)});
-    if (video > 0)
-        bar(ui, "video", {corner.x, corner.y + size.y - drawer - video}, {size.x, video}, draw_video_bar);
-    if (drawer > 0)
-        region(ui, "drawer", {corner.x, corner.y + size.y - drawer}, {size.x, drawer}, draw_drawer);
+    const float top = corner.y + size.y - drawer;
+    if (video > 0) bar(ui, "video", {corner.x, top - video}, {size.x, video}, draw_video_bar);
+    if (drawer == 0) return;
+    splitter(ui, "splitter:drawer", {corner.x, top}, {corner.x + size.x, top},
+             model.view.panels.drawer_height, [&](float y) { return (corner.y + size.y - y) / ui.scale; });
+    const ImVec2 padding = ImGui::GetStyle().WindowPadding;
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {padding.x, ui.points(4)});
+    draw_drawers(ui, {corner.x, top + splitter_width(ui)}, {size.x, drawer - splitter_width(ui)});
+    ImGui::PopStyleVar();
+}
+
+float sidebar_width(const Ui& ui, float window) {
+    const std::optional<double>& chosen = ui.model.view.panels.sidebar_width;
+    const float wanted = chosen ? ui.points(static_cast<float>(*chosen))
+                                : std::clamp(window * 0.22F, ui.points(300), ui.points(340));
+    return std::round(std::max(std::min(wanted, window - ui.points(560)), ui.points(284)));
 }
 
 }  // namespace
@@ -78,19 +150,23 @@ void draw_layout(Ui& ui) {
     ImGui::PopStyleVar();
 
     const float row = ImGui::GetFrameHeight() + ui.points(8);
-    const float side = std::round(std::clamp(window.x * 0.22F, ui.points(284), ui.points(330)));
-    const ImVec2 main{std::max(window.x - side, 1.0F), std::max(window.y - 2 * row, 1.0F)};
+    const ImVec2 main{std::max(window.x - sidebar_width(ui, window.x), 1.0F),
+                      std::max(window.y - 2 * row, 1.0F)};
+    const float left = main.x + splitter_width(ui);
     bar(ui, "menu", {0, 0}, {window.x, row}, draw_menu_bar);
-    const float performance = std::round(std::min(performance_height(ui, side), main.y * 0.45F));
-    region(ui, "chain", {main.x, row}, {side, main.y - performance}, draw_chain);
-    region(ui, "performance", {main.x, row + main.y - performance}, {side, performance}, draw_performance, 0);
+    const float performance = std::round(performance_height(ui, main.y));
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
+    region(ui, "chain", {left, row}, {window.x - left - ui.points(4), main.y - performance}, draw_chain);
+    region(ui, "performance", {left, row + main.y - performance},
+           {window.x - left - ui.points(4), performance}, draw_performance);
+    ImGui::PopStyleVar();
     draw_main_area(ui, {0, row}, main, row);
     bar(ui, "status", {0, row + main.y}, {window.x, row}, draw_status_bar);
-
     rule({0, row - 1}, {window.x, row - 1});
     rule({0, row + main.y}, {window.x, row + main.y});
-    rule({main.x, row}, {main.x, row + main.y});
     rule({main.x, row + main.y - performance}, {window.x, row + main.y - performance});
+    splitter(ui, "splitter:sidebar", {main.x, row}, {main.x, row + main.y},
+             ui.model.view.panels.sidebar_width, [&](float x) { return (window.x - x) / ui.scale; });
     draw_help(ui);
     draw_file_dialog(ui);
     ImGui::End();

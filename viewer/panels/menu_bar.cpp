@@ -6,6 +6,18 @@
 namespace klens {
 namespace {
 
+void draw_recent_pictures(Ui& ui) {
+    const std::vector<std::filesystem::path>& recent = ui.model.view.recent_pictures;
+    if (recent.empty()) return;
+    ImGui::Separator();
+    text("Recent", colour::dim);
+    for (const std::filesystem::path& path : recent) {
+        if (list_row(ui, path.filename().string(), false))
+            ui.model.view.intents.emplace_back(intent::UseFile{FilePurpose::OpenPicture, path});
+        tooltip(ui, path.string());
+    }
+}
+
 void draw_menu(Ui& ui, std::string_view group) {
     const std::string name(group);
     ImGui::PushStyleColor(ImGuiCol_Button, ImGui::IsPopupOpen(name.c_str()) ? colour::control : 0);
@@ -19,13 +31,9 @@ void draw_menu(Ui& ui, std::string_view group) {
                                         {FLT_MAX, ImGui::GetIO().DisplaySize.y - below.y - ui.points(4)});
     if (!ImGui::BeginPopup(name.c_str(), ImGuiWindowFlags_NoMove)) return;
     for (const Command& command : commands()) {
-        if (command.group != group) continue;
-        const std::string label(command.label);
-        const bool chosen = ImGui::MenuItem(label.c_str(), std::string(command.key).c_str(),
-                                            command.is_on && command.is_on(ui.model));
-        mark(ui, "item:" + label);
-        if (chosen) command.run(ui.model);
+        if (command.group == group) command_item(ui, command.key);
     }
+    if (group == "File") draw_recent_pictures(ui);
     close_on_escape(ui);
     ImGui::EndPopup();
 }
@@ -57,7 +65,7 @@ void draw_display_settings(Ui& ui) {
     double position = 0.5 + display.exposure_stops / (2 * most_stops);
     if (slider(ui, "exposure", position, ui.points(200)))
         display.exposure_stops = std::round((position - 0.5) * 4 * most_stops) / 2 + 0.0;
-    ImGui::Checkbox("Pixel grid when close", &display.pixel_grid);
+    ImGui::Checkbox("Pixel grid and values when close", &display.pixel_grid);
 }
 
 }  // namespace

@@ -15,26 +15,30 @@ void figure(Ui& ui, std::string_view name, const std::string& value, std::string
 
 void draw_figures(Ui& ui, const Frame& frame) {
     if (!frame.metrics) {
-        const Size left = frame.textures[0]->size();
-        const Size right = frame.textures[1]->size();
+        const Size left = frame.shape(0).size;
+        const Size right = frame.shape(1).size;
         wrapped(fmt::format("The sides differ in size: {}x{} and {}x{}.", left.width, left.height,
                             right.width, right.height),
                 colour::warning);
         return;
     }
     const Metrics& metrics = *frame.metrics;
-    figure(ui, "PSNR", metrics.psnr ? fmt::format("{:.2f} dB", *metrics.psnr) : "equal", "Over R, G and B.");
-    figure(ui, "SSIM", metrics.ssim ? fmt::format("{:.4f}", *metrics.ssim) : "too small",
-           "11x11 Gaussian window, sigma 1.5, mean over R, G and B.");
-    figure(ui, "Largest difference", metrics.max_diff_text(), "In any channel, alpha too.");
+    figure(ui, "PSNR", format_score(metrics, Metric::Psnr), "Over R, G and B. Higher is better.");
+    figure(ui, "SSIM", format_score(metrics, Metric::Ssim),
+           "11x11 Gaussian window, sigma 1.5, mean over R, G and B. 1 is equal.");
+    figure(ui, "FLIP", format_score(metrics, Metric::Flip),
+           "The mean difference as people see it, from 0 for none to 1. Key 6 shows its map.");
+    figure(ui, "Pixels that differ", std::to_string(metrics.differing_pixels), "In any channel, alpha too.");
+    figure(ui, "Largest", metrics.max_diff_text(), "The largest difference in any channel.");
+    ImGui::Spacing();
+    draw_region_button(ui);
+    ImGui::SameLine();
     if (metrics.max_diff == 0) {
-        text("The pixels are identical", colour::good);
+        text("Identical", colour::good);
         return;
     }
-    if (button(ui, "Go to it")) jump_to_worst_pixel(ui.model);
-    tooltip(ui, "Zoom in on the worst pixel (W)");
-    ImGui::SameLine();
-    text(fmt::format("at {}, {}", metrics.worst_x, metrics.worst_y), colour::dim);
+    if (button(ui, "Worst pixel")) jump_to_worst_pixel(ui.model);
+    tooltip(ui, fmt::format("Zoom in on it, at {}, {} (W)", metrics.worst_x, metrics.worst_y));
 }
 
 /// The scale that shows the bulk of both histograms. Clipped blacks and whites may tower over it.
@@ -47,7 +51,26 @@ double histogram_ceiling(const std::vector<Histogram>& histograms) {
     return tallest;
 }
 
-void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, double ceiling, float width) {
+/// Levels along the foot, and the count at the top.
+void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, double ceiling) {
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    const FontScope small(ui.fonts.small);
+    for (const float share : {0.0F, 0.5F, 1.0F}) {
+        const std::string levels = format_pixel({share, 0, 0, 0}, depth);
+        const std::string label = levels.substr(0, levels.find(' '));
+        const float x = std::round(std::lerp(corner.x, end.x - 1, share));
+        list.AddLine({x, corner.y}, {x, end.y}, colour::card);
+        list.AddText({std::round(x - share * text_width(label)), end.y + ui.points(1)}, colour::dim,
+                     label.c_str());
+    }
+    const std::string count = fmt::format("{:.0f} pixels", ceiling);
+    if (end.y - corner.y > ui.points(50))
+        list.AddText({corner.x + ui.points(3), corner.y + ui.points(1)}, colour::dim, count.c_str());
+}
+
+void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, double ceiling, Depth depth,
+                    ImVec2 size) {
+    const float width = size.x;
     static constexpr std::array tints{IM_COL32(255, 100, 90, 255), IM_COL32(100, 220, 110, 255),
                                       IM_COL32(100, 150, 255, 255)};
     ImGui::BeginGroup();
@@ -55,11 +78,12 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
     fitted(ui,
            clean ? std::string(title) : fmt::format("{} NaN or infinite: {}", histogram.not_finite, title),
            clean ? colour::dim : colour::warning, width);
-    ImGui::Dummy({width, std::max(ImGui::GetContentRegionAvail().y, 1.0F)});
+    ImGui::Dummy({width, std::max(size.y - ImGui::GetTextLineHeightWithSpacing(), ui.points(20))});
     const ImVec2 corner = ImGui::GetItemRectMin();
-    const ImVec2 end = ImGui::GetItemRectMax();
+    const ImVec2 end{ImGui::GetItemRectMax().x, ImGui::GetItemRectMax().y - ui.points(15)};
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, end, colour::canvas);
+    draw_histogram_axes(ui, corner, end, depth, ceiling);
     const Channel only = ui.model.view.display.channel;
     for (std::size_t c = 0; c < tints.size(); ++c) {
         if (only != Channel::All && only != Channel::Alpha && static_cast<std::size_t>(only) != c + 1)
@@ -72,7 +96,7 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
         }
         list.PathStroke(tints.at(c), 0, ui.scale);
     }
-    tooltip(ui, "Levels from 0 to 1; the height is the square root of the count.");
+    tooltip(ui, "Pixels at each level, in the whole picture. The height is the square root of the count.");
     ImGui::EndGroup();
 }
 
@@ -81,24 +105,35 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
 void draw_metrics(Ui& ui) {
     const std::shared_ptr<const Frame> frame = ui.model.results.frame;
     if (ui.model.view.mode == Mode::Grid) {
-        wrapped("Metrics compare two sides. Adopt a tile, or choose another mode.", colour::dim);
+        wrapped("Metrics compare two sides. The grid's scores are on its tiles and under Ranking (Q).",
+                colour::dim);
+        return;
+    }
+    if (frame && !frame->pyramids.empty()) {
+        wrapped("This picture is shown in tiles, and is too large to measure here.", colour::dim);
         return;
     }
     if (!frame || frame->histograms.empty()) {
         wrapped(frame && !frame->error.empty() ? "Nothing to measure." : "Measuring...", colour::dim);
         return;
     }
-    if (ImGui::BeginChild("figures", {text_width("Largest difference 65535/655"), 0}))
-        draw_figures(ui, *frame);
+    ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(3)});
+    if (ImGui::BeginChild("figures", {ui.points(180), 0})) draw_figures(ui, *frame);
     ImGui::EndChild();
     const float gap = ui.points(10);
     ImGui::SameLine(0, gap);
-    const float width = std::floor((ImGui::GetContentRegionAvail().x - gap) / 2);
+    const ImVec2 room = ImGui::GetContentRegionAvail();
+    const bool stacked = room.x < ui.points(280);
+    const ImVec2 size{stacked ? room.x : std::floor((room.x - gap) / 2),
+                      stacked ? std::floor((room.y - ui.points(3)) / 2) : room.y};
+    ImGui::BeginGroup();
     for (const std::size_t side : {0, 1}) {
+        if (side == 1 && !stacked) ImGui::SameLine(0, gap);
         draw_histogram(ui, frame->request.panes[side].label, frame->histograms[side],
-                       histogram_ceiling(frame->histograms), width);
-        ImGui::SameLine(0, gap);
+                       histogram_ceiling(frame->histograms), frame->shape(side).depth, size);
     }
+    ImGui::EndGroup();
+    ImGui::PopStyleVar();
 }
 
 }  // namespace klens

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "filter/slider.hpp"
 #include "model/edits.hpp"
 #include "model/opening.hpp"
-#include "model/slider.hpp"
 #include "panels/widgets.hpp"
 
 namespace klens {
@@ -59,7 +59,36 @@ float value_width(const Ui& ui, const Parameter& parameter) {
     if (parameter.names_file()) return ui.points(150);
     if (parameter.kind != ParameterKind::Number)
         return ui.points(parameter.kind == ParameterKind::Colour ? 86 : 104);
-    return ui.points(parameter.type.components == 1 ? 68 : 124);
+    if (parameter.type.components != 1) return ui.points(124);
+    return ui.points(ui.compact ? 52 : 68);
+}
+
+bool is_double_clicked() {
+    return ImGui::IsItemHovered() && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
+}
+
+void draw_slider(Ui& ui, const std::string& id, const Parameter& parameter, Value& value, int component,
+                 float width, float height = 0) {
+    double position = slider_position(parameter, value[component]);
+    if (slider(ui, component == 0 ? "slider:" + id : fmt::format("slider:{}.{}", id, component), position,
+               width, height))
+        value[component] = slider_value(parameter, position);
+    if (is_double_clicked()) value[component] = parameter.default_value[component];
+}
+
+void draw_label(Ui& ui, const std::string& id, const Stage& stage, std::size_t index, Value& value,
+                bool selected, float width) {
+    const Parameter& parameter = stage.filter->parameters[index];
+    const bool held = ui.model.view.scoring.held.contains({stage.filter->name, parameter.name});
+    const ImU32 usual = held ? colour::warning : colour::text;
+    ImGui::AlignTextToFramePadding();
+    text(elided(parameter.name, width), selected ? colour::accent : usual);
+    tooltip(ui,
+            fmt::format("{}{}{}: {}; the default is {}. Double-click to go back to that.{}", parameter.help,
+                        parameter.help.empty() ? "" : "\n\n", parameter.name, parameter.accepted(),
+                        parameter.format(parameter.default_value), held ? " A fit keeps it as it is." : ""));
+    mark(ui, "label:" + id);
+    if (is_double_clicked()) value = parameter.default_value;
 }
 
 }  // namespace
@@ -79,14 +108,18 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
 
     ImGui::PushID(static_cast<int>(index));
     ImGui::BeginGroup();
-    ImGui::AlignTextToFramePadding();
-    text(elided(parameter.name, width - controls - icon - ui.points(8)),
-         selected ? colour::accent : colour::text);
-    tooltip(ui, fmt::format("{}{}{}: {}; the default is {}.", parameter.help,
-                            parameter.help.empty() ? "" : "\n\n", parameter.name, parameter.accepted(),
-                            parameter.format(parameter.default_value)));
-    mark(ui, "label:" + id);
-    if (value != parameter.default_value) {
+    const int sliders =
+        parameter.kind == ParameterKind::Number && !parameter.point ? parameter.type.components : 0;
+    const bool one_line = ui.compact && sliders == 1;
+    const float label =
+        one_line ? std::min(ui.points(110), 0.37F * width) : width - controls - icon - ui.points(8);
+    draw_label(ui, id, model.chain()[stage], index, value, selected, label);
+    if (one_line) {
+        const float gap = ui.points(4);
+        same_line_right(width - label - gap);
+        draw_slider(ui, id, parameter, value, 0, width - label - controls - 2 * gap, icon);
+        same_line_right(controls);
+    } else if (value != parameter.default_value) {
         same_line_right(controls + icon + ui.points(2));
         if (icon_button(ui, "reset:" + id, Icon::Reset, "Back to the default (Backspace)"))
             value = parameter.default_value;
@@ -109,16 +142,14 @@ void draw_parameter(Ui& ui, std::size_t stage, std::size_t index) {
         draw_value(ui, id, parameter, value, is_matrix ? width : value_width(ui, parameter));
     }
 
-    const int sliders =
-        parameter.kind == ParameterKind::Number && !parameter.point ? parameter.type.components : 0;
-    for (int i = 0; i < sliders; ++i) {
-        ImGui::SetCursorPosY(ImGui::GetCursorPosY() - ui.points(3));
-        double position = slider_position(parameter, value[i]);
-        if (slider(ui, i == 0 ? "slider:" + id : fmt::format("slider:{}.{}", id, i), position, width))
-            value[i] = slider_value(parameter, position);
+    for (int i = 0; i < sliders && !one_line; ++i) {
+        ImGui::SetCursorPosY(ImGui::GetCursorPosY() - ui.points(ui.compact ? 0 : 3));
+        draw_slider(ui, id, parameter, value, i, width);
     }
     ImGui::EndGroup();
-    if (ImGui::IsItemActivated() || ImGui::IsItemClicked()) model.view.selection = ui.scrolled_to = here;
+    ui.on_parameter = ui.on_parameter || ImGui::IsItemHovered();
+    if (ImGui::IsItemActivated() || ImGui::IsItemClicked() || ImGui::IsItemClicked(ImGuiMouseButton_Right))
+        model.view.selection = ui.scrolled_to = here;
     if (selected) keep_selection_in_view(ui);
     ImGui::PopID();
 }

@@ -6,7 +6,14 @@
 namespace klens {
 namespace {
 
-constexpr std::size_t most_listed_passes = 5;
+float row_height(const Ui& ui) {
+    return ImGui::GetTextLineHeight() + ui.points(2);
+}
+
+/// Of the two totals, the device and its route, with the margins.
+float fixed_height(const Ui& ui) {
+    return ui.points(20) + 3 * row_height(ui) + ImGui::GetFrameHeight();
+}
 
 void time_row(Ui& ui, std::string_view label, const std::string& time, ImU32 tint,
               std::string_view help = {}) {
@@ -22,26 +29,20 @@ void draw_pass(Ui& ui, const Update::Pass& pass, bool suspect) {
     const PassTiming& timing = pass.timing;
     const std::string time = format_time(timing.duration());
     if (suspect) {
-        time_row(ui, pass.label, time + " ?", colour::warning,
+        time_row(ui, pass.caption, time + " ?", colour::warning,
                  "The driver's event times disagree with the host's clock. Trust the update time instead.");
     } else if (timing.cached) {
-        time_row(ui, pass.label, "cached, " + time, colour::dim,
+        time_row(ui, pass.caption, "cached, " + time, colour::dim,
                  "Unchanged, so not run again. The time is from when it ran.");
     } else if (timing.provisional) {
-        time_row(ui, pass.label, "~" + time, colour::warning,
+        time_row(ui, pass.caption, "~" + time, colour::warning,
                  "A stand-in ran. The kernel as 'klens bench' times it is being built.");
     } else if (timing.sliced) {
-        time_row(ui, pass.label, "~" + time, colour::text,
+        time_row(ui, pass.caption, "~" + time, colour::text,
                  "It is slow, so it ran in slices, from a build with one more argument. This is their sum.");
     } else {
-        time_row(ui, pass.label, time, colour::text, "End minus start of the kernel's event.");
+        time_row(ui, pass.caption, time, colour::text, "End minus start of the kernel's event.");
     }
-}
-
-/// The list above it names the device already.
-std::string short_reason(const LinkSummary& link) {
-    return link.reason.starts_with(link.device.name) ? "It" + link.reason.substr(link.device.name.size())
-                                                     : link.reason;
 }
 
 void draw_route_list(Ui& ui, const LinkSummary& link) {
@@ -83,43 +84,51 @@ void draw_link(Ui& ui, const LinkSummary& link) {
     tooltip(ui, "Results are read back and uploaded to the texture (S)");
     ImGui::SameLine(0, 0);
     draw_route_list(ui, link);
-    wrapped(short_reason(link), link.is_shared() ? colour::good : colour::dim);
+    fitted(
+        ui,
+        link.is_shared() ? "Kernels write the texture on screen" : "Results are copied to the screen. Why?",
+        link.is_shared() ? colour::good : colour::dim);
+    mark(ui, "reason");
+    tooltip(ui, link.reason);
+    if (!ImGui::IsItemClicked()) return;
+    ui.model.view.inspector_open = true;
+    ui.model.results.inspection.page = InspectorPage::Summary;
 }
 
 /// Of a long list, the slowest that ran; the Timings panel has room for all.
-std::vector<const Update::Pass*> listed_passes(const Update& update) {
+std::vector<const Update::Pass*> listed_passes(const Update& update, std::size_t most) {
     std::vector<const Update::Pass*> passes;
     for (const Update::Pass& pass : update.passes) passes.push_back(&pass);
     std::ranges::sort(passes, {}, [](const Update::Pass* pass) {
         return std::pair(pass->timing.cached, -pass->timing.duration());
     });
-    passes.resize(std::min(passes.size(), most_listed_passes));
+    passes.resize(std::min(passes.size(), most));
     std::ranges::sort(passes);
     return passes;
 }
 
 }  // namespace
 
-float performance_height(const Ui& ui, float width) {
-    const ImGuiStyle& style = ImGui::GetStyle();
+float performance_height(const Ui& ui, float room) {
     const Update* update = ui.model.results.timings.last();
-    const std::size_t rows = 2 + (update != nullptr ? listed_passes(*update).size() : 0);
-    const std::string reason = ui.model.is_linked() ? short_reason(ui.model.results.frame->link) : "";
-    return 2 * style.WindowPadding.y + ImGui::GetFrameHeightWithSpacing() +
-           static_cast<float>(rows) * (ImGui::GetTextLineHeight() + ui.points(2)) + ui.points(6) +
-           ImGui::CalcTextSize(reason.c_str(), nullptr, false, width - 2 * style.WindowPadding.x).y + 2;
+    const float most = std::clamp(std::floor((0.22F * room - fixed_height(ui)) / row_height(ui)), 0.0F, 6.0F);
+    return fixed_height(ui) +
+           row_height(ui) * std::min(static_cast<float>(update != nullptr ? update->passes.size() : 0), most);
 }
 
 void draw_performance(Ui& ui) {
     if (!ui.model.is_linked()) return;
     if (const Update* update = ui.model.results.timings.last()) {
         ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(2)});
-        for (const Update::Pass* pass : listed_passes(*update)) draw_pass(ui, *pass, update->times_suspect);
+        const auto rows = static_cast<std::size_t>(
+            std::max(std::round((ImGui::GetWindowHeight() - fixed_height(ui)) / row_height(ui)), 0.0F));
+        for (const Update::Pass* pass : listed_passes(*update, rows))
+            draw_pass(ui, *pass, update->times_suspect);
         const auto ran = std::ranges::count_if(update->passes,
                                                [](const Update::Pass& pass) { return !pass.timing.cached; });
         time_row(ui,
-                 std::cmp_greater(ran, most_listed_passes)
-                     ? fmt::format("Kernels ({} ran, {} listed)", ran, most_listed_passes)
+                 std::cmp_greater(ran, rows) && rows != 0
+                     ? fmt::format("Kernels ({} ran, {} listed)", ran, rows)
                      : fmt::format("Kernels ({} ran)", ran),
                  format_time(update->kernels) + (update->times_suspect ? " ?" : ""), colour::accent,
                  "The sum of the passes that ran in the last update. Timings (T) lists them all.");
@@ -130,7 +139,7 @@ void draw_performance(Ui& ui) {
                  format_time(update->total), colour::dim,
                  "From the change until the texture was ready, by the host's clock.");
         ImGui::PopStyleVar();
-        ImGui::SetCursorPosY(ImGui::GetCursorPosY() + ui.points(6));
+        ImGui::SetCursorPosY(ImGui::GetCursorPosY() + ui.points(3));
     }
     draw_link(ui, ui.model.results.frame->link);
 }

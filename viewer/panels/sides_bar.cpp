@@ -25,13 +25,16 @@ void draw_mode_controls(Ui& ui) {
     Display& display = ui.model.view.display;
     if (ui.model.view.mode == Mode::Difference) {
         ImGui::SameLine();
+        if (button(ui, "FLIP", display.flip_map)) display.flip_map = !display.flip_map;
+        tooltip(ui, "Show the difference as people see it, by NVIDIA's FLIP (6)");
+        if (display.flip_map) return;
+        ImGui::SameLine();
         const float top = ImGui::GetCursorPosY();
         ImGui::SetCursorPosY(top + ui.points(4));
         double position = std::log2(display.gain) / std::log2(most_gain);
         if (slider(ui, "gain", position, ui.points(84)))
             display.gain = std::round(std::pow(most_gain, position));
-        tooltip(ui,
-                "Gain. Black is equal; blue, red, yellow and white are ever larger differences (E, Shift+E)");
+        tooltip(ui, "Gain (E, Shift+E)");
         ImGui::SameLine();
         ImGui::SetCursorPosY(top);
         text(fmt::format("\u00d7{:.0f}", display.gain), colour::dim);
@@ -48,7 +51,7 @@ void draw_mode_controls(Ui& ui) {
 
 void draw_sides_bar(Ui& ui) {
     Model& model = ui.model;
-    const float middle = ui.points(215);
+    const float middle = ui.points(270);
     const float width = std::round(
         std::clamp((ImGui::GetContentRegionAvail().x - middle) / 2, ui.points(60), ui.points(260)));
     draw_side(ui, 0, width);

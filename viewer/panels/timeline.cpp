@@ -8,7 +8,7 @@ namespace {
 constexpr std::array phase_tints{colour::hovered, colour::warning, colour::accent};
 constexpr std::array phase_names{"queued", "submitted", "running"};
 
-void draw_legend(Ui& ui, Milliseconds span) {
+void draw_legend(Ui& ui) {
     for (std::size_t i = 0; i < phase_names.size(); ++i) {
         const float side = ImGui::GetTextLineHeight();
         ImGui::Dummy({side, side});
@@ -20,7 +20,7 @@ void draw_legend(Ui& ui, Milliseconds span) {
         text(phase_names.at(i), colour::dim);
         ImGui::SameLine(0, ui.points(12));
     }
-    right_aligned("First queued to last ended: " + format_time(span), colour::dim);
+    ImGui::NewLine();
 }
 
 void draw_bar(Ui& ui, const PassTiming& timing, std::chrono::nanoseconds zero, Milliseconds span) {
@@ -63,18 +63,22 @@ void draw_timeline(Ui& ui) {
     const Milliseconds span = std::max<Milliseconds>(
         std::find_if(update->passes.rbegin(), update->passes.rend(), ran_here)->timing.ended - zero,
         Milliseconds(1e-6));
-    draw_legend(ui, span);
+    draw_legend(ui);
+    const std::string axis = "0 to " + format_time(span);
+    const float names = std::clamp(0.25F * ImGui::GetContentRegionAvail().x / ui.scale, 76.0F, 240.0F);
     if (!begin_table(ui, "timeline",
-                     {{"Pass", 170}, {"Waited", 62, true}, {"Ran", 62, true}, {"On the device's clock"}}))
+                     {{"Kernel", names},
+                      {"Waited", 66, true, 2},
+                      {"Ran", 66, true, 1},
+                      {axis.c_str(), 0, false, 0,
+                       "From the first kernel's queueing to the last one's end, by the device's clock"}}))
         return;
     for (const Update::Pass& pass : update->passes) {
         const bool ran = ran_here(pass);
         ImGui::TableNextColumn();
-        fitted(ui, pass.label, ran ? colour::text : colour::dim);
-        ImGui::TableNextColumn();
-        right_aligned(ran ? format_time(pass.timing.started - pass.timing.queued) : "");
-        ImGui::TableNextColumn();
-        right_aligned(ran ? format_time(pass.timing.duration()) : "");
+        fitted(ui, pass.caption, ran ? colour::text : colour::dim);
+        number_cell(ui, ran ? format_time(pass.timing.started - pass.timing.queued) : "");
+        number_cell(ui, ran ? format_time(pass.timing.duration()) : "");
         ImGui::TableNextColumn();
         if (ran) draw_bar(ui, pass.timing, zero, span);
         if (!ran) text(pass.other_device ? "on another device" : "cached", colour::dim);

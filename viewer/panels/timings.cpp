@@ -7,76 +7,90 @@
 namespace klens {
 namespace {
 
+/// A line between the least and the most of its own runs, which are written beside it.
 void draw_history(Ui& ui, const PassStatistics& statistics) {
-    constexpr std::size_t shown = 120;
-    ImGui::Dummy({std::max(ImGui::GetContentRegionAvail().x, 1.0F), ImGui::GetTextLineHeight()});
+    constexpr std::size_t shown = 60;
     const std::span<const float> times =
         std::span(statistics.history_ms).last(std::min(statistics.history_ms.size(), shown));
-    if (times.empty()) return;
-    const float tallest = std::max(std::ranges::max(times), 1e-6F);
-    const ImVec2 size = ImGui::GetItemRectSize();
-    const ImVec2 end = ImGui::GetItemRectMax();
-    const float step = std::min(size.x / static_cast<float>(times.size()), ui.points(8));
-    for (std::size_t i = 0; i < times.size(); ++i) {
-        const float x = end.x - step * static_cast<float>(times.size() - i);
-        ImGui::GetWindowDrawList()->AddRectFilled({x, end.y - std::max(size.y * times[i] / tallest, 1.0F)},
-                                                  {x + step, end.y}, colour::accent);
+    if (times.size() < 2) {
+        text(times.empty() ? "" : "one run", colour::dim);
+        return;
     }
-    tooltip(ui, fmt::format("The last {} runs, from 0 to {}. The median and 95th percentile cover the {} "
-                            "with the present settings.",
-                            times.size(), format_time(Milliseconds(tallest)), statistics.runs));
-}
-
-/// At least two significant digits, without an exponent.
-std::string rounded(double value) {
-    return fmt::format(
-        "{:.{}f}", value,
-        value > 0 ? static_cast<int>(std::clamp(1 - std::floor(std::log10(value)), 0.0, 4.0)) : 0);
-}
-
-void number_cell(const std::string& content, ImU32 tint) {
-    ImGui::TableNextColumn();
-    right_aligned(content, tint);
-}
-
-void draw_pass_row(Ui& ui, const Update::Pass& pass, bool suspect, bool wide) {
-    const Model& model = ui.model;
-    const PassStatistics statistics = model.results.timings.statistics(pass);
-    const ImU32 fresh_tint = suspect || pass.timing.provisional ? colour::warning : colour::text;
-    const ImU32 tint = pass.timing.cached ? colour::dim : fresh_tint;
-    ImGui::TableNextColumn();
-    fitted(ui, pass.label, tint);
-    number_cell(pass.timing.cached ? "cached" : format_time(pass.timing.duration()) + (suspect ? "?" : ""),
-                tint);
-    number_cell(format_time(statistics.median), tint);
-    number_cell(format_time(statistics.p95), tint);
-
-    const double seconds = std::chrono::duration<double>(statistics.median).count();
-    const bool has_rate = seconds > 0 && !suspect && pass.timing.pixels != 0;
-    const double bytes_a_second = has_rate ? static_cast<double>(pass.timing.bytes) / seconds : 0;
-    if (wide)
-        number_cell(has_rate ? rounded(static_cast<double>(pass.timing.pixels) / seconds / 1e6) : "", tint);
-    const auto measured = model.results.copy_rates.find(model.results.frame->link.device.index);
-    const double copy_rate =
-        measured == model.results.copy_rates.end() || pass.other_device ? 0 : measured->second;
-    std::string rate = rounded(bytes_a_second / 1e9);
-    if (copy_rate > 0) rate += fmt::format(" ({}%)", rounded(100 * bytes_a_second / copy_rate));
-    number_cell(has_rate ? rate : "", tint);
-    if (copy_rate > 0)
-        tooltip(
-            ui,
+    const auto [least, most] = std::ranges::minmax(times);
+    ImGui::Dummy({ImGui::GetContentRegionAvail().x, ImGui::GetTextLineHeight()});
+    tooltip(ui,
             fmt::format(
-                "Its pictures' bytes over its median time. A plain copy on this device moves {:.1f} GB/s.",
-                copy_rate / 1e9));
-    ImGui::TableNextColumn();
-    draw_history(ui, statistics);
+                "The last {} runs. The median and 95th percentile cover the {} with the present settings.",
+                times.size(), statistics.runs));
+    const ImVec2 corner = ImGui::GetItemRectMin();
+    const ImVec2 end = ImGui::GetItemRectMax();
+    const FontScope small(ui.fonts.small);
+    const std::string range = fmt::format("{:.3g}-{:.3g}", least, most);
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    list.AddText({std::round(end.x - text_width(range)), corner.y + ui.points(2)}, colour::dim,
+                 range.c_str());
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        const float height = most > least ? (times[i] - least) / (most - least) : 0.5F;
+        list.PathLineTo({std::lerp(corner.x, end.x - ui.points(92),
+                                   static_cast<float>(i) / static_cast<float>(times.size() - 1)),
+                         std::lerp(end.y - 2, corner.y + 2, height)});
+    }
+    list.PathStroke(colour::accent, 0, ui.scale);
 }
 
-/// Everything that is not kernel time.
+/// Behind the next line of text.
+void draw_share(double share) {
+    const ImVec2 corner = ImGui::GetCursorScreenPos();
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        corner,
+        {corner.x + ImGui::GetContentRegionAvail().x * static_cast<float>(share),
+         corner.y + ImGui::GetTextLineHeight()},
+        colour::selected);
+}
+
+void draw_pass_row(Ui& ui, const Update::Pass& pass, const PassStatistics& statistics, Milliseconds slowest,
+                   bool suspect) {
+    const Results& results = ui.model.results;
+    const ImU32 tint = suspect || pass.timing.provisional ? colour::warning : colour::text;
+    const bool has_rate = statistics.median > Milliseconds{} && !suspect && pass.timing.pixels != 0;
+    ImGui::TableNextColumn();
+    if (has_rate) draw_share(statistics.median / slowest);
+    fitted(ui, pass.caption, tint);
+    number_cell(ui, format_time(statistics.median) + (suspect ? "?" : ""), tint);
+
+    ImGui::TableNextColumn();
+    const auto rates = results.rates.find(results.frame->link.device.index);
+    if (has_rate && !pass.other_device && rates != results.rates.end() && rates->second) {
+        const Bottleneck limit = find_bottleneck(pass.timing, statistics.median, *rates->second);
+        const float room = ImGui::GetContentRegionAvail().x;
+        text(elided(text_width(limit.summary) <= room ? limit.summary
+                                                      : limit.summary.substr(0, limit.summary.find(':')),
+                    room),
+             limit.kind == Bottleneck::Kind::Spills ? colour::warning : tint);
+        mark(ui, "limit:" + limit.summary);
+        const std::optional<std::size_t>& registers = pass.timing.kernel->registers;
+        tooltip(ui, limit.detail +
+                        (registers ? fmt::format(" Each work-item has {} registers.", *registers) : ""));
+    }
+    number_cell(
+        ui,
+        has_rate
+            ? format_rate(static_cast<double>(pass.timing.pixels) * 1000 / statistics.median.count(), "px/s")
+            : "",
+        tint);
+    number_cell(ui, pass.timing.cached ? "cached" : format_time(pass.timing.duration()),
+                pass.timing.cached ? colour::dim : tint);
+    number_cell(ui, format_time(statistics.p95), tint);
+    if (ImGui::TableNextColumn()) draw_history(ui, statistics);
+}
+
+/// What is not kernel time, as far as it fits on a line.
 std::string host_summary(const TimingLog& log, const Update& update) {
     std::string summary = "Upload " + format_time(log.last_upload()) + " a picture";
     const auto add = [&](std::string_view name, Milliseconds time) {
-        if (time != Milliseconds{}) summary += fmt::format("  \u00b7  {} {}", name, format_time(time));
+        const std::string longer = fmt::format("{}  \u00b7  {} {}", summary, name, format_time(time));
+        if (time != Milliseconds{} && text_width(longer) <= ImGui::GetContentRegionAvail().x)
+            summary = longer;
     };
     add("sharing", update.transport.sharing);
     add("read-back", update.transport.read_back);
@@ -88,7 +102,8 @@ std::string host_summary(const TimingLog& log, const Update& update) {
 
 void draw_timing_controls(Ui& ui) {
     Model& model = ui.model;
-    ImGui::Checkbox("Rerun continuously", &model.view.continuous);
+    const bool roomy = ImGui::GetContentRegionAvail().x > ui.points(420);
+    ImGui::Checkbox(roomy ? "Rerun continuously" : "Rerun", &model.view.continuous);
     mark(ui, "continuous");
     tooltip(ui, "Run every pass again and again, to gather statistics (Shift+R)");
     const Update* last = model.results.timings.last();
@@ -104,7 +119,7 @@ void draw_timing_controls(Ui& ui) {
     const float exports = button_width("CSV") + button_width("Trace") + ImGui::GetStyle().ItemSpacing.x;
     const auto shared = model.results.timings.transport_cost(true);
     const auto copied = model.results.timings.transport_cost(false);
-    if (shared && copied) {
+    if (shared && copied && roomy) {
         ImGui::SameLine(0, ui.points(16));
         fitted(ui,
                fmt::format("To the screen: shared {}, copied {}", format_time(*shared), format_time(*copied)),
@@ -124,15 +139,25 @@ void draw_timings(Ui& ui) {
     draw_timing_controls(ui);
     const Update* update = ui.model.results.timings.last();
     if (update == nullptr) return;
-    const bool wide = ImGui::GetContentRegionAvail().x > ui.points(600);
-    std::vector<Column> columns{{"Pass"},           {"Last", 62, true},     {"Median", 62, true},
-                                {"95th", 62, true}, {"Mpixel/s", 58, true}, {"GB/s (of copy)", 100, true},
-                                {"History"}};
-    if (ImGui::GetContentRegionAvail().x > ui.points(900)) columns.front().width_points = 240;
-    if (!wide) columns.erase(columns.begin() + 4);
-    if (begin_table(ui, fmt::format("passes {} {}", wide, columns.front().width_points).c_str(), columns,
+    std::vector<PassStatistics> statistics;
+    Milliseconds slowest{};
+    for (const Update::Pass& pass : update->passes)
+        slowest =
+            std::max(slowest, statistics.emplace_back(ui.model.results.timings.statistics(pass)).median);
+    const bool narrow = ImGui::GetContentRegionAvail().x < ui.points(400);
+    const std::vector<Column> columns{
+        {"Kernel", 0, false, 0, "The bar is its time against the slowest one's"},
+        {"Median", 66, true, 0, "Of its runs with the present settings"},
+        {"Limited by", narrow ? 0.0F : 190.0F, false, 0,
+         "From its time, its pictures' bytes and the device's measured rates. Point at one for the figures."},
+        {"Speed", 82, true, 2, "Pixels a second"},
+        {"Last", 66, true, 3},
+        {"95th", 66, true, 4, "One run in twenty is slower"},
+        {"History, ms", 160, false, 1}};
+    if (begin_table(ui, narrow ? "narrow passes" : "passes", columns,
                     -ImGui::GetTextLineHeightWithSpacing())) {
-        for (const Update::Pass& pass : update->passes) draw_pass_row(ui, pass, update->times_suspect, wide);
+        for (std::size_t i = 0; i < statistics.size(); ++i)
+            draw_pass_row(ui, update->passes[i], statistics[i], slowest, update->times_suspect);
         ImGui::EndTable();
     }
     fitted(ui, host_summary(ui.model.results.timings, *update), colour::dim);

@@ -1,108 +1,132 @@
 #include <fmt/format.h>
 
+#include "analysis/plot_axis.hpp"
 #include "panels/widgets.hpp"
 
 namespace klens {
 namespace {
 
-/// In steps of an 8-bit picture.
-double error_of(const Trial& trial) {
-    return 255 * trial.difference.rms;
-}
-
-/// 1, 2 or 5 times a power of ten, such that up to `count` of them reach `most`.
-double tick_step(double most, double count) {
-    const double power = std::pow(10, std::floor(std::log10(most / count)));
-    for (const double factor : {1, 2, 5}) {
-        if (factor * power * count >= most) return factor * power;
-    }
-    return 10 * power;
-}
-
-struct Axes {
+struct PlotArea {
     ImVec2 origin;
     ImVec2 far;  ///< The top right corner.
-    double most_ms = 1e-6;
-    double most_error = 0;
 
-    [[nodiscard]] ImVec2 at(double ms, double error) const {
-        return {std::round(std::lerp(origin.x, far.x, static_cast<float>(ms / most_ms))),
-                std::round(std::lerp(origin.y, far.y, static_cast<float>(error / most_error)))};
+    [[nodiscard]] ImVec2 at(double across, double up) const {
+        return {std::round(std::lerp(origin.x, far.x, static_cast<float>(across))),
+                std::round(std::lerp(origin.y, far.y, static_cast<float>(up)))};
     }
 };
 
-void draw_axes(const Ui& ui, const Axes& axes) {
+void write_at(ImVec2 at, float pivot, const std::string& words, ImU32 tint = colour::dim) {
+    ImGui::GetWindowDrawList()->AddText({std::round(at.x - pivot * text_width(words)), std::round(at.y)},
+                                        tint, words.c_str());
+}
+
+void draw_axes(Ui& ui, const PlotArea& area, const PlotAxis& across, const PlotAxis& up,
+               const std::string& title) {
     ImDrawList& list = *ImGui::GetWindowDrawList();
     const float line = ImGui::GetTextLineHeight();
-    const auto write = [&](ImVec2 at, float pivot, const std::string& words) {
-        list.AddText({std::round(at.x - pivot * text_width(words)), std::round(at.y)}, colour::dim,
-                     words.c_str());
-    };
-    const double across =
-        tick_step(axes.most_ms, std::max((axes.far.x - axes.origin.x) / ui.points(80), 1.0F));
-    for (int i = 0; i * across <= axes.most_ms; ++i) {
-        const ImVec2 foot = axes.at(i * across, 0);
-        list.AddLine(foot, {foot.x, axes.far.y}, i == 0 ? colour::hovered : colour::card);
-        write({foot.x, foot.y + ui.points(5)}, 0.5, fmt::format("{:.4g}{}", i * across, i == 0 ? "" : " ms"));
+    list.AddRectFilled({area.origin.x, area.far.y}, {area.far.x, area.origin.y}, colour::canvas);
+    const std::string unit = "time, ms";
+    const float below = area.origin.y + ui.points(3);
+    write_at({area.far.x, below}, 1, unit);
+    for (const PlotAxis::Tick& tick : across.ticks((area.far.x - area.origin.x) / ui.points(60))) {
+        const ImVec2 foot = area.at(tick.place, 0);
+        list.AddLine(foot, {foot.x, area.far.y}, colour::card);
+        if (foot.x + text_width(tick.label) / 2 + ui.points(6) < area.far.x - text_width(unit))
+            write_at({foot.x, below}, 0.5, tick.label);
     }
-    const double up =
-        tick_step(axes.most_error, std::max((axes.origin.y - axes.far.y) / (1.5F * line), 1.0F));
-    for (int i = 0; i * up <= axes.most_error; ++i) {
-        const ImVec2 foot = axes.at(0, i * up);
-        list.AddLine(foot, {axes.far.x, foot.y}, i == 0 ? colour::hovered : colour::card);
-        write({foot.x - ui.points(7), foot.y - line / 2}, 1, fmt::format("{:.3g}", i * up));
+    for (const PlotAxis::Tick& tick : up.ticks((area.origin.y - area.far.y) / (2 * line))) {
+        const ImVec2 foot = area.at(0, tick.place);
+        list.AddLine(foot, {area.far.x, foot.y}, colour::card);
+        write_at({foot.x - ui.points(5), foot.y - line / 2}, 1, tick.label);
     }
-    write({axes.origin.x + ui.points(6), axes.far.y}, 0, "RMS error, of 255");
+    write_at({area.origin.x, area.far.y - line - ui.points(2)}, 0, title);
+    write_at({area.far.x, area.far.y - line - ui.points(2)}, 1, "front", colour::good);
+    ui.captions.push_back(title);
+}
+
+/// Each goes to the first side of its point that is free, or is left out.
+void draw_labels(Ui& ui, const PlotArea& area, const TrialPlot& plot,
+                 const std::function<ImVec2(std::size_t)>& place) {
+    const float line = ImGui::GetTextLineHeight();
+    const float gap = ui.points(7);
+    std::vector<std::array<ImVec2, 2>> taken;
+    for (const auto& [index, label] : plot.labels) {
+        const ImVec2 at = place(index);
+        const std::string words = elided(label, ui.points(130));
+        const float width = text_width(words);
+        for (const ImVec2 corner :
+             {ImVec2(at.x + gap, at.y - line / 2), ImVec2(at.x - gap - width, at.y - line / 2),
+              ImVec2(at.x - width / 2, at.y - gap / 2 - line), ImVec2(at.x - width / 2, at.y + gap / 2)}) {
+            const ImVec2 end{corner.x + width, corner.y + line};
+            const bool collides = std::ranges::any_of(taken, [&](const auto& box) {
+                return corner.x < box[1].x && end.x > box[0].x && corner.y < box[1].y && end.y > box[0].y;
+            });
+            if (collides || corner.x < area.origin.x || end.x > area.far.x ||
+                corner.y < area.far.y - gap / 2 || end.y > area.origin.y + gap / 2)
+                continue;
+            taken.push_back({corner, end});
+            ImGui::GetWindowDrawList()->AddRectFilled(corner, end, colour::shade);
+            write_at(corner, 0, words, plot.tint(index));
+            break;
+        }
+    }
 }
 
 }  // namespace
 
-ImU32 trial_tint(const StudyProgress& progress, std::size_t index) {
-    if (progress.trials[index].rejected) return colour::error;
-    if (index == 0) return colour::text;
-    return index == progress.best ? colour::good : colour::accent;
-}
-
-void draw_trial_plot(Ui& ui, ImVec2 size) {
-    const StudyProgress& progress = ui.model.results.study.progress;
-    const bool clicked = ImGui::InvisibleButton("plot", size);
+std::optional<std::size_t> draw_trial_plot(Ui& ui, ImVec2 size, const TrialPlot& plot) {
+    const bool clicked = ImGui::InvisibleButton("plot", {std::max(size.x, 1.0F), size.y});
+    const FontScope small(ui.fonts.small);
     const ImVec2 corner = ImGui::GetItemRectMin();
     const ImVec2 end = ImGui::GetItemRectMax();
-    Axes axes{{corner.x + ui.points(40), end.y - ImGui::GetTextLineHeight() - ui.points(6)},
-              {end.x - ui.points(24), corner.y + ui.points(6)}};
-    for (const Trial& trial : progress.trials) {
-        axes.most_ms = std::max(axes.most_ms, 1.08 * trial.time.count());
-        axes.most_error = std::max(axes.most_error, 1.15 * error_of(trial));
-    }
-    if (axes.most_error == 0) axes.most_error = 1;
-    draw_axes(ui, axes);
+    const float line = ImGui::GetTextLineHeight();
+    const PlotArea area{{corner.x + ui.points(42), end.y - line - ui.points(4)},
+                        {end.x - ui.points(2), corner.y + line + ui.points(2)}};
+
+    const TrialFigure score = [&](const Trial& trial) {
+        if (!plot.metric) return 255 * trial.difference.rms;
+        return trial.scores ? score_of(*trial.scores, *plot.metric).value_or(NAN) : NAN;
+    };
+    const TrialFigure merit = [&](const Trial& trial) {
+        return plot.metric ? merit_of(trial.scores, *plot.metric) : -score(trial);
+    };
+    const PlotAxis across = time_axis(plot.trials);
+    const PlotAxis up = quality_axis(plot.trials, plot.labels.size(), merit, score);
+    draw_axes(ui, area, across, up, plot.metric ? axis_title(*plot.metric) : "RMS error, of 255");
+    const auto place = [&](std::size_t i) {
+        return area.at(across.place(plot.trials[i].time.count()), up.place(score(plot.trials[i])));
+    };
 
     ImDrawList& list = *ImGui::GetWindowDrawList();
+    for (const std::size_t i : pareto_front(plot.trials, merit)) list.PathLineTo(place(i));
+    list.PathStroke(colour::good, 0, ui.points(2));
     const ImVec2 mouse = ImGui::GetIO().MousePos;
     std::optional<std::size_t> nearest;
     float reach = ImGui::IsItemHovered() ? ui.points(12) : 0;
-    const auto place = [&](std::size_t i) {
-        return axes.at(progress.trials[i].time.count(), error_of(progress.trials[i]));
-    };
-    for (std::size_t i = 0; i < progress.trials.size(); ++i) {
-        if (!progress.trials[i].error.empty()) continue;
+    for (std::size_t i = plot.trials.size(); i-- > 0;) {
+        if (!plot.trials[i].error.empty()) continue;
         const ImVec2 at = place(i);
-        list.AddCircleFilled(at, ui.points(4), trial_tint(progress, i));
-        ui.landmarks[fmt::format("trial:{}", i)] = {static_cast<int>(at.x), static_cast<int>(at.y), 1, 1};
-        if (const float distance = std::hypot(mouse.x - at.x, mouse.y - at.y); distance < reach) {
-            reach = distance;
+        const bool is_major = i < plot.labels.size() || plot.trials.size() < 50;
+        list.AddCircleFilled(at, (is_major ? 4 : 1.6F) * ui.scale, plot.tint(i), is_major ? 16 : 6);
+        if (is_major)
+            ui.landmarks[fmt::format("trial:{}", i)] = {static_cast<int>(at.x), static_cast<int>(at.y), 1, 1};
+        if (const float distance = std::hypot(mouse.x - at.x, mouse.y - at.y);
+            distance <= reach && reach > 0) {
+            reach = std::max(distance, 0.1F);
             nearest = i;
         }
     }
-    for (const std::size_t on_top : {std::size_t{0}, progress.best})
-        list.AddCircleFilled(place(on_top), ui.points(4), trial_tint(progress, on_top));
-    for (const std::optional<std::size_t> ringed : {viewed_trial(ui.model), nearest}) {
+    draw_labels(ui, area, plot, place);
+    for (const std::optional<std::size_t> ringed : {plot.ringed, nearest}) {
         if (ringed) list.AddCircle(place(*ringed), ui.points(7), colour::text, 0, ui.scale);
     }
-    if (!nearest) return;
-    const Trial& trial = progress.trials[*nearest];
-    tooltip(ui, fmt::format("{}\n{}, {}", trial.label, format_time(trial.time), trial.difference.text()));
-    if (clicked) toggle_trial_view(ui.model, *nearest);
+    if (!nearest) return std::nullopt;
+    const Trial& trial = plot.trials[*nearest];
+    tooltip(ui, fmt::format("{}\n{}, {}", trial.label, format_time(trial.time),
+                            plot.metric && trial.scores ? format_score(*trial.scores, *plot.metric)
+                                                        : trial.difference.text()));
+    return clicked ? nearest : std::nullopt;
 }
 
 }  // namespace klens

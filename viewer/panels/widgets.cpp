@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "gui/imgui_compat.hpp"
+#include "model/commands.hpp"
 
 namespace klens {
 namespace {
@@ -28,7 +29,7 @@ void draw_icon(const Ui& ui, Icon icon, ImVec2 centre, ImU32 tint) {
             stroke({{-4, 4}, {4, -4}});
             break;
         case Icon::Up: stroke({{-4.5, 2}, {0, -2.5}, {4.5, 2}}); break;
-        case Icon::Down: stroke({{-4.5, -2}, {0, 2.5}, {4.5, -2}}); break;
+        case Icon::Right: stroke({{-1.5, -3.5}, {2, 0}, {-1.5, 3.5}}); break;
         case Icon::Chevron: stroke({{-3.5, -1.5}, {0, 2}, {3.5, -1.5}}); break;
         case Icon::Eye:
             stroke({{0, -4}, {3.5, -3}, {7, 0}, {3.5, 3}, {0, 4}, {-3.5, 3}, {-7, 0}, {-3.5, -3}, {0, -4}});
@@ -79,14 +80,6 @@ std::string elided(std::string_view text, float width) {
     return std::string(line) + "...";
 }
 
-std::string format_time(Milliseconds time) {
-    const double ms = time.count();
-    if (ms >= 999.5) return fmt::format("{:.2f} s", ms / 1000);
-    const int decimals =
-        3 - static_cast<int>(ms >= 0.9995) - static_cast<int>(ms >= 9.995) - static_cast<int>(ms >= 99.95);
-    return fmt::format("{:.{}f} ms", ms, decimals);
-}
-
 void text(std::string_view content, ImU32 tint) {
     ImGui::PushStyleColor(ImGuiCol_Text, tint);
     unformatted_text(content);
@@ -94,9 +87,8 @@ void text(std::string_view content, ImU32 tint) {
 }
 
 void heading(const Ui& ui, std::string_view content) {
-    imgui::push_font(ui.fonts.bold);
+    const FontScope bold(ui.fonts.bold);
     text(content);
-    ImGui::PopFont();
 }
 
 void wrapped(std::string_view content, ImU32 tint) {
@@ -122,7 +114,7 @@ void same_line_right(float width) {
     ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(ImGui::GetContentRegionAvail().x - width, 0.0F));
 }
 
-void badge(const Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, float most_width, ImU32 tint) {
+void badge(Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, float most_width, ImU32 tint) {
     const ImVec2 padding{ui.points(7), ui.points(3)};
     const std::string shown = elided(content, most_width - 2 * padding.x);
     const ImVec2 size{text_width(shown) + 2 * padding.x, ImGui::GetTextLineHeight() + 2 * padding.y};
@@ -130,10 +122,13 @@ void badge(const Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, floa
     ImGui::GetWindowDrawList()->AddRectFilled(corner, {corner.x + size.x, corner.y + size.y}, colour::shade,
                                               ui.points(4));
     draw_text({corner.x + padding.x, corner.y + padding.y}, shown, tint);
+    ui.captions.push_back(shown);
 }
 
 void tooltip(Ui& ui, std::string_view content) {
-    if (content.empty() || !ImGui::IsItemHovered() || ImGui::IsAnyItemActive() || ui.tooltip_shown) return;
+    if (content.empty() || !ImGui::IsItemHovered() || ImGui::IsAnyItemActive() || ui.tooltip_shown ||
+        ui.model.view.capture)
+        return;
     const Clock::time_point due = ui.still_since + std::chrono::milliseconds(450);
     if (Clock::now() < due) {
         ui.redraw_by(due);
@@ -142,9 +137,11 @@ void tooltip(Ui& ui, std::string_view content) {
     ui.tooltip_shown = true;
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(9), ui.points(7)});
     ImGui::BeginTooltip();
+    imgui::push_font(ui.fonts.regular);
     ImGui::PushTextWrapPos(ui.points(380));
     text(content);
     ImGui::PopTextWrapPos();
+    ImGui::PopFont();
     ImGui::EndTooltip();
     ImGui::PopStyleVar();
 }
@@ -219,6 +216,26 @@ bool list_row(Ui& ui, std::string_view content, bool selected, ImGuiSelectableFl
     return chosen;
 }
 
+bool begin_context_menu(Ui& ui, const char* id, bool pointed_at) {
+    if (pointed_at && ImGui::IsMouseReleased(ImGuiMouseButton_Right)) ImGui::OpenPopup(id);
+    if (!ImGui::BeginPopup(id, ImGuiWindowFlags_NoMove)) return false;
+    close_on_escape(ui);
+    return true;
+}
+
+bool menu_item(Ui& ui, const std::string& label, std::string_view key, bool on, bool enabled) {
+    const bool chosen = ImGui::MenuItem(label.c_str(), std::string(key).c_str(), on, enabled);
+    mark(ui, (enabled ? "item:" : "dimmed:") + label);
+    return chosen;
+}
+
+void command_item(Ui& ui, std::string_view key) {
+    const Command& command = command_for(key);
+    if (menu_item(ui, std::string(command.label), key, command.is_on && command.is_on(ui.model),
+                  !command.applies || command.applies(ui.model)))
+        command.run(ui.model);
+}
+
 bool slider(Ui& ui, const std::string& id, double& position, float width, float least_height) {
     const float radius = ui.points(6);
     const float height = std::max(ui.points(16), least_height);
@@ -228,7 +245,8 @@ bool slider(Ui& ui, const std::string& id, double& position, float width, float 
     const float y = ImGui::GetItemRectMin().y + height / 2;
     const ImGuiIO& io = ImGui::GetIO();
     const bool moved = ImGui::IsItemActive() && ImGui::IsMousePosValid() &&
-                       (ImGui::IsItemActivated() || io.MouseDelta.x != 0);
+                       (ImGui::IsItemActivated() || io.MouseDelta.x != 0) &&
+                       (io.MouseClickedLastCount[0] < 2 || ImGui::IsMouseDragging(ImGuiMouseButton_Left));
     if (moved) position = std::clamp((io.MousePos.x - left) / (right - left), 0.0F, 1.0F);
 
     ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -288,25 +306,8 @@ void end_overlay_style() {
     ImGui::PopStyleVar(2);
 }
 
-bool begin_table(const Ui& ui, const char* id, const std::vector<Column>& columns, float height) {
-    if (!ImGui::BeginTable(id, static_cast<int>(columns.size()),
-                           ImGuiTableFlags_RowBg | ImGuiTableFlags_ScrollY | ImGuiTableFlags_PadOuterX,
-                           {0, height}))
-        return false;
-    ImGui::TableSetupScrollFreeze(0, 1);
-    for (const Column& column : columns) {
-        const bool fixed = column.width_points > 0;
-        ImGui::TableSetupColumn("",
-                                fixed ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch,
-                                fixed ? ui.points(column.width_points) : 1);
-    }
-    ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
-    for (const Column& column : columns) {
-        ImGui::TableNextColumn();
-        const std::string title = elided(column.title, ImGui::GetContentRegionAvail().x);
-        (column.numeric ? right_aligned : text)(title, colour::dim);
-    }
-    return true;
+FontScope::FontScope(ImFont* font) {
+    imgui::push_font(font);
 }
 
 }  // namespace klens

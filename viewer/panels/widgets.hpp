@@ -1,11 +1,12 @@
 #pragma once
 
 #include "panels/ui.hpp"
+#include "support/text.hpp"
 
 // Every string here is shown as it is: never read as a format, nor cut at "##" as ImGui's labels are.
 namespace klens {
 
-enum class Icon : std::uint8_t { Close, Up, Down, Eye, Reset, Swap, Chevron };
+enum class Icon : std::uint8_t { Close, Up, Eye, Reset, Swap, Chevron, Right };
 
 /// Names the last widget in Ui::landmarks.
 void mark(Ui& ui, const std::string& name);
@@ -13,8 +14,6 @@ void mark(Ui& ui, const std::string& name);
 float text_width(std::string_view text);
 /// The first line of `text`, shortened to fit.
 std::string elided(std::string_view text, float width);
-/// Three significant digits, as in "0.412 ms".
-std::string format_time(Milliseconds time);
 
 void text(std::string_view content, ImU32 tint = colour::text);
 void heading(const Ui& ui, std::string_view content);
@@ -25,7 +24,7 @@ void right_aligned(std::string_view content, ImU32 tint = colour::text);
 /// Continues the line so that something of this width ends at the right edge.
 void same_line_right(float width);
 /// Text on a dark plate, over the picture. `pivot` is the share of the plate left of and above `at`.
-void badge(const Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, float most_width,
+void badge(Ui& ui, ImVec2 at, ImVec2 pivot, std::string_view content, float most_width,
            ImU32 tint = colour::text);
 
 /// For the last widget, once the pointer has rested on it.
@@ -42,7 +41,13 @@ bool begin_dropdown(Ui& ui, const std::string& id, std::string_view shown, float
 /// A line of a list or popup.
 bool list_row(Ui& ui, std::string_view content, bool selected, ImGuiSelectableFlags flags = 0,
               ImU32 tint = colour::text);
-/// Returns true when `position`, from 0 to 1, was dragged.
+/// Opens a menu when `pointed_at` is clicked with the right button. It is used as begin_dropdown() is.
+bool begin_context_menu(Ui& ui, const char* id, bool pointed_at);
+bool menu_item(Ui& ui, const std::string& label, std::string_view key = "", bool on = false,
+               bool enabled = true);
+/// The item for the command that has this key.
+void command_item(Ui& ui, std::string_view key);
+/// Returns true when `position`, from 0 to 1, was dragged. The second click of a double click does not drag.
 bool slider(Ui& ui, const std::string& id, double& position, float width, float least_height = 0);
 bool text_box(const char* id, std::string& content, const char* hint = "", ImGuiInputTextFlags flags = 0);
 
@@ -57,12 +62,26 @@ void keep_selection_in_view(Ui& ui);
 void begin_overlay_style(const Ui& ui);
 void end_overlay_style();
 
-/// A table with a fixed header. A width of 0 takes what the others leave; headers of numbers sit right.
+/// While it lives, text is in that font.
+class FontScope {
+public:
+    explicit FontScope(ImFont* font);
+    FontScope(const FontScope&) = delete;
+    FontScope& operator=(const FontScope&) = delete;
+    ~FontScope() { ImGui::PopFont(); }
+};
+
 struct Column {
     const char* title;
-    float width_points = 0;
-    bool numeric = false;
+    float width_points = 0;  ///< 0 takes what the others leave. No column is narrower than its title.
+    bool numeric = false;    ///< Its title sits right.
+    int expendable = 0;  ///< Where room is short, columns are left out, the highest first. 0 always stays.
+    std::string_view help;
 };
-bool begin_table(const Ui& ui, const char* id, const std::vector<Column>& columns, float height = 0);
+
+/// A table with a fixed header. ImGui::TableNextColumn() is false for a column that is left out.
+bool begin_table(Ui& ui, const char* id, const std::vector<Column>& columns, float height = 0);
+/// Moves on to the next column, and puts the text at its right.
+void number_cell(Ui& ui, const std::string& content, ImU32 tint = colour::text, std::string_view help = {});
 
 }  // namespace klens

@@ -63,6 +63,7 @@ public:
     void kill() const { process_.value().kill(); }
     /// Whether it is a thread that was stopped. Nothing can end that, and it still uses its GL context.
     [[nodiscard]] bool is_abandoned() const { return abandoned_; }
+    [[nodiscard]] std::uint32_t programs_built() const { return connection_->board().programs_built; }
     [[nodiscard]] bool is_thread() const { return !process_; }
 
 private:

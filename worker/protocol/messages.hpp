@@ -5,8 +5,11 @@
 #include "analysis/analyzer.hpp"
 #include "analysis/benchmark.hpp"
 #include "analysis/checks.hpp"
-#include "analysis/study.hpp"
+#include "analysis/device_rates.hpp"
+#include "analysis/score_report.hpp"
+#include "analysis/tuning_job.hpp"
 #include "device/report.hpp"
+#include "pipeline/tiles.hpp"
 #include "sharing/sharing_check.hpp"
 
 // All that a worker and its parent say to each other. The parent sends one request and waits for its reply,
@@ -20,6 +23,7 @@ struct Failure {
         Error,
         Usage,
         Cancelled,
+        TooLarge,
         Sharing,     ///< The route has failed; another may work.
         DeviceLost,  ///< The worker is of no more use.
         Reported,    ///< A command has said so itself.
@@ -35,14 +39,20 @@ struct Presented {
     Presentation presentation;
     std::optional<Metrics> metrics;
     std::vector<Histogram> histograms;
+    std::optional<TextureId> flip_map;
 };
 
 struct Platforms {
     std::vector<PlatformReport> platforms;
 };
 
-struct Ranking {
-    std::vector<DeviceBenchmark> devices;
+struct Text {
+    std::string text;
+};
+
+struct Code {
+    std::string listing;
+    std::optional<std::string> difference;  ///< From the earlier build's, if one was named.
 };
 
 struct Number {
@@ -87,11 +97,12 @@ struct Present {
     bool apart = false;
     bool analyze = false;           ///< Wants metrics and histograms of the first two panes.
     std::optional<Region> visible;  ///< As in RunControl.
+    AnalysisOptions analysis;
 };
 
 /// The view's result as `klens run` gives it.
 struct Render {
-    using Reply = Image;
+    using Reply = Filtered;
     View view;
 };
 
@@ -101,11 +112,35 @@ struct Compare {
 };
 
 /// One more trial.
-struct Study {
-    using Reply = StudyProgress;
-    std::shared_ptr<const StudySpec> spec;
-    StudyProgress so_far;
+struct Tune {
+    using Reply = TuningProgress;
+    std::shared_ptr<const TuningSpec> spec;
+    TuningProgress so_far;
     bool stopping = false;
+};
+
+struct Score {
+    using Reply = Trial;
+    std::shared_ptr<const ScoringSetup> setup;
+    Candidate candidate;
+};
+
+/// The text of report_html() or scores_csv(), after complete_report().
+struct Report {
+    using Reply = reply::Text;
+    ScoreReport report;
+    PaneJob reference;
+    std::vector<PaneJob> views;
+    bool as_csv = false;
+};
+
+/// The compiled code of a stage, for such an input.
+struct Code {
+    using Reply = reply::Code;
+    Stage stage;
+    std::optional<Stage> earlier;
+    Shape input;
+    bool opaque = false;
 };
 
 struct Inspect {
@@ -118,14 +153,14 @@ struct CheckRoute {
     Route route = Route::Copy;
 };
 
-struct RankDevices {
-    using Reply = reply::Ranking;
+struct TimeDevice {
+    using Reply = DeviceBenchmark;
+    int device = 0;
     View view;
 };
 
-/// Bytes a second, as copy_rate() has them.
-struct CopyRate {
-    using Reply = reply::Number;
+struct Rates {
+    using Reply = DeviceRates;
     int device = 0;
 };
 
@@ -195,18 +230,19 @@ struct ReadTexture {
 }  // namespace call
 
 using Message =
-    std::variant<Done, Failure, Image, LinkSummary, Verdict, StudyProgress, RouteCheck, TextureHandle,
-                 Finding, reply::Presented, reply::Platforms, reply::Ranking, reply::Number,
-                 request::Configure, request::Open, request::Present, request::Render, request::Compare,
-                 request::Study, request::Inspect, request::CheckRoute, request::RankDevices,
-                 request::CopyRate, request::CheckStage, notice::Progress, notice::BuildsReady,
-                 notice::Trying, notice::Checking, notice::NoRetry, notice::NextInput, notice::ReleaseTexture,
-                 call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
+    std::variant<Done, Failure, Image, Filtered, LinkSummary, Verdict, TuningProgress, Trial, DeviceBenchmark,
+                 DeviceRates, RouteCheck, TextureHandle, Finding, reply::Presented, reply::Platforms,
+                 reply::Text, reply::Code, reply::Number, request::Configure, request::Open, request::Present,
+                 request::Render, request::Compare, request::Tune, request::Score, request::Report,
+                 request::Code, request::Inspect, request::CheckRoute, request::TimeDevice, request::Rates,
+                 request::CheckStage, notice::Progress, notice::BuildsReady, notice::Trying, notice::Checking,
+                 notice::NoRetry, notice::NextInput, notice::ReleaseTexture, call::AllocateTexture,
+                 call::UploadTexture, call::ReadTexture>;
 
 /// For the exception that is being handled.
 Failure current_failure();
 
-/// The other way: throws Error, UsageError, SharingError or Cancelled.
+/// The other way: throws Error, UsageError, TooLarge, SharingError or Cancelled.
 [[noreturn]] void throw_failure(const Failure& failure);
 
 }  // namespace klens

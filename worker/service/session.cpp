@@ -2,7 +2,9 @@
 
 #include "analysis/device_choice.hpp"
 #include "device/inspection.hpp"
+
 #include "plan/lowering.hpp"
+#include "service/compiled_code.hpp"
 
 namespace klens {
 namespace {
@@ -102,7 +104,8 @@ LinkSummary Session::handle(const request::Open& request) {
         link = open_link(match_devices(devices(), request.device), request.routes, request.refused,
                          link_setting());
     }
-    study_.reset();
+    tuning_.reset();
+    scorer_.reset();
     analyzer_.reset();
     presenter_ = std::move(link.presenter);
     if (link.summary.route == Route::InProcess && kind_ == WorkerKind::Process) presenter_.reset();
@@ -128,6 +131,23 @@ const Session::OtherDevice& Session::compute_elsewhere(int device, const View& v
     return other;
 }
 
+std::optional<Surface> Session::analyze(std::span<const Surface> sides, const AnalysisOptions& options,
+                                        reply::Presented& result) {
+    // With kernels of its own: a run drops the background builds that the one before it has asked for.
+    if (!analyzer_) analyzer_ = std::make_unique<Analyzer>(presenter().context());
+    result.histograms = {analyzer_->histogram(sides[0]), analyzer_->histogram(sides[1])};
+    const Layout& layout = sides[0].layout;
+    if (layout.size != sides[1].layout.size) return std::nullopt;
+    std::optional<Surface> map;
+    if (options.flip_map) map = make_surface(presenter().context(), {layout.size, Depth::U16, layout.form});
+    const std::size_t reference = options.reference == 0 ? 0 : 1;
+    const bool has_region = options.region && options.region->within(layout.size).size().area() != 0;
+    result.metrics =
+        analyzer_->compare(sides[reference], sides[1 - reference],
+                           {has_region ? options.region : std::nullopt, true, map ? &*map : nullptr});
+    return map;
+}
+
 reply::Presented Session::handle(const request::Present& request) {
     const RunControl control{cancelled(),
                              [this](const std::string& kernel, double share) {
@@ -140,6 +160,11 @@ reply::Presented Session::handle(const request::Present& request) {
         return std::ranges::count(request.panes, std::optional(entry.first),
                                   &request::PaneJob::other_device) == 0;
     });
+    // It holds copies of the picture and the reference.
+    if (scorer_ && std::ranges::none_of(request.panes, [&](const request::PaneJob& pane) {
+            return pane.view.picture == scorer_->setup()->picture;
+        }))
+        scorer_.reset();
     std::vector<View> views;
     std::map<std::size_t, std::vector<PassTiming>> foreign_passes;
     for (const request::PaneJob& pane : request.panes) {
@@ -152,23 +177,17 @@ reply::Presented Session::handle(const request::Present& request) {
 
     reply::Presented result;
     Presenter::Analysis analysis;
-    if (request.analyze && views.size() >= 2) {
-        if (!analyzer_) analyzer_ = std::make_unique<Analyzer>(presenter().context());
-        analysis = [&](std::span<const Surface> sides) {
-            if (sides[0].layout.size == sides[1].layout.size)
-                result.metrics = analyzer_->compare(sides[0], sides[1]);
-            result.histograms = {analyzer_->histogram(sides[0]), analyzer_->histogram(sides[1])};
-        };
-    }
+    std::optional<Surface> map;
+    if (request.analyze && views.size() >= 2)
+        analysis = [&](std::span<const Surface> sides) { map = analyze(sides, request.analysis, result); };
     result.presentation = presenter().present(views, request.held, options, analysis);
+    if (map) result.flip_map = presenter().present_map(*map, request.held, result.presentation);
     for (auto& [pane, passes] : foreign_passes) result.presentation.panes[pane].passes = std::move(passes);
     return result;
 }
 
-Image Session::handle(const request::Render& request) {
-    const View& view = request.view;
-    return view.chain.empty() ? *view.picture
-                              : Runner(presenter().kernels()).apply(*view.picture, view.chain);
+Filtered Session::handle(const request::Render& request) {
+    return render(presenter().kernels(), request.view);
 }
 
 Verdict Session::handle(const request::Compare& request) {
@@ -177,13 +196,46 @@ Verdict Session::handle(const request::Compare& request) {
     return compare_versions(benchmark, job.baseline, job.candidate);
 }
 
-StudyProgress Session::handle(const request::Study& request) {
-    if (!study_ || study_->spec() != request.spec)
-        study_ =
-            std::make_unique<StudyRunner>(request.spec, request.so_far, presenter().kernels(), cancelled());
-    StudyProgress progress = study_->step(request.stopping);
-    if (progress.conclusion) study_.reset();
+TuningProgress Session::handle(const request::Tune& request) {
+    if (!tuning_ || tuning_->spec() != request.spec)
+        tuning_ =
+            std::make_unique<TuningJob>(request.spec, request.so_far, presenter().kernels(), cancelled());
+    TuningProgress progress = tuning_->step(request.stopping);
+    if (progress.conclusion) tuning_.reset();
     return progress;
+}
+
+Trial Session::handle(const request::Score& request) {
+    if (!scorer_ || *scorer_->setup() != *request.setup) {
+        scorer_.reset();
+        scorer_ = std::make_unique<Scorer>(request.setup, presenter().kernels(), cancelled());
+    }
+    return scorer_->score(request.candidate);
+}
+
+reply::Text Session::handle(const request::Report& request) {
+    ScoreReport report = request.report;
+    const auto local_view = [&](const request::PaneJob& job) {
+        if (!job.other_device || job.view.chain.empty()) return job.view;
+        return View{compute_elsewhere(*job.other_device, job.view, {}).result};
+    };
+    std::vector<View> views;
+    std::ranges::transform(request.views, std::back_inserter(views), local_view);
+    complete_report(report, local_view(request.reference), views, presenter().kernels(), !request.as_csv,
+                    cancelled());
+    return {request.as_csv ? scores_csv(report.rows) : report_html(std::move(report))};
+}
+
+reply::Code Session::handle(const request::Code& request) {
+    const auto code_of = [&](const Stage& stage) {
+        Task task =
+            new_task({request.input.size, request.input.depth, presenter().context().form()}, request.opaque);
+        task.chain = {stage};
+        return compiled_code(presenter().kernels(), std::move(task));
+    };
+    reply::Code code{code_of(request.stage)};
+    if (request.earlier) code.difference = code_difference(code_of(*request.earlier), code.listing);
+    return code;
 }
 
 reply::Platforms Session::handle(const request::Inspect& /*request*/) {
@@ -196,12 +248,14 @@ RouteCheck Session::handle(const request::CheckRoute& request) {
     return check_route(devices().at(request.device), request.route, setting);
 }
 
-reply::Ranking Session::handle(const request::RankDevices& request) {
-    return {rank_devices(devices(), options_, *request.view.picture, request.view.chain)};
+DeviceBenchmark Session::handle(const request::TimeDevice& request) {
+    return benchmark_device(devices().at(request.device), options_, *request.view.picture,
+                            request.view.chain);
 }
 
-reply::Number Session::handle(const request::CopyRate& request) {
-    return {copy_rate(Context(devices().at(request.device), options_))};
+DeviceRates Session::handle(const request::Rates& request) {
+    if (presenter_) presenter_->kernels()->wait_until_idle();
+    return device_rates(Context(devices().at(request.device), options_));
 }
 
 Done Session::handle(const request::CheckStage& request) {

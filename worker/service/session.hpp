@@ -20,13 +20,16 @@ public:
     Done handle(const request::Configure& request);
     LinkSummary handle(const request::Open& request);
     reply::Presented handle(const request::Present& request);
-    Image handle(const request::Render& request);
+    Filtered handle(const request::Render& request);
     Verdict handle(const request::Compare& request);
-    StudyProgress handle(const request::Study& request);
+    TuningProgress handle(const request::Tune& request);
+    Trial handle(const request::Score& request);
+    reply::Text handle(const request::Report& request);
+    reply::Code handle(const request::Code& request);
     reply::Platforms handle(const request::Inspect& request);
     RouteCheck handle(const request::CheckRoute& request);
-    reply::Ranking handle(const request::RankDevices& request);
-    reply::Number handle(const request::CopyRate& request);
+    DeviceBenchmark handle(const request::TimeDevice& request);
+    DeviceRates handle(const request::Rates& request);
     Done handle(const request::CheckStage& request);
 
     /// Whether a device in use takes no more work.
@@ -46,6 +49,9 @@ private:
     LinkSetting link_setting();
     void need_gl();
     [[nodiscard]] std::function<bool()> cancelled() const;
+    /// Returns FLIP's map, if it is wanted and can be had.
+    std::optional<Surface> analyze(std::span<const Surface> sides, const AnalysisOptions& options,
+                                   reply::Presented& result);
     const OtherDevice& compute_elsewhere(int device, const View& view, const RunOptions& options);
 
     Connection& connection_;
@@ -60,7 +66,8 @@ private:
     std::unique_ptr<TextureHost> parent_textures_;
     std::unique_ptr<Presenter> presenter_;
     std::unique_ptr<Analyzer> analyzer_;
-    std::unique_ptr<StudyRunner> study_;
+    std::unique_ptr<TuningJob> tuning_;
+    std::unique_ptr<Scorer> scorer_;
     std::map<int, OtherDevice> other_devices_;
 };
 

@@ -40,8 +40,10 @@ std::unique_ptr<Presenter> open_route(const Device& device, Route route, const L
             context.emplace(device, setting.options);
         } else {
             // Asking would take a GL context, and so a tenth of a second at each start.
-            if (!setting.has_gl && device.is_cpu() && !device.lists_extension("cl_khr_gl_sharing"))
-                throw Error("its driver has no GL sharing");
+            if (!setting.has_gl && device.is_cpu() && !device.lists_extension("cl_khr_gl_sharing")) {
+                advice = sharing_advice(device);
+                throw Error(no_gl_sharing);
+            }
             setting.trying(device, route);
             setting.need_gl();
             advice = sharing_advice(device);

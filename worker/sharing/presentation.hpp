@@ -2,23 +2,25 @@
 
 #include "executor/timing.hpp"
 #include "graph/chain.hpp"
+#include "image/rect.hpp"
 #include "sharing/texture_host.hpp"
 
 namespace klens {
-
-/// A picture seen through a chain. An empty chain shows the picture itself.
-struct View {
-    std::shared_ptr<const Image> picture;
-    Chain chain;  ///< With no bypassed stages.
-
-    bool operator==(const View&) const = default;
-};
 
 /// A view's result.
 struct Pane {
     std::optional<TextureId> texture;  ///< Unset for an empty chain.
     bool fresh = false;                ///< The texture has just been written.
     std::vector<PassTiming> passes;
+};
+
+/// How two panes are compared.
+struct AnalysisOptions {
+    std::size_t reference = 0;  ///< Which of the two.
+    std::optional<Rect> region;
+    bool flip_map = false;
+
+    bool operator==(const AnalysisOptions&) const = default;
 };
 
 /// Where the time of one update went, by the host's clock.

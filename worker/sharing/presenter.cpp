@@ -49,6 +49,7 @@ Presentation Presenter::present(std::span<const View> views, std::span<const Tex
     if (std::ranges::any_of(shown, &Shown::fresh)) compute(shown, held, options, analysed, result);
     shown_ = std::move(shown);
     drop_spare_targets(held);
+    map_.reset();
     readable_pool_.end_run();
 
     std::vector<Surface> readable;
@@ -125,7 +126,7 @@ void Presenter::compute(std::vector<Shown>& shown, std::span<const TextureId> he
     }
 
     result.enqueued = Clock::now();
-    const RunReport report = run(externals, written);
+    const RunReport report = run(pipeline_, externals, written);
     const Milliseconds delivering = host_time([&] {
         for (const Shown* one : owners)
             result.host_copy_bytes += one->fresh ? transport_->deliver(*one->target) : 0;
@@ -148,9 +149,23 @@ void Presenter::compute(std::vector<Shown>& shown, std::span<const TextureId> he
     result.host_copy_bytes += report.uploaded_bytes;
 }
 
-RunReport Presenter::run(std::span<const cl::Memory> externals, const std::vector<cl::Memory>& written) {
+TextureId Presenter::present_map(const Surface& map, std::span<const TextureId> held, Presentation& result) {
+    result.times.analysis += host_time([&] {
+        map_ = spare_target({map.layout.size, map.layout.depth}, held);
+        Task task = new_task(map.layout, true);
+        task.target_form = map_->surface.layout.form;
+        if (!map_pipeline_) map_pipeline_.emplace(std::make_shared<KernelCache>(context_));
+        map_pipeline_->prepare({std::move(task)});
+        run(*map_pipeline_, std::array{map.memory, map_->surface.memory}, {map_->surface.memory});
+        result.host_copy_bytes += transport_->deliver(*map_);
+    });
+    return map_->id();
+}
+
+RunReport Presenter::run(Pipeline& pipeline, std::span<const cl::Memory> externals,
+                         const std::vector<cl::Memory>& written) {
     return run_acquired(
-        pipeline_, externals, [&] { transport_->acquire(written); }, [&] { transport_->release(written); });
+        pipeline, externals, [&] { transport_->acquire(written); }, [&] { transport_->release(written); });
 }
 
 std::shared_ptr<const Target> Presenter::spare_target(Shape shape, std::span<const TextureId> held) {
@@ -167,8 +182,9 @@ void Presenter::drop_spare_targets(std::span<const TextureId> held) {
         const auto same_shape = [&](const Shown& one) {
             return one.target && shape_of(*one.target) == shape_of(*target);
         };
-        return is_spare(target, held) &&
-               (std::ranges::none_of(shown_, same_shape) || ++spares > 2 * shown_.size());
+        const bool suits =
+            std::ranges::any_of(shown_, same_shape) || (map_ && shape_of(*map_) == shape_of(*target));
+        return is_spare(target, held) && (!suits || ++spares > 2 * shown_.size());
     });
 }
 
@@ -180,7 +196,7 @@ void Presenter::check_round_trip(std::size_t format) {
     task.chain = job.chain;
     task.target_form = target->surface.layout.form;
     pipeline_.prepare({std::move(task)});
-    run(std::array{source.memory, target->surface.memory}, {target->surface.memory});
+    run(pipeline_, std::array{source.memory, target->surface.memory}, {target->surface.memory});
     transport_->deliver(*target);
     host_.upload(target->id());
     job.check(host_.read(target->id()));

@@ -23,6 +23,9 @@ public:
     Presentation present(std::span<const View> views, std::span<const TextureId> held,
                          const RunOptions& options = {}, const Analysis& analysis = {});
 
+    /// After present(): shows what its analysis has made too, and adds the cost to `result`.
+    TextureId present_map(const Surface& map, std::span<const TextureId> held, Presentation& result);
+
     /// Has a kernel write a small texture of that format, and the host read it. Throws Error unless the
     /// pixels are right.
     void check_round_trip(std::size_t format);
@@ -52,7 +55,8 @@ private:
     void drop_spare_targets(std::span<const TextureId> held);
     void compute(std::vector<Shown>& shown, std::span<const TextureId> held, const RunOptions& options,
                  bool analysed, Presentation& result);
-    RunReport run(std::span<const cl::Memory> externals, const std::vector<cl::Memory>& written);
+    RunReport run(Pipeline& pipeline, std::span<const cl::Memory> externals,
+                  const std::vector<cl::Memory>& written);
 
     Context context_;
     Route route_;
@@ -65,6 +69,8 @@ private:
     std::vector<Shown> shown_;
     bool shown_apart_ = false;
     Pipeline pipeline_;
+    std::optional<Pipeline> map_pipeline_;  ///< The other would drop its stages' results and pending builds.
+    std::shared_ptr<const Target> map_;
 };
 
 }  // namespace klens
