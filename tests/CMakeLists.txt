@@ -34,10 +34,11 @@ target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[plan]~[protocol]~[filter]~[preset]~[image]"
+catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
+catch_discover_tests(klens_tests TEST_SPEC "[slow]" PROPERTIES ${properties} ENVIRONMENT "${cache}" LABELS slow)
 # The planner, the protocol and the parsers. CI runs these under the sanitizers too.
-catch_discover_tests(klens_tests TEST_SPEC "[plan],[protocol],[filter],[preset],[image]" TEST_PREFIX unit:
+catch_discover_tests(klens_tests TEST_SPEC "[plan],[protocol],[filter],[preset],[image],[timings]" TEST_PREFIX unit:
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
 
 add_executable(platform_child platform/child.cpp)
@@ -58,7 +59,7 @@ endif()
 # What users install, and the examples built against it outside the checkout.
 foreach(script installed fetched debian)
     add_test(NAME "package: ${script}" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.sh" "${PROJECT_BINARY_DIR}")
-    set_tests_properties("package: ${script}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${cache}" COST 100)
+    set_tests_properties("package: ${script}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${cache}" COST 100 LABELS slow)
 endforeach()
 
 file(GLOB filters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.cl")

@@ -8,16 +8,16 @@ build_packages=(
     ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libopengl-dev libegl-dev
     libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
     libgraphicsmagick1-dev liblcms2-dev libexif-dev
-    libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev libfontconfig-dev
+    libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev
     libcereal-dev libvulkan-dev
-    fonts-inter libgl1-mesa-dri
+    fonts-inter fonts-dejavu-core libgl1-mesa-dri
 )
 
 # shellcheck disable=SC2034
 test_packages=(
     "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
     ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage mesa-vulkan-drivers
-    desktop-file-utils dpkg-dev file git man-db
+    weston xclip desktop-file-utils dpkg-dev file git man-db
 )
 
 say() { printf 'klens: %s\n' "$*" >&2; }
@@ -40,6 +40,20 @@ install_packages() {
     fi
     "${as_root[@]}" apt-get update -qq >&2 || say "some package lists could not be updated; going on"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# unpack_package NAME FOLDER: for a package that cannot be installed beside another. Tests skip if it is not there.
+unpack_package() {
+    if [ -d "$2" ] || ! command -v apt-get >/dev/null; then return; fi
+    local download
+    download=$(mktemp -d)
+    if (cd "$download" && apt-get download -qq "$1" 2>/dev/null); then
+        mkdir -p "$2"
+        dpkg-deb --extract "$download"/*.deb "$2"
+    else
+        say "$1 could not be fetched; going on"
+    fi
+    rm -r "$download"
 }
 
 # build TARGET [CMAKE_OPTION...]: builds in build/, leaving standard output to the program.

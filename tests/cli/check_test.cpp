@@ -56,7 +56,7 @@ TEST_CASE("check passes a sound kernel, whatever it prints, on every device", "[
     CHECK_THAT(run.out, MENTIONS("skipped  Oclgrind is not installed"));
 }
 
-TEST_CASE("check finds pixels that are unwritten, undefined or invisible", "[cli][check]") {
+TEST_CASE("check finds pixels that are unwritten, undefined or invisible", "[cli][check][slow]") {
     check_finds(over_images("if (at.x == 5 && at.y >= 94) return;"), "unwritten",
                 {"2 of 12288 pixels, first at (5, 94)"});
     check_finds(over_arrays("dst[i].xyz = src[i].xyz;"), "unwritten", {"alpha is left unwritten"});

@@ -47,8 +47,7 @@ TEST_CASE("device properties agree with clinfo", "[cli]") {
         const std::string theirs(line.substr(name.size()));
         INFO(name);
         const bool of_an_extension = std::ranges::any_of(
-            std::array{"_NV", "_KHR", "_AMD", "_INTEL", "_EXT", "_ARM", "SPIR", "CL_KERNEL_"},
-            [&](const char* part) {
+            std::array{"_NV", "_KHR", "_AMD", "_INTEL", "_EXT", "_ARM", "CL_KERNEL_"}, [&](const char* part) {
                 return name.find(part) != std::string::npos && name.find("EXTENSIONS") == std::string::npos;
             });
         if (of_an_extension) continue;

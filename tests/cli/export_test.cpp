@@ -4,7 +4,7 @@
 
 namespace klens::test {
 
-TEST_CASE("FFmpeg runs an exported kernel by the printed command, to the same pixels", "[cli]") {
+TEST_CASE("FFmpeg runs an exported kernel by the printed command, to the same pixels", "[cli][slow]") {
     if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     if (list_devices().size() != 1) SKIP("FFmpeg needs telling which of several devices to use");
     const Scratch folder;

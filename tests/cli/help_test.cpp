@@ -5,7 +5,7 @@
 
 namespace klens::test {
 
-TEST_CASE("every command's help has examples, and they work", "[cli]") {
+TEST_CASE("every command's help has examples, and they work", "[cli][slow]") {
     const Scratch folder;
     const Screen screen({640, 480});
     for (const char* name : {"photo.jpg", "photos/a.jpg", "a.png", "b.png"})
@@ -14,7 +14,7 @@ TEST_CASE("every command's help has examples, and they work", "[cli]") {
     for (const char* name : {"mine", "old"}) REQUIRE(run_klens({"new", folder / name}).status == 0);
     std::size_t tried = 0;
     for (const std::string_view name :
-         words_of("--help run bench filters compare devices new check tune export", " ")) {
+         words_of("--help run bench filters compare fit devices new check tune export", " ")) {
         const std::string help = run_klens({std::string(name), "--help"}).out;
         REQUIRE_THAT(help, MENTIONS("Examples:"));
         for (const std::string_view line :

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <csignal>
 #include <fstream>
 
@@ -52,7 +54,7 @@ TEST_CASE("a kernel that crashes ends a command with status 1 and its name", "[c
     CHECK_THAT(run_klens(shop.command("tune", {"-f", tunable})).err, MENTIONS("tuned.cl (N=4)"));
 }
 
-TEST_CASE("an endless kernel ends at --timeout, or at tune's budget", "[cli][worker]") {
+TEST_CASE("an endless kernel ends at --timeout, or at tune's budget", "[cli][worker][slow]") {
     const Workshop shop;
     const std::string file = shop.folder.write("loop.cl", painting(1, endless_loop));
     for (const Words& command : {shop.command("run", {"-f", file, "--timeout", "1"}),

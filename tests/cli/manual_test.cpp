@@ -38,7 +38,7 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
 }
 
-TEST_CASE("the tutorial works as printed", "[cli]") {
+TEST_CASE("the tutorial works as printed", "[cli][slow]") {
     const Scratch folder;
     const Screen screen({640, 480});
     const std::vector<std::string> kernels = fenced_blocks("tutorial.md", "c");

@@ -7,7 +7,7 @@
 
 namespace klens::test {
 
-TEST_CASE("tiles give the same result, for every built-in that states its reach", "[pipeline]") {
+TEST_CASE("tiles give the same result, for every built-in that states its reach", "[pipeline][slow]") {
     Runner runner(test_context());
     const Image image = patchy_picture({150, 140});
     // Each reaches just beyond a multiple of 16, so that a reach stated too low would show.

@@ -60,7 +60,7 @@ TEST_CASE("a difference has its size and its first place", "[image]") {
     set_pixel(other, 3, 2, {0.2, 47 / 255.0, 0.2, 1});
     set_pixel(other, 4, 3, {0.2, 0.2, 0.2, 251 / 255.0});
     const Difference difference = difference_between(flat, other, 1.5 / 255);
-    CHECK(difference.text() == "largest difference 4/255 at (3, 2)");
+    CHECK(difference.text() == "largest difference 4/255 at (3, 2), 2 pixels differ");
     CHECK(difference.pixels == 2);
     CHECK(std::abs(difference.rms * 255 - std::sqrt(17.0 / 60)) < 1e-9);
     CHECK(difference_between(flat, Image({4, 5}, Depth::U8)).text() == "the sizes differ");
@@ -100,7 +100,7 @@ TEST_CASE("a remembered tuning applies to its own source, form and device", "[pi
     CHECK(corner(context, stage).starts_with("102 "));
 }
 
-TEST_CASE("tune keeps the fastest variant with the same pixels, until it is told to forget", "[cli]") {
+TEST_CASE("tune keeps the fastest variant with the same pixels, until it is told to forget", "[cli][slow]") {
     const Scratch folder;
     const Words home{"XDG_CONFIG_HOME=" + folder / "config"};
     const std::string picture = folder.write("in.png", patchy_picture({32, 24}));

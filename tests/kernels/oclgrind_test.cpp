@@ -21,7 +21,7 @@ void check_clean(const Words& arguments, const Words& forms = {"gpu", "cpu"}) {
 
 }  // namespace
 
-TEST_CASE("every built-in is clean under Oclgrind", "[oclgrind]") {
+TEST_CASE("every built-in is clean under Oclgrind", "[oclgrind][slow]") {
     if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
     const Scratch folder;
     const std::string plain = folder.write("plain.png", patchy_picture({19, 11}));

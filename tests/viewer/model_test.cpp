@@ -3,14 +3,17 @@
 
 #include "catch.hpp"
 #include "filter/library.hpp"
+#include "filter/slider.hpp"
 #include "model/commands.hpp"
 #include "model/edits.hpp"
+#include "model/filter_search.hpp"
 #include "model/panes.hpp"
 #include "model/reload.hpp"
+#include "model/report.hpp"
 #include "model/saved_state.hpp"
-#include "model/slider.hpp"
 #include "support/os.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 
 namespace klens::test {
 namespace {
@@ -182,7 +185,91 @@ TEST_CASE("a version 1 state comes back whole", "[model]") {
     CHECK(model.view.notice.text.empty());
     CHECK((model.view.mode == Mode::Difference && side_summary(model, 0) == "gaussian:sigma=9" &&
            side_summary(model, 1) == "gray"));
+    // All that it held is written again, and the one panel is now the first of two.
+    Json expected = Json::parse(text);
+    expected["version"] = 2;
+    expected["view"].erase("drawer");
+    Json written = state_to_json(model);
+    CHECK((written["workspace"]["panels"] == Json{"timings"} && written["view"]["reference"].is_null()));
+    for (const char* key : {"workspace", "grid"}) written.erase(key);
+    written["view"].erase("reference");
+    CHECK(written == expected);
+}
+
+// As above.
+TEST_CASE("a version 2 state comes back whole", "[model]") {
+    const Scratch folder;
+    const std::string text = read_file(test_file("data/state-v2.json"));
+    Model model;
+    REQUIRE(restore_state(model, folder.write("state.json", text)));
+    CHECK(model.view.notice.text.empty());
+    CHECK((side_summary(model, 0) == "median:radius=2" &&
+           request_for(model).panes.back().label == "Reference: sample:chart"));
     CHECK(state_to_json(model) == Json::parse(text));
+}
+
+TEST_CASE("each filter in the grid keeps its own settings", "[model]") {
+    Model model = model_with({"bilateral:radius=2"});
+    press_all(model, {"5", "Shift+4", "Down", "Right", "5"});
+    const std::string gaussian = chain_summary(model.chain());
+    CHECK((gaussian.starts_with("gaussian:sigma=") && side_summary(model, 0) == "bilateral:radius=2"));
+    press_all(model, {"Shift+1", "5"});
+    CHECK((chain_summary(model.chain()) == "bilateral:radius=2" && side_summary(model, 3) == gaussian));
+}
+
+TEST_CASE("a reference stays still while the stage is varied", "[model]") {
+    Model model = model_with({"gray", "noise", "median"});
+    model.view.selection = {2};
+    set_reference(model, Side{Side::Kind::Result, 0, model.chain()[0].id});
+    CHECK((model.document.snapshots.empty() &&
+           chain_summary(scoring_setup(model).reference.value().chain) == "gray"));
+    remove_stage(model, 0);
+    CHECK_FALSE(model.view.scoring.reference);
+    set_reference(model, Side{Side::Kind::Result});
+    model.chain()[1].set("radius", "3");
+    CHECK(chain_summary(scoring_setup(model).reference.value().chain) == "noise + median");
+
+    press_all(model, {"Tab"});
+    set_reference(model, Side{Side::Kind::Result, 0});
+    press_all(model, {"Tab"});
+    pin_moving_reference(model);
+    CHECK(model.view.scoring.reference == Side{Side::Kind::Snapshot, 1});
+    show_picture(model, {"/photos/next.png", model.document.picture.image});
+    CHECK_FALSE(model.view.scoring.reference);
+}
+
+TEST_CASE("a report skips what does not run, and keeps a side's device", "[model]") {
+    Model model = model_with({"gray"});
+    model.chain().emplace_back(load_filter_or_placeholder("/nowhere/gone.cl"));
+    model.view.sides[1] = {Side::Kind::OtherDevice, 1};
+    const request::PaneJob side = report_request(model).views.at(0);
+    CHECK((side.other_device == 1 && chain_summary(side.view.chain) == "gray"));
+
+    set_reference(model, Side{});
+    model.view.mode = Mode::Grid;
+    model.results.frame =
+        std::make_shared<const Frame>(Frame{.failed_code = {load_filter("adjust")->source_digest}});
+    const std::vector<ScoreRow> rows = report_request(model).report.rows;
+    CHECK((rows.at(0).label == "adjust" && !rows[0].error.empty() && rows.at(1).error.empty()));
+}
+
+TEST_CASE("a search finds filters by what they are for", "[model]") {
+    std::vector<std::string> names;
+    for (const auto& filter : search_filters(built_in_filters(), "denois")) names.push_back(filter->name);
+    CHECK_THAT(join(names),
+               MENTIONS("bilateral") && MENTIONS("guided") && MENTIONS("median") && MENTIONS("nlmeans"));
+    CHECK(names.back() == "noise");
+    CHECK(search_filters(built_in_filters(), " Noise").front()->name == "noise");
+    CHECK(search_filters(built_in_filters(), "grey").front()->name == "gray");
+}
+
+TEST_CASE("commands that have nothing to act on do not apply", "[model]") {
+    Model model = model_with({"bilateral"});
+    const auto applies = [&](std::string_view key) { return command_for(key).applies(model); };
+    CHECK((!applies("Ctrl+Z") && !applies("Right") && !applies("Ctrl+Down") && !applies("Shift+P") &&
+           applies("Delete")));
+    press_all(model, {"Down", "Right"});
+    CHECK((applies("Ctrl+Z") && applies("Right") && !applies("Ctrl+Y")));
 }
 
 TEST_CASE("editing a filter file changes no snapshot, and costs only the settings that no longer fit",

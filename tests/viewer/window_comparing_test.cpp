@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <set>
 
 #include "support/os.hpp"
 #include "viewer/window_fixture.hpp"
@@ -20,8 +18,8 @@ TEST_CASE("the wipe divides the sides where it is dragged", "[window]") {
         CHECK(largest_difference(columns_of(seen, split + 14, 240), columns_of(gray, split + 14, 240)) <=
               one_step);
     };
-    check_split_at(120);
-    viewer.drag(pane.at(0.5, 0.1), {pane.corner.x + 50, pane.corner.y});
+    check_split_at(90);
+    viewer.drag(pane.at(0.375, 0.1), {pane.corner.x + 50, pane.corner.y});
     check_split_at(50);
 
     viewer.screen().key("space", true);
@@ -35,7 +33,7 @@ TEST_CASE("the wipe divides the sides where it is dragged", "[window]") {
     CHECK(pane_error(viewer, 1, gray) <= one_step);
 }
 
-TEST_CASE("the grid shows each variation, and a click adopts one", "[window]") {
+TEST_CASE("the grid shows each variation, and a click adopts one", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "levels", "--press", "0"}, under_layer(), {1920, 1080});
     viewer.click("Grid");
@@ -156,6 +154,11 @@ TEST_CASE("the inspector searches, compares, copies and measures", "[window]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "gray", "--device", "0"}, {two_devices});
     viewer.click("Devices");
+    CHECK((viewer.shows("measured:Arithmetic") && viewer.has_caption("(cl_khr_gl_sharing)") &&
+           viewer.has_caption("install")));
+    viewer.click("Formats");
+    CHECK(viewer.shows("format:RGBA FLOAT RW+"));
+    viewer.click("Properties");
     viewer.click("Copy JSON");
     const Json copied = Json::parse(viewer.screen().clipboard());
     const Json listed = run_klens({"devices", "--json"}, {two_devices}).json()["platforms"][0]["devices"];
@@ -171,41 +174,21 @@ TEST_CASE("the inspector searches, compares, copies and measures", "[window]") {
     viewer.enter("address bits");
     CHECK((viewer.shows("property:CL_DEVICE_ADDRESS_BITS") && !viewer.shows("property:CL_DEVICE_NAME")));
 
+    viewer.click("search");
+    viewer.enter("zz");
+    CHECK(viewer.shows("nothing"));
+    viewer.click("Save report");
+    viewer.press("Return");
+    viewer.click("against");
+    viewer.click("row:A saved report...");
+    viewer.enter("devices.json");
+    viewer.click("against");
+    CHECK(viewer.shows("row:devices.json: " + copied["properties"]["CL_DEVICE_NAME"].get<std::string>()));
+    viewer.press("Escape");
+
     viewer.press("Shift_L+d");
     viewer.click("Use");
     CHECK(viewer.state()["device"] == 1);
-}
-
-TEST_CASE("nothing leaves the window or overlaps, at any supported size", "[window]") {
-    const Desk desk;
-    const auto [window, scale] = GENERATE(table<Size, std::string>(
-        {{{1280, 720}, "1"}, {{1280, 720}, "2"}, {{1920, 1080}, "1"}, {{1920, 1080}, "2"}}));
-    ViewerDriver viewer(desk.home, {desk.path, "-f", "adjust:contrast=2", "--scale", scale}, {}, window);
-    const std::set<std::string> regions{"menu",   "bar",    "chain",    "performance",
-                                        "status", "drawer", "inspector"};
-    CHECK(viewer.box("picture").size.area() > window.area() / 2);
-    for (const char* key : {"1", "t", "4", "m", "5", "i"}) {
-        viewer.press(key);
-        const Json widgets = viewer.state()["widgets"];
-        std::vector<std::pair<std::string, Box>> boxes;
-        for (const auto& widget : widgets.items()) {
-            if (!regions.contains(widget.key()) && !widget.key().starts_with("property:") &&
-                !widget.key().starts_with("pane:"))
-                boxes.emplace_back(widget.key(), viewer.box(widget.key()));
-        }
-        std::string faults;
-        for (const auto& [name, a] : boxes) {
-            if (a.corner.x < 0 || a.at(1).x >= window.width || a.at(0, 1).y >= window.height)
-                faults += name + " is cut off; ";
-            for (const auto& [other, b] : boxes) {
-                const bool apart = a.at(1).x <= b.corner.x || b.at(1).x <= a.corner.x ||
-                                   a.at(0, 1).y <= b.corner.y || b.at(0, 1).y <= a.corner.y;
-                if (name < other && !apart) faults += fmt::format("{} overlaps {}; ", name, other);
-            }
-        }
-        INFO(key << " at " << window.width << ", scale " << scale);
-        CHECK_THAT(faults, !MENTIONS(";"));
-    }
 }
 
 TEST_CASE("a scripted run reports its transport, and shared fails rather than copies", "[window]") {

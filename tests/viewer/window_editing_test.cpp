@@ -63,7 +63,7 @@ TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[wind
 
     viewer.click("view:0");
     CHECK(pane_error(viewer, 1, reference::apply(desk.picture, "gaussian:sigma=1.25")) <= one_step);
-    viewer.click("earlier:1");
+    viewer.drag(viewer.box("stage:1").at(0.5), viewer.box("stage:0").at(0.5));
     viewer.click("reset:0.weights");
     CHECK(viewer.text("chain") == "gray + gaussian:sigma=1.25");
     viewer.click("bypass:1");
@@ -72,7 +72,7 @@ TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[wind
     CHECK(pane_error(viewer, 1, desk.picture) == 0);
 }
 
-TEST_CASE("tables, second pictures, matrices and other sizes work in the window", "[window]") {
+TEST_CASE("tables, second pictures, matrices and other sizes work in the window", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "--press", "1", "--press", "0"}, under_layer());
     const auto await_chain = [&](const std::string& part) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "support/faulty_kernels.hpp"
@@ -156,7 +158,7 @@ TEST_CASE("a worker ends with a viewer that is killed, and one that is killed is
     CHECK_NOTHROW(await("the worker's end", [&] { return !is_alive(worker); }));
 }
 
-TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window][worker]") {
+TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window][worker][slow]") {
     if (!may_crash_device()) SKIP(no_gpu_faults);
     Studio studio({}, painting(10, fmt::format("if (green != 0) {}", stray_write)));
     ViewerDriver& viewer = *studio.viewer;
@@ -201,7 +203,7 @@ TEST_CASE("a crash in one tile of the grid leaves the others", "[window][worker]
     CHECK(format_pixel(get_pixel(studio.viewer->look(tile), 0, 0), Depth::U8) == "10 51 0 255");
 }
 
-TEST_CASE("the route is chosen by a trial, or by --sharing", "[window][worker]") {
+TEST_CASE("the route is chosen by a trial, or by --sharing", "[window][worker][slow]") {
     if (!test_device().is_cpu()) SKIP("only the emulation can play these");
     const Desk desk;
     const Screen screen({1280, 720});
@@ -264,7 +266,7 @@ TEST_CASE("where only one process can share, the status line says what was given
 }
 
 TEST_CASE("a kernel that stops the display too ends the viewer with a message, and its settings are kept",
-          "[window][worker]") {
+          "[window][worker][slow]") {
     Studio studio(under_layer("loses_device"));
     studio.viewer->press("Down");
     studio.viewer->press("Right");

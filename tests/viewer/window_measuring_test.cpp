@@ -37,7 +37,7 @@ struct Lab {
 
 }  // namespace
 
-TEST_CASE("each save gets a verdict, and any build can be pinned or viewed", "[window]") {
+TEST_CASE("each save gets a verdict, and any build can be pinned or viewed", "[window][slow]") {
     Lab lab(toiling("10", "3000"));
     write_file(lab.file, toiling("10"));
     lab.await_text("verdict", "pixels identical");
@@ -60,7 +60,7 @@ TEST_CASE("each save gets a verdict, and any build can be pinned or viewed", "[w
     CHECK(lab.colour() == "10 0 0 255");
 }
 
-TEST_CASE("the Tune panel finds a winner, and a click on a sweep's point shows it", "[window]") {
+TEST_CASE("the Tune panel finds a winner, and a click on a sweep's point shows it", "[window][slow]") {
     Lab lab(toiling("10", "SPARE ? 0 : 2000"));
     lab.viewer->press("n");
     lab.viewer->click("Find the fastest");

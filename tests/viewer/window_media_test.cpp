@@ -89,7 +89,12 @@ PATH=${{PATH#*:}} exec ffmpeg -v error -re -f lavfi -i '{}' -f image2pipe -c:v p
 
 TEST_CASE("a bad file or a failed allocation leaves the viewer up, with its chain", "[window]") {
     const Desk desk;
-    ViewerDriver viewer(desk.home, {desk.path, "-f", "gray", "--press", "1", "--press", "0"},
+    // It does not say how far it reads, so it cannot run in tiles.
+    const std::string copy = desk.home.write(
+        "copy.cl",
+        "kernel void k(read_only image2d_t a, write_only image2d_t b) { int2 at = (int2)(get_global_id(0), "
+        "get_global_id(1)); write_imagef(b, at, read_imagef(a, at)); }");
+    ViewerDriver viewer(desk.home, {desk.path, "-f", "gray", "-f", copy, "--press", "1", "--press", "0"},
                         under_layer("little_memory"));
     const auto drop = [&](const std::string& path, const char* key, const std::string& message) {
         viewer.screen().drop(path, {300, 300});
