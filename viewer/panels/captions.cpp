@@ -45,6 +45,15 @@ std::vector<std::string> figures_of(const Trial* trial, bool has_run, bool will_
             fmt::format("FLIP {:.3f}", scores.flip.value_or(0))};
 }
 
+/// Returns false if the settings did not fit, and were left out.
+bool draw_tile_name(Ui& ui, ImVec2 top, float room, const std::string& label, bool is_best, ImU32 tint) {
+    const std::string mark = is_best ? "Best: " : "";
+    const bool fits = text_width(mark + label) <= room - ui.points(14);
+    badge(ui, top, {0.5, 0}, mark + (fits ? label : label.substr(0, label.find(':'))), room,
+          is_best ? colour::good : tint);
+    return fits;
+}
+
 void draw_grid_captions(Ui& ui, const Canvas& canvas) {
     const Model& model = ui.model;
     const Frame& frame = *canvas.scene.frame;
@@ -61,20 +70,15 @@ void draw_grid_captions(Ui& ui, const Canvas& canvas) {
         const bool pointed_at = ImGui::IsItemHovered() && !model.view.capture &&
                                 tile.clip.contains(canvas.to_scene(ImGui::GetIO().MousePos));
 
-        // Settings that do not fit are in the tooltip.
-        const std::string whole = (is_best ? "Best: " : "") + label;
-        const bool fits = text_width(whole) <= room - ui.points(14);
-        const std::string brief = (is_best ? "Best: " : "") + label.substr(0, label.find(':'));
-        const ImU32 usual = is_reference ? colour::warning : colour::text;
-        badge(ui, {middle, start.y + margin}, {0.5, 0}, fits ? whole : brief, room,
-              is_best ? colour::good : usual);
+        const bool fits = draw_tile_name(ui, {middle, start.y + margin}, room, label, is_best,
+                                         is_reference ? colour::warning : colour::text);
         if (is_best || (pointed_at && !is_reference))
             ImGui::GetWindowDrawList()->AddRect(start, end, pointed_at ? colour::accent : colour::good, 0, 0,
                                                 ui.points(2));
         if (is_reference || tile.pane >= scores.size()) continue;
         const Trial* trial = scores[tile.pane];
-        if (pointed_at && (!fits || (trial != nullptr && !trial->error.empty())))
-            tooltip(ui, label + (trial != nullptr ? "\n" + trial->error : ""));
+        const std::string error = trial != nullptr ? trial->error : "";
+        if (pointed_at && (!fits || !error.empty())) tooltip(ui, fmt::format("{}\n{}", label, error));
         const auto figures = figures_of(trial, !frame.presentation.panes[tile.pane].passes.empty(),
                                         can_score_tiles(model) && frame.failed_code.empty());
         if (!figures.front().empty())
