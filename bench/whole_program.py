@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures klens through its command line: each filter, growth with size, streams and start-up."""
+"""Measures klens through its command line: each filter, growth with size, streams, fitting and start-up."""
 import argparse
 import json
 import os
@@ -78,6 +78,16 @@ def streams(klens: Klens) -> None:
             print(f"{spec:10} {width}x{height}: {statistics.median(rates):.0f} frames a second")
 
 
+def fitting(klens: Klens) -> None:
+    noisy = str(klens.folder / "noisy.png")
+    klens.call("run", "sample:portrait", "-f", "noise:amount=0.08", "-o", noisy)
+    for spec in ("nlmeans", "bilateral", "guided", "median"):
+        for _ in range(2):  # The second has its builds cached.
+            before = time.perf_counter()
+            fit = klens.report("fit", noisy, "--reference", "sample:portrait", "-f", spec)
+        print(f"{fit['spec']:60} {fit['psnr']:.2f} dB, {fit['runs']} runs, {time.perf_counter() - before:.1f} s")
+
+
 def start(klens: Klens) -> None:
     if "DISPLAY" not in os.environ:
         print("skipped: there is no display")
@@ -94,7 +104,7 @@ def start(klens: Klens) -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (filters, growth, streams, start)}
+    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (filters, growth, streams, fitting, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("klens", help="the program")
     parser.add_argument("--device")

@@ -12,8 +12,9 @@ PlotAxis::PlotAxis(std::vector<double> values, bool logarithmic) : logarithmic_(
         std::ranges::transform(values, values.begin(), [](double value) { return std::log10(value); });
     std::erase_if(values, [](double value) { return !std::isfinite(value); });
     if (values.empty()) return;
-    const auto [low, high] = std::ranges::minmax(values);
-    const double flat = logarithmic || high == 0 ? 0.1 : 0.01 * std::abs(high);
+    auto [low, high] = std::ranges::minmax(values);
+    if (!logarithmic && low == 0 && high == 0) high = 1;  // An error of 0 gets no negative ticks.
+    const double flat = logarithmic ? 0.1 : 0.01 * std::abs(high);
     const double margin = high - low > 1e-6 * std::abs(high) ? 0.08 * (high - low) : flat;
     least_ = low - margin;
     most_ = high + margin;

@@ -81,6 +81,10 @@ void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, 
     pool_.end_run();
 }
 
+bool Executor::awaits_fusion(const Segment& segment) const {
+    return segment.fusion == Fusion::NotBuilt && !run_.options.pending.empty();
+}
+
 /// A stand-in's result gives way to the final program's as soon as that can be had.
 bool Executor::is_outdated(const ResultCache::Result& result) const {
     return run_.options.recompute || std::ranges::any_of(result.launches, [&](const auto& record) {
@@ -131,6 +135,7 @@ void Executor::reuse_segment(const Segment& segment) {
         PassTiming& timing = run_.records.emplace_back(std::make_shared<LaunchRecord>(*earlier))->timing;
         timing.task = segment.task;
         timing.cached = true;
+        timing.provisional = earlier->pending || awaits_fusion(segment);
     }
 }
 
@@ -206,7 +211,7 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
                       .task = segment.task,
                       .stage = segment.first_stage,
                       .stages = segment.stages.size(),
-                      .provisional = segment.fusion == Fusion::NotBuilt && !run_.options.pending.empty(),
+                      .provisional = awaits_fusion(segment),
                       .sliced = kernel->is_sliced(),
                       .partial = launched.share < 1,
                       .converts = launch.purpose == Launch::Purpose::Conversion,

@@ -56,6 +56,7 @@ private:
         RunReport report;
     };
 
+    [[nodiscard]] bool awaits_fusion(const Segment& segment) const;
     [[nodiscard]] bool is_outdated(const ResultCache::Result& result) const;
     void enqueue_task(std::optional<std::size_t> task);
     void reuse_segment(const Segment& segment);

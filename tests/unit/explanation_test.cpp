@@ -55,6 +55,7 @@ TEST_CASE("a plot's axes have round ticks", "[timings]") {
     };
     CHECK(labels({{27.4, 30.6, HUGE_VAL}, false}, 4) == "28 29 30");
     CHECK(labels({{0.2, 16, 0}, true}, 8) == "0.2 0.5 1 2 5 10 20");
+    CHECK(labels({{0}, false}, 2) == "0 0.5 1");
     CHECK(PlotAxis({5}, false).place(5) == Approx(0.5));
     CHECK(PlotAxis({}, true).place(NAN) == 0);
 }

@@ -189,6 +189,7 @@ private:
             glFinish();
         }
         if (options_.screenshot.empty()) return;
+        ui_.still_since = Clock::now() + std::chrono::hours(1);  // No tooltip where the pointer rests.
         for (int i = 0; i < frames_to_settle || renderer_.refine_at(); ++i) build_frame();
         paint();
         save_image(window_.capture(), options_.screenshot);
