@@ -85,11 +85,13 @@ TEST_CASE("a cached stage stops being provisional when no fusion is awaited any 
     Runner runner(test_context());
     runner.load(patchy_picture({40, 30}));
     const Chain chain = chain_of({"gray", "invert", "median"});
-    REQUIRE(runner.run(chain, {.interactive = true}).passes.at(0).provisional);
+    runner.run(chain, {.apart = true});  // Each stage's own final program is now built.
+    REQUIRE(runner.run(chain, {.interactive = true, .recompute = true}).passes.at(0).provisional);
     const bool apart = GENERATE(false, true);
     const RunReport next =
         runner.run(apart ? chain : Chain{chain[0], chain[2]}, {.interactive = true, .apart = apart});
-    CHECK((next.passes.at(0).cached && !next.passes.at(0).provisional));
+    CHECK(next.passes.at(0).cached);
+    CHECK_FALSE(next.passes.at(0).provisional);
 }
 
 TEST_CASE("a long chain keeps a bounded number of results, and the input of the stage being edited",
