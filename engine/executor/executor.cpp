@@ -17,6 +17,7 @@ void naming_failures(const Program& program, const Work& work) {
     } catch (const cl::Error& error) {
         const std::string message = fmt::format("{} failed: {}", name_of(program).text(), describe(error));
         if (reports_no_memory(error)) throw TooLarge(message);
+        if (error.err() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) throw KernelTerminated(message);
         throw Error(message);
     }
 }

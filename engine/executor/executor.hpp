@@ -6,6 +6,12 @@
 
 namespace klens {
 
+/// The driver has ended a launch with an error. OpenCL promises nothing of its context after that.
+class KernelTerminated : public Error {
+public:
+    using Error::Error;
+};
+
 struct ExecuteOptions {
     /// Run the segments whose results are cached, too.
     bool recompute = false;

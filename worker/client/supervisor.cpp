@@ -84,16 +84,17 @@ void run_in_worker(const std::optional<TimeLimit>& limit,
                                                    [&] { enforce(*limit, connection.board(), state); });
 
         const std::optional<Message> outcome = await_outcome(connection, state);
-        if (const auto* failure = outcome ? std::get_if<Failure>(&*outcome) : nullptr) {
-            if (failure->kind == Failure::Kind::Reported) throw AlreadyReported();
-            throw_failure(*failure);
-        }
-        const std::optional<ExitStatus> status = process.wait(std::chrono::seconds(30));
+        const auto* failure = outcome ? std::get_if<Failure>(&*outcome) : nullptr;
+        if (failure != nullptr && failure->kind == Failure::Kind::Reported) throw AlreadyReported();
+        if (failure != nullptr && failure->kind != Failure::Kind::DeviceLost) throw_failure(*failure);
+        const std::optional<ExitStatus> status =
+            failure != nullptr ? std::nullopt : process.wait(std::chrono::seconds(30));
         // One that has done its work may still hang as the driver is unloaded.
-        if (outcome && (!status || (!status->signal && status->code == 0))) return;
+        if (outcome && failure == nullptr && (!status || (!status->signal && status->code == 0))) return;
         // Whoever reads the output has had enough, and expects the usual quiet end.
         if (status && status->signal == SIGPIPE) std::raise(SIGPIPE);
-        const CrashReport report = investigate_crash(status, connection.board());
+        const CrashReport report = failure != nullptr ? repair_driver_cache(failure->message)
+                                                      : investigate_crash(status, connection.board());
         if (!report.cache_repaired) throw state.error(report.text);
         if (!state.repeatable) throw Error(report.text + "; run the command again");
         fmt::print(stderr, "klens: {}; trying again\n", report.text);

@@ -109,9 +109,12 @@ Message WorkerClient::call(const Message& request, const CallObserver& observer,
     }
     observer_ = nullptr;
     if (const auto* failure = std::get_if<Failure>(&*reply)) {
-        if (failure->kind == Failure::Kind::DeviceLost)
-            throw WorkerLost(WorkerLost::Cause::DeviceLost, failure->message);
-        throw_failure(*failure);
+        if (failure->kind != Failure::Kind::DeviceLost) throw_failure(*failure);
+        // Where PoCL 3 crashes on a damaged build, PoCL 7 may fail the launch.
+        const CrashReport report = repair_driver_cache(failure->message);
+        throw WorkerLost(
+            report.cache_repaired ? WorkerLost::Cause::DamagedCache : WorkerLost::Cause::DeviceLost,
+            report.text);
     }
     return std::move(*reply);
 }

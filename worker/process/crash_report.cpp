@@ -50,14 +50,18 @@ CrashReport investigate_crash(const std::optional<ExitStatus>& ending, const Act
     if (!ending) return {what_crashed(board, "it has stopped answering")};
     const ExitStatus& status = *ending;
     const std::string crash = what_crashed(board, status.text());
-    const std::vector<std::filesystem::path> removed = may_be_the_cache(status, board)
-                                                           ? remove_truncated_builds(pocl_cache_directory())
-                                                           : std::vector<std::filesystem::path>();
-    if (removed.empty()) return {crash + crash_advice(status, board)};
+    CrashReport report = may_be_the_cache(status, board) ? repair_driver_cache(crash) : CrashReport{crash};
+    if (!report.cache_repaired) report.text += crash_advice(status, board);
+    return report;
+}
+
+CrashReport repair_driver_cache(const std::string& failure) {
+    const std::vector<std::filesystem::path> removed = remove_truncated_builds(pocl_cache_directory());
+    if (removed.empty()) return {failure};
     // PoCL packs whole folders of its cache into the binaries that klens keeps.
     std::error_code ignored;
     if (const auto cache = cache_directory()) std::filesystem::remove_all(*cache / "builds", ignored);
-    return {fmt::format("{}, since {} in PoCL's cache was cut short. That has been removed", crash,
+    return {fmt::format("{}, since {} in PoCL's cache was cut short. That has been removed", failure,
                         removed.front().string()),
             true};
 }

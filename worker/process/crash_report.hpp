@@ -14,6 +14,9 @@ struct CrashReport {
 /// For a worker that has ended unasked. Without an `ending` it is alive, but has broken off the protocol.
 CrashReport investigate_crash(const std::optional<ExitStatus>& ending, const ActivityBoard& board);
 
+/// For a failure that may come from a truncated file in PoCL's cache. Removes any such files.
+CrashReport repair_driver_cache(const std::string& failure);
+
 /// If PoCL could not use its cache folder, and so would offer no device, this points it at one in the folder
 /// for temporary files. Call it before any other thread starts.
 void provide_driver_cache();

@@ -1,5 +1,7 @@
 #include "protocol/messages.hpp"
 
+#include "executor/executor.hpp"
+
 namespace klens {
 
 Failure current_failure() {
@@ -13,6 +15,8 @@ Failure current_failure() {
         return {Failure::Kind::Sharing, error.what()};
     } catch (const TooLarge& error) {
         return {Failure::Kind::TooLarge, error.what()};
+    } catch (const KernelTerminated& error) {
+        return {Failure::Kind::DeviceLost, error.what()};
     } catch (const cl::Error& error) {
         return {reports_no_memory(error) ? Failure::Kind::TooLarge : Failure::Kind::Error, describe(error)};
     } catch (const std::exception& error) {
