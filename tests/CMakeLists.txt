@@ -32,7 +32,7 @@ target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <sup
 target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The tests share one cache of builds, apart from the user's.
-set(properties SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
+set(properties SKIP_RETURN_CODE 4 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
@@ -52,7 +52,7 @@ if(TARGET klens_opencv)
     target_link_libraries(klens_opencv_tests PRIVATE klens_test_main klens_opencv)
     catch_discover_tests(klens_opencv_tests PROPERTIES ${properties} ENVIRONMENT "${cache}")
 else()
-    add_test(NAME "filters agree with OpenCV" COMMAND sh -c "echo 'Skipped: OpenCV is not installed' && exit 77")
+    add_test(NAME "filters agree with OpenCV" COMMAND sh -c "echo 'Skipped: OpenCV is not installed' && exit 4")
     set_tests_properties("filters agree with OpenCV" PROPERTIES ${properties})
 endif()
 

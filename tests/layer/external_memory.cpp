@@ -70,7 +70,8 @@ cl_mem import_image(cl_context context, const cl_mem_properties* properties, cl_
 }  // namespace
 
 bool plays_external_memory() {
-    return plays("external") || plays("external_wrong") || plays("external_crashes");
+    return plays("external") || plays("external_wrong") || plays("external_crashes") ||
+           plays("external_elsewhere");
 }
 
 void* external_memory_function(cl_platform_id platform, std::string_view name) {

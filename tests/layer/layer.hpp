@@ -12,6 +12,7 @@
 //
 //   external          cl_khr_external_memory works too (on a CPU, with lavapipe)
 //   external_wrong, external_crashes    it is listed, and writes nothing, or aborts
+//   external_elsewhere    it is listed, by another GPU than the window's
 //   unlisted          sharing works, but no extension string says so
 //   aborts            no sharing, and any sharing call but the query is a breach
 //   query_59, query_1000, query_9999    clGetGLContextInfoKHR fails with that code

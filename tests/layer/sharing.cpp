@@ -61,6 +61,12 @@ constexpr std::array<std::size_t, 3> corner{};
 
 cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, void* out,
                    std::size_t* size_out) {
+    if (name == CL_DEVICE_UUID_KHR && plays_external_memory() && is_cpu(device)) {
+        const std::array<cl_uchar, CL_UUID_SIZE_KHR> other{1};
+        // The CPU's own, which newer PoCLs have, is not the software renderer's.
+        return plays("external_elsewhere") ? answer(&other, sizeof other, room, out, size_out)
+                                           : CL_INVALID_VALUE;
+    }
     if (name != CL_DEVICE_EXTENSIONS || !is_active() || plays("unlisted") || plays("aborts") ||
         !is_cpu(device)) {
         return state().driver.clGetDeviceInfo(device, name, room, out, size_out);

@@ -9,7 +9,7 @@ cd "$scratch"
 export XDG_CONFIG_HOME=$scratch/config
 
 fail() { echo "FAILED: $*" >&2 && exit 1; }
-skip() { echo "Skipped: $*" && exit 77; }
+skip() { echo "Skipped: $*" && exit 4; }
 mentions() { [[ $1 == *"$2"* ]] || fail "'$2' is missing from: $1"; }
 
 # try_examples CMAKE_OPTION...: builds a copy of the examples, and checks their results against the program's.

@@ -74,9 +74,11 @@ Process::Process(const Words& command, const Words& environment) {
 }
 
 Process::~Process() {
-    if (status_) return;
-    kill(id_, SIGTERM);
-    reap(0);
+    // A signal can be missed by a program that is just about to sleep.
+    for (int tick = 0; is_running(); ++tick) {
+        if (tick % 200 == 0) kill(id_, tick < 2000 ? SIGTERM : SIGKILL);
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
 }
 
 void Process::reap(int flags) {

@@ -221,6 +221,7 @@ TEST_CASE("the route is chosen by a trial, or by --sharing", "[window][worker][s
     CHECK(outcome({}, {}) == "copy none true");
     CHECK(outcome(under_layer("external"), {}) == "shared external-memory true");
     CHECK(outcome(under_layer("external_wrong"), {}) == "shared gl-sharing true");
+    CHECK(outcome(under_layer("external_elsewhere"), {}) == "shared gl-sharing true");
     CHECK(outcome(under_layer("external_crashes"), {}) == "shared gl-sharing true");
     CHECK(outcome(with_entry(under_layer("external"), no_vulkan), {}) == "shared gl-sharing false");
     CHECK(outcome(under_layer("external"), {"--sharing", "gl-sharing"}) == "shared gl-sharing true");
