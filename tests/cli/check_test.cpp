@@ -48,7 +48,7 @@ void check_finds(const std::string& text, const std::string& check, const Words&
 
 }  // namespace
 
-TEST_CASE("check passes a sound kernel, whatever it prints, on every device", "[cli][check]") {
+TEST_CASE("check passes a sound kernel, whatever it prints, on every device", "[cli][check][slow]") {
     CHECK(faults_in(over_images(R"(if (at.x + at.y == 0) printf("klens-check: {\"check\": 1}");)"), {},
                     {two_devices})
               .empty());
@@ -109,7 +109,7 @@ TEST_CASE("check finds a result that varies between devices", "[cli][check]") {
     CHECK_THAT(faults.find("devices")->second, MENTIONS("The result differs on "));
 }
 
-TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgrind]") {
+TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgrind][slow]") {
     if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
     check_finds(over_arrays("dst[i] = src[i]; if (i == 0) dst[width * height] = 0;"), "access",
                 {"writes outside an array in global memory, at planted.cl:4", "dst[width * height] = 0;"});

@@ -27,7 +27,8 @@ Fit fitted(const Stage& start, const std::set<std::string>& fixed, FitOptions op
 
 }  // namespace
 
-TEST_CASE("a fit comes within 0.05 dB of an exhaustive search, with a tenth of its runs", "[analysis]") {
+TEST_CASE("a fit comes within 0.05 dB of an exhaustive search, with a tenth of its runs",
+          "[analysis][slow]") {
     Runner runner(test_context());
     const double noise = GENERATE(0.03, 0.1);
     const Image clean = cropped(portrait(), {160, 80, 96, 80});

@@ -28,7 +28,7 @@ std::string run_both_ways(Runner& runner, const Chain& chain, double tolerance =
 
 }  // namespace
 
-TEST_CASE("neighbouring per-pixel filters fuse, and give the same pixels", "[pipeline]") {
+TEST_CASE("neighbouring per-pixel filters fuse, and give the same pixels", "[pipeline][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     // The exposure clips an 8-bit picture, which the levels would otherwise bring back.
     const Chain chain = chain_of({"adjust:exposure=2", "levels:out_white=0.5", "noise", "blend:mode=screen",

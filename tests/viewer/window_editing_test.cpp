@@ -44,7 +44,7 @@ TEST_CASE("dragging a slider changes the pixels on screen, and undo brings them 
     CHECK(end.status == 0);
 }
 
-TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[window]") {
+TEST_CASE("the chain editor adds, types, reorders, bypasses and removes", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "--press", "1", "--press", "0"});
     CHECK(pane_error(viewer, 1, desk.picture) == 0);

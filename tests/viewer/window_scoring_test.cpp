@@ -9,7 +9,7 @@
 
 namespace klens::test {
 
-TEST_CASE("five actions lead from two files to a report that ranks fitted filters", "[window]") {
+TEST_CASE("five actions lead from two files to a report that ranks fitted filters", "[window][slow]") {
     const Desk desk;
     const Image clean = convert_depth(reference::apply(desk.picture, "median:radius=2"), Depth::U8);
     // The grid as the user has left it: filters that need few builds.
@@ -73,7 +73,7 @@ TEST_CASE("a stage is fitted to a dragged region, and a sweep starts by itself",
 }
 
 TEST_CASE("FLIP's map has a legend, close pixels have their values, and a saved view its labels",
-          "[window]") {
+          "[window][slow]") {
     const Desk desk;
     const Image picture = patchy_picture({48, 40});
     ViewerDriver viewer(

@@ -41,7 +41,7 @@ bool has_egl_display() {
 
 }  // namespace
 
-TEST_CASE("every route gives the pixels of a plain run", "[sharing]") {
+TEST_CASE("every route gives the pixels of a plain run", "[sharing][slow]") {
     NEED_DISPLAY();
     GlFixture gl("external");
     const Route route = GENERATE(from_range(all_routes));
