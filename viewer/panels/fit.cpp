@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/commands.hpp"
+#include "model/edits.hpp"
 #include "model/panes.hpp"
 #include "panels/widgets.hpp"
 
