@@ -37,9 +37,9 @@ set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
 catch_discover_tests(klens_tests TEST_SPEC "[slow]" PROPERTIES ${properties} ENVIRONMENT "${cache}" LABELS slow)
-# The planner, the protocol and the parsers. CI runs these under the sanitizers too.
+# The planner, the protocol and the parsers. CI runs these under the sanitizers too, which takes 15 times as long.
 catch_discover_tests(klens_tests TEST_SPEC "[plan],[protocol],[filter],[preset],[image],[timings]" TEST_PREFIX unit:
-    PROPERTIES ${properties} ENVIRONMENT "${cache}")
+    PROPERTIES ${properties} TIMEOUT 900 ENVIRONMENT "${cache}")
 
 add_executable(platform_child platform/child.cpp)
 target_link_libraries(platform_child PRIVATE klens_core)
