@@ -36,7 +36,11 @@ if(NOT MSVC)
     add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 endif()
 
+# Under the build folder or the prefix, where the engine looks for it.
+set(KLENS_READER_FOLDER libexec/klens)
+
 add_subdirectory(engine)
+add_subdirectory(reader)
 if(KLENS_PROGRAM)
     add_subdirectory(worker)
     add_subdirectory(viewer)

@@ -9,6 +9,7 @@
 #include "analysis/device_rates.hpp"
 #include "entrant.hpp"
 #include "filter/library.hpp"
+#include "filter/reading.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "pipeline/runner.hpp"

@@ -121,7 +121,8 @@ void warn_of_unequal_settings(const Stage& candidate, const Stage& baseline) {
 
 void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
     if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
-    const Stage baseline = parse_spec(arguments.against.value());
+    const Stage baseline = parse_spec(arguments.against.value(), arguments.chain.kernels.setup);
+    KernelFlags{.strict = arguments.chain.kernels.strict}.review({baseline});
     const Chain before(chain.begin(), chain.end() - 1);
     const Shape input = result_shape(before, {image.size(), image.depth()}, Form::Gpu);
     arguments.max_diff.warn_if_unreachable(result_shape({baseline}, input, Form::Gpu).depth,

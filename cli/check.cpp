@@ -16,6 +16,7 @@ using Outcome = Finding::Outcome;
 
 struct CheckArguments {
     std::string spec;
+    KernelFlags kernels;
     DeviceFlags device;
     double timeout_seconds = 15;
     bool json = false;
@@ -151,7 +152,7 @@ void check_filter(const CheckArguments& arguments) {
     std::vector<Finding> findings;
     std::optional<Stage> stage;
     try {
-        stage = parse_spec(arguments.spec);
+        stage = arguments.kernels.read(arguments.spec);
     } catch (const UsageError&) {
         throw;
     } catch (const Error& error) {
@@ -182,6 +183,7 @@ void add_check_command(CLI::App& app) {
     const auto arguments = std::make_shared<CheckArguments>();
     CLI::App& command = *app.add_subcommand("check", "Look for the usual faults in a filter");
     add_spec_argument(command, arguments->spec);
+    arguments->kernels.add_to(command);
     add_seconds_option(command, "--timeout", arguments->timeout_seconds,
                        "How long a kernel may take to build and run on a small picture");
     arguments->device.add_to(command);

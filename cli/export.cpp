@@ -11,13 +11,14 @@ namespace {
 
 struct ExportArguments {
     std::string spec;
+    KernelFlags kernels;
     std::string target;
     std::string output;
     DeviceFlags device;
 };
 
 void export_filter(const ExportArguments& arguments) {
-    const Stage stage = parse_spec(arguments.spec);
+    const Stage stage = arguments.kernels.read(arguments.spec);
     check_output(arguments.output, files_read_by({stage}), "choose another name");
     const FfmpegKernel kernel = export_for_ffmpeg(stage);
     // A kernel that does not build is better reported here, with the lines of the user's own files.
@@ -34,6 +35,7 @@ void add_export_command(CLI::App& app) {
     CLI::App& command =
         *app.add_subcommand("export", "Write a single-pass filter as a kernel for another program");
     add_spec_argument(command, arguments->spec);
+    arguments->kernels.add_to(command);
     command.add_option("--to", arguments->target, "The program")
         ->required()
         ->check(CLI::IsMember({"ffmpeg"}))

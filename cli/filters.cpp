@@ -10,6 +10,7 @@ namespace {
 
 struct FiltersArguments {
     std::string name;
+    KernelFlags kernels;
     DeviceFlags device;
     bool json = false;
 };
@@ -70,7 +71,7 @@ void print_library(const std::vector<std::shared_ptr<const Filter>>& filters) {
 
 void list_filters(const FiltersArguments& arguments) {
     const std::vector<std::shared_ptr<const Filter>> filters =
-        arguments.name.empty() ? built_in_filters() : std::vector{parse_spec(arguments.name).filter};
+        arguments.name.empty() ? built_in_filters() : std::vector{arguments.kernels.read(arguments.name).filter};
     if (arguments.json) {
         Json list = Json::array();
         for (const std::shared_ptr<const Filter>& filter : filters) list.push_back(filter_json(*filter));
@@ -88,6 +89,7 @@ void add_filters_command(CLI::App& app) {
     const auto arguments = std::make_shared<FiltersArguments>();
     CLI::App& command = *app.add_subcommand("filters", "Describe the built-in filters, or one filter");
     command.add_option("NAME", arguments->name, "A built-in's name or a .cl file")->type_name("");
+    arguments->kernels.add_to(command);
     // Every command accepts them, so that scripts can pass the same flags to all.
     arguments->device.add_to(*command.add_option_group(""));
     add_json_flag(command, arguments->json);

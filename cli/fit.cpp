@@ -22,17 +22,18 @@ struct FitArguments {
     std::optional<Rect> region;
     std::string report;
     std::optional<TimeLimit> timeout;
+    KernelFlags kernels;
     DeviceFlags device;
     bool json = false;
 };
 
-Fit start_fit(const std::string& spec, const FitArguments& arguments) {
+Fit start_fit(const std::string& spec, const Stage& stage, const FitArguments& arguments) {
     FitOptions options{arguments.metric, std::chrono::duration<double>(arguments.budget_seconds)};
     if (const std::optional<double> limit = parse_threshold("--max-ms", arguments.max_ms))
         options.most_time = Milliseconds(*limit);
     std::set<std::string> fixed;
     for (const auto& [name, value] : settings_in(spec)) fixed.insert(name);
-    return {parse_spec(spec), fixed, options};
+    return {stage, fixed, options};
 }
 
 void carry_out(Fit& fit, Scorer& scorer, Metric metric) {
@@ -123,11 +124,14 @@ void fit_filters(const FitArguments& arguments) {
     check_chain_length(arguments.specs.size());
     const auto setup = std::make_shared<ScoringSetup>(ScoringSetup{.region = arguments.region});
     std::vector<Fit> fits;
-    for (const std::string& spec : arguments.specs) {
-        if (arguments.each || &spec == &arguments.specs.back()) {
-            fits.push_back(start_fit(spec, arguments));
+    Chain stages;
+    for (const std::string& spec : arguments.specs) stages.push_back(parse_spec(spec, arguments.kernels.setup));
+    arguments.kernels.review(stages);
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+        if (arguments.each || i + 1 == stages.size()) {
+            fits.push_back(start_fit(arguments.specs[i], stages[i], arguments));
         } else {
-            setup->before.push_back(parse_spec(spec));
+            setup->before.push_back(stages[i]);
         }
     }
     setup->picture = std::make_shared<const Image>(load_image(arguments.input));
@@ -173,6 +177,7 @@ void add_fit_command(CLI::App& app) {
     add_region_option(command, arguments->region);
     add_report_option(command, arguments->report);
     add_timeout_option(command, arguments->timeout);
+    arguments->kernels.add_to(command);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command,

@@ -65,16 +65,18 @@ void DeviceFlags::in_worker(const std::optional<TimeLimit>& limit, const std::fu
 void ChainFlags::add_to(CLI::App& command) {
     command
         .add_option("-f,--filter", specs,
-                    "NAME or FILE.cl, then optionally :name=value,... Repeat it for a chain")
+                    "NAME, FILE.cl or FILE.launch, then optionally :name=value,... Repeat it for a chain")
         ->type_name("SPEC")
         ->allow_extra_args(false);
     command.add_option("--preset", preset, "A chain saved by the viewer; -f adds to it")->type_name("FILE");
+    kernels.add_to(command);
 }
 
-Chain ChainFlags::read() const {
-    Chain chain = preset.empty() ? Chain{} : load_preset(preset);
+Chain ChainFlags::read(BrokenFiles broken) const {
+    Chain chain = preset.empty() ? Chain{} : load_preset(preset, BrokenFiles::Refuse, kernels.setup);
     check_chain_length(chain.size() + specs.size());
-    for (const std::string& spec : specs) chain.push_back(parse_spec(spec));
+    for (const std::string& spec : specs) chain.push_back(parse_spec(spec, kernels.setup, kernels.strict ? BrokenFiles::Refuse : broken));
+    kernels.review(chain);
     return chain;
 }
 
@@ -207,7 +209,7 @@ void check_picture_output(const std::filesystem::path& output, const std::vector
 }
 
 void add_spec_argument(CLI::App& command, std::string& spec) {
-    command.add_option("SPEC", spec, "NAME or FILE.cl, then optionally :name=value,...")
+    command.add_option("SPEC", spec, "NAME, FILE.cl or FILE.launch, then optionally :name=value,...")
         ->required()
         ->type_name("");
 }

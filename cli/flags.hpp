@@ -7,6 +7,7 @@
 #include "device/context.hpp"
 #include "graph/chain.hpp"
 #include "image/raw_format.hpp"
+#include "kernel_flags.hpp"
 #include "support/json.hpp"
 
 // What several subcommands take.
@@ -26,15 +27,16 @@ struct DeviceFlags {
     void in_worker(const std::optional<TimeLimit>& limit, const std::function<void()>& command);
 };
 
-/// `--preset` and `-f`.
+/// `--preset`, `-f` and the kernel flags.
 struct ChainFlags {
     std::string preset;
     std::vector<std::string> specs;
+    KernelFlags kernels;
 
     void add_to(CLI::App& command);
     [[nodiscard]] bool given() const { return !preset.empty() || !specs.empty(); }
-    /// The preset's stages, then those of `-f`.
-    [[nodiscard]] Chain read() const;
+    /// The preset's stages, then those of `-f`, reviewed. `broken` is as for parse_spec().
+    [[nodiscard]] Chain read(BrokenFiles broken = BrokenFiles::Refuse) const;
 };
 
 /// `--out-format`, `--matrix` and `--range`.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "filter/launch_file.hpp"
 #include "filter/library.hpp"
 #include "klens/error.hpp"
 #include "support/os.hpp"
@@ -11,12 +12,14 @@ namespace {
 struct NewArguments {
     std::string name;
     std::string from;
+    KernelFlags kernels;
     DeviceFlags device;
 };
 
 void write_filter(const NewArguments& arguments) {
     const std::filesystem::path path =
         is_filter_path(arguments.name) ? arguments.name : arguments.name + ".cl";
+    if (is_launch_path(arguments.name)) throw UsageError("'klens import FILE.cl' writes a launch file");
     if (path.stem().string().starts_with('.'))
         throw UsageError("give the filter a name, as in: klens new mine");
     if (std::error_code ignored; std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
@@ -38,6 +41,7 @@ void add_new_command(CLI::App& app) {
         ->type_name("");
     command.add_option("--from", arguments->from, "Copy this built-in")->type_name("FILTER");
     arguments->device.add_to(*command.add_option_group(""));
+    arguments->kernels.add_to(*command.add_option_group(""));
     add_examples(command, {"klens new fresh", "klens new my_blur --from gaussian"});
     command.callback([arguments] { write_filter(*arguments); });
 }

@@ -4,6 +4,8 @@
 
 #include <future>
 
+#include "analysis/output_array.hpp"
+#include "analysis/result_audit.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "image/samples.hpp"
@@ -14,19 +16,16 @@
 namespace klens {
 namespace {
 
-void note_guessed_values(const Chain& chain) {
-    for (const Stage& stage : chain) {
-        std::vector<std::string> guessed;
-        for (std::size_t i = 0; i < stage.values.size(); ++i) {
-            const Parameter& parameter = stage.filter->parameters[i];
-            if (parameter.undeclared && stage.values[i] == parameter.default_value && stage.values[i][0] != 0)
-                guessed.push_back(parameter.name);
+/// Whether a second look is worth its time: a slow kernel gets one only if its result has black or white in it.
+bool deserves_audit(const Image& result, const RunReport& report) {
+    if (report.kernel_time() < std::chrono::seconds(1)) return true;
+    for (int y = 0; y < result.size().height; ++y) {
+        for (int x = 0; x < result.size().width; ++x) {
+            const Rgba pixel = get_pixel(result, x, y);
+            if (std::all_of(pixel.begin(), pixel.begin() + 3, [](double v) { return !(v > 0 && v < 1); })) return true;
         }
-        if (guessed.empty()) continue;
-        fmt::print(stderr, "klens: {} gives no default for {}, so 1 is used. Set a value as in {}:{}=2\n",
-                   stage.filter->name, join(guessed), stage.filter->file.value().filename().string(),
-                   guessed[0]);
     }
+    return false;
 }
 
 Image load_input(const std::filesystem::path& path, std::optional<InputFile>& file) {
@@ -38,7 +37,7 @@ Image load_input(const std::filesystem::path& path, std::optional<InputFile>& fi
     }
 }
 
-void run_picture(const RunArguments& arguments, const Chain& chain, std::optional<InputFile>& input,
+void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays, std::optional<InputFile>& input,
                  OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
@@ -46,8 +45,11 @@ void run_picture(const RunArguments& arguments, const Chain& chain, std::optiona
     const RunResult result = filter.apply(picture.get());
     if (result.frame.empty() && is_invisible(result.picture))
         fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
-    output.write(result.encoded(name_for_format(arguments), arguments.saving));
-    output.commit();
+    arrays.save(result.report);
+    if (!arrays.takes_output()) {
+        output.write(result.encoded(name_for_format(arguments), arguments.saving));
+        output.commit();
+    }
     report_run(arguments, result.size, filter.device_name(), result.report);
 }
 
@@ -68,24 +70,27 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
         input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
     if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
         throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
-    if (!has_frames) check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
+    const ArraySaver arrays(arguments, chain);
+    if (has_frames && (arrays.takes_output() || !arguments.saves.empty())) throw UsageError("arrays are saved from one picture, and not from frames");
+    if (!has_frames && !arrays.takes_output()) check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
     OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
     if (has_frames) {
         run_frames(arguments, chain, *input, output);
     } else {
-        run_picture(arguments, chain, input, output);
+        run_picture(arguments, chain, arrays, input, output);
     }
 }
 
 void run_filters(RunArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
-    note_guessed_values(chain);
+    
     if (!arguments.extension.empty() && !arguments.extension.starts_with('.'))
         arguments.extension.insert(0, ".");
     std::error_code ignored;
     const bool to_folder =
         arguments.output.ends_with('/') || std::filesystem::is_directory(arguments.output, ignored);
     if (to_folder) {
+        if (!arguments.saves.empty()) throw UsageError("--save is for one picture, and not for a folder");
         run_batch(arguments, chain);
         return;
     }
@@ -99,6 +104,13 @@ void run_filters(RunArguments& arguments) {
 }
 
 }  // namespace
+
+void warn_of_results(Runner& runner, const Chain& chain, Depth picture) {
+    // Its kernels have printed already.
+    std::optional<OutputCapture> muted;
+    if (may_print(chain)) muted.emplace([](std::string_view) {});
+    for (const std::string& warning : audit_results(runner, chain, picture)) fmt::print(stderr, "klens: warning: {}\n", warning);
+}
 
 std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
     return frame.empty() ? encode_image(picture, name, options) : frame;
@@ -120,9 +132,12 @@ RunResult PictureFilter::apply(Image picture) {
         result.report = runner_->run(chain_, {}, out_format_);
         result.frame = runner_->result_frame();
         result.size = runner_->result_size();
+        if (!std::exchange(audited_, true)) warn_of_results(*runner_, chain_, picture.depth());
         return result;
     }
+    const Depth depth = picture.depth();
     Filtered filtered = runner_ ? filter_any_size(*runner_, picture, chain_) : Filtered{std::move(picture)};
+    if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report)) warn_of_results(*runner_, chain_, depth);
     result.size = filtered.picture.size();
     result.picture = std::move(filtered.picture);
     result.report = std::move(filtered.report);
@@ -168,6 +183,8 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
                   {"kernel_ms", report.kernel_time().count()},
                   {"times_suspect", report.times_suspect},
                   {"passes", passes}};
+        for (const auto& array : arrays_of(report.passes))
+            json["arrays"].push_back({{"name", array->name}, {"lengths", array->lengths}, {"columns", column_names(*array)}, {"values", array->numbers}});
         json.update(more);
         print_json(json);
     } else if (arguments.timings) {
@@ -201,6 +218,7 @@ void add_run_command(CLI::App& app) {
     command.add_option("--quality", arguments->saving.quality, "Of JPEG output; 95 by default")
         ->check(CLI::Range(1, 100).description(""))
         ->type_name("1-100");
+    command.add_option("--save", arguments->saves, "Write an output that is no picture as .npy or .csv. Repeatable")->type_name("NAME=FILE")->allow_extra_args(false);
     command.add_flag("--skip-existing", arguments->skip_existing,
                      "Leave out the inputs whose output exists, to resume");
     CLI::Option* in_format =

@@ -14,6 +14,7 @@ inline constexpr std::string_view standard_stream = "-";
 struct RunArguments {
     std::vector<std::string> inputs;
     std::string output;
+    std::vector<std::string> saves;  ///< NAME=FILE
     std::string extension;
     std::string in_format;
     std::string size;
@@ -57,6 +58,25 @@ private:
     Chain chain_;
     std::optional<RawFormat> out_format_;
     std::optional<Runner> runner_;
+    bool audited_ = false;
+};
+
+/// Prints what audit_results() finds with the runner's picture.
+void warn_of_results(Runner& runner, const Chain& chain, Depth picture);
+
+/// Outputs that are no pictures, and the files that --save and -o name for them.
+class ArraySaver {
+public:
+    /// Throws UsageError if the chain has no such outputs.
+    ArraySaver(const RunArguments& arguments, const Chain& chain);
+
+    /// Whether -o is one of them.
+    [[nodiscard]] bool takes_output() const { return takes_output_; }
+    void save(const RunReport& report) const;
+
+private:
+    std::vector<std::pair<std::string, std::filesystem::path>> files_;
+    bool takes_output_ = false;
 };
 
 void run_batch(const RunArguments& arguments, const Chain& chain);

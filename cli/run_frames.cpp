@@ -23,6 +23,7 @@ void write_as_picture(const RunArguments& arguments, const Chain& chain, FrameRe
     output.write(encode_image(runner.result(), name_for_format(arguments), arguments.saving));
     output.commit();
     report_run(arguments, runner.result_size(), runner.context().device.name, report);
+    warn_of_results(runner, chain, Depth::U8);
 }
 
 }  // namespace
@@ -57,6 +58,8 @@ void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& in
         if (to_y4m) output.write(std::exchange(preamble, "FRAME\n"));
         output.write(frame);
     };
+    // Muting the audit would mute the frames that are under way too.
+    if (!may_print(chain)) job.after_first = [&](Runner& runner) { warn_of_results(runner, chain, Depth::U8); };
     StreamReport report;
     const Milliseconds time = host_time([&] { report = filter_stream(context, reader, job); });
     output.commit();

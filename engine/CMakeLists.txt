@@ -7,17 +7,26 @@ else()
     list(FILTER sources EXCLUDE REGEX "_(windows|wgl|cgl)\\.cpp$")
 endif()
 
+# What the reader needs too.
+set(shared_with_reader "/engine/(support/(files|os_|text|memory)[a-z_]*|syntax/(record|requests))\\.cpp$")
+set(base_sources ${sources})
+list(FILTER base_sources INCLUDE REGEX "${shared_with_reader}")
+list(FILTER sources EXCLUDE REGEX "${shared_with_reader}")
+add_library(klens_base STATIC ${base_sources})
+set(generated_headers "${PROJECT_BINARY_DIR}/generated/include")
+target_include_directories(klens_base PUBLIC include . "${generated_headers}")
+target_compile_definitions(klens_base PUBLIC klens_engine_EXPORTS $<$<BOOL:${WIN32}>:NOMINMAX>)
+target_link_libraries(klens_base PUBLIC fmt::fmt Threads::Threads PRIVATE Imath::Imath PkgConfig::xxhash)
+klens_embed(klens_base kernels *.cl *.h)
+
 # The whole engine. The program and the tests link this, and may use its inner headers.
 add_library(klens_core STATIC ${sources})
-set(generated_headers "${PROJECT_BINARY_DIR}/generated/include")
-target_include_directories(klens_core PUBLIC include . "${generated_headers}")
-target_compile_definitions(klens_core PUBLIC klens_engine_EXPORTS $<$<BOOL:${WIN32}>:NOMINMAX>)
 target_link_libraries(klens_core
-    PUBLIC OpenCL::OpenCL fmt::fmt nlohmann_json::nlohmann_json klens_glad Threads::Threads
-    PRIVATE PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
-            PkgConfig::stb PkgConfig::muparser PkgConfig::xxhash ${KLENS_GL_LIBRARIES})
+    PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
+    PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
+            PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
+target_compile_definitions(klens_core PRIVATE KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
-klens_embed(klens_core kernels *.cl *.h)
 klens_embed(klens_core assets *.png *.css *.js)
 
 # What applications link: the same code, showing only its public headers.

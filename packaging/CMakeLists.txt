@@ -3,6 +3,7 @@ include(CMakePackageConfigHelpers)
 # The library. Its dependencies are all private, so a user's build needs none of their headers.
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/klens")
 install(TARGETS klens_engine EXPORT klens FILE_SET HEADERS)
+install(TARGETS klens_reader DESTINATION "${KLENS_READER_FOLDER}")
 install(EXPORT klens NAMESPACE klens:: FILE klens-config.cmake DESTINATION "${package_dir}")
 write_basic_package_version_file(klens-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/klens-config-version.cmake" DESTINATION "${package_dir}")

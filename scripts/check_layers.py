@@ -8,7 +8,8 @@ from pathlib import Path
 
 # A folder may include itself and those before it. docs/architecture.md says what each is for.
 LAYERS = [
-    "engine/include/klens", "engine/support", "engine/image", "engine/filter", "engine/graph", "engine/plan",
+    "engine/include/klens", "engine/support", "engine/syntax", "reader",
+    "engine/image", "engine/filter", "engine/graph", "engine/plan",
     "engine/device", "engine/executor", "engine/pipeline", "engine/video", "engine/interop", "engine/analysis",
     "engine/api",
     "worker/process", "worker/sharing", "worker/protocol", "worker/service", "worker/client",

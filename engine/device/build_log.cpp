@@ -63,16 +63,7 @@ std::string quoted_with_caret(std::string_view line, std::string_view rest) {
     return fmt::format("    {}\n    {}^", shown, indent);
 }
 
-/// The first undeclared name, if it is spelt as macros are.
-std::string_view missing_macro(std::string_view log) {
-    constexpr std::string_view marker = "undeclared identifier '";
-    const std::size_t at = log.find(marker);
-    if (at == std::string_view::npos) return "";
-    const std::string_view rest = log.substr(at + marker.size());
-    const std::string_view name =
-        rest.substr(0, rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"));
-    return rest.substr(name.size()).starts_with('\'') && !name.starts_with("CL") ? name : "";
-}
+
 
 }  // namespace
 
@@ -103,9 +94,7 @@ std::string readable_log(std::string_view log, std::string_view source) {
         result.push_back(quoted_with_caret(
             named->text, std::string_view(message).substr(message.find(place) + place.size())));
     }
-    if (const std::string_view name = missing_macro(log); !name.empty())
-        result.push_back(fmt::format(
-            "If its host program defines {0} with -D, put #define {0} and a value at the top.", name));
+    
     return join(result, "\n");
 }
 

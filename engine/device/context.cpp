@@ -22,6 +22,7 @@ DeviceDescription describe_device(const Device& device, const ContextOptions& op
         .most_group_items = handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
         .largest_group = size_of(sides.at(0), sides.at(1), 4096),
         .compute_units = handle.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+        .local_memory_bytes = handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>(),
         .strict = options.strict};
     if (device.has_images)
         description.largest_image = size_of(handle.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),

@@ -33,7 +33,7 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
         const Resource& resource = plan.resources[memory->resource];
         if (const auto* picture = std::get_if<Layout>(&resource.shape)) {
             timing.pixels = std::max(timing.pixels, picture->size.area());
-            timing.bytes += picture->size.area() * pixel_bytes(picture->depth) / 4 * picture->channels;
+            timing.bytes += picture->form == Form::Packed ? picture->bytes() : picture->size.area() * pixel_bytes(picture->depth);
         } else if (std::holds_alternative<origin::External>(resource.origin)) {
             timing.bytes += resource.bytes();
         }
@@ -176,7 +176,7 @@ void Executor::allocate(ResourceId id) {
     if (const auto* external = std::get_if<origin::External>(&resource.origin)) {
         memory = MemoryRef(MemoryRef(), &run_.externals[external->slot]);
     } else if (const auto* upload = std::get_if<origin::Upload>(&resource.origin)) {
-        memory = pool_.upload(*upload, run_.report.uploaded_bytes);
+        memory = pool_.upload(*upload, resource.shape, run_.report.uploaded_bytes);
     } else {
         memory = pool_.borrow(resource.shape);
     }
@@ -224,6 +224,14 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
     run_.in_flight.push_back({&launch, &program, std::move(kernel), run_.records.back(),
                               std::move(launched.slices), launched.share});
     if (runs_alone) wait_for_launches();
+    for (const Binding& argument : launch.arguments) {
+        const auto* memory = std::get_if<binding::Memory>(&argument);
+        if (memory == nullptr || !memory->shown || memory->shown->lengths.empty()) continue;
+        wait_for_launches();
+        const auto& [name, record, lengths] = *memory->shown;
+        const std::string bytes = read_bytes(context_, run_.plan->resources[memory->resource].shape, *run_.memory[memory->resource]);
+        run_.records.back()->timing.arrays.push_back(std::make_shared<const OutputArray>(OutputArray{name, record, lengths, decode_records(record, bytes)}));
+    }
 }
 
 void Executor::complete(const InFlight& done) {

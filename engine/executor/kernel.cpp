@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-#include <cmath>
+
 #include <thread>
 
 #include "device/build_log.hpp"
@@ -12,24 +11,34 @@
 namespace klens {
 namespace {
 
-template <typename T>
-void set_as(cl::Kernel& kernel, cl_uint index, const binding::Number& number) {
-    std::array<T, 4> values{};
-    std::ranges::transform(number.components, values.begin(), [](double value) {
-        return std::is_floating_point_v<T> ? static_cast<T>(value) : static_cast<T>(std::llround(value));
-    });
-    // A three-component vector takes the room of four.
-    kernel.setArg(index, sizeof(T) * (number.type.components == 3 ? 4 : number.type.components),
-                  values.data());
+cl::Sampler make_sampler(const Context& context, SamplerMode mode) {
+    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE};
+    return {context.handle, static_cast<cl_bool>(mode.normalized), modes.at(static_cast<std::size_t>(mode.addressing)),
+            static_cast<cl_filter_mode>(mode.linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
 }
 
-void set_number(cl::Kernel& kernel, cl_uint index, const binding::Number& number) {
-    constexpr std::array setters{set_as<cl_uchar>, set_as<cl_ushort>, set_as<cl_uint>,
-                                 set_as<cl_ulong>, set_as<float>,     set_as<double>};
-    const NumberType& type = number.type;
-    const int which =
-        std::countr_zero(static_cast<unsigned>(type.bytes)) + (type.scalar == Scalar::Float ? 2 : 0);
-    setters.at(which)(kernel, index, number);
+/// The driver may take other branches of the source than klens's reader did. It names the arguments only of a program that it
+/// has just built from source.
+void check_signature(const cl::Kernel& kernel, const Variant& variant) {
+    std::vector<std::string> expected;
+    for (const Argument& argument : variant.pass().arguments) {
+        expected.push_back(argument.name);
+        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu) expected.push_back("size_" + argument.name);
+    }
+    if (variant.sliced) expected.emplace_back("slice");
+    std::vector<std::string> seen(kernel.getInfo<CL_KERNEL_NUM_ARGS>());
+    for (cl_uint i = 0; i < seen.size(); ++i) {
+        std::array<char, 1024> name{};
+        clGetKernelArgInfo(kernel(), i, CL_KERNEL_ARG_NAME, name.size() - 1, name.data(), nullptr);
+        seen[i] = name.data();
+    }
+    const auto agree = [](const std::string& ours, const std::string& drivers) {
+        return drivers.empty() || drivers == ours || (drivers.starts_with("klens_") && drivers.ends_with(ours));
+    };
+    if (std::ranges::equal(expected, seen, agree)) return;
+    const std::string theirs = std::ranges::count(seen, "") == 0 ? join(seen) : std::to_string(seen.size());
+    throw BuildError(fmt::format("{}: klens reads the arguments of {} as ({}), but the driver has ({}). Its signature may depend on a macro that only the "
+                                 "driver defines; give that with -D", variant.filter->spec_name(), variant.pass().name, join(expected), theirs));
 }
 
 BuiltProgram build_program(const Context& context, const Variant& variant, const KernelName& name) {
@@ -37,8 +46,16 @@ BuiltProgram build_program(const Context& context, const Variant& variant, const
     reporter.report(Phase::Building, name);
     if (context.options.activity != nullptr) ++context.options.activity->programs_built;
     const bool can_tell_usage = context.device.lists_extension("cl_nv_compiler_options");
-    return {context, variant.source(), variant.build_options() + (can_tell_usage ? " -cl-nv-verbose" : ""),
-            variant.filter->spec_name()};
+    const bool is_version_2 = context.device.handle.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 2");
+    const std::string options = variant.build_options(is_version_2 ? "CL2.0" : "CL3.0") + (can_tell_usage ? " -cl-nv-verbose" : "") +
+                                (variant.filter->is_built_in() ? "" : " -cl-kernel-arg-info");
+    try {
+        return {context, variant.source(), options, variant.filter->spec_name()};
+    } catch (const BuildError& error) {
+        std::vector<std::string> missed = variant.filter->undefined_names();
+        if (missed.empty() || std::string_view(error.what()).find(missed[0]) == std::string_view::npos) throw;
+        throw BuildError(fmt::format("{}\n{}", error.what(), undefined_names_hint(missed)));
+    }
 }
 
 }  // namespace
@@ -61,6 +78,7 @@ Kernel::Kernel(const Context& context, const Program& program)
       sliced_(program.variant.sliced),
       program_(build_program(context, program.variant, name_)),
       handle_(program_.handle(), program.variant.pass().name.c_str()) {
+    if (!program.variant.filter->is_built_in()) check_signature(handle_, program.variant);
     const cl::Device& device = context.device.handle;
     AssemblerReport assembler = split_assembler_report(program_.log(), program.variant.pass().name);
     info_ = std::make_shared<KernelInfo>(KernelInfo{
@@ -79,6 +97,7 @@ Kernel::Kernel(const Context& context, const Program& program)
 
 std::optional<Size> Kernel::local_size(const Launch& launch) const {
     if (required_group_ || !launch.local) return required_group_;
+    if (launch.needs_local) return launch.local;
     const Size group = shrink_group(*launch.local, group_limit_);
     if (launch.checks_bounds || round_up(launch.items, group) == launch.items) return group;
     return std::nullopt;
@@ -97,11 +116,16 @@ Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound
         Enqueued enqueued{.may_compile =
                               context_.device.is_cpu() && std::exchange(last_sizes_, sizes) != sizes};
         try {
-            queue.enqueueNDRangeKernel(handle_, cl::NullRange, cl::NDRange(global.width, global.height),
-                                       group ? cl::NDRange(unit.width, unit.height) : cl::NullRange, nullptr,
-                                       &enqueued.event);
+            const auto range = [&](Size size, int layers) {
+                return bound.launch.layers ? cl::NDRange(size.width, size.height, layers) : cl::NDRange(size.width, size.height);
+            };
+            const auto [layers, group_layers] = bound.launch.layers.value_or(std::pair(1, 1));
+            queue.enqueueNDRangeKernel(handle_, cl::NullRange, range(global, layers), group ? range(unit, group_layers) : cl::NullRange, nullptr, &enqueued.event);
             return enqueued;
         } catch (const cl::Error& error) {
+            if (error.err() == CL_INVALID_WORK_GROUP_SIZE && bound.launch.needs_local)
+                throw Error(fmt::format("{} needs work-groups of {}x{}, and {} allows it {} work-items", name_.text(), unit.width, unit.height,
+                                        context_.device.name, info_->work_group_limit));
             // Some drivers refuse a size that their own limit allows.
             if (error.err() != CL_INVALID_WORK_GROUP_SIZE || required_group_ || unit.area() == 1) throw;
             group_limit_ = unit.area() / 2;
@@ -117,15 +141,16 @@ void Kernel::set_arguments(const BoundLaunch& bound, const std::optional<Slice>&
             const auto* picture = std::get_if<Layout>(&bound.resources[memory->resource].shape);
             if (picture != nullptr && picture->form == Form::Cpu)
                 handle_.setArg(++index, cl_int2{{picture->size.width, picture->size.height}});
-        } else if (const auto* number = std::get_if<binding::Number>(&argument)) {
-            set_number(handle_, index, *number);
+        } else if (const auto* numbers = std::get_if<binding::Numbers>(&argument)) {
+            const std::string bytes = encode_records(numbers->record, numbers->values);
+            handle_.setArg(index, bytes.size(), bytes.data());
         } else if (const auto* local = std::get_if<binding::Local>(&argument)) {
             handle_.setArg(index, cl::Local(local->bytes));
+        } else if (const auto* sampler = std::get_if<binding::Sampler>(&argument)) {
+            if (!samplers_.contains(sampler->mode)) samplers_[sampler->mode] = make_sampler(context_, sampler->mode);
+            handle_.setArg(index, samplers_[sampler->mode]);
         } else {
-            if (sampler_() == nullptr)
-                sampler_ =
-                    cl::Sampler(context_.handle, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST);
-            handle_.setArg(index, sampler_);
+            handle_.setArg(index, cl::Buffer());
         }
         ++index;
     }

@@ -17,7 +17,7 @@ public:
     MemoryRef borrow(const ResourceShape& shape);
     /// It is uploaded unless a recent run has done so; the bytes of a picture are then added to
     /// `moved_bytes`.
-    MemoryRef upload(const origin::Upload& upload, std::size_t& moved_bytes);
+    MemoryRef upload(const origin::Upload& upload, const ResourceShape& shape, std::size_t& moved_bytes);
     /// Frees what the last few runs did not need.
     void end_run();
 
@@ -32,7 +32,11 @@ private:
 
     Context context_;
     std::vector<Slot> slots_;
-    std::map<std::pair<std::string, bool>, Slot> uploads_;  ///< By digest and Upload::as_integers.
+    struct Uploaded : Slot {
+        Record record;
+        double scale = 1;
+    };
+    std::multimap<std::string, Uploaded> uploads_;  ///< By digest.
 };
 
 }  // namespace klens

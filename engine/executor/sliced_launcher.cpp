@@ -39,7 +39,7 @@ double least_share(const DeviceDescription& device, const Kernel& kernel, const 
 void clear_outputs(const Context& context, const BoundLaunch& bound) {
     const std::vector<Argument>& arguments = bound.launch.pass().arguments;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        if (arguments[i].role != Role::Output || !arguments[i].adapts) continue;
+        if (!arguments[i].is_output() || !arguments[i].type.adapts) continue;
         const ResourceId id = std::get<binding::Memory>(bound.launch.arguments[i]).resource;
         enqueue_fill(context, bound.resources[id].shape, *bound.memory[id], {id, 0, 1});
     }

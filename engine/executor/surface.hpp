@@ -21,7 +21,10 @@ cl::Memory make_memory(const Context& context, const ResourceShape& shape);
 void enqueue_fill(const Context& context, const ResourceShape& shape, const cl::Memory& memory,
                   const Fill& fill);
 
-/// A copy of `numbers` that kernels can read, as floats or rounded to ints.
-cl::Buffer make_table(const Context& context, std::vector<float> numbers, bool as_integers);
+/// A buffer or an image of that shape, with the upload's numbers for kernels to read.
+cl::Memory make_table(const Context& context, const origin::Upload& upload, const ResourceShape& shape);
+
+/// All that a buffer or an image that is no picture holds.
+std::string read_bytes(const Context& context, const ResourceShape& shape, const cl::Memory& memory);
 
 }  // namespace klens

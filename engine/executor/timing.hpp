@@ -8,6 +8,7 @@
 
 #include "klens/image.hpp"
 #include "support/time.hpp"
+#include "syntax/record.hpp"
 
 namespace klens {
 
@@ -20,6 +21,14 @@ struct KernelInfo {
     std::string build_log;
     std::optional<std::size_t> registers;  ///< For each work-item. Only NVIDIA's compiler tells these two.
     std::optional<std::size_t> spill_bytes;
+};
+
+/// What a kernel left in a buffer that is no picture.
+struct OutputArray {
+    std::string name;
+    Record record;                     ///< Of an entry.
+    std::vector<std::size_t> lengths;  ///< In entries, the slowest axis first.
+    std::vector<double> numbers;
 };
 
 /// One launch, timed by its event.
@@ -38,6 +47,7 @@ struct PassTiming {
     std::size_t pixels = 0;     ///< Of the largest picture that it is given.
     std::size_t bytes = 0;      ///< The pictures that it is given, each counted once.
     std::shared_ptr<const KernelInfo> kernel;
+    std::vector<std::shared_ptr<const OutputArray>> arrays;  ///< Those that are read back after it.
 
     // The device's clock, whose zero is arbitrary.
     std::chrono::nanoseconds queued{};

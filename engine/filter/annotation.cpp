@@ -49,11 +49,28 @@ Annotation parse_annotation(std::string_view text) {
         const std::size_t name_length = rest.find_first_of(" \t(");
         const bool has_arguments = name_length != std::string_view::npos && rest[name_length] == '(';
         Attribute attribute{.name = take(rest, name_length).substr(1)};
-        if (has_arguments) attribute.arguments = take_list(rest, '(', ')');
+        if (const std::string_view before = rest; has_arguments) {
+            attribute.arguments = take_list(rest, '(', ')');
+            const std::string_view taken = trim(before.substr(0, before.size() - rest.size()));
+            attribute.text = trim(taken.substr(1, taken.size() - 2));
+        }
         annotation.attributes.push_back(std::move(attribute));
     }
     annotation.help = rest;
     return annotation;
+}
+
+bool Annotation::has(std::string_view attribute) const {
+    return std::ranges::count(attributes, attribute, &Attribute::name) != 0;
+}
+
+std::optional<Attribute> Annotation::take(std::string_view attribute) {
+    std::optional<Attribute> last;
+    std::erase_if(attributes, [&](const Attribute& one) {
+        if (one.name == attribute) last = one;
+        return one.name == attribute;
+    });
+    return last;
 }
 
 }  // namespace klens

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@ namespace klens {
 struct Attribute {
     std::string name;
     std::vector<std::string> arguments;
+    std::string text;  ///< All that is between the parentheses.
 };
 
 /// The parts of a `//:` comment. Each is empty where the comment lacks it.
@@ -20,6 +22,10 @@ struct Annotation {
     std::string formula;               ///< After `=`.
     std::vector<Attribute> attributes;
     std::string help;
+
+    [[nodiscard]] bool has(std::string_view attribute) const;
+    /// Removes the attribute, so that whatever is left in the end can be reported as unknown.
+    std::optional<Attribute> take(std::string_view attribute);
 };
 
 /// Reads `VALUE [BOUNDS] {CHOICES} = FORMULA @ATTRIBUTE... HELP`. Throws Error on an unclosed bracket.

@@ -65,7 +65,7 @@ AttachmentRef parse_matrix(std::string_view text) {
         }
         lines.push_back(fmt::format("{}", fmt::join(row, " ")));
         for (const double number : row) {
-            matrix.numbers.push_back(static_cast<float>(number));
+            matrix.numbers.push_back(number);
             sum += number;
             magnitude += std::abs(number);
         }
@@ -74,6 +74,7 @@ AttachmentRef parse_matrix(std::string_view text) {
         throw UsageError(fmt::format("it has over {} numbers", max_table_length));
     matrix.text = fmt::format("({}{})", join(lines, "; "), rows.size() == 1 && rows[0].size() > 1 ? ";" : "");
     matrix.digest = digest(matrix.text);
+    matrix.shape = {rows.size(), rows[0].size()};
     // 0.1 + 0.2 - 0.3 is meant to be zero, and nobody wants to divide by what it is instead.
     matrix.facts = {{"width", static_cast<double>(rows[0].size())},
                     {"height", static_cast<double>(rows.size())},

@@ -1,245 +1,333 @@
 #include "filter/binding_heuristics.hpp"
 
-#include <algorithm>
-#include <initializer_list>
+#include <fmt/format.h>
 
-#include "filter/calls.hpp"
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace klens {
 namespace {
 
-using Code = std::span<const Token>;
-using Names = std::initializer_list<std::string_view>;
+using enum Provenance;
+using TypeKind = ArgumentType::Kind;
 
-bool starts_with(Code code, Names words) {
-    return code.size() >= words.size() &&
-           std::equal(words.begin(), words.end(), code.begin(),
-                      [](std::string_view word, const Token& token) { return token.is(word); });
+bool is_named_as_output(std::string_view name) {
+    return has_part(name, {"out", "dst", "dest", "result"});
 }
 
-bool holds(Code code, Names words) {
-    for (; !code.empty(); code = code.subspan(1)) {
-        if (starts_with(code, words)) return true;
+bool is_named_as_picture(std::string_view name) {
+    return lowercase(name).starts_with("in") || lowercase(name).ends_with("in") || is_named_as_output(name) ||
+           has_part(name, {"input", "src", "source", "image", "img", "pixel"});
+}
+
+bool is_named_as_table(std::string_view name) {
+    return has_part(name, {"kern", "weight", "coef", "matrix", "lut", "table", "hist", "palette"});
+}
+
+bool is_image_2d(const ArgumentType& type) {
+    return type.kind == TypeKind::Image && type.image == ImageKind::Plane;
+}
+
+bool holds_whole_pixels(const ArgumentType& type) {
+    const std::optional<NumberType> entry = type.record.plain();
+    return type.kind == TypeKind::Global && entry && is_among(entry->name(), {"uchar4", "float4", "uint"});
+}
+
+Annotation annotation_of(const LaunchContext& launch, const ArgumentOutline& argument) {
+    return parse_annotation(launch.declaration_of(argument).text);
+}
+
+/// Whether the kernel picks its entries by data, or its name says that it is a table and another picture is there.
+bool is_used_as_table(const KernelOutline& kernel, const ArgumentOutline& array) {
+    const auto is_other_picture = [&](const ArgumentOutline& other) {
+        return &other != &array && (is_image_2d(other.type) || (other.usage.by_place && other.usage.written == array.usage.written));
+    };
+    const bool has_other = std::ranges::any_of(kernel.arguments, is_other_picture);
+    if (is_named_as_table(array.name) && has_other && !is_named_as_picture(array.name)) return true;
+    const bool knows_places = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& other) { return other.usage.by_place; });
+    if (array.usage.by_place || !knows_places || (!array.usage.read && !array.usage.written)) return false;
+    return is_named_as_table(array.name) || (array.usage.written ? !array.usage.indexed || array.usage.read || !is_named_as_picture(array.name)
+                                                                 : has_other && !is_named_as_picture(array.name));
+}
+
+bool looks_like_picture(const LaunchContext& launch, const ArgumentOutline& array) {
+    const std::optional<NumberType> entry = array.type.record.plain();
+    if (array.type.kind != TypeKind::Global || !entry || entry->components > 4 || is_used_as_table(launch.kernel, array)) return false;
+    if (holds_whole_pixels(array.type)) return true;
+    if (is_named_as_table(array.name) || has_part(array.name, {"mask", "sum", "temp", "tmp"})) return false;
+    if (entry->name() == "int" && unpacks_bytes(launch.code.own)) return true;
+    const auto others = std::ranges::count_if(launch.kernel.arguments, [](const ArgumentOutline& other) {
+        return holds_whole_pixels(other.type) || is_image_2d(other.type);
+    });
+    if (others >= 2) return false;
+    return entry->name() == "uchar" || (entry->name() == "float" && is_named_as_picture(array.name)) ||
+           (array.usage.by_place && (others == 0 || is_named_as_picture(array.name)));
+}
+
+std::string guessed_order(const LaunchContext& launch, const ArgumentOutline& array) {
+    // What a user has just said of one picture is likely to hold for its like.
+    for (const ArgumentOutline& other : launch.kernel.arguments) {
+        Annotation said = annotation_of(launch, other);
+        if (!launch.binds.contains(other.name) || other.type.record != array.type.record || !declares_picture(said) || !declares_format(said)) continue;
+        std::erase_if(said.attributes, [](const Attribute& a) { return a.name != "planar" && !declares_format({.attributes = {a}}); });
+        std::vector<std::string> words;
+        for (const Attribute& a : said.attributes) words.push_back(a.text.empty() ? '@' + a.name : fmt::format("@{}({})", a.name, a.text));
+        return join(words, " ");
     }
-    return false;
+    const NumberType entry = array.type.record.plain().value_or(NumberType{});
+    if (holds_whole_pixels(array.type) || (entry.name() == "int" && unpacks_bytes(launch.code.own))) return "@rgba";
+    const int channels = entry.components > 1 ? entry.components : channels_of(launch.kernel, launch.code.own, array.name);
+    return std::array{"@gray", "@graya", "@rgb", "@rgba"}.at(std::min(channels, 4) - 1);
 }
 
-/// Whether it is one of `stems`, perhaps after the likes of `uiImage`, `src_` and `num`.
-bool is_called(std::string_view name, Names stems) {
-    std::string plain = lowercase(name);
-    std::erase(plain, '_');
-    for (const std::string_view type : {"", "i", "n", "u", "ui", "num"}) {
-        for (const std::string_view owner : {"", "image", "img", "im", "frame", "src", "source", "dst",
-                                             "dest", "in", "out", "input", "output"}) {
-            for (const std::string_view stem : stems) {
-                if (plain == std::string(type).append(owner).append(stem)) return true;
-            }
-        }
+bool seems_written(const ArgumentOutline& argument) {
+    if (argument.type.kind == TypeKind::Image && !argument.type.may_read) return true;
+    return argument.type.may_write && (argument.usage.written || (is_named_as_output(argument.name) && !argument.usage.read));
+}
+
+/// By its declaration, or else its use.
+bool is_output(const LaunchContext& launch, std::size_t index) {
+    const std::vector<ArgumentOutline>& arguments = launch.kernel.arguments;
+    const ArgumentOutline& argument = arguments[index];
+    const Annotation declared = annotation_of(launch, argument);
+    if (declared.has("input") || declared.has("picture")) return false;
+    if (declared.has("output") || declared.has("inout") || declared.has("result")) return true;
+    if (!seems_written(argument)) return false;
+    // An input that is used as working memory.
+    const auto is_plainer = [&](const ArgumentOutline& other) {
+        return &other != &argument && seems_written(other) && is_named_as_output(other.name) && other.usage.by_place;
+    };
+    return !argument.usage.read || !launch.is_last || is_named_as_output(argument.name) || std::ranges::none_of(arguments, is_plainer);
+}
+
+std::size_t count_pictures(const LaunchContext& launch, bool outputs) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < launch.kernel.arguments.size(); ++i) {
+        if (holds_picture(launch, i, annotation_of(launch, launch.kernel.arguments[i])) && is_output(launch, i) == outputs) ++count;
     }
-    return false;
+    return count;
 }
 
-/// Whether `<`, `>` or `>=` is followed by something that holds the measure.
-bool compares_with(Code code, Measure measure) {
-    for (std::size_t i = 1; i < code.size(); ++i) {
-        const bool compared = code[i - 1].is("<") || code[i - 1].is(">") ||
-                              (i > 1 && starts_with(code.subspan(i - 2), {">", "="}));
-        const bool queried = code[i].is(measure == Measure::Width ? "get_image_width" : "get_image_height");
-        if (compared && (queried || measure_named(code[i].text, 1) == measure)) return true;
-    }
-    return false;
+bool has_picture(std::span<const Pass> passes, std::string_view name, bool output) {
+    return std::ranges::any_of(passes, [&](const Pass& pass) {
+        return std::ranges::any_of(pass.arguments, [&](const Argument& argument) {
+            const auto* picture = argument.as<gets::Picture>();
+            return picture != nullptr && picture->name == name && picture->is_output == output;
+        });
+    });
 }
 
-bool loops_over(Code code, Measure measure) {
-    for (; !code.empty(); code = code.subspan(1)) {
-        if (!code[0].is("for")) continue;
-        const auto end = std::ranges::find_if(code, [](const Token& token) { return token.is(")"); });
-        if (compares_with({code.begin(), end}, measure)) return true;
-    }
-    return false;
+void propose_for_input(const LaunchContext& launch, const std::string& name, const Annotation& declared, Proposal& proposal) {
+    const std::vector<Pass>& earlier = launch.filter.passes;
+    if (has_picture(earlier, name, true) || has_picture(earlier, name, false)) return;
+    const auto reads_input = [](const Argument& other) {
+        return other.is_input() && !other.parameter() && !other.as<gets::Picture>()->format.plane;
+    };
+    const bool is_further = std::ranges::any_of(launch.pass.arguments, reads_input) ||
+                            std::ranges::any_of(earlier, [&](const Pass& pass) { return std::ranges::any_of(pass.arguments, reads_input); });
+    const bool is_plane = std::ranges::any_of(declared.attributes, [](const Attribute& a) { return a.name.size() == 1 || a.name == "uv"; });
+    if (is_plane || (!is_further && earlier.empty() && !has_part(name, {"prev"}))) return;
+    proposal.add(is_further && launch.is_only ? "@picture" : "@input", Guessed);
 }
 
-/// The bracket that `code` starts with, up to its partner; empty if it starts with another token.
-Code bracketed(Code code, std::string_view open, std::string_view close) {
-    if (!starts_with(code, {open})) return {};
-    std::size_t i = 0;
-    for (int depth = 0; i < code.size() && (i == 0 || depth > 0); ++i)
-        depth += static_cast<int>(code[i].is(open)) - static_cast<int>(code[i].is(close));
-    return code.first(i);
+void propose_for_output(const LaunchContext& launch, const ArgumentOutline& argument, Proposal& proposal) {
+    const bool is_array = argument.type.kind != TypeKind::Image;
+    const bool starts_as_input = is_array ? count_pictures(launch, false) == 0 && (launch.is_only || argument.usage.read)
+                                          : argument.type.may_read && argument.usage.read;
+    const bool reads_unwritten = argument.usage.read && !starts_as_input;
+    const bool is_proved = argument.usage.written || !argument.type.may_read;
+    proposal.add(starts_as_input ? "@inout" : "@output", is_proved && !reads_unwritten ? Inferred : Guessed);
 }
 
-bool is_one_of(const Token& token, Names words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
+/// The picture that a pitch or an offset follows; null if there is none.
+const Argument* array_before(const LaunchContext& launch, std::size_t back) {
+    const std::vector<Argument>& before = launch.pass.arguments;
+    if (before.size() < back) return nullptr;
+    const Argument& array = before[before.size() - back];
+    return array.is_picture() && array.as<gets::Picture>()->format.element ? &array : nullptr;
 }
 
-/// Whether the pointer has a subscript that ends in one of `offsets`, as in `[i + 2]`.
-bool has_offset(Code code, std::string_view pointer, Names offsets) {
-    for (; !code.empty(); code = code.subspan(1)) {
-        const Code subscript = code[0].is(pointer) ? bracketed(code.subspan(1), "[", "]") : Code();
-        if (subscript.size() > 3 && subscript.last(3)[0].is("+") && is_one_of(subscript.last(2)[0], offsets))
-            return true;
-    }
-    return false;
-}
-
-/// Whether the pointer is the last argument of one of `functions`.
-bool is_passed_to(Code code, std::string_view pointer, Names functions) {
-    for (; !code.empty(); code = code.subspan(1)) {
-        if (is_one_of(code[0], functions) && holds(bracketed(code.subspan(1), "(", ")"), {pointer}))
-            return true;
-    }
-    return false;
-}
-
-bool has_part(std::string_view name, Names parts) {
-    return std::ranges::any_of(parts,
-                               [&](std::string_view part) { return contains_ignoring_case(name, part); });
-}
-
-/// `rest` follows a pointer's name, as in `[i].x += 1`.
-bool is_assignment(Code rest) {
-    std::size_t i = bracketed(rest, "[", "]").size();
-    if (i == 0) return false;
-    if (i + 1 < rest.size() && rest[i].is(".")) i += 2;
-    if (i < rest.size() && std::string_view("+-*/&|^").find(rest[i].text) != std::string_view::npos) ++i;
-    return starts_with(rest.subspan(i), {"="}) && !starts_with(rest.subspan(i), {"=", "="});
-}
-
-/// The variable that gets the likes of get_global_id(0), perhaps through a cast; empty if there is none.
-std::string_view holder_of(Code code, std::string_view function, std::string_view axis) {
-    for (std::size_t i = 1; i < code.size(); ++i) {
-        if (!code[i].is("=")) continue;
-        Code value = code.subspan(i + 1);
-        value = value.subspan(bracketed(value, "(", ")").size());
-        if (starts_with(value, {function, "(", axis})) return code[i - 1].text;
-    }
+/// OpenCV's way: a pointer to bytes, then NAME_step and NAME_offset.
+std::string array_fact(const LaunchContext& launch, std::string_view name) {
+    const auto is_step = [](std::string_view word) { return word.size() > 4 && (lowercase(word).ends_with("step") || has_part(word, {"linesize"})); };
+    const Argument* array = array_before(launch, 1);
+    if (array != nullptr && is_step(name) && array->type.record.bytes == 1) return array->name + ".pitch";
+    if (array != nullptr && measure_named(name, 1) == Measure::Pitch) return array->name + ".stride";
+    array = array_before(launch, 2);
+    if (array != nullptr && lowercase(name).ends_with("offset") && is_step(launch.pass.arguments.back().name) && array->type.record.bytes == 1)
+        return array->name + ".offset";
     return "";
 }
 
-bool counts_rows_first(Code code) {
-    const std::string_view first = holder_of(code, "get_global_id", "0");
-    const std::string_view second = holder_of(code, "get_global_id", "1");
-    if (first.empty() || second.empty()) return false;
-    const auto times_width = [&](std::string_view name) {
-        for (std::size_t i = 1; i + 1 < code.size(); ++i) {
-            const auto pairs = [&](const Token& a, const Token& b) {
-                return a.is(name) && measure_named(b.text, 1) == Measure::Width;
-            };
-            if (code[i].is("*") && (pairs(code[i - 1], code[i + 1]) || pairs(code[i + 1], code[i - 1])))
-                return true;
-        }
-        return false;
+/// The formula for an integer whose name asks for a picture's size or the like; or nothing.
+std::string measure_formula(const LaunchContext& launch, std::string_view name, int components) {
+    const std::vector<ArgumentOutline>& arguments = launch.kernel.arguments;
+    const Measure measure = measure_named(name, components);
+    // Beside `width`, a `w` is something else.
+    const auto spells_it_out = [&](const ArgumentOutline& other) {
+        return other.name.size() > 2 && other.name.find('_') == std::string::npos && !has_part(other.name, {"src", "dst", "in", "out"}) &&
+               measure_named(other.name, components) == measure;
     };
-    // How they are used counts for more than what they are called.
-    if (times_width(first) != times_width(second)) return times_width(first);
-    const auto is_coordinate_pair = [&](std::string_view x, std::string_view y) {
-        return holds(code, {"int2", ")", "(", x, ",", y}) || holds(code, {"{", x, ",", y, "}"});
-    };
-    if (is_coordinate_pair(first, second) != is_coordinate_pair(second, first))
-        return is_coordinate_pair(second, first);
-    return measure_named(holder_of(code, "get_global_size", "0"), 1) == Measure::Height ||
-           (is_called(first, {"y", "row"}) && is_called(second, {"x", "col", "column"}));
+    if (name.size() <= 2 && measure != Measure::Channels && measure != Measure::Area && std::ranges::any_of(arguments, spells_it_out)) return "";
+    const std::string side = is_named_as_output(name) && !launch.is_sized_in_source ? "output" : "input";
+    const auto is_array = [](const ArgumentOutline& other) { return other.type.kind == TypeKind::Global; };
+    const bool has_arrays = std::ranges::any_of(arguments, is_array);
+    switch (measure) {
+        case Measure::Width:
+        case Measure::Pitch: return side + "_width";
+        case Measure::Height: return side + "_height";
+        case Measure::Size: return fmt::format("({0}_width, {0}_height)", side);
+        // To a kernel over images, or in two dimensions, a size is more likely that of a window.
+        case Measure::Area: return has_arrays && coverage_of(launch.code) == Coverage::Pixels ? "input_width * input_height" : "";
+        case Measure::Channels:
+        case Measure::None: break;
+    }
+    if (measure == Measure::None || !has_arrays) return "";
+    std::string formula = "1";
+    for (std::size_t i = arguments.size(); i-- > 0;) {
+        const Annotation declared = annotation_of(launch, arguments[i]);
+        if (!is_array(arguments[i]) || !holds_picture(launch, i, declared)) continue;
+        if (declares_format(declared)) return arguments[i].name + ".channels";
+        if (formula == "1" || guessed_order(launch, arguments[i]) != "@gray") formula = arguments[i].name + ".channels";
+    }
+    return formula;
+}
+
+/// How the pictures that it reads, or writes, are addressed.
+Usage picture_usage(const LaunchContext& launch, bool outputs) {
+    Usage all;
+    for (std::size_t i = 0; i < launch.kernel.arguments.size(); ++i) {
+        const ArgumentOutline& argument = launch.kernel.arguments[i];
+        if (argument.type.adapts || !holds_picture(launch, i, annotation_of(launch, argument)) || is_output(launch, i) != outputs) continue;
+        all.straight = all.straight || argument.usage.straight;
+        all.swapped = all.swapped || argument.usage.swapped;
+        all.scaled = all.scaled || argument.usage.scaled;
+    }
+    return all;
+}
+
+void propose_items(const LaunchContext& launch, bool turns, LaunchProposal& proposal) {
+    const Pass& pass = launch.pass;
+    const Coverage found = coverage_of(launch.code);
+    if (turns) {
+        proposal.coverage = picture_usage(launch, true).swapped ? Coverage::Transposed : Coverage::Grid;
+    } else if (launch.is_foreign() && !launch.is_sized_in_source) {
+        proposal.coverage = found;
+    } else if (found == Coverage::Grid || pass.size) {
+        return;
+    }
+    if (proposal.coverage == Coverage::Grid && (found == Coverage::Grid || turns) && !launch.code.mentions({"get_work_dim"}) &&
+        !uses_third_axis(launch.code.all))
+        return;
+    constexpr std::array<std::pair<const char*, const char*>, 5> launches{{
+        {"output_width, output_height", "is launched once for each pixel, in two dimensions"},
+        {"output_height, output_width", "is launched with rows first"},
+        {"output_width * output_height", "is launched once for each pixel, in one dimension"},
+        {"output_height", "is launched once for each row"},
+        {"output_width", "is launched once for each column"}}};
+    const auto [axes, reason] = launches.at(static_cast<std::size_t>(proposal.coverage));
+    proposal.attributes.add(fmt::format("@global({})", axes), Guessed);
+    proposal.reasons.emplace_back(reason);
 }
 
 }  // namespace
 
-Measure measure_named(std::string_view name, int components) {
-    if (components == 2 && is_called(name, {"size", "dim", "dims", "dimensions", "resolution"}))
-        return Measure::Size;
-    if (components != 1) return Measure::None;
-    if (is_called(name, {"width", "w", "ww", "cols", "columns", "pitch", "stride"})) return Measure::Width;
-    if (is_called(name, {"height", "h", "hh", "rows"})) return Measure::Height;
-    if (is_called(name, {"channels", "chans", "cn", "components", "bpp", "bytesperpixel"}))
-        return Measure::Channels;
-    return is_called(name, {"n", "size", "length", "count", "pixels", "pixelcount", "totalpixels"})
-               ? Measure::Area
-               : Measure::None;
+void Proposal::add(std::string_view more, Provenance how) {
+    declaration.append(declaration.empty() || more.empty() ? "" : " ").append(more);
+    source = std::min(source, how);
 }
 
-bool writes_through(const KernelOutline& kernel, std::string_view pointer) {
-    const Code code = kernel.code;
-    for (std::size_t i = 0; i < code.size(); ++i) {
-        if (code[i].is(pointer) && is_assignment(code.subspan(i + 1))) return true;
+Proposal propose_number(const LaunchContext& launch, std::size_t argument, const Member& member) {
+    const std::string whole = launch.kernel.arguments[argument].name + member.path;
+    const std::string_view name = std::string_view(whole).substr(whole.rfind('.') + 1);
+    const bool is_whole = member.type.scalar != Scalar::Float;
+    if ((name == "width" || name == "height") && member.type.components == 1) {
+        const bool is_clear = member.path.empty() && is_whole && (!launch.pass.size || launch.is_sized_in_source);
+        return {fmt::format("= input_{}", name), is_clear ? Inferred : Guessed};
     }
-    return has_part(pointer, {"out", "dst", "dest", "result"});
+    if (is_whole && launch.dialect == Dialect::Filter) {
+        std::string formula = member.path.empty() ? array_fact(launch, name) : "";
+        if (formula.empty()) formula = measure_formula(launch, name, member.type.components);
+        if (!formula.empty()) return {"= " + formula, Guessed};
+    }
+    if (member.path.empty() && is_among(name, {"index", "frame", "time"})) return {name == "time" ? "0 @seconds" : "0 @frames", Guessed};
+    // 1 is harmless as a factor, a divisor and a radius.
+    return {"1", Guessed};
 }
 
-bool names_picture(std::string_view name, bool of_bytes) {
-    if (has_part(name,
-                 {"mask", "kern", "weight", "coef", "matrix", "lut", "table", "hist", "sum", "temp", "tmp"}))
-        return false;
-    return of_bytes || lowercase(name).starts_with("in") || lowercase(name).ends_with("in") ||
-           has_part(name,
-                    {"input", "src", "source", "image", "img", "pixel", "out", "dst", "dest", "result"});
+bool holds_picture(const LaunchContext& launch, std::size_t argument, const Annotation& declared) {
+    const ArgumentOutline& outline = launch.kernel.arguments[argument];
+    const TypeKind kind = outline.type.kind;
+    if ((kind != TypeKind::Image && kind != TypeKind::Global && kind != TypeKind::Constant) || declares_memory(declared)) return false;
+    if (declares_picture(declared)) return true;
+    if (kind == TypeKind::Image) return is_image_2d(outline.type);
+    const auto renamed = std::ranges::find(declared.attributes, "as", &Attribute::name);
+    if (has_picture(launch.filter.passes, renamed != declared.attributes.end() ? renamed->text : outline.name, true)) return true;
+    return launch.dialect == Dialect::Filter && looks_like_picture(launch, outline);
 }
 
-int channels_of(const KernelOutline& kernel, std::string_view pointer) {
-    const Code code = kernel.code;
-    if (is_passed_to(code, pointer, {"vload4", "vstore4"})) return 4;
-    if (is_passed_to(code, pointer, {"vload3", "vstore3"})) return 3;
-    const bool is_told = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& argument) {
-        return measure_named(argument.code.back().text, 1) == Measure::Channels;
+Proposal propose_picture(const LaunchContext& launch, std::size_t argument, const std::string& name, const Annotation& declared) {
+    const ArgumentOutline& outline = launch.kernel.arguments[argument];
+    Proposal proposal{.source = declared.attributes.empty() ? Inferred : Declared};
+    const bool has_direction = std::ranges::any_of(declared.attributes, [](const Attribute& a) {
+        return is_among(a.name, {"input", "picture", "output", "inout", "result"});
     });
-    if (!has_offset(code, pointer, {"2", "c", "ch", "chan", "channel", "color", "colour"}) &&
-        !(is_told && has_offset(code, pointer, {"i", "k"})))
-        return 1;
-    const auto multiplies_by = [&](std::string_view n) {
-        return holds(code, {"*", n}) || holds(code, {"*", "=", n}) || holds(code, {n, "*"});
-    };
-    const bool by_four = multiplies_by("4") || holds(code, {"<", "<", "2"});
-    if (is_told || (by_four && (!multiplies_by("3") || has_offset(code, pointer, {"3"})))) return 4;
-    return multiplies_by("3") ? 3 : 1;
-}
-
-bool unpacks_bytes(const KernelOutline& kernel) {
-    const Code code = kernel.code;
-    return holds(code, {">", ">", "16"}) || holds(code, {"<", "<", "16"}) || holds(code, {"as_uchar4"});
-}
-
-bool knows_groups(const KernelOutline& kernel, std::span<const Token> file) {
-    const auto tells = [](const Token& token) {
-        return is_one_of(token,
-                         {"get_local_id", "get_local_size", "get_group_id", "get_num_groups", "barrier"});
-    };
-    const auto shares = [](const Token& token) {
-        return is_one_of(token, {"local", "__local", "reqd_work_group_size"});
-    };
-    return std::ranges::any_of(kernel.head, shares) || std::ranges::any_of(kernel.code, shares) ||
-           reaches(kernel.code, file, tells);
-}
-
-bool is_named_again(const KernelOutline& kernel, std::span<const Token> file) {
-    int count = 0;
-    for (; !file.empty(); file = file.subspan(1))
-        count += static_cast<int>(starts_with(file, {kernel.name.text, "("}));
-    return count > 1;
-}
-
-Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file) {
-    const auto asks_for = [](Code code, std::string_view axis) {
-        return holds(code, {"get_global_id", "(", axis}) || holds(code, {"get_group_id", "(", axis});
-    };
-    const Code code = asks_for(kernel.code, "0") ? Code(kernel.code) : file;
-    if (counts_rows_first(code)) return Coverage::Transposed;
-    if (!asks_for(code, "0") || asks_for(code, "1")) return Coverage::Grid;
-    if (holds(kernel.code, {"%"})) return Coverage::Pixels;
-    if (loops_over(kernel.code, Measure::Width)) return Coverage::Rows;
-    return loops_over(kernel.code, Measure::Height) ? Coverage::Columns : Coverage::Pixels;
-}
-
-bool checks_bounds(const KernelOutline& kernel) {
-    return compares_with(kernel.code, Measure::Height);
-}
-
-std::optional<Size> required_group(const KernelOutline& kernel) {
-    for (Code rest = kernel.head; rest.size() > 4; rest = rest.subspan(1)) {
-        const auto side = [&](std::size_t i) {
-            return static_cast<int>(std::clamp(parse_number(rest[i].text).value_or(1), 1.0, 4096.0));
-        };
-        if (rest[0].is("reqd_work_group_size")) return Size{side(2), side(4)};
+    if (!has_direction && is_output(launch, argument)) {
+        propose_for_output(launch, outline, proposal);
+    } else if (!has_direction && outline.usage.written) {
+        proposal.add("@input", Guessed);
+    } else if (!has_direction && launch.dialect == Dialect::Filter) {
+        propose_for_input(launch, name, declared, proposal);
+        // An image may be a table as well.
+        if (proposal.declaration.empty() && is_named_as_table(outline.name) && !outline.usage.by_place && !outline.type.adapts &&
+            !has_picture(launch.filter.passes, name, true))
+            proposal.add("@input", Guessed);
     }
-    return std::nullopt;
+    if (proposal.source == Inferred && !declared.attributes.empty()) proposal.source = Declared;
+    if (outline.type.kind != TypeKind::Image && !declares_format(declared)) proposal.add(guessed_order(launch, outline), Guessed);
+
+    const bool has_result = std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& other) {
+        const Annotation said = annotation_of(launch, other);
+        return said.has("result") || said.has("y") || said.has("r") || said.has("u") || said.has("uv");
+    });
+    if (launch.is_last && is_output(launch, argument) && !has_result && launch.pass.result() == nullptr && count_pictures(launch, true) > 1)
+        proposal.add("@result", Guessed);
+    return proposal;
+}
+
+Proposal propose_size(const LaunchContext& launch) {
+    const bool is_declared = launch.pass.size || std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& argument) {
+        return annotation_of(launch, argument).has("size");
+    });
+    if (is_declared || launch.dialect == Dialect::Engine || count_pictures(launch, true) == 0) return {};
+    const Usage reads = picture_usage(launch, false);
+    const Usage writes = picture_usage(launch, true);
+    const bool is_mixed = (reads.straight || writes.straight) && (reads.swapped || writes.swapped);
+    const bool turns = is_mixed && reads.straight != reads.swapped && writes.straight != writes.swapped;
+    if (turns && launch.is_foreign()) return {"@size(input_height, input_width)", Guessed};
+    if (is_mixed || ((reads.scaled || writes.scaled) && !launch.pass.item && launch.pass.global.empty()))
+        return {"@size(input_width, input_height)", Guessed};
+    return {};
+}
+
+LaunchProposal propose_launch(const LaunchContext& launch, const Proposal& size) {
+    const Pass& pass = launch.pass;
+    LaunchProposal proposal{size};
+    const bool turns = size.declaration.starts_with("@size(input_height");
+    if (size.source == Guessed)
+        proposal.reasons.emplace_back(turns ? "swaps rows and columns, so that its result is turned" : "has a result of the input's size");
+    if (pass.adapts() || launch.dialect == Dialect::Engine) return proposal;
+    if (pass.global.empty() && !pass.item) propose_items(launch, turns, proposal);
+    if (pass.knows_groups && pass.local.empty() && !pass.group) {
+        if (launch.is_foreign()) proposal.group = assumed_group(launch.code.all);
+        const bool is_flat = proposal.coverage > Coverage::Transposed || pass.global.size() == 1;
+        const Size shown = proposal.group.value_or(is_flat ? Size{64, 1} : Size{16, 16});
+        proposal.attributes.add(fmt::format("@local({}, {})", shown.width, shown.height), Guessed);
+        proposal.reasons.push_back(proposal.group ? fmt::format("needs work-groups of {}x{}", shown.width, shown.height)
+                                                  : "works with any work-group that the driver chooses");
+    }
+    return proposal;
 }
 
 }  // namespace klens

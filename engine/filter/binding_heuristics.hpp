@@ -1,41 +1,35 @@
 #pragma once
 
-#include "filter/outline.hpp"
+#include "filter/launch_context.hpp"
 
-// What the names and code of a kernel with no comments say about how to run it. docs/filter-files.md lists
-// these.
+// The one place that guesses. It proposes what a declaration leaves out, in the same words, and says how sure it
+// is. docs/other-kernels.md lists the rules.
 namespace klens {
 
-enum class Measure : std::uint8_t { None, Width, Height, Area, Size, Channels };
+struct Proposal {
+    std::string declaration;  ///< To add to what was declared.
+    Provenance source = Provenance::Declared;
 
-/// What an integer argument of this name and number of components would hold.
-Measure measure_named(std::string_view name, int components);
+    void add(std::string_view more, Provenance how);
+};
 
-/// Whether the kernel assigns to this pointer's elements, or its name says that it is the result.
-bool writes_through(const KernelOutline& kernel, std::string_view pointer);
+/// For a number with no default or formula. `argument` is the index of the argument that it is, or is part of.
+Proposal propose_number(const LaunchContext& launch, std::size_t argument, const Member& member);
 
-/// Whether an array of single numbers with this name, and no comment, is more likely a picture than a table.
-bool names_picture(std::string_view name, bool of_bytes);
+/// Whether a pointer or an image with that declaration holds a picture.
+bool holds_picture(const LaunchContext& launch, std::size_t argument, const Annotation& declared);
+Proposal propose_picture(const LaunchContext& launch, std::size_t argument, const std::string& name, const Annotation& declared);
 
-/// 1, 3 or 4, by how the kernel indexes that picture.
-int channels_of(const KernelOutline& kernel, std::string_view pointer);
+/// The result's size, where the kernel seems to turn its picture. It comes before the arguments are bound.
+Proposal propose_size(const LaunchContext& launch);
 
-/// Whether it seems to keep a whole pixel in an integer.
-bool unpacks_bytes(const KernelOutline& kernel);
-
-/// Whether it or a helper in `file` uses local memory, or its place in a work-group.
-bool knows_groups(const KernelOutline& kernel, std::span<const Token> file);
-
-/// Whether the file calls it, or has a prototype of it.
-bool is_named_again(const KernelOutline& kernel, std::span<const Token> file);
-
-/// `file` is all of the code, for a kernel whose helpers find the work-item's place.
-Coverage coverage_of(const KernelOutline& kernel, std::span<const Token> file);
-
-/// Whether it compares anything with the picture's height.
-bool checks_bounds(const KernelOutline& kernel);
-
-/// The shape in its reqd_work_group_size. A side that is not a plain number counts as 1.
-std::optional<Size> required_group(const KernelOutline& kernel);
+struct LaunchProposal {
+    Proposal attributes;
+    std::vector<std::string> reasons;  ///< Phrases that follow "it".
+    Coverage coverage = Coverage::Grid;
+    std::optional<Size> group;
+};
+/// Once the arguments are bound. `size` is what propose_size() gave.
+LaunchProposal propose_launch(const LaunchContext& launch, const Proposal& size);
 
 }  // namespace klens

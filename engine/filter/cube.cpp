@@ -97,6 +97,10 @@ void read_line(Cube& cube, std::string_view line) {
     cube.entries.insert(cube.entries.end(), entry.begin(), entry.end());
 }
 
+std::vector<double> widened(const std::vector<float>& numbers) {
+    return {numbers.begin(), numbers.end()};
+}
+
 }  // namespace
 
 std::vector<float> parse_cube(std::string_view text) {
@@ -125,12 +129,12 @@ std::vector<float> parse_cube(std::string_view text) {
 }
 
 AttachmentRef load_cube(const std::filesystem::path& path) {
-    if (path.empty()) return std::make_shared<const Attachment>(Attachment{.numbers = Cube().numbers()});
+    if (path.empty()) return std::make_shared<const Attachment>(Attachment{.numbers = widened(Cube().numbers())});
     const std::string content = read_file(path, 1U << 29U);
     try {
         return std::make_shared<const Attachment>(Attachment{.text = std::filesystem::absolute(path).string(),
                                                              .digest = digest(content),
-                                                             .numbers = parse_cube(content)});
+                                                             .numbers = widened(parse_cube(content))});
     } catch (const Error& error) {
         throw Error(fmt::format("cannot use {}: {}", path.string(), error.what()));
     }

@@ -5,57 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "filter/formula.hpp"
-#include "filter/parameter.hpp"
+#include "filter/argument.hpp"
+#include "filter/host_setup.hpp"
 #include "filter/tunable.hpp"
 #include "klens/error.hpp"
+#include "syntax/requests.hpp"
 
-// What a .cl file says about itself. docs/filter-files.md has the syntax.
+// What a .cl file or a launch file says to run. docs/filter-files.md has the syntax.
 namespace klens {
-
-/// Where a kernel argument's value comes from.
-enum class Role : std::uint8_t {
-    Input,
-    Output,
-    Sampler,
-    Width,
-    Height,
-    Size,
-    Parameter,
-    Derived,
-    Table,
-    Attached,  ///< The numbers of a matrix or look-up table that the user sets.
-    Scratch,   ///< A buffer that the filter's passes share.
-    Local,     ///< A buffer that a work-group shares.
-    Buffer,    ///< One that the engine's own code supplies.
-};
-
-/// When an argument is compiled in as a constant.
-enum class Specialization : std::uint8_t { Never, Optional, Always };
-
-struct Argument {
-    std::string name;
-    Role role = Role::Parameter;
-    NumberType type;
-    TextSpan text;
-
-    /// Input and Output: declared with klens.h's types, which follow the context's form, not image2d_t.
-    bool adapts = false;
-    std::optional<Depth> packed;  ///< Input and Output: a plain array of pixels of this depth,
-    int channels = 4;             ///< which are RGBA, RGB or gray.
-    bool in_place = false;        ///< Output: it starts as the input.
-    bool compact = false;         ///< Output: stays within 0 to 1, so 16 bits can hold it.
-
-    /// Parameter, Attached, and an Input that the user chooses: the index in Filter::parameters.
-    std::optional<std::size_t> parameter;
-    Specialization specialization = Specialization::Never;
-    std::optional<Formula> formula;  ///< Derived: the value. Table: entry `i`.
-    std::optional<Formula> length;   ///< Table and Scratch: the number of entries.
-    std::size_t entry_bytes = 0;     ///< Scratch.
-    bool zeroed = false;             ///< Scratch: cleared before its first pass.
-
-    [[nodiscard]] bool is_image() const { return role == Role::Input || role == Role::Output; }
-};
 
 struct FormulaPair {
     Formula x;
@@ -74,16 +31,20 @@ struct Pass {
     std::optional<Formula> depth;        ///< Bits a channel of the result, if this pass ends the filter.
     std::optional<FormulaPair> item;     ///< Lanes that a work-item covers, across and down.
     std::optional<FormulaPair> group;    ///< The work-group shape to ask for.
-    std::optional<Size> required_group;  ///< Its reqd_work_group_size, where that is written in numbers.
+    std::vector<Formula> global;  ///< The work-items along up to three axes, in place of `coverage`.
+    std::vector<Formula> local;   ///< The work-group that it must have.
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
     std::size_t body = 0;  ///< Just after its opening brace.
     /// Where an argument can be added. Unset if a macro makes the signature, or the file repeats or calls it.
     std::optional<std::size_t> signature_end;
     bool knows_groups = false;  ///< It may depend on its work-group's shape.
+    bool has_local_memory = false;
     bool maps_pixels = false;   ///< See fusion.hpp.
 
-    [[nodiscard]] std::size_t output_count() const;
+    /// The output that could end the filter. Null if it writes no picture.
+    [[nodiscard]] const Argument* result() const;
+    [[nodiscard]] bool shows_array() const;
     [[nodiscard]] bool reads(std::string_view picture) const;
     /// Whether its work-items cover lanes in the context's form and check their bounds, as klens.h does.
     [[nodiscard]] bool adapts() const;
@@ -92,22 +53,29 @@ struct Pass {
 struct Filter {
     std::string name;
     std::optional<std::filesystem::path> file;   ///< A built-in has none.
-    std::vector<std::filesystem::path> headers;  ///< Where its includes are, or would be if they existed.
+    std::vector<std::string> headers;  ///< Its sources and includes, and where those would be if they existed.
     std::string kernel;                          ///< The one that was asked for, if any.
+    HostSetup given;  ///< Besides what its file says.
+    Recipe recipe;    ///< With that.
+    std::string source;   ///< With its includes resolved.
+    /// A second is for the opposite device, if that sees other signatures.
+    std::shared_ptr<const std::vector<Outline>> outlines;
+
+    // The rest follows from those.
     std::vector<std::string> kernels;            ///< Those to choose from, if they are not passes.
     std::string description;                     ///< The first paragraph of its `///` comment,
     std::string details;                         ///< and the others, with an empty line between them.
     std::string category;
     std::string example;  ///< Settings that show what it does, as in a SPEC.
-    std::string source;   ///< With its includes resolved.
-    std::string source_digest;
+    std::string source_digest;  ///< It covers the recipe too.
     std::vector<Parameter> parameters;
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
+    std::vector<BindingNote> notes;  ///< Each launch's, and then its arguments'. A built-in has none.
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
     std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
     bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
-    bool integer_images = false;     ///< It calls read_imageui() or the like.
+    
     Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
 
     /// If it was fused from others: their files or names, and whether any is a user's.
@@ -116,6 +84,9 @@ struct Filter {
     /// Why its file could not be read. Such a filter has no passes; it keeps a stage's place in a document.
     std::optional<std::string> fault;
 
+    [[nodiscard]] const Outline& outline() const { return outlines->front(); }
+    /// Those that a -D might have defined.
+    [[nodiscard]] std::vector<std::string> undefined_names() const { return outlines ? outline().undefined : std::vector<std::string>(); }
     [[nodiscard]] bool is_built_in() const { return !file; }
     /// As a SPEC names it: its file, or a built-in's name.
     [[nodiscard]] std::string spec_name() const { return file ? file->string() : name; }
@@ -135,12 +106,19 @@ public:
     std::vector<std::string> names;
 };
 
-/// Reads a filter from the text of its file, which `path` names. A built-in's path is its bare file name.
-/// `kernel` picks one to run alone. Throws Error, starting with the file and line.
-Filter parse_filter(std::string_view text, const std::filesystem::path& path, std::string_view kernel = "",
-                    Dialect dialect = Dialect::Filter);
+/// An argument needs a declaration or has a wrong one, or a signature needs a macro.
+class BindingError : public Error {
+public:
+    BindingError(const std::string& message, Filter so_far, bool noted_all)
+        : Error(message), draft(std::make_shared<const Filter>(std::move(so_far))), has_all_notes(noted_all) {}
+    std::shared_ptr<const Filter> draft;
+    bool has_all_notes;  ///< No declaration is wrong in itself, so every argument of `draft` has its note.
+};
 
-/// The filter as it would be with other values for these of its tunables. Throws Error.
-Filter with_constants(const Filter& filter, const std::map<std::string, int>& constants);
+/// What to do about names that the compiler missed, of which there must be one.
+std::string undefined_names_hint(const std::vector<std::string>& names);
+
+/// Fills in all that follows from its source, recipe and outlines. Throws Error, starting with the file and line.
+Filter bind_filter(Filter filter, Dialect dialect = Dialect::Filter);
 
 }  // namespace klens

@@ -26,6 +26,7 @@ Formula::Formula(const std::string& text) : compiled_(std::make_shared<Compiled>
         // Only the documented functions, so that the others' names stay free for parameters.
         parser.ClearFun();
         parser.ClearConst();
+        parser.DefineNameChars("0123456789_.[]abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
         parser.DefineFun("abs", Unary{std::fabs});
         parser.DefineFun("ceil", Unary{std::ceil});
         parser.DefineFun("cos", Unary{std::cos});
@@ -58,7 +59,11 @@ const std::string& Formula::text() const {
 
 double Formula::operator()(const Variables& variables) const {
     const std::lock_guard lock(compiled_->mutex);
-    for (auto& [name, slot] : compiled_->slots) slot = variables.at(name);
+    for (auto& [name, slot] : compiled_->slots) {
+        const auto found = variables.find(name);
+        if (found == variables.end()) throw Error(fmt::format("the formula '{}' uses '{}', which is not known here", text(), name));
+        slot = found->second;
+    }
     const double result = compiled_->parser.Eval();
     if (!std::isfinite(result)) {
         throw Error(fmt::format("the formula '{}' gives {} with these settings", text(), result));

@@ -20,7 +20,7 @@ public:
     [[nodiscard]] std::vector<std::string> names() const;
     [[nodiscard]] const std::string& text() const;
 
-    /// `variables` must hold all of names(). Throws Error if the result is not finite.
+    /// Throws Error if a variable is missing, or the result is not finite.
     double operator()(const Variables& variables) const;
 
 private:

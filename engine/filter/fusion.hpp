@@ -2,24 +2,23 @@
 
 #include <span>
 
-#include "filter/filter.hpp"
+#include "filter/code_patterns.hpp"
 
 // Joins kernels whose body is MAP_PIXELS into one, so that a picture is read and written once for all of
 // them.
 namespace klens {
 
 /// Whether each pixel of the pass's result follows from that pixel of its input alone, through MAP_PIXELS.
-/// `code` is the kernel's body and `file` all of the code, both with macros expanded.
-bool maps_pixels(const Pass& pass, std::span<const Token> code, std::span<const Token> file);
+bool maps_pixels(const Pass& pass, const KernelCode& code);
 
 struct FusedPart {
     const Filter& filter;
     const Pass& pass;                            ///< One that maps_pixels.
-    std::map<std::string, std::size_t> lengths;  ///< Of its Scratch buffers.
+    std::map<std::string, std::size_t> lengths;  ///< Of its buffers.
 };
 
 /// A filter that applies the parts in order. Its parameters stand for their arguments, in order, less the
-/// main input, the output and Scratch buffers. Throws Error; it may also fail to build, if names clash.
+/// main input, the output and buffers. Throws Error; it may also fail to build, if names clash.
 Filter fuse(std::span<const FusedPart> parts);
 
 /// The fused kernel's name for an argument of its part number `part`.
@@ -27,7 +26,7 @@ std::string fused_argument_name(std::size_t part, const Argument& argument);
 
 /// Whether it is the picture that a part maps, or its result.
 inline bool is_mapped(const Argument& argument) {
-    return argument.is_image() && !argument.parameter;
+    return argument.is_picture() && !argument.parameter();
 }
 
 }  // namespace klens

@@ -6,11 +6,13 @@
 #include <map>
 #include <set>
 
-#include "filter/includes.hpp"
+#include "filter/launch_file.hpp"
+#include "filter/reading.hpp"
 #include "klens/error.hpp"
 #include "support/embedded.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
+#include "syntax/reader.hpp"
 
 namespace klens {
 namespace {
@@ -19,11 +21,18 @@ std::string_view embedded_text(std::string_view folder, std::string_view file) {
     return find_embedded(embedded_kernels(), fmt::format("{}{}", folder, file)).value();
 }
 
+std::shared_ptr<const Filter> embedded_filter(std::string_view folder, std::string_view name, std::string_view kernel, Dialect dialect) {
+    ReaderReply read = built_in_source(fmt::format("{}{}.cl", folder, name));
+    Filter filter{.name = std::string(name), .kernel = std::string(kernel), .source = std::move(read.source.text),
+                  .outlines = std::make_shared<const std::vector<Outline>>(1, std::move(read.outline))};
+    return std::make_shared<Filter>(bind_filter(std::move(filter), dialect));
+}
+
 void check_built_in(std::string_view name) {
     if (is_built_in(name)) return;
     if (lowercase(name).ends_with(".json"))
         throw UsageError(fmt::format("{} is not a filter. If it is a preset, give it with --preset", name));
-    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl file, or one of: {}", name,
+    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl or .launch file, or one of: {}", name,
                                  join(built_in_filter_names())));
 }
 
@@ -71,44 +80,39 @@ std::vector<std::shared_ptr<const Filter>> built_in_filters() {
 }
 
 bool is_filter_path(std::string_view name) {
-    return lowercase(name).ends_with(".cl");
+    return lowercase(name).ends_with(".cl") || is_launch_path(name);
 }
 
-std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel) {
+std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel, const HostSetup& given, std::vector<std::string>* sought) {
     if (is_filter_path(name))
-        return std::make_shared<Filter>(
-            parse_filter(read_file(name, max_text_bytes), std::filesystem::absolute(name), kernel));
+        return std::make_shared<Filter>(parse_filter(read_file(name, max_text_bytes), std::filesystem::absolute(name), kernel, given, sought));
     check_built_in(name);
     if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files, and {} is built in", name));
-    const std::string file = fmt::format("{}.cl", name);
-    return std::make_shared<Filter>(parse_filter(embedded_text("", file), file));
+    return embedded_filter("", name, "", Dialect::Filter);
 }
 
-std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel) {
+std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel, const HostSetup& given) {
+    // The fault may be in a header, so those must be watched too.
+    std::vector<std::string> sought;
     try {
-        return load_filter(name, kernel);
+        return load_filter(name, kernel, given, &sought);
     } catch (const Error& error) {
         if (!is_filter_path(name)) throw;
         const std::filesystem::path file = std::filesystem::absolute(name);
-        Filter placeholder{.name = file.stem().string(),
-                           .file = file,
-                           .kernel = std::string(kernel),
-                           .source_digest = digest(file.string() + error.what()),
-                           .fault = error.what()};
-        try {
-            // The fault may be in a header, so those must be watched too.
-            resolve_includes(read_file(file, max_text_bytes), file, placeholder.headers);
-        } catch (const Error&) {
-            // The fault says so already.
+        Filter placeholder{.name = file.stem().string(), .file = file, .headers = sought, .kernel = std::string(kernel), .given = given,
+                           .source_digest = digest(file.string() + error.what() + given.flags()), .fault = error.what()};
+        if (const auto* unbound = dynamic_cast<const BindingError*>(&error)) {
+            placeholder.recipe = unbound->draft->recipe;
+            placeholder.outlines = unbound->draft->outlines;
+            placeholder.kernels = unbound->draft->kernels;
+            placeholder.notes = unbound->draft->notes;
         }
         return std::make_shared<Filter>(std::move(placeholder));
     }
 }
 
-std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel,
-                                                   Dialect dialect) {
-    const std::string file = fmt::format("{}.cl", name);
-    return std::make_shared<Filter>(parse_filter(embedded_text("internal/", file), file, kernel, dialect));
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel, Dialect dialect) {
+    return embedded_filter("internal/", name, kernel, dialect);
 }
 
 std::string starter_filter(std::string_view name) {

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "filter/cube.hpp"
+#include "filter/table_file.hpp"
 #include "image/samples.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
@@ -39,7 +40,7 @@ std::optional<Value> parse_hex_colour(std::string_view digits, int components) {
 Range limits_of(NumberType type) {
     const double most =
         type.scalar == Scalar::Float
-            ? std::numeric_limits<float>::max()
+            ? std::array<double, 3>{65504, std::numeric_limits<float>::max(), std::numeric_limits<double>::max()}.at(type.bytes / 4)
             : std::exp2(std::min(8 * type.bytes - (type.scalar == Scalar::Int ? 1 : 0), 53)) - 1;
     return {type.scalar == Scalar::Uint ? 0 : -most - (type.scalar == Scalar::Int ? 1 : 0), most};
 }
@@ -98,9 +99,21 @@ std::string_view no_file(ParameterKind kind) {
     return kind == ParameterKind::Picture ? "original" : "none";
 }
 
-Value load_file(ParameterKind kind, std::string_view text, const std::filesystem::path& base) {
+/// Its numbers must fit the type as they are.
+Value load_checked_table(const Parameter& parameter, const std::filesystem::path& path) {
+    const AttachmentRef table = load_table(path);
+    const NumberType type = parameter.type;
+    const auto misfit = std::ranges::find_if(table->numbers, [&](double number) { return type.scalar != Scalar::Float && !fits(number, type); });
+    if (misfit == table->numbers.end()) return Value(table);
+    throw Error(fmt::format("{} holds {} as its number {}, which '{}', a table of {}, cannot take", path.string(), *misfit,
+                            misfit - table->numbers.begin() + 1, parameter.name, type.name()));
+}
+
+Value load_file(const Parameter& parameter, std::string_view text, const std::filesystem::path& base) {
+    const ParameterKind kind = parameter.kind;
     const bool none = text.empty() || text == no_file(kind);
     if (kind == ParameterKind::Cube) return Value(load_cube(none ? "" : base / text));
+    if (kind == ParameterKind::Table && !none) return load_checked_table(parameter, base / text);
     return none ? Value() : Value(load_picture_attachment(is_sample(text) ? text : base / text));
 }
 
@@ -117,14 +130,6 @@ std::string portable_path(const std::filesystem::path& path, const std::filesyst
     return (relative.empty() || *relative.begin() == ".." ? path : relative).generic_string();
 }
 
-std::string NumberType::name() const {
-    constexpr std::array wholes{"char", "short", "int", "long"};
-    std::string text = bytes == 8 ? "double" : "float";
-    if (scalar != Scalar::Float)
-        text = fmt::format("{}{}", scalar == Scalar::Uint ? "u" : "",
-                           wholes.at(std::countr_zero(static_cast<unsigned>(bytes))));
-    return text + (components > 1 ? std::to_string(components) : "");
-}
 
 std::string Parameter::type_name() const {
     switch (kind) {
@@ -134,6 +139,7 @@ std::string Parameter::type_name() const {
         case ParameterKind::Matrix: return "matrix";
         case ParameterKind::Picture: return "picture";
         case ParameterKind::Cube: return "cube";
+        case ParameterKind::Table: return "table";
         case ParameterKind::Number: break;
     }
     return type.name();
@@ -147,6 +153,7 @@ std::string Parameter::accepted() const {
         case ParameterKind::Matrix: return "rows of numbers, as in (1 2 1; 2 4 2; 1 2 1)";
         case ParameterKind::Picture: return "a picture file, or original";
         case ParameterKind::Cube: return "a .cube file, or none";
+        case ParameterKind::Table: return "a .npy file, or a text file of numbers";
         case ParameterKind::Number: break;
     }
     const std::string_view noun = type.scalar == Scalar::Float ? "number" : "whole number";
@@ -157,7 +164,7 @@ std::string Parameter::accepted() const {
 }
 
 Value Parameter::parse(std::string_view text, const std::filesystem::path& base) const {
-    if (names_file()) return load_file(kind, text, base);
+    if (names_file()) return load_file(*this, text, base);
     if (kind == ParameterKind::Matrix) {
         try {
             return Value(parse_matrix(text));

@@ -8,27 +8,18 @@
 #include <vector>
 
 #include "filter/attachment.hpp"
+#include "syntax/record.hpp"
 
 namespace klens {
 
-enum class Scalar : std::uint8_t { Int, Uint, Float };
 
-/// The OpenCL C type of a numeric argument, such as float2.
-struct NumberType {
-    Scalar scalar = Scalar::Float;
-    int components = 1;  ///< 1 to 4.
-    int bytes = 4;       ///< Of one component.
-
-    [[nodiscard]] std::string name() const;
-    bool operator==(const NumberType&) const = default;
-};
 
 /// A setting. Unused components are zero; a choice is its index, and a switch 0 or 1.
 struct Value {
     Value(double x = 0, double y = 0, double z = 0, double w = 0) : numbers{x, y, z, w} {}
     explicit Value(AttachmentRef content) : attachment(std::move(content)) {}
 
-    std::array<double, 4> numbers{};
+    std::array<double, 16> numbers{};
     AttachmentRef attachment;  ///< For a matrix or a file. Null for a picture stands for the original.
 
     double& operator[](std::size_t i) { return numbers.at(i); }
@@ -36,7 +27,7 @@ struct Value {
     bool operator==(const Value& other) const;
 };
 
-enum class ParameterKind : std::uint8_t { Number, Switch, Choice, Colour, Matrix, Picture, Cube };
+enum class ParameterKind : std::uint8_t { Number, Switch, Choice, Colour, Matrix, Picture, Cube, Table };
 
 /// What an argument called `index`, `frame` or `time` follows in a video, while it is left at 0.
 enum class Counter : std::uint8_t { None, Frames, Seconds };
@@ -57,17 +48,18 @@ struct Parameter {
     std::vector<std::string> choices;
     bool logarithmic = false;
     bool undeclared = false;  ///< Its file gives no default.
+    bool is_macro = false;  ///< It is the value of a -D.
     bool point = false;       ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
 
     Counter counter = Counter::None;
 
     [[nodiscard]] bool names_file() const {
-        return kind == ParameterKind::Picture || kind == ParameterKind::Cube;
+        return kind == ParameterKind::Picture || kind == ParameterKind::Cube || kind == ParameterKind::Table;
     }
     /// Whether its value lies in Value::numbers.
     [[nodiscard]] bool is_numeric() const { return !names_file() && kind != ParameterKind::Matrix; }
 
-    /// "bool", "enum", "color", "matrix", "picture", "cube", or the OpenCL C type.
+    /// "bool", "enum", "color", "matrix", "picture", "cube", "table", or the OpenCL C type.
     [[nodiscard]] std::string type_name() const;
     /// What may be given, as a phrase: "a whole number from 0 to 32".
     [[nodiscard]] std::string accepted() const;

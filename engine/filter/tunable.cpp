@@ -19,19 +19,6 @@ int constant_from(std::string_view text) {
     return static_cast<int>(*number);
 }
 
-Tunable read_tunable(const Token& directive, const Token& comment, std::string_view source) {
-    const std::vector<std::string_view> words = words_of(directive.text, " \t");
-    const std::vector<std::string> listed = parse_annotation(comment.text).attributes.at(0).arguments;
-    if (directive.kind != TokenKind::Directive || directive.line != comment.line || words.size() != 3 ||
-        words[0] != "define" || listed.empty())
-        throw Error("write a tunable constant on one line, as in: #define ROWS 4  //: @tune(1, 2, 4, 8)");
-    const auto begin = static_cast<std::size_t>(words[2].data() - source.data());
-    Tunable tunable{std::string(words[1]), constant_from(words[2]), {}, {begin, begin + words[2].size()}};
-    for (const std::string& choice : listed) tunable.choices.push_back(constant_from(choice));
-    if (std::ranges::count(tunable.choices, tunable.value) == 0) tunable.choices.push_back(tunable.value);
-    return tunable;
-}
-
 }  // namespace
 
 std::string Tuning::text() const {
@@ -42,27 +29,20 @@ std::string Tuning::text() const {
     return parts.empty() ? "as written" : join(parts);
 }
 
-std::vector<Tunable> take_tunables(std::vector<Token>& tokens, std::string_view source) {
-    const auto declares = [](const Token& token) {
-        return token.kind == TokenKind::Annotation && token.text.starts_with("@tune");
-    };
-    std::vector<Tunable> tunables;
-    for (std::size_t i = 1; i < tokens.size(); ++i) {
-        if (!declares(tokens[i])) continue;
-        try {
-            Tunable next = read_tunable(tokens[i - 1], tokens[i], source);
-            // A header may have been included twice.
-            const auto earlier = std::ranges::find(tunables, next.name, &Tunable::name);
-            if (earlier != tunables.end() &&
-                (earlier->value != next.value || earlier->choices != next.choices))
-                throw Error(fmt::format("{} is declared tunable twice", next.name));
-            tunables.push_back(std::move(next));
-        } catch (const Error& error) {
-            throw Error(fmt::format("{}: {}", tokens[i].place(), error.what()));
-        }
+void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value, std::string_view comment) {
+    const std::vector<std::string> listed = parse_annotation(comment).attributes.at(0).arguments;
+    if (name.empty() || listed.empty())
+        throw Error("write a tunable constant on one line, as in: #define ROWS 4  //: @tune(1, 2, 4, 8)");
+    Tunable next{name, constant_from(value)};
+    for (const std::string& choice : listed) next.choices.push_back(constant_from(choice));
+    if (std::ranges::count(next.choices, next.value) == 0) next.choices.push_back(next.value);
+    // A header may have been included twice.
+    const auto earlier = std::ranges::find(tunables, name, &Tunable::name);
+    if (earlier == tunables.end()) {
+        tunables.push_back(std::move(next));
+    } else if (earlier->value != next.value || earlier->choices != next.choices) {
+        throw Error(fmt::format("{} is declared tunable twice", name));
     }
-    std::erase_if(tokens, declares);
-    return tunables;
 }
 
 }  // namespace klens

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "filter/lexer.hpp"
 #include "klens/image.hpp"
 
 namespace klens {
@@ -15,7 +14,7 @@ struct Tunable {
     std::string name;
     int value = 0;
     std::vector<int> choices;  ///< `value` is among them.
-    TextSpan text;             ///< Of the value.
+    
 };
 
 /// How a filter departs from its file.
@@ -31,8 +30,7 @@ struct Tuning {
     bool operator==(const Tuning&) const = default;
 };
 
-/// Removes their comments from `tokens`, which were made from `source`. Throws Error, starting with the
-/// place.
-std::vector<Tunable> take_tunables(std::vector<Token>& tokens, std::string_view source);
+/// Adds the macro, whose `comment` starts with @tune, unless it is there. Throws Error.
+void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value, std::string_view comment);
 
 }  // namespace klens

@@ -28,9 +28,18 @@ struct Stage {
     /// While the filter has a `fault`: the settings that were stored for it, as JSON text by name.
     std::map<std::string, std::string> stored_values;
 
+    /// For numbers that a formula or a plain -D would give, by name.
+    std::map<std::string, Value> overrides;
+    std::set<std::string> given;  ///< The parameters that were set, even if to their defaults.
+
     /// Throws UsageError for an unknown name or a value that the parameter does not accept.
     /// A file is read at once; a relative path starts at `base`.
     void set(std::string_view name, std::string_view text, const std::filesystem::path& base = {});
+
+    /// Whether the user has given a value to the parameter or number of that name.
+    [[nodiscard]] bool is_set(const std::string& name) const;
+    /// The filter's guesses that no setting has settled.
+    [[nodiscard]] std::vector<const BindingNote*> guesses() const;
 
     /// The same settings for another version of the filter, as far as they still fit.
     [[nodiscard]] Stage with_filter(std::shared_ptr<const Filter> other) const;
@@ -56,6 +65,9 @@ void check_chain_length(std::size_t stages);
 /// The stages that are not bypassed.
 Chain applied_stages(Chain chain);
 
+/// Whether a user's source in it mentions printf.
+bool may_print(std::span<const Stage> chain);
+
 /// Unset if no stage has that ID.
 std::optional<std::size_t> find_stage(const Chain& chain, StageId id);
 
@@ -74,8 +86,22 @@ Chain at_frame(Chain chain, FrameTime frame, const ParameterNames& fixed = {});
 /// Filter files and their headers, and the pictures and tables that the settings name.
 std::vector<std::string> files_read_by(const Chain& chain);
 
-/// Reads `NAME` or `PATH.cl`, then optionally `:key=value,...`.
-Stage parse_spec(std::string_view spec);
+/// The stage's filter, read again if the settings give a macro another value, or for a device with these macros. Throws Error.
+std::shared_ptr<const Filter> with_macro_settings(const Stage& stage, const Macros& device = {});
+/// The #defines that it is read with.
+std::vector<Define> macro_settings(const Stage& stage);
+
+/// What reads and prints an override of that name. Unset if the filter has no such number.
+std::optional<Parameter> overridable_number(const Filter& filter, std::string_view name);
+
+/// What becomes of a stage whose filter file is missing or cannot be read.
+enum class BrokenFiles : std::uint8_t { Refuse, Keep };
+
+/// Reads `NAME`, `PATH.cl` or `PATH.launch`, then optionally `:key=value,...`. With Keep, a file that only lacks
+/// declarations gives a stage whose filter has a `fault`.
+Stage parse_spec(std::string_view spec, const HostSetup& given = {}, BrokenFiles broken = BrokenFiles::Refuse);
+/// Its name or path.
+std::string_view file_in(std::string_view spec);
 /// Its keys and values.
 std::vector<std::pair<std::string, std::string>> settings_in(std::string_view spec);
 

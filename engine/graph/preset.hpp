@@ -19,10 +19,12 @@ void set_from_json(Stage& stage, std::string_view name, const Json& value,
 /// Files inside `base` are named relative to it.
 Json chain_to_json(const Chain& chain, const std::filesystem::path& base = {});
 
-/// What becomes of a stage whose filter file is missing or cannot be read.
-enum class BrokenFiles : std::uint8_t { Refuse, Keep };
+Json setup_to_json(const HostSetup& setup, const std::filesystem::path& base = {});
+/// Throws Error.
+HostSetup setup_from_json(const Json& json, const std::filesystem::path& base = {});
 
-Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse);
+/// `more` is added to each file's own setup.
+Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse, const HostSetup& more = {});
 void save_preset(const Chain& chain, const std::filesystem::path& path);
 
 }  // namespace klens

@@ -18,17 +18,20 @@ Task new_task(const Layout& source, bool opaque) {
 }
 
 Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
-    : kernels_(std::move(kernels)), tunings_(kernels_->context()), executor_(kernels_) {}
+    : kernels_(std::move(kernels)), tunings_(kernels_->context()), readings_(kernels_->context()), executor_(kernels_) {}
 
 const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options) {
     for (Task& task : tasks) {
-        for (Stage& stage : task.chain) tunings_.apply(stage);
+        for (Stage& stage : task.chain) {
+            tunings_.apply(stage);
+            readings_.apply(stage);
+        }
     }
     next_run_ = {options.recompute, options.control};
     PlanOptions planning{.fuse = !options.apart,
                          .general_programs = options.interactive,
                          .slicing = options.control != nullptr,
-                         .stale_level = options.stale_level};
+                         .stale_level = options.stale_level, .unclipped = options.unclipped};
     const Plan& plan = patch_or_make(tasks, planning);
     for (const Segment& segment : plan.segments) {
         for_each_launch(segment, [&](const Launch& launch) {

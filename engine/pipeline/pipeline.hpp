@@ -3,6 +3,7 @@
 #include <list>
 
 #include "executor/executor.hpp"
+#include "pipeline/device_reading.hpp"
 #include "pipeline/tuning_book.hpp"
 #include "plan/fusion.hpp"
 
@@ -17,8 +18,11 @@ struct RunOptions {
     bool apart = false;
     /// As in PlanOptions.
     std::optional<float> stale_level;
+    
     /// If it is set, kernels that may be slow run in slices.
     const RunControl* control = nullptr;
+    /// As in PlanOptions.
+    bool unclipped = false;
 };
 
 /// A task over a picture that no earlier task had, with an empty chain and a target in the same form.
@@ -49,6 +53,7 @@ private:
 
     std::shared_ptr<KernelCache> kernels_;
     TuningBook tunings_;
+    DeviceReadings readings_;
     FusedFilters fused_;
     std::list<Plan> plans_;  ///< The latest first.
     std::size_t plans_made_ = 0;

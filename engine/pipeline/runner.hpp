@@ -36,6 +36,7 @@ public:
     [[nodiscard]] Surface result_surface() const {
         return {std::get<Layout>(target_.shape.value()), target_.memory};
     }
+    [[nodiscard]] Size source_size() const { return task_.value().source.size; }
     [[nodiscard]] Size result_size() const { return result_size_; }
 
     /// Loads, runs and downloads.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "filter/reading.hpp"
 #include "support/json.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"

@@ -9,29 +9,37 @@
 namespace klens {
 namespace {
 
-Stage conversion_stage(const Layout& from, const Layout& to) {
-    const auto array_of = [](const Layout& layout) {
-        return fmt::format("{}{}", layout.depth == Depth::U8 ? "uchar" : "float", layout.channels);
-    };
-    if (to.form == Form::Packed) return helper_stage("packed", "to_" + array_of(to));
-    if (from.form == Form::Packed) return helper_stage("packed", "from_" + array_of(from));
-    return helper_stage(to.form == Form::Cpu ? "image_to_buffer" : "buffer_to_image");
+/// As kernels/internal/packed.cl takes them.
+std::map<std::string, Value> packing_settings(const Layout& layout, bool packs) {
+    const Packing& packing = layout.packing;
+    double order = 0;
+    for (std::size_t i = packing.order.size(); i-- > 0;) order = 8 * order + static_cast<double>(std::string_view(" rgbalx").find(packing.order[i]));
+    const double span = packing.white - packing.black;
+    const auto entries = [&](std::size_t bytes) { return static_cast<double>(bytes) / packing.element.bytes; };
+    return {{"order", order},
+            {"type", 10 * static_cast<int>(packing.element.scalar) + packing.element.bytes},
+            {"is_vector", packing.has_vectors() ? 1 : 0},
+            {"levels", {packing.black, packs ? span : 1 / span}},
+            {"steps", {entries(packing.offset), entries(packing.pitch), entries(packing.pixel_step()),
+                       packing.planar ? entries(packing.pitch) * layout.size.height : 1}}};
+}
+
+Stage packing_stage(const Layout& layout, bool packs) {
+    const ImageKind image = layout.packing.image;
+    const char* kind = image == ImageKind::Volume ? "volume" : image == ImageKind::PlaneArray ? "layer" : "image";
+    return helper_stage("packed", fmt::format("{}_{}", packs ? "to" : "from", layout.form == Form::Packed ? "array" : kind), Dialect::Engine);
 }
 
 /// Rebuilds one segment's commands.
 class SegmentConverter {
 public:
-    SegmentConverter(Plan& plan, Segment& segment)
-        : plan_(plan), segment_(segment), stage_input_(segment.input) {}
+    SegmentConverter(Plan& plan, Segment& segment) : plan_(plan), segment_(segment) {}
 
     void convert_arguments() {
         for (QueueCommand& command : std::exchange(segment_.commands, {})) {
             auto& launch = std::get<Launch>(command);
             picture_depth_ = launch.program.variant.picture_depth;
-            // A stage that was padded starts from the padded picture.
-            const bool pads = launch.purpose == Launch::Purpose::Conversion;
-            const std::optional<ResourceId> written = append(std::move(launch));
-            if (pads) stage_input_ = written.value();
+            append(std::move(launch));
         }
     }
 
@@ -46,43 +54,43 @@ public:
 private:
     [[nodiscard]] Layout layout_of(ResourceId id) const { return plan_.resources[id].layout(); }
 
-    /// After whatever its arguments need. Returns its last output.
-    std::optional<ResourceId> append(Launch launch) {
-        std::optional<ResourceId> written;
-        for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-            const Argument& argument = launch.pass().arguments[i];
-            if (!argument.is_image()) continue;
-            ResourceId& id = std::get<binding::Memory>(launch.arguments[i]).resource;
-            const Layout has = layout_of(id);
-            const Layout takes = launch.program.variant.layout_of(argument, has.size, has.depth);
-            if (argument.role == Role::Output) {
-                written = id;
-                if (argument.in_place) convert(stage_input_, id);
-            } else if (has != takes) {
-                const ResourceId converted = plan_.add({plan_.resources[id].name + ", converted", takes});
-                convert(std::exchange(id, converted), converted);
-            }
+    /// After whatever its arguments need.
+    void append(Launch launch) {
+        for (Binding& argument : launch.arguments) {
+            auto* memory = std::get_if<binding::Memory>(&argument);
+            if (memory == nullptr || !memory->takes) continue;
+            if (memory->starts_as) convert(std::exchange(memory->starts_as, {}).value(), memory->resource);
+            if (layout_of(memory->resource) == memory->takes) continue;
+            const ResourceId converted = plan_.add({plan_.resources[memory->resource].name + ", converted", *memory->takes});
+            convert(std::exchange(memory->resource, converted), converted);
         }
         segment_.commands.emplace_back(std::move(launch));
-        return written;
     }
 
     /// There may be no one kernel for it, and then it goes by way of the device's own form.
     void convert(ResourceId from, ResourceId to) {
-        const Stage stage = conversion_stage(layout_of(from), layout_of(to));
+        const Layout source = layout_of(from);
+        const Layout target = layout_of(to);
+        const Layout own{target.size, target.depth, plan_.device.form};
+        if (source.is_foreign() && target != own) {
+            const ResourceId between = plan_.add({plan_.resources[from].name + ", unpacked", Layout{own.size, target.is_foreign() ? source.depth : own.depth, own.form}});
+            convert(from, between);
+            convert(between, to);
+            return;
+        }
+        Stage stage = helper_stage(target != own ? "buffer_to_image" : source.form != own.form ? "image_to_buffer" : "copy");
+        std::map<std::string, Value> settings;
+        if (source.is_foreign() || target.is_foreign()) {
+            stage = packing_stage(target.is_foreign() ? target : source, target.is_foreign());
+            settings = packing_settings(target.is_foreign() ? target : source, target.is_foreign());
+        }
         std::vector<QueueCommand> lowered;
-        const ResourceId written = lower_stage(
-            plan_, stage, evaluate_stage(stage, {layout_of(from).size, picture_depth_}, plan_.device.form),
-            {from}, layout_of(to).depth, Launch::Purpose::Conversion, lowered);
-        const bool arrives = layout_of(written) == layout_of(to);
-        if (arrives) replace_resource(lowered, written, to);
+        lower_helper(plan_, stage, settings, {source.size, picture_depth_}, {.named = {{"src", from}, {"dst", to}}}, target.depth, lowered);
         append(std::get<Launch>(std::move(lowered.front())));
-        if (!arrives) convert(written, to);
     }
 
     Plan& plan_;
     Segment& segment_;
-    ResourceId stage_input_;
     Depth picture_depth_ = Depth::U8;
 };
 

@@ -19,6 +19,7 @@ struct DeviceDescription {
     std::size_t most_group_items = 256;
     Size largest_group{256, 256};
     std::size_t compute_units = 1;
+    std::size_t local_memory_bytes = std::size_t{32} << 10U;
     /// For Oclgrind: arrays have no spare room, and a stray place in an image is reported.
     bool strict = false;
 };

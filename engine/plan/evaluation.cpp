@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
@@ -30,26 +31,48 @@ Depth evaluate_depth(const Formula& formula, const Formula::Variables& variables
     throw Error(fmt::format("@depth takes 8, 16 or 32, but '{}' gives {}", formula.text(), bits));
 }
 
+Value field_value(const Field& field, const Stage& stage, const Formula::Variables& variables) {
+    if (field.parameter) return stage.values[*field.parameter];
+    if (const auto set = stage.overrides.find(field.name); set != stage.overrides.end()) return set->second;
+    Value value;
+    for (std::size_t i = 0; i < field.formulas.size(); ++i) {
+        value[i] = field.formulas[i](variables);
+        if (field.type.scalar != Scalar::Float) value[i] = std::trunc(value[i]);
+    }
+    return value;
+}
+
+/// Those of the pass's formulas that are of one kind, in order.
+void add_derived(const Pass& pass, bool per_launch, const Stage& stage, Formula::Variables& variables) {
+    for (const Argument& argument : pass.arguments) {
+        const auto* numbers = argument.as<gets::Numbers>();
+        for (const Field& field : numbers != nullptr ? std::span(numbers->fields) : std::span<const Field>()) {
+            if (field.formulas.size() == 1 && field.per_launch == per_launch) variables[field.name] = field_value(field, stage, variables)[0];
+        }
+    }
+}
+
 Formula::Variables evaluate_variables(const Stage& stage, Shape input, Form form) {
     Formula::Variables variables{{"cpu", form == Form::Cpu},        {"depth", channel_bits(input.depth)},
                                  {"width", input.size.width},       {"height", input.size.height},
                                  {"input_width", input.size.width}, {"input_height", input.size.height}};
+    const std::map<std::string, double>& macros = stage.filter->outline().macro_values;
+    variables.insert(macros.begin(), macros.end());
+    for (const auto& [name, value] : stage.overrides) {
+        if (macros.contains(name)) variables[name] = value[0];
+    }
     for (const Tunable& tunable : stage.filter->tunables) variables[tunable.name] = tunable.value;
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
         const std::string& name = stage.filter->parameters[i].name;
         const Value& value = stage.values[i];
         if (stage.filter->parameters[i].is_numeric()) variables[name] = value[0];
+        if (!value.attachment && stage.filter->parameters[i].kind == ParameterKind::Table)
+            throw Error(fmt::format("'{0}' needs its table: set {0}=FILE, a .npy file or one of numbers as text", name));
         if (!value.attachment) continue;
         for (const auto& [fact, number] : value.attachment->facts)
             variables[fmt::format("{}_{}", name, fact)] = number;
     }
-    for (const Pass& pass : stage.filter->passes) {
-        for (const Argument& argument : pass.arguments) {
-            if (argument.role != Role::Derived) continue;
-            const double value = argument.formula.value()(variables);
-            variables[argument.name] = argument.type.scalar == Scalar::Float ? value : std::trunc(value);
-        }
-    }
+    for (const Pass& pass : stage.filter->passes) add_derived(pass, false, stage, variables);
     return variables;
 }
 
@@ -59,16 +82,19 @@ void choose_passes(const std::vector<Pass>& passes, Evaluation& evaluation) {
     for (std::size_t i = 0; i < passes.size(); ++i) {
         const Pass& pass = passes[i];
         if (pass.when && (*pass.when)(variables) == 0) continue;
+        if (pass.result() != nullptr) evaluation.result_pass = evaluation.passes.size();
         evaluation.passes.push_back({i, pass.size ? evaluate_size(*pass.size, variables) : input.size});
     }
     if (evaluation.passes.empty()) return;
     const Pass& last = passes[evaluation.passes.back().index];
     // The engine's own kernels may write only the buffers that it supplies.
-    if (last.output_count() != 1 && std::ranges::count(last.arguments, Role::Buffer, &Argument::role) == 0)
-        throw Error(
-            fmt::format("with these settings {} runs last, so it needs exactly one output", last.name));
-    evaluation.result = {evaluation.passes.back().size,
-                         last.depth ? evaluate_depth(*last.depth, variables) : input.depth};
+    const auto is_supplied = [](const Argument& argument) { return argument.as<gets::Supplied>() != nullptr; };
+    if (last.result() == nullptr && !last.shows_array() && std::ranges::none_of(last.arguments, is_supplied))
+        throw Error(fmt::format("with these settings {} runs last, so it needs an output", last.name));
+    if (!evaluation.result_pass) return;
+    const ActivePass& writer = evaluation.passes[*evaluation.result_pass];
+    const std::optional<Formula>& depth = passes[writer.index].depth;
+    evaluation.result = {writer.size, depth ? evaluate_depth(*depth, variables) : input.depth};
 }
 
 }  // namespace
@@ -89,24 +115,33 @@ Shape result_shape(const Chain& chain, Shape input, Form form) {
     return input;
 }
 
-std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& variables) {
-    const double length = buffer.length.value()(variables);
-    if (length < 1 || length > std::numeric_limits<std::int32_t>::max())
-        throw Error(fmt::format("the buffer '{}' cannot have {} entries", buffer.name, length));
-    return static_cast<std::size_t>(length) * buffer.entry_bytes;
+std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths, const Formula::Variables& variables) {
+    std::vector<std::size_t> sides;
+    double count = 1;
+    for (const Formula& formula : lengths) {
+        const double length = formula(variables);
+        if ((count *= length) > std::numeric_limits<std::int32_t>::max() || length < 1)
+            throw Error(fmt::format("'{}' cannot have {} entries", name, count));
+        sides.push_back(static_cast<std::size_t>(length));
+    }
+    return sides;
 }
 
-std::vector<float> table_entries(const Argument& argument, const Formula::Variables& variables) {
-    const double length = argument.length.value()(variables);
-    if (length < 1 || length > max_table_length) {
-        throw Error(fmt::format("the table '{}' must have 1 to {} entries, not {}", argument.name,
-                                max_table_length, length));
-    }
-    std::vector<float> entries(static_cast<std::size_t>(length));
+std::size_t product_of(std::span<const std::size_t> lengths) {
+    return std::reduce(lengths.begin(), lengths.end(), std::size_t{1}, std::multiplies());
+}
+
+std::vector<double> table_entries(const Argument& argument, const Formula::Variables& variables) {
+    const auto& table = std::get<gets::Table>(argument.binding);
+    const bool is_image = argument.type.kind == ArgumentType::Kind::Image;
+    const std::size_t length = product_of(evaluate_lengths(argument.name, table.lengths, variables)) * (is_image ? 1 : argument.type.record.number_count());
+    if (length > max_table_length)
+        throw Error(fmt::format("the table '{}' must have 1 to {} numbers, not {}", argument.name, max_table_length, length));
+    std::vector<double> entries(length);
     Formula::Variables with_index = variables;
     for (std::size_t i = 0; i < entries.size(); ++i) {
         with_index["i"] = static_cast<double>(i);
-        entries[i] = static_cast<float>(argument.formula.value()(with_index));
+        entries[i] = table.entry(with_index);
     }
     return entries;
 }
@@ -123,12 +158,21 @@ Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variable
     return {side(shape.x), side(shape.y)};
 }
 
-Value argument_value(const Argument& argument, const Stage& stage, const Evaluation& evaluation) {
-    if (argument.parameter) return stage.values[*argument.parameter];
-    if (argument.role == Role::Derived) return evaluation.variables.at(argument.name);
-    const auto [width, height] = evaluation.input.size;
-    if (argument.role == Role::Size) return {static_cast<double>(width), static_cast<double>(height)};
-    return argument.role == Role::Width ? width : height;
+Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation, Formula::Variables facts) {
+    // A setting's name wins over a fact's.
+    Formula::Variables variables = evaluation.variables;
+    variables.merge(facts);
+    add_derived(pass, true, stage, variables);
+    return variables;
+}
+
+std::vector<double> argument_numbers(const Argument& argument, const Stage& stage, const Formula::Variables& variables) {
+    std::vector<double> numbers;
+    for (const Field& field : std::get<gets::Numbers>(argument.binding).fields) {
+        const Value value = field.formulas.size() == 1 ? variables.at(field.name) : field_value(field, stage, variables);
+        numbers.insert(numbers.end(), value.numbers.begin(), value.numbers.begin() + field.type.components);
+    }
+    return numbers;
 }
 
 }  // namespace klens

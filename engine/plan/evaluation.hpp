@@ -16,27 +16,33 @@ struct ActivePass {
 struct Evaluation {
     Shape input;
     Formula::Variables variables;    ///< All that the formulas may use, the derived values included.
-    std::vector<ActivePass> passes;  ///< Those that run. The last writes the result.
+    std::vector<ActivePass> passes;  ///< Those that run.
+    std::optional<std::size_t> result_pass;  ///< The last of those that writes a picture, if any.
     Shape result;
 };
 
 /// Throws Error, naming the filter, if it has a fault, a formula fails, a size is out of bounds, or the last
-/// pass to run has no single output.
+/// pass to run has no output.
 Evaluation evaluate_stage(const Stage& stage, Shape input, Form form);
 
 /// What `chain` makes of such a picture. Throws likewise.
 Shape result_shape(const Chain& chain, Shape input, Form form);
 
-/// Of a Scratch or Local argument. Throws Error.
-std::size_t buffer_bytes(const Argument& buffer, const Formula::Variables& variables);
+/// The entries of a buffer, a local array or a table along each axis. Throws Error.
+std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths, const Formula::Variables& variables);
+std::size_t product_of(std::span<const std::size_t> lengths);
 
-/// Of a Table argument. Throws Error.
-std::vector<float> table_entries(const Argument& argument, const Formula::Variables& variables);
+/// Throws Error.
+std::vector<double> table_entries(const Argument& argument, const Formula::Variables& variables);
 
 /// Of @item or @group. Throws Error.
 Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables);
 
-/// For an argument that is passed by value, or that names an attachment.
-Value argument_value(const Argument& argument, const Stage& stage, const Evaluation& evaluation);
+/// What the pass's formulas may use: the stage's variables, and the numbers that only this launch knows. `facts` are those
+/// of its pictures. Throws Error.
+Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation, Formula::Variables facts);
+
+/// All components of an argument that gets numbers. `variables` are its launch's. Throws Error.
+std::vector<double> argument_numbers(const Argument& argument, const Stage& stage, const Formula::Variables& variables);
 
 }  // namespace klens

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "filter/lexer.hpp"
-#include "filter/macros.hpp"
+
+
+#include "filter/binding_notes.hpp"
 #include "plan/evaluation.hpp"
 #include "plan/variant.hpp"
 #include "support/text.hpp"
@@ -18,58 +19,53 @@ std::string literal(double number, NumberType type) {
     return type.bytes == 8 ? fmt::format("{:#}", number) : fmt::format("{:#}f", static_cast<float>(number));
 }
 
-std::string literal(const Value& value, NumberType type) {
-    std::vector<std::string> parts(type.components);
-    for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = literal(value[i], type);
-    return parts.size() == 1 ? parts[0] : fmt::format("({})({})", type.name(), join(parts));
-}
-
 /// Adds the table to `declarations`, and returns its name.
-std::string declare_table(const Argument& argument, const std::vector<float>& entries,
-                          std::string& declarations) {
+std::string declare_table(const Argument& argument, const std::vector<double>& entries, std::string& declarations) {
+    const NumberType type = argument.type.record.plain().value();
     std::vector<std::string> numbers;
     numbers.reserve(entries.size());
-    for (const float entry : entries) numbers.push_back(literal(entry, argument.type));
-    declarations += fmt::format("constant {} klens_{}[] = {{\n{}}};\n", argument.type.name(), argument.name,
-                                wrap(join(numbers), 4, 110));
+    for (const double entry : entries) numbers.push_back(literal(entry, type));
+    declarations += fmt::format("constant {} klens_{}[] = {{\n{}}};\n", type.name(), argument.name, wrap(join(numbers), 4, 110));
     return "klens_" + argument.name;
 }
 
-/// What the wrapping kernel passes for an argument.
-std::string value_of(const Argument& argument, const Stage& stage, const Evaluation& evaluation,
-                     std::string& declarations) {
-    const auto refusal = [&](std::string_view what) {
-        return Error(fmt::format("'{}' is {}", argument.name, what));
-    };
-    const Value value = argument.parameter ? stage.values[*argument.parameter] : Value();
-    const bool is_global = std::string_view(stage.filter->source)
-                               .substr(argument.text.begin, argument.text.end - argument.text.begin)
-                               .find("global") != std::string_view::npos;
-    if (argument.packed) throw refusal("an array of pixels, and FFmpeg passes images");
-    switch (argument.role) {
-        case Role::Input:
-            if (value.attachment) throw refusal("a second picture from a file");
-            return "klens_src";
-        case Role::Output: return "klens_dst";
-        case Role::Sampler: return "klens_nearest";
-        case Role::Width: return "klens_size.x";
-        case Role::Height: return "klens_size.y";
-        case Role::Size: return fmt::format("convert_{}(klens_size)", argument.type.name());
-        case Role::Parameter:
-            if (stage.filter->parameters[argument.parameter.value()].counter != Counter::Frames)
-                return literal(value, argument.type);
-            return fmt::format("({})(klens_index) + {}", argument.type.name(), literal(value, argument.type));
-        case Role::Derived: return literal(evaluation.variables.at(argument.name), argument.type);
-        case Role::Table:
-            return declare_table(argument, table_entries(argument, evaluation.variables), declarations);
-        case Role::Attached:
-            if (!is_global) return declare_table(argument, value.attachment->numbers, declarations);
-            break;
-        case Role::Scratch:
-        case Role::Local:
-        case Role::Buffer: break;
+std::string number_of(const Argument& argument, const Stage& stage, const Formula::Variables& variables) {
+    const Field& field = *argument.number();
+    const std::vector<double> numbers = argument_numbers(argument, stage, variables);
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+        const std::string formula = field.parameter || stage.overrides.contains(field.name) ? "" : field.formulas[i].text();
+        const bool is_width = is_among(formula, {"input_width", "output_width"});
+        parts.push_back(is_width || is_among(formula, {"input_height", "output_height"}) ? fmt::format("klens_size.{}", is_width ? 'x' : 'y')
+                                                                                         : literal(numbers[i], field.type));
     }
-    throw refusal("a buffer, which FFmpeg cannot supply");
+    std::string text = parts.size() == 1 ? parts[0] : fmt::format("({})({})", field.type.name(), join(parts));
+    if (!field.parameter || stage.filter->parameters[*field.parameter].counter != Counter::Frames) return text;
+    return fmt::format("({})(klens_index) + {}", field.type.name(), text);
+}
+
+/// What the wrapping kernel passes for an argument.
+std::string value_of(const Argument& argument, const Stage& stage, const Formula::Variables& variables, std::string& declarations) {
+    const auto refusal = [&](std::string_view what) { return Error(fmt::format("'{}' is {}", argument.name, what)); };
+    const Value value = argument.parameter() ? stage.values[*argument.parameter()] : Value();
+    if (const auto* picture = argument.as<gets::Picture>()) {
+        if (picture->format.element) throw refusal("an array of pixels, and FFmpeg passes images");
+        if (!format_phrase(picture->format).empty() || picture->in_place || argument.type.image != ImageKind::Plane)
+            throw refusal("not a plain RGBA image, as FFmpeg's are");
+        if (value.attachment) throw refusal("a second picture from a file");
+        return picture->is_output ? "klens_dst" : "klens_src";
+    }
+    if (const auto* sampler = argument.as<gets::Sampler>()) {
+        if (sampler->mode != SamplerMode{}) throw refusal("a sampler of another mode; make it a constant in the source");
+        return "klens_nearest";
+    }
+    if (argument.number() != nullptr) return number_of(argument, stage, variables);
+    const std::optional<NumberType> entry = argument.type.record.plain();
+    if (argument.type.kind == ArgumentType::Kind::Constant && entry && entry->components == 1) {
+        if (argument.as<gets::Table>() != nullptr) return declare_table(argument, table_entries(argument, variables), declarations);
+        if (value.attachment) return declare_table(argument, value.attachment->numbers, declarations);
+    }
+    throw refusal(argument.as<gets::Numbers>() != nullptr ? "a struct, which FFmpeg cannot supply" : "a buffer, which FFmpeg cannot supply");
 }
 
 void check_launch(const Variant& variant) {
@@ -77,12 +73,10 @@ void check_launch(const Variant& variant) {
     if (pass.coverage == Coverage::Transposed)
         throw Error("it counts rows first, and FFmpeg counts columns first");
     if (pass.coverage != Coverage::Grid) throw Error("it runs in one dimension, and FFmpeg launches two");
-    const Expansion code = expand_macros(tokenize(variant.filter->source));
-    for (const Token& token : code.tokens) {
-        if (token.begin < pass.text.begin || token.begin >= pass.text.end) continue;
-        if (token.is("local") || token.is("__local") || token.is("reqd_work_group_size"))
-            throw Error("it depends on its work-groups, whose size FFmpeg leaves to the driver");
-    }
+    if (pass.has_local_memory || !pass.local.empty()) throw Error("it depends on its work-groups, whose size FFmpeg leaves to the driver");
+    if (!pass.global.empty()) throw Error("it has a @global of its own, and FFmpeg launches one work-item for each pixel");
+    if (std::ranges::count_if(pass.arguments, &Argument::is_output) != 1) throw Error("FFmpeg takes exactly one output");
+    if (!variant.filter->recipe.setup.options.empty()) throw Error("FFmpeg takes no build options");
 }
 
 FfmpegKernel export_at(const Stage& stage, Size size) {
@@ -92,16 +86,17 @@ FfmpegKernel export_at(const Stage& stage, Size size) {
                                 evaluation.passes.size()));
     if (evaluation.result.size != size) throw Error("it changes the picture's size");
     Variant variant{.filter = stage.filter, .pass_index = evaluation.passes[0].index};
-    variant.fix_values(evaluation.variables);
-    for (const Argument& argument : variant.pass().arguments) {
-        if (argument.is_image()) variant.image_depths[argument.name] = Depth::U8;
-    }
     check_launch(variant);
+    const Formula::Variables variables = launch_variables(variant.pass(), stage, evaluation, {{"output_width", size.width}, {"output_height", size.height}});
+    variant.fix_values(stage, variables);
+    for (const Argument& argument : variant.pass().arguments) {
+        if (argument.is_picture()) variant.image_depths[argument.name] = Depth::U8;
+    }
 
     std::string declarations;
     std::vector<std::string> values;
     for (const Argument& argument : variant.pass().arguments)
-        values.push_back(value_of(argument, stage, evaluation, declarations));
+        values.push_back(value_of(argument, stage, variables, declarations));
     FfmpegKernel kernel{.name = variant.pass().name + "_ffmpeg", .source = "#define KLENS_FOREIGN_LAUNCH\n"};
     const std::string source = variant.source();
     for (const std::string_view line : lines_of(source)) {
@@ -130,7 +125,8 @@ std::string escaped(std::string_view text, std::string_view special) {
 
 }  // namespace
 
-FfmpegKernel export_for_ffmpeg(const Stage& stage) {
+FfmpegKernel export_for_ffmpeg(const Stage& written) {
+    const Stage stage = written.with_filter(with_macro_settings(written));
     try {
         FfmpegKernel kernel = export_at(stage, {1920, 1080});
         if (kernel.source != export_at(stage, {37, 101}).source)

@@ -7,12 +7,13 @@ namespace {
 
 std::optional<Fill> fill_for(const Launch& launch, const Argument& argument, ResourceId resource,
                              std::optional<float> stale_level) {
-    if (argument.role == Role::Scratch && argument.zeroed) return Fill{resource};
-    if (argument.role != Role::Scratch && (argument.role != Role::Output || argument.in_place))
-        return std::nullopt;
+    const auto* buffer = argument.as<gets::Buffer>();
+    // One that is shown must not hold another kernel's numbers.
+    if (buffer != nullptr && (buffer->zeroed || (buffer->shown != gets::Buffer::Shown::Never && !stale_level))) return Fill{resource};
+    if (buffer == nullptr && !argument.is_output()) return std::nullopt;
     if (stale_level) return Fill{resource, *stale_level, *stale_level, true};
     // Users' plain kernels often skip the border or alpha.
-    if (argument.role == Role::Output && !argument.adapts && !launch.program.variant.filter->is_built_in())
+    if (argument.is_output() && !argument.type.adapts && !launch.program.variant.filter->is_built_in())
         return Fill{resource, 0, 1};
     return std::nullopt;
 }

@@ -17,6 +17,11 @@ const Pass& only_pass(const Stage& stage, const Evaluation& evaluation) {
     return stage.filter->passes[evaluation.passes.front().index];
 }
 
+Formula::Variables part_variables(const Stage& stage, const Evaluation& evaluation) {
+    const Pass& pass = only_pass(stage, evaluation);
+    return launch_variables(pass, stage, evaluation, {{"output_width", evaluation.input.size.width}, {"output_height", evaluation.input.size.height}});
+}
+
 std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
     if (segment.stages.empty()) return Fusion::NoStage;
     const Evaluation& evaluation = segment.stages.front();
@@ -33,9 +38,8 @@ std::vector<FusedPart> parts_of(std::span<const Stage> stages, std::span<const E
         FusedPart& part =
             parts.emplace_back(FusedPart{*stages[i].filter, only_pass(stages[i], evaluations[i])});
         for (const Argument& argument : part.pass.arguments) {
-            if (argument.role == Role::Scratch)
-                part.lengths[argument.name] =
-                    buffer_bytes(argument, evaluations[i].variables) / argument.entry_bytes;
+            if (const auto* buffer = argument.as<gets::Buffer>())
+                part.lengths[argument.name] = product_of(evaluate_lengths(argument.name, buffer->lengths, part_variables(stages[i], evaluations[i])));
         }
     }
     return parts;
@@ -109,9 +113,13 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
     fused.values.clear();
     const std::span<const Stage> stages = plan.stages_of(segment);
     for (std::size_t i = 0; i < stages.size(); ++i) {
+        const Formula::Variables variables = part_variables(stages[i], segment.stages[i]);
         for (const Argument& argument : only_pass(stages[i], segment.stages[i]).arguments) {
-            if (argument.role != Role::Scratch && !is_mapped(argument))
-                fused.values.push_back(argument_value(argument, stages[i], segment.stages[i]));
+            if (const std::optional<std::size_t> parameter = argument.parameter()) {
+                fused.values.push_back(stages[i].values[*parameter]);
+            } else if (argument.number() != nullptr) {
+                std::ranges::copy(argument_numbers(argument, stages[i], variables), fused.values.emplace_back().numbers.begin());
+            }
         }
     }
     return fused;

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "klens/image.hpp"
+#include "syntax/outline.hpp"
 
 namespace klens {
 
@@ -34,6 +35,27 @@ struct Shape {
     bool operator==(const Shape&) const = default;
 };
 
+/// How another program's kernel wants a picture, beyond its size. The defaults are the engine's own way.
+struct Packing {
+    NumberType element;          ///< Of the packed form.
+    std::string order = "rgba";  ///< As in PixelFormat.
+    bool planar = false;
+    std::size_t pitch = 0;   ///< Of the packed form, in bytes.
+    std::size_t offset = 0;  ///< Likewise.
+    double black = 0;
+    double white = 1;
+    ImageKind image = ImageKind::Plane;  ///< Another has one layer.
+    bool read_write = false;             ///< A texture may not allow that.
+
+    /// The bytes from a pixel to the next in its row.
+    [[nodiscard]] std::size_t pixel_step() const { return element.bytes * (planar ? 1 : order.size()); }
+    /// Whether each pixel is a whole, aligned vector of four.
+    [[nodiscard]] bool has_vectors() const {
+        return order.size() == 4 && !planar && pitch % pixel_step() == 0 && offset % pixel_step() == 0;
+    }
+    bool operator==(const Packing&) const = default;
+};
+
 /// How a picture lies in device memory.
 ///
 /// The GPU form is an RGBA image2d_t. The CPU form is a buffer whose rows have a margin of `cpu_lanes`
@@ -43,16 +65,22 @@ struct Layout {
     Size size;
     Depth depth = Depth::U8;
     Form form = Form::Gpu;
-    int channels = 4;  ///< Only the packed form may have fewer.
+    Packing packing{};
+
+    /// Whether it must be converted for klens's own kernels, whatever their form.
+    [[nodiscard]] bool is_foreign() const { return form == Form::Packed || packing != Packing{}; }
 
     /// CPU form: the pixels in a row, margins included.
     [[nodiscard]] std::size_t padded_width() const {
         return (divide_up(size.width, cpu_lanes) + 2) * cpu_lanes;
     }
     [[nodiscard]] std::size_t row_bytes() const {
-        return (form == Form::Cpu ? padded_width() : size.width) * pixel_bytes(depth) / 4 * channels;
+        if (form == Form::Packed) return packing.pitch;
+        return (form == Form::Cpu ? padded_width() : size.width) * pixel_bytes(depth);
     }
-    [[nodiscard]] std::size_t bytes() const { return row_bytes() * size.height; }
+    [[nodiscard]] std::size_t bytes() const {
+        return packing.offset + row_bytes() * size.height * (packing.planar ? packing.order.size() : 1);
+    }
     bool operator==(const Layout&) const = default;
 };
 

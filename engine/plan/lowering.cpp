@@ -1,188 +1,209 @@
 #include "plan/lowering.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
 #include <mutex>
 #include <utility>
 
 #include "filter/library.hpp"
-#include "support/text.hpp"
+#include "plan/planes.hpp"
+#include "plan/values.hpp"
 
 namespace klens {
 namespace {
 
 /// Weighting by a faint alpha needs more relative precision than 16-bit integers have.
-Depth depth_between_passes(const Argument& output, const Variant& variant) {
+Depth depth_between_passes(const gets::Picture& output, const Variant& variant) {
     return output.compact && variant.opaque && variant.picture_depth == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
-Size work_items(const Variant& variant, Size picture) {
-    switch (variant.pass().coverage) {
-        case Coverage::Transposed: return {picture.height, picture.width};
-        case Coverage::Pixels: return {static_cast<int>(picture.area()), 1};
-        case Coverage::Rows: return {picture.height, 1};
-        case Coverage::Columns: return {picture.width, 1};
-        case Coverage::Grid: break;
+/// Sets the pitch and offset of an array.
+void place_rows(const Argument& argument, Size size, Formula::Variables variables, Packing& packing) {
+    const PixelFormat& format = argument.as<gets::Picture>()->format;
+    variables[argument.name + ".width"] = size.width;
+    variables[argument.name + ".height"] = size.height;
+    const auto step = static_cast<double>(packing.pixel_step());
+    double pitch = format.stride ? std::trunc((*format.stride)(variables)) * step : size.width * step;
+    if (format.pitch) pitch = (*format.pitch)(variables);
+    const double offset = format.offset ? (*format.offset)(variables) : 0;
+    if (pitch < size.width * step || offset < 0 || std::max(pitch, offset) > 1e9 || std::fmod(pitch, packing.element.bytes) != 0 ||
+        std::fmod(offset, packing.element.bytes) != 0)
+        throw Error(fmt::format("'{}' cannot have a pitch of {} bytes and an offset of {}: a row takes {}, and both must be multiples of {}",
+                                argument.name, pitch, offset, size.width * step, packing.element.bytes));
+    packing.pitch = static_cast<std::size_t>(pitch);
+    packing.offset = static_cast<std::size_t>(offset);
+}
+
+/// What the argument needs a picture of that shape to be.
+Layout layout_for(const Argument& argument, const Variant& variant, Shape shape, const Formula::Variables& variables) {
+    const PixelFormat& format = argument.as<gets::Picture>()->format;
+    Layout layout{shape.size, shape.depth, variant.form_of(argument),
+                  {.order = format.order, .planar = format.planar, .black = format.range.min, .white = format.range.max,
+                   .image = argument.type.image, .read_write = !format.element && argument.type.may_read && argument.type.may_write}};
+    Packing& packing = layout.packing;
+    if (!format.element) {
+        if (packing.black != 0 || packing.white != 1) layout.depth = Depth::F32;
+        return layout;
     }
-    const std::size_t lanes = variant.pass().adapts() && variant.form == Form::Cpu ? cpu_lanes : 1;
-    return {static_cast<int>(divide_up(picture.width, lanes * variant.item.width)),
-            static_cast<int>(divide_up(picture.height, variant.item.height))};
-}
-
-std::optional<Size> work_group(const DeviceDescription& device, const Launch& launch,
-                               const Formula::Variables& variables, std::optional<Size> tuned) {
-    const Pass& pass = launch.pass();
-    if (pass.required_group) return pass.required_group;
-    Size group = device.form == Form::Cpu ? Size{16, 4} : Size{32, 4};
-    if (pass.group) group = evaluate_shape(*pass.group, variables);
-    // PoCL keeps a whole group's private arrays on one stack, which a larger group could overflow.
-    const bool bounded = device.is_cpu && launch.checks_bounds;
-    if (tuned && (!bounded || tuned->area() <= group.area())) group = *tuned;
-    group = shrink_group({std::min(group.width, device.largest_group.width),
-                          std::min(group.height, device.largest_group.height)},
-                         device.most_group_items);
-    // Without a bounds check its groups must divide the picture, as the driver's own do.
-    if (launch.checks_bounds || (tuned && round_up(launch.items, group) == launch.items)) return group;
-    return std::nullopt;
-}
-
-void set_table(Resource& resource, const Argument& argument, AttachmentRef table) {
-    resource.shape = BufferSize{table->numbers.size() * sizeof(float)};
-    resource.origin = origin::Upload{std::move(table), argument.type.scalar != Scalar::Float};
-}
-
-AttachmentRef computed_table(const Argument& argument, const Formula::Variables& variables) {
-    Attachment table{.numbers = table_entries(argument, variables)};
-    table.digest =
-        digest({reinterpret_cast<const char*>(table.numbers.data()), table.numbers.size() * sizeof(float)});
-    return std::make_shared<const Attachment>(std::move(table));
+    packing.element = *format.element;
+    place_rows(argument, shape.size, variables, packing);
+    const bool is_whole = packing.element.scalar != Scalar::Float && packing.black == 0;
+    layout.depth = is_whole && packing.white == 255 && packing.element.bytes == 1 ? Depth::U8 : Depth::F32;
+    return layout;
 }
 
 /// Finds or adds the memory for the arguments of one stage's passes.
-class StageMemory {
+class StageLowering {
 public:
-    StageMemory(Plan& plan, const Stage& stage, const StageInputs& inputs)
-        : plan_(plan), stage_(stage), inputs_(inputs) {}
+    StageLowering(Plan& plan, const Stage& stage, const Evaluation& evaluation, const StageInputs& inputs, std::vector<QueueCommand>& commands)
+        : plan_(plan), stage_(stage), evaluation_(evaluation), inputs_(inputs), commands_(commands), result_(inputs.current) {}
 
-    ResourceId input(const Argument& argument) {
-        if (!argument.parameter)
-            return pictures_.contains(argument.name) ? pictures_[argument.name] : inputs_.current;
-        const AttachmentRef& chosen = stage_.values[*argument.parameter].attachment;
-        if (!chosen) return inputs_.original;
-        return plan_.add({chosen->text,
-                          Layout{chosen->picture.size(), chosen->picture.depth(), plan_.device.form},
-                          origin::Upload{chosen}});
-    }
-
-    ResourceId output(const Argument& argument, const Layout& layout) {
-        return written_[argument.name] = plan_.add({name_for(argument), layout});
-    }
-
-    /// Its size is left to bind_values().
-    ResourceId buffer(const Argument& argument) {
-        if (argument.role != Role::Scratch || !buffers_.contains(argument.name))
-            buffers_[argument.name] = plan_.add({name_for(argument), BufferSize{}});
-        return buffers_[argument.name];
-    }
-
-    /// Later passes can now read what this one wrote.
-    void end_pass() {
-        for (const auto& [name, id] : std::exchange(written_, {})) pictures_[name] = id;
+    ResourceId run(Depth result_depth, Launch::Purpose purpose) {
+        for (std::size_t i = 0; i < evaluation_.passes.size(); ++i) add_launch(i, result_depth, purpose);
+        if (result_is_plane_) return merge_planes(plan_, planes_, evaluation_.result, result_depth, commands_);
+        if (purpose != Launch::Purpose::Stage || ends_with_result()) return result_;
+        // Each stage has a result of its own, which nothing reads before it is whole.
+        return lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_}, result_depth, commands_);
     }
 
 private:
-    [[nodiscard]] std::string name_for(const Argument& argument) const {
-        return stage_.filter->name + '.' + argument.name;
+    [[nodiscard]] bool ends_with_result() const { return evaluation_.result_pass == evaluation_.passes.size() - 1; }
+
+    void add_launch(std::size_t position, Depth result_depth, Launch::Purpose purpose) {
+        const ActivePass& active = evaluation_.passes[position];
+        Launch launch{.name = stage_.filter->passes[active.index].name, .purpose = purpose, .covers = active.size};
+        Variant& variant = launch.program.variant = {.filter = stage_.filter,
+                                                     .pass_index = active.index,
+                                                     .form = plan_.device.form,
+                                                     .picture_depth = evaluation_.input.depth,
+                                                     .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
+                                                     .strict = plan_.device.strict};
+        for (const Argument& argument : variant.pass().arguments) {
+            if (!argument.is_picture()) {
+                launch.arguments.push_back(bind_memory(argument, position));
+                continue;
+            }
+            const gets::Picture& picture = *argument.as<gets::Picture>();
+            const bool is_result = position == evaluation_.result_pass && &argument == variant.pass().result();
+            const bool is_final = is_result && ends_with_result() && !picture.format.plane;
+            const Shape shape{picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
+                              is_final ? result_depth : depth_between_passes(picture, variant)};
+            const binding::Memory memory = inputs_.named.contains(argument.name) ? bind_named(argument, variant)
+                                           : picture.is_output                   ? bind_output(argument, variant, shape)
+                                                                                 : bind_input(argument, variant);
+            if (&argument == variant.pass().result()) launch.covers = shape.size;
+            if (is_result) std::tie(result_, result_is_plane_) = std::pair(memory.resource, picture.format.plane.has_value());
+            variant.image_depths[argument.name] = memory.takes.value().depth;
+            launch.arguments.emplace_back(memory);
+        }
+        // Later passes can now read what this one wrote.
+        for (const auto& [name, id] : std::exchange(written_, {})) pictures_[name] = id;
+        bind_values(plan_, stage_, evaluation_, launch);
+        commands_.emplace_back(std::move(launch));
     }
+
+    [[nodiscard]] Layout layout_taken(const Argument& argument, const Variant& variant, ResourceId id) const {
+        const Layout& has = plan_.resources[id].layout();
+        return layout_for(argument, variant, {has.size, has.depth}, evaluation_.variables);
+    }
+
+    /// A conversion's foreign side is what it is.
+    [[nodiscard]] binding::Memory bind_named(const Argument& argument, const Variant& variant) const {
+        const ResourceId id = inputs_.named.at(argument.name);
+        const Layout& has = plan_.resources[id].layout();
+        return {id, has.is_foreign() && !argument.type.adapts ? has : layout_taken(argument, variant, id)};
+    }
+
+    ResourceId source_of(const gets::Picture& picture) {
+        ResourceId id = pictures_.contains(picture.name) ? pictures_[picture.name] : inputs_.current;
+        Depth depth = evaluation_.input.depth;
+        if (picture.parameter) id = inputs_.original;
+        if (const AttachmentRef chosen = picture.parameter ? stage_.values[*picture.parameter].attachment : nullptr) {
+            depth = chosen->picture.depth();
+            id = plan_.add({chosen->text, Layout{chosen->picture.size(), depth, plan_.device.form}, origin::Upload{chosen}});
+        }
+        if (!picture.format.plane || plane_resources_.contains(id)) return id;
+        return split_plane(plan_, id, *picture.format.plane, depth, commands_);
+    }
+
+    binding::Memory bind_input(const Argument& argument, const Variant& variant) {
+        const ResourceId id = source_of(*argument.as<gets::Picture>());
+        return {id, layout_taken(argument, variant, id)};
+    }
+
+    binding::Memory bind_output(const Argument& argument, const Variant& variant, Shape shape) {
+        const gets::Picture& picture = *argument.as<gets::Picture>();
+        binding::Memory memory{.takes = layout_for(argument, variant, shape, evaluation_.variables)};
+        if (picture.in_place) memory.starts_as = source_of(picture);
+        if (memory.starts_as && plan_.resources[*memory.starts_as].layout().size != shape.size)
+            throw Error(fmt::format("'{}' cannot start as a picture of another size; declare it as an @output", argument.name));
+        // What an earlier launch of this stage left is changed where it is.
+        const bool continues = memory.starts_as && pictures_.contains(picture.name) && memory.takes->is_foreign() &&
+                               plan_.resources[*memory.starts_as].layout() == memory.takes;
+        memory.resource = continues ? std::exchange(memory.starts_as, {}).value() : plan_.add({name_for(picture.name), *memory.takes});
+        written_[picture.name] = memory.resource;
+        if (const std::optional<Plane>& plane = picture.format.plane) {
+            std::erase_if(planes_, [&](const WrittenPlane& old) { return old.plane.channels.find_first_of(plane->channels) != std::string::npos; });
+            planes_.push_back({*plane, memory.resource});
+            plane_resources_.insert(memory.resource);
+        }
+        return memory;
+    }
+
+    /// Sizes and values are left to bind_values().
+    Binding bind_memory(const Argument& argument, std::size_t position) {
+        if (inputs_.named.contains(argument.name)) return binding::Memory{inputs_.named.at(argument.name)};
+        if (const auto* buffer = argument.as<gets::Buffer>()) {
+            if (!buffers_.contains(buffer->name)) buffers_[buffer->name] = plan_.add({name_for(buffer->name), BufferSize{}});
+            binding::Memory memory{buffers_[buffer->name]};
+            if (buffer->shown != gets::Buffer::Shown::Never && !is_used_after(position, buffer->name))
+                memory.shown = ShownArray{buffer->name, argument.type.record};
+            return memory;
+        }
+        const bool is_table = argument.as<gets::Table>() != nullptr || argument.as<gets::Attached>() != nullptr ||
+                              (argument.as<gets::Numbers>() != nullptr && argument.type.kind != ArgumentType::Kind::Value);
+        return is_table ? Binding(binding::Memory{plan_.add({name_for(argument.name), BufferSize{}})}) : Binding();
+    }
+
+    [[nodiscard]] bool is_used_after(std::size_t position, const std::string& buffer) const {
+        return std::ranges::any_of(std::span(evaluation_.passes).subspan(position + 1), [&](const ActivePass& later) {
+            return std::ranges::any_of(stage_.filter->passes[later.index].arguments, [&](const Argument& argument) {
+                return argument.as<gets::Buffer>() != nullptr && argument.as<gets::Buffer>()->name == buffer;
+            });
+        });
+    }
+
+    [[nodiscard]] std::string name_for(const std::string& own) const { return stage_.filter->name + '.' + own; }
 
     Plan& plan_;
     const Stage& stage_;
+    const Evaluation& evaluation_;
     const StageInputs& inputs_;
+    std::vector<QueueCommand>& commands_;
     std::map<std::string, ResourceId> pictures_;
     std::map<std::string, ResourceId> written_;
     std::map<std::string, ResourceId> buffers_;
+    std::vector<WrittenPlane> planes_;  ///< The latest of each.
+    std::set<ResourceId> plane_resources_;
+    ResourceId result_;
+    bool result_is_plane_ = false;
 };
-
-bool takes_buffer(const Argument& argument) {
-    return argument.role == Role::Table || argument.role == Role::Attached || argument.role == Role::Scratch;
-}
 
 }  // namespace
 
 ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
                        const StageInputs& inputs, Depth result_depth, Launch::Purpose purpose,
                        std::vector<QueueCommand>& commands) {
-    StageMemory memory(plan, stage, inputs);
-    ResourceId result = inputs.current;
-    for (const ActivePass& active : evaluation.passes) {
-        Launch launch{
-            .name = stage.filter->passes[active.index].name, .purpose = purpose, .covers = active.size};
-        Variant& variant = launch.program.variant = {.filter = stage.filter,
-                                                     .pass_index = active.index,
-                                                     .form = plan.device.form,
-                                                     .picture_depth = evaluation.input.depth,
-                                                     .opaque = inputs.opaque && stage.filter->keeps_opaque,
-                                                     .strict = plan.device.strict};
-        for (const Argument& argument : variant.pass().arguments) {
-            std::optional<ResourceId> id;
-            if (inputs.named.contains(argument.name)) {
-                id = inputs.named.at(argument.name);
-            } else if (argument.role == Role::Input) {
-                id = memory.input(argument);
-            } else if (argument.role == Role::Output) {
-                const bool last = &active == &evaluation.passes.back();
-                const Depth depth = last ? result_depth : depth_between_passes(argument, variant);
-                id = result = memory.output(argument, variant.layout_of(argument, active.size, depth));
-            } else if (takes_buffer(argument)) {
-                id = memory.buffer(argument);
-            }
-            launch.arguments.push_back(id ? Binding(binding::Memory{*id}) : Binding());
-            if (argument.is_image())
-                variant.image_depths[argument.name] =
-                    argument.packed.value_or(plan.resources[id.value()].layout().depth);
-        }
-        memory.end_pass();
-        bind_values(plan, stage, evaluation, launch);
-        commands.emplace_back(std::move(launch));
-    }
-    return result;
+    return StageLowering(plan, stage, evaluation, inputs, commands).run(result_depth, purpose);
 }
 
-void bind_values(Plan& plan, const Stage& stage, const Evaluation& evaluation, Launch& launch) {
-    const Formula::Variables& variables = evaluation.variables;
-    const Pass& pass = launch.pass();
-    for (std::size_t i = 0; i < pass.arguments.size(); ++i) {
-        const Argument& argument = pass.arguments[i];
-        Binding& bound = launch.arguments[i];
-        const auto buffer = [&]() -> Resource& {
-            return plan.resources[std::get<binding::Memory>(bound).resource];
-        };
-        switch (argument.role) {
-            case Role::Width:
-            case Role::Height:
-            case Role::Size:
-            case Role::Parameter:
-            case Role::Derived:
-                bound = binding::Number{argument.type, argument_value(argument, stage, evaluation).numbers};
-                break;
-            case Role::Table: set_table(buffer(), argument, computed_table(argument, variables)); break;
-            case Role::Attached:
-                set_table(buffer(), argument, argument_value(argument, stage, evaluation).attachment);
-                break;
-            case Role::Scratch: buffer().shape = BufferSize{buffer_bytes(argument, variables)}; break;
-            case Role::Local: bound = binding::Local{buffer_bytes(argument, variables)}; break;
-            case Role::Input:
-            case Role::Output:
-            case Role::Sampler:
-            case Role::Buffer: break;
-        }
+ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape, const StageInputs& inputs,
+                        Depth stored, std::vector<QueueCommand>& commands) {
+    for (const auto& [name, value] : settings) {
+        if (const auto index = stage.filter->find_parameter(name)) stage.values[*index] = value;
     }
-    Program& program = launch.program;
-    program.variant.fix_values(variables);
-    program.key = program.variant.key();
-    launch.items = work_items(program.variant, launch.covers);
-    launch.checks_bounds = pass.group || pass.adapts();
-    launch.local = work_group(plan.device, launch, variables,
-                              stage.tuning ? stage.tuning->group_of(pass.name) : std::nullopt);
-    launch.tuned = stage.tuning && *stage.tuning != Tuning{};
+    return lower_stage(plan, stage, evaluate_stage(stage, shape, plan.device.form), inputs, stored, Launch::Purpose::Conversion, commands);
 }
 
 Stage helper_stage(const std::string& file, const std::string& kernel, Dialect dialect) {

@@ -3,6 +3,7 @@
 namespace klens {
 
 std::size_t Resource::bytes() const {
+    if (const auto* image = std::get_if<ImageSize>(&shape)) return image->bytes();
     const auto* picture = std::get_if<Layout>(&shape);
     return picture != nullptr ? picture->bytes() : std::get<BufferSize>(shape).bytes;
 }

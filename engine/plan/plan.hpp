@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <variant>
 
@@ -30,6 +31,8 @@ struct PlanOptions {
     bool slicing = false;                       ///< See Launch::slicing.
     /// What kernels find in memory that nothing has written, to expose those that depend on it.
     std::optional<float> stale_level;
+    /// The result is left in floats, so that values beyond black and white show.
+    bool unclipped = false;
 
     bool operator==(const PlanOptions&) const = default;
 };
@@ -42,7 +45,16 @@ struct BufferSize {
     bool operator==(const BufferSize&) const = default;
 };
 
-using ResourceShape = std::variant<Layout, BufferSize>;
+/// An image of RGBA floats that is no picture.
+struct ImageSize {
+    ImageKind kind = ImageKind::Plane;
+    std::array<std::size_t, 3> sides{1, 1, 1};  ///< As OpenCL counts a region: the fastest first.
+
+    [[nodiscard]] std::size_t bytes() const { return sides[0] * sides[1] * sides[2] * 4 * sizeof(float); }
+    bool operator==(const ImageSize&) const = default;
+};
+
+using ResourceShape = std::variant<Layout, BufferSize, ImageSize>;
 
 namespace origin {
 /// The executor lends it for its lifetime.
@@ -54,7 +66,8 @@ struct External {
 /// A picture or table that comes from the host.
 struct Upload {
     AttachmentRef content;
-    bool as_integers = false;
+    Record record;  ///< Of a table's entries. For an image, of the channels that it has numbers for.
+    double scale = 1;  ///< An image's numbers are multiplied by this.
 };
 }  // namespace origin
 
@@ -83,23 +96,38 @@ struct Resource {
     [[nodiscard]] std::size_t bytes() const;
 };
 
+/// What a buffer is to be read back as.
+struct ShownArray {
+    std::string name;
+    Record record;
+    std::vector<std::size_t> lengths;  ///< Empty if it is too large for that.
+};
+
 namespace binding {
 /// A picture or a buffer. A picture in the CPU form is followed by its size, as an int2.
 struct Memory {
     ResourceId resource = 0;
+    // For insert_conversions():
+    std::optional<Layout> takes;       ///< What the kernel needs a picture to be.
+    std::optional<ResourceId> starts_as;  ///< The picture that an output must hold at first.
+
+    std::optional<ShownArray> shown;  ///< After this launch.
 };
-struct Number {
-    NumberType type;
-    std::array<double, 4> components{};
+/// A number, a vector or a struct.
+struct Numbers {
+    Record record;
+    std::vector<double> values;
 };
 struct Local {
     std::size_t bytes = 0;
 };
-/// Nearest, in pixels, clamped to the edge.
-struct Sampler {};
+struct Sampler {
+    SamplerMode mode;
+};
+struct Null {};
 }  // namespace binding
 
-using Binding = std::variant<binding::Sampler, binding::Memory, binding::Number, binding::Local>;
+using Binding = std::variant<binding::Null, binding::Sampler, binding::Memory, binding::Numbers, binding::Local>;
 
 /// Something to compile.
 struct Program {
@@ -146,6 +174,9 @@ struct Launch {
     Size items;                      ///< The work-items that cover them.
     /// Unset: the driver chooses. A built kernel may demand another shape, or allow only a smaller one.
     std::optional<Size> local;
+    bool needs_local = false;  ///< No other shape will do.
+    /// Along the third axis, in all and in a work-group. Unset for a launch in two dimensions.
+    std::optional<std::pair<int, int>> layers;
     bool checks_bounds = false;  ///< Work-items beyond `items` do no harm.
     bool tuned = false;
 

@@ -57,13 +57,15 @@ private:
         const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form);
         const bool last = index + 1 == task_.chain.size();
         const Depth between = depth_between_stages(evaluation.result.depth);
-        const Depth stored = last ? evaluation.result.depth : between;
+        const Depth kept = plan_.options.unclipped ? Depth::F32 : evaluation.result.depth;
+        const Depth stored = last ? kept : between;
 
         if (padded != size) reframe(padded, depth_between_stages(shape_.depth), segment);
         apply(stage, evaluation, padded != size ? between : stored, Launch::Purpose::Stage, segment);
         if (padded != size) reframe(size, stored, segment);
         if (last && segment.commands.empty())
             apply(helper_stage("copy"), stored, Launch::Purpose::Helper, segment);
+        if (last) shape_.depth = kept;
         segment.stages = {evaluation};
         plan_.segments.push_back(std::move(segment));
     }
@@ -148,6 +150,8 @@ void assign_keys(Plan& plan) {
                            picture != nullptr ? pixel_bytes(picture->depth) : 0);
         for (const Stage& stage : plan.stages_of(segment)) {
             key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
+            for (const auto& [name, value] : stage.overrides)
+                key.append(name).append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
             for (const Value& value : stage.values) {
                 key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
                 if (value.attachment) key += value.attachment->digest;

@@ -31,6 +31,7 @@ Workload workload_of(const Launch& launch, const Stage& stage, const Evaluation&
                                        value.numbers.begin() + parameter.type.components);
         }
     }
+    for (const auto& [name, value] : stage.overrides) workload.switches += name + std::to_string(value[0]);
     return workload;
 }
 
@@ -59,7 +60,7 @@ Plan add_slicing(Plan plan) {
         for_each_launch(segment, [&](Launch& launch) {
             if (!takes_stand_ins(segment, launch) || !launch.pass().signature_end) return;
             const Evaluation& evaluation = segment.stages.front();
-            launch.slicing = Slicing{.may_preview = last_stage && launch.program.variant.pass_index ==
+            launch.slicing = Slicing{.may_preview = last_stage && !launch.pass().shows_array() && launch.program.variant.pass_index ==
                                                                       evaluation.passes.back().index};
             update_stand_ins(launch, plan.stages_of(segment).front(), evaluation);
         });
@@ -79,7 +80,7 @@ void update_stand_ins(Launch& launch, const Stage& stage, const Evaluation& eval
 std::optional<Plan> warm_up_plan(const Plan& plan, const Launch& launch, const Program& program) {
     // What a scratch buffer holds, only the earlier passes know; and only klens.h keeps inside any picture.
     const auto is_risky = [](const Argument& a) {
-        return a.role == Role::Scratch || (a.is_image() && !a.adapts);
+        return a.as<gets::Buffer>() != nullptr || (a.is_picture() && !a.type.adapts);
     };
     const Filter& filter = *program.variant.filter;
     if (!plan.device.is_cpu || !launch.local || std::ranges::any_of(launch.pass().arguments, is_risky) ||
@@ -90,15 +91,19 @@ std::optional<Plan> warm_up_plan(const Plan& plan, const Launch& launch, const P
     Launch small{launch.name, launch.purpose, program};
     small.items = *(small.local = launch.local);
     small.checks_bounds = launch.checks_bounds;
+    small.needs_local = launch.needs_local;
+    small.layers = launch.layers;
     small.covers = {small.items.width * program.variant.item.width,
                     small.items.height * program.variant.item.height};
-    const auto [width, height] = std::pair<double, double>(small.covers.width, small.covers.height);
+    const std::map<std::string, double> sides{{"input_width", small.covers.width}, {"input_height", small.covers.height},
+                                              {"output_width", small.covers.width}, {"output_height", small.covers.height}};
     small.arguments = launch.arguments;
     for (std::size_t i = 0; i < small.arguments.size(); ++i) {
-        const Role role = launch.pass().arguments[i].role;
-        if (auto* number = std::get_if<binding::Number>(&small.arguments[i])) {
-            if (role == Role::Width || role == Role::Size) number->components = {width, height};
-            if (role == Role::Height) number->components = {height};
+        if (auto* numbers = std::get_if<binding::Numbers>(&small.arguments[i])) {
+            const Field* field = launch.pass().arguments[i].number();
+            for (std::size_t c = 0; field != nullptr && c < field->formulas.size(); ++c) {
+                if (const auto side = sides.find(field->formulas[c].text()); side != sides.end()) numbers->values[c] = side->second;
+            }
         } else if (auto* memory = std::get_if<binding::Memory>(&small.arguments[i])) {
             Resource resource = plan.resources[memory->resource];
             if (auto* picture = std::get_if<Layout>(&resource.shape)) {

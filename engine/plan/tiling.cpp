@@ -18,7 +18,7 @@ double reach_of(const Stage& stage, const Evaluation& evaluation) {
     const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
     const bool takes_picture =
         std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
-    if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture)
+    if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture && std::ranges::none_of(filter.passes, &Pass::shows_array))
         return std::ceil(reach);
     const bool could_say = !filter.reach && !filter.is_built_in();
     throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,
@@ -59,12 +59,18 @@ bool may_exhaust(const DeviceDescription& device, Size size) {
     return size.area() * pixel_bytes(Depth::F32) * pictures > device.memory_bytes;
 }
 
+Layout resized(Layout layout, Size size) {
+    layout.size = size;
+    if (layout.form == Form::Packed) layout.packing.pitch = size.width * layout.packing.pixel_step();
+    return layout;
+}
+
 bool fits_at(const Plan& plan, Size size) {
     try {
         for (const Resource& resource : plan.resources) {
             const auto* picture = std::get_if<Layout>(&resource.shape);
             if (picture != nullptr && picture->size == plan.tasks.front().source.size)
-                check_fits(plan.device, {size, picture->depth, picture->form, picture->channels});
+                check_fits(plan.device, resized(*picture, size));
         }
     } catch (const TooLarge&) {
         return false;

@@ -8,6 +8,7 @@
 #include "image/pixels.hpp"
 #include "plan/evaluation.hpp"
 #include "support/embedded.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -31,7 +32,7 @@ std::string definitions(const Variant& variant) {
         const auto depth = variant.image_depths.find(argument.name);
         if (depth == variant.image_depths.end()) continue;
         text += fmt::format("#define KLENS_BITS_{} {}\n", argument.name, channel_bits(depth->second));
-        writes_bytes = writes_bytes || (argument.role == Role::Output && depth->second == Depth::U8);
+        writes_bytes = writes_bytes || (argument.is_output() && depth->second == Depth::U8);
     }
     return text + fmt::format("#define KLENS_WRITES_BYTES {:d}\n", writes_bytes);
 }
@@ -47,8 +48,8 @@ std::vector<Substitution> substitutions(const Variant& variant) {
     std::vector<Substitution> list;
     for (const Argument& argument : variant.pass().arguments) {
         const std::string& name = argument.name;
-        if (argument.is_image() && variant.form_of(argument) == Form::Cpu) {
-            const bool input = argument.role == Role::Input;
+        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu) {
+            const bool input = argument.is_input();
             list.push_back(
                 {argument.text,
                  fmt::format("global {0}uchar* restrict klens_{1}, int2 klens_size_{1}",
@@ -56,12 +57,36 @@ std::vector<Substitution> substitutions(const Variant& variant) {
                  fmt::format("const {0} {1} = {{klens_{1}, klens_size_{1}, {2}}};",
                              input ? "Input" : "Output", name, channel_bits(variant.image_depths.at(name)))});
         } else if (const auto constant = variant.constants.find(name); constant != variant.constants.end()) {
-            const std::string type = argument.type.name();
+            const std::string type = argument.number()->type.name();
             list.push_back({argument.text, fmt::format("{} klens_unused_{}", type, name),
                             fmt::format("{} {} = {};", type, name, constant->second)});
         }
     }
     return list;
+}
+
+bool adapts(const Argument& argument) {
+    return argument.type.adapts;
+}
+
+/// Keeps its line breaks, and the directives that may open or close a conditional inside it.
+void blank(std::string& source, TextSpan span) {
+    bool in_directive = false;
+    bool starts_line = false;
+    for (std::size_t i = span.begin; i < span.end; ++i) {
+        if (source[i] == '\n') in_directive = in_directive && source[i - 1] == '\\';
+        in_directive = in_directive || (starts_line && source[i] == '#');
+        starts_line = source[i] == '\n' || (starts_line && (source[i] == ' ' || source[i] == '\t'));
+        if (!in_directive && source[i] != '\n') source[i] = ' ';
+    }
+}
+
+/// Whether an output that is written as integers may go beyond 255.
+bool has_wide_levels(const Pass& pass) {
+    return std::ranges::any_of(pass.arguments, [](const Argument& argument) {
+        const auto* picture = argument.as<gets::Picture>();
+        return argument.as_integers && argument.type.may_write && (picture == nullptr || picture->format.range.max != 1);
+    });
 }
 
 /// Keeps the line breaks of what it replaces.
@@ -72,10 +97,10 @@ void replace_span(std::string& source, TextSpan span, const std::string& text) {
 
 }  // namespace
 
-void Variant::fix_values(const Formula::Variables& variables) {
+void Variant::fix_values(const Stage& stage, const Formula::Variables& variables) {
     for (const Argument& argument : pass().arguments) {
-        if (argument.specialization != Specialization::Never)
-            constants[argument.name] = std::llround(variables.at(argument.name));
+        if (argument.specialization() != Specialization::Never)
+            constants[argument.name] = std::llround(argument_numbers(argument, stage, variables)[0]);
     }
     if (const auto& shape = pass().item) item = evaluate_shape(*shape, variables);
 }
@@ -83,7 +108,7 @@ void Variant::fix_values(const Formula::Variables& variables) {
 Variant Variant::general() const {
     Variant result = *this;
     for (const Argument& argument : pass().arguments) {
-        if (argument.specialization == Specialization::Optional) result.constants.erase(argument.name);
+        if (argument.specialization() == Specialization::Optional) result.constants.erase(argument.name);
     }
     return result;
 }
@@ -108,37 +133,43 @@ std::string Variant::key() const {
 
 std::string Variant::source() const {
     std::string text = filter->source;
-    for (const TextSpan& span : filter->left_out)
-        std::ranges::replace_if(
-            std::span(text).subspan(span.begin, span.end - span.begin), [](char c) { return c != '\n'; },
-            ' ');
-    // From the end, so that the spans still to come stay valid.
-    for (std::size_t i = filter->passes.size(); i-- > 0;) {
-        if (i != pass_index) {
-            // The other passes get programs of their own.
-            replace_span(text, filter->passes[i].text, "");
-            continue;
-        }
-        const std::vector<Substitution> list = substitutions(*this);
-        for (const Substitution& substitution : list) text.insert(pass().body, substitution.local);
-        if (sliced) {
-            text.insert(pass().body, "KLENS_SKIP_OTHER_SLICES ");
-            text.insert(pass().signature_end.value(), " KLENS_SLICE");
-        }
-        for (auto s = list.rbegin(); s != list.rend(); ++s) replace_span(text, s->declaration, s->received);
+    for (const TextSpan& span : filter->left_out) blank(text, span);
+    // The other passes get programs of their own. A launch file's kernels may call one another.
+    for (const Pass& other : filter->passes) {
+        if (other.text.begin != pass().text.begin && (filter->recipe.launches.empty() || std::ranges::any_of(other.arguments, adapts)))
+            blank(text, other.text);
     }
+    // From the end, so that the spans still to come stay valid.
+    const std::vector<Substitution> list = substitutions(*this);
+    for (const Substitution& substitution : list) text.insert(pass().body, substitution.local);
+    if (sliced) {
+        text.insert(pass().body, "KLENS_SKIP_OTHER_SLICES ");
+        text.insert(pass().signature_end.value(), " KLENS_SLICE");
+    }
+    for (auto s = list.rbegin(); s != list.rend(); ++s) replace_span(text, s->declaration, s->received);
+    text.insert(0, filter->recipe.setup.definitions());
     const auto put_in_front = [&](std::string_view header) {
         text.insert(0, find_embedded(embedded_kernels(), header).value());
     };
-    if (strict) put_in_front("include/klens_checked_images.h");
-    if (filter->integer_images && !strict) put_in_front("include/klens_integer_images.h");
+    // The checks know only plain images.
+    const bool checks = strict && std::ranges::none_of(filter->outline().kernels, [](const KernelOutline& kernel) {
+        return std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& a) {
+            return a.type.kind == ArgumentType::Kind::Image && (a.type.image != ImageKind::Plane || (a.type.may_read && a.type.may_write));
+        });
+    });
+    if (checks) put_in_front("include/klens_checked_images.h");
+    if (filter->outline().integer_images && !checks) put_in_front("include/klens_integer_images.h");
+    if (has_wide_levels(pass())) text.insert(0, "#define KLENS_WIDE_LEVELS\n");
     if (sliced) put_in_front("include/klens_slice.h");
     return definitions(*this) + text;
 }
 
-std::string Variant::build_options() const {
+std::string Variant::build_options(std::string_view later_standard) const {
+    std::vector<std::string> options = filter->recipe.setup.options;
     // Otherwise NVIDIA wraps each exponential and division in code that rescales denormals.
-    return pass().adapts() ? "-cl-denorms-are-zero" : "";
+    if (pass().adapts()) options.emplace_back("-cl-denorms-are-zero");
+    if (filter->outline().needs_version_2) options.push_back(fmt::format("-cl-std={}", later_standard));
+    return join(options, " ");
 }
 
 }  // namespace klens

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "filter/filter.hpp"
+#include "graph/chain.hpp"
 #include "plan/layout.hpp"
 
 namespace klens {
@@ -25,16 +25,12 @@ struct Variant {
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.
     [[nodiscard]] Form form_of(const Argument& image) const {
-        if (image.packed) return Form::Packed;
-        return image.adapts ? form : Form::Gpu;
+        if (image.type.kind != ArgumentType::Kind::Image) return Form::Packed;
+        return image.type.adapts ? form : Form::Gpu;
     }
 
-    [[nodiscard]] Layout layout_of(const Argument& image, Size size, Depth depth) const {
-        return {size, image.packed.value_or(depth), form_of(image), image.channels};
-    }
-
-    /// Sets `constants` and `item`. Throws Error.
-    void fix_values(const Formula::Variables& variables);
+    /// Sets `constants` and `item`, from the launch's variables. Throws Error.
+    void fix_values(const Stage& stage, const Formula::Variables& variables);
     /// With only those constants that it cannot do without.
     [[nodiscard]] Variant general() const;
 
@@ -42,7 +38,8 @@ struct Variant {
     [[nodiscard]] std::string key() const;
     /// The text to compile. Its line numbers are those of the user's files.
     [[nodiscard]] std::string source() const;
-    [[nodiscard]] std::string build_options() const;
+    /// `later_standard` is the device's newest, as for -cl-std.
+    [[nodiscard]] std::string build_options(std::string_view later_standard) const;
 };
 
 }  // namespace klens

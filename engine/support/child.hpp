@@ -31,6 +31,10 @@ public:
     }
     /// The same into the caller's memory.
     [[nodiscard]] std::optional<std::size_t> read(std::span<char> into, Clock::time_point deadline) const;
+    /// To its standard input. False if it has ended.
+    [[nodiscard]] bool write(std::string_view bytes) const;
+    /// False in a process that was forked from the one that started it.
+    [[nodiscard]] bool is_ours() const;
     /// The start of what it has written to a standard error that is apart.
     [[nodiscard]] std::string errors() const;
     /// Waits for its end. Empty for success, or else the likes of "Segmentation fault" and "exit status 3".
@@ -38,6 +42,7 @@ public:
 
 private:
     std::intptr_t id_ = 0;  ///< On Windows, a handle.
+    [[maybe_unused]] std::intptr_t parent_ = 0;
     int input_ = -1;
     int output_ = -1;
     int errors_ = -1;
@@ -45,5 +50,7 @@ private:
 
 /// The file of the running program.
 std::filesystem::path own_program();
+/// That, or the shared library that holds this code.
+std::filesystem::path own_module();
 
 }  // namespace klens

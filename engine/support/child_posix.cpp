@@ -1,7 +1,9 @@
 #include "support/child.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -17,7 +19,7 @@
 
 namespace klens {
 
-Child::Child(const std::vector<std::string>& command, Errors errors) {
+Child::Child(const std::vector<std::string>& command, Errors errors) : parent_(getpid()) {
     std::vector<std::string> words = command;
     std::vector<char*> arguments;
     arguments.reserve(words.size() + 1);
@@ -69,6 +71,28 @@ Child::~Child() {
     close(errors_);
 }
 
+bool Child::write(std::string_view bytes) const {
+    // A closed pipe must not end the process, whatever it does with that signal otherwise.
+    sigset_t broken;
+    sigset_t before;
+    sigemptyset(&broken);
+    sigaddset(&broken, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken, &before);
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(input_, bytes.data(), bytes.size());
+        if (count < 0 && errno != EINTR) break;
+        bytes.remove_prefix(std::max<ssize_t>(count, 0));
+    }
+    const timespec no_wait{};
+    if (!bytes.empty()) sigtimedwait(&broken, nullptr, &no_wait);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return bytes.empty();
+}
+
+bool Child::is_ours() const {
+    return parent_ == getpid();
+}
+
 std::string Child::errors() const {
     std::string text(4096, '\0');
     text.resize(std::max<ssize_t>(::read(errors_, text.data(), text.size()), 0));
@@ -95,6 +119,13 @@ std::string Child::failure() {
 
 std::filesystem::path own_program() {
     return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::filesystem::path own_module() {
+    Dl_info info{};
+    link_map* module = nullptr;
+    dladdr1(reinterpret_cast<void*>(&own_module), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    return module == nullptr || module->l_name[0] == 0 ? own_program() : std::filesystem::weakly_canonical(module->l_name);
 }
 
 }  // namespace klens

@@ -114,6 +114,14 @@ Child::~Child() {
     close_all({input_, output_, errors_});
 }
 
+bool Child::write(std::string_view bytes) const {
+    return _write(input_, bytes.data(), static_cast<unsigned>(bytes.size())) == std::ssize(bytes);
+}
+
+bool Child::is_ours() const {
+    return true;
+}
+
 std::string Child::errors() const {
     std::string text(std::min<DWORD>(bytes_waiting(errors_).value_or(0), 4096), '\0');
     if (!text.empty())
@@ -148,6 +156,15 @@ std::string Child::failure() {
 std::filesystem::path own_program() {
     std::wstring name(32768, L'\0');
     name.resize(GetModuleFileNameW(nullptr, name.data(), static_cast<DWORD>(name.size())));
+    return name;
+}
+
+std::filesystem::path own_module() {
+    HMODULE module = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT,
+                       reinterpret_cast<LPCWSTR>(&own_module), &module);
+    std::wstring name(32768, L'\0');
+    name.resize(GetModuleFileNameW(module, name.data(), static_cast<DWORD>(name.size())));
     return name;
 }
 

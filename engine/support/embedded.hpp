@@ -16,7 +16,9 @@ using EmbeddedFiles = std::span<const EmbeddedFile>;
 EmbeddedFiles embedded_assets();
 EmbeddedFiles embedded_bench();
 EmbeddedFiles embedded_fonts();
+EmbeddedFiles embedded_include();  ///< The reader's copy of clang's header.
 EmbeddedFiles embedded_kernels();
+EmbeddedFiles embedded_outlines();  ///< What the reader made of those.
 EmbeddedFiles embedded_shaders();
 
 inline std::optional<std::string_view> find_embedded(EmbeddedFiles files, std::string_view name) {

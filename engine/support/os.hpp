@@ -106,6 +106,9 @@ private:
 
 bool errors_go_to_terminal();
 
+/// The most that this process has held at once.
+std::size_t peak_memory_bytes();
+
 /// Makes a write to a closed pipe an error instead of the end of the process.
 void survive_broken_pipes();
 

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 #include "support/memory.hpp"
@@ -134,6 +135,16 @@ OutputCapture::~OutputCapture() {
     dup2(original_, STDOUT_FILENO);  // Closes the pipe, which ends the reader.
     close(original_);
     if (reader_.joinable()) reader_.join();
+}
+
+std::size_t peak_memory_bytes() {
+    // getrusage() would count the memory of the process that started this one.
+    std::ifstream status("/proc/self/status");
+    std::size_t kibibytes = 0;
+    for (std::string word; kibibytes == 0 && status >> word;) {
+        if (word == "VmHWM:") status >> kibibytes;
+    }
+    return kibibytes << 10U;
 }
 
 }  // namespace klens

@@ -10,6 +10,8 @@
 
 // Last, for its macros.
 #include <windows.h>
+// This needs that.
+#include <psapi.h>
 
 namespace klens {
 namespace {
@@ -77,6 +79,12 @@ OutputCapture::~OutputCapture() {
     _dup2(original_, 1);  // Closes the pipe, which ends the reader.
     _close(original_);
     if (reader_.joinable()) reader_.join();
+}
+
+std::size_t peak_memory_bytes() {
+    PROCESS_MEMORY_COUNTERS counters{};
+    K32GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
+    return counters.PeakWorkingSetSize;
 }
 
 }  // namespace klens

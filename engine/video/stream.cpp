@@ -52,6 +52,7 @@ private:
         const FrameTime time{static_cast<std::int64_t>(number), reader_.header().rate};
         RunReport report = runner.run(at_frame(job_.chain, time), {}, job_.out);
         runner.result_frame(out);
+        if (number == 0 && job_.after_first) job_.after_first(runner);
         return report;
     }
 

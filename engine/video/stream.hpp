@@ -11,6 +11,8 @@ struct StreamJob {
     RawFormat out;
     /// Gets each result, in order, and on one thread at a time.
     std::function<void(std::string_view)> write;
+    /// If it is set, it may use the runner once that has filtered the first frame.
+    std::function<void(Runner&)> after_first;
 };
 
 struct StreamReport {

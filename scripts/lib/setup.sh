@@ -2,6 +2,10 @@
 # What the scripts share: installing packages and building. Source it; it sets $root.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
+# On Debian 12, PoCL and Mesa bring LLVM 15, and the default is 14.
+libclang=libclang-dev
+if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then libclang=libclang-15-dev; fi
+
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
@@ -9,7 +13,7 @@ build_packages=(
     libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
     libgraphicsmagick1-dev liblcms2-dev libexif-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev
-    libcereal-dev libvulkan-dev
+    libcereal-dev libvulkan-dev "$libclang"
     fonts-inter fonts-dejavu-core libgl1-mesa-dri
 )
 

@@ -7,7 +7,7 @@ namespace klens::test {
 
 TEST_CASE("a matrix may be spelt in several ways", "[filter]") {
     const Stage wanted = parse_spec("convolve:matrix=(1 2; -3 4.5),offset=0.5");
-    CHECK(wanted.values[0].attachment->numbers == std::vector<float>{1, 2, -3, 4.5});
+    CHECK(wanted.values[0].attachment->numbers == std::vector<double>{1, 2, -3, 4.5});
     for (const std::string text :
          {"1,2,-3,4.5", "1 4/2; -3 9/2", "[[1, 2], [-3, 4.5]]", "1,2;-3,4.5;", "1\t2\r\n-3\t+4.5"})
         CHECK(parse_spec("convolve:matrix=" + text + ",offset=0.5") == wanted);

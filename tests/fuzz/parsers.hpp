@@ -5,6 +5,7 @@
 #include <map>
 
 #include "filter/cube.hpp"
+#include "filter/reading.hpp"
 #include "graph/preset.hpp"
 #include "plan/evaluation.hpp"
 #include "support/os.hpp"

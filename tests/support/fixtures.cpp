@@ -1,3 +1,4 @@
+#include "filter/reading.hpp"
 #include "support/fixtures.hpp"
 
 #include <cmath>
@@ -33,8 +34,11 @@ Chain chain_of(std::initializer_list<std::string_view> specs) {
     return chain;
 }
 
-Stage stage_from_text(std::string_view text) {
-    return Stage(std::make_shared<Filter>(parse_filter(text, "/nowhere/mine.cl")));
+Stage stage_from_text(std::string_view text, const std::vector<std::string>& binds, std::string_view options) {
+    HostSetup given;
+    for (const std::string& bind : binds) given.add_bind(bind, {});
+    given.add_build_options(options, {});
+    return Stage(std::make_shared<Filter>(parse_filter(text, "/nowhere/mine.cl", "", given)));
 }
 
 Image patchy_picture(Size size, Depth depth, Alpha alpha, unsigned seed) {

@@ -94,14 +94,14 @@ TEST_CASE("a plan binds every argument, and covers the picture in whole work-gro
         return plan.resources.at(std::get<binding::Memory>(launch.arguments.at(i)).resource);
     };
     const auto number = [&](std::size_t i) {
-        return std::get<binding::Number>(launch.arguments.at(i)).components[0];
+        return std::get<binding::Numbers>(launch.arguments.at(i)).values[0];
     };
     CHECK(std::get<origin::External>(resource(0).origin).slot == source_slot(0));
     CHECK(std::get<origin::External>(resource(1).origin).slot == target_slot(0));
     CHECK(std::holds_alternative<binding::Sampler>(launch.arguments.at(2)));
     CHECK((number(3) == 60 && number(4) == 0.5 && number(5) == 2));
     CHECK(std::get<binding::Local>(launch.arguments.at(6)).bytes == 64);
-    CHECK(std::get<origin::Upload>(resource(7).origin).content->numbers == std::vector<float>{0, 0.5, 1});
+    CHECK(std::get<origin::Upload>(resource(7).origin).content->numbers == std::vector<double>{0, 0.5, 1});
 }
 
 TEST_CASE("conversions are planned only where forms differ", "[plan]") {

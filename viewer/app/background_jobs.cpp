@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "filter/launch_file.hpp"
 #include "filter/library.hpp"
 #include "graph/preset.hpp"
 #include "image/encode.hpp"
 #include "image/pixels.hpp"
+#include "model/bindings.hpp"
 #include "model/edits.hpp"
 #include "model/opening.hpp"
 #include "model/panes.hpp"
@@ -136,6 +138,15 @@ void BackgroundJobs::handle(const intent::UseFile& file) {
         case FilePurpose::SaveDeviceReport:
             write_file(path, json_text(to_json(model_.results.inspection.platforms)));
             break;
+        case FilePurpose::SaveLaunch:
+            if (!is_launch_path(path.string())) throw Error("Not saved: a launch file's name ends in .launch");
+            write_file(path, launch_file_for(model_.chain().at(model_.view.selection.stage), path.parent_path()));
+            break;
+        case FilePurpose::SaveArray:
+            if (!is_array_path(path)) throw Error("Not saved: an array's name ends in .npy or .csv");
+            write_file(path, encode_array(*shown_arrays(model_).at(model_.view.shown_array), path));
+            break;
+        case FilePurpose::SetNumbers:
         case FilePurpose::SetPicture:
         case FilePurpose::SetTable: open_setting(path); return;
         case FilePurpose::SavePicture: save_result(path); return;

@@ -1,6 +1,7 @@
 #include "app/measurer.hpp"
 
 #include "image/pixels.hpp"
+#include "model/bindings.hpp"
 #include "model/panes.hpp"
 #include "support/text.hpp"
 
@@ -15,7 +16,7 @@ void Measurer::poll() {
     completes_view_ = false;
     if (const std::optional<PendingVerdict> pending = next_pending_verdict(model_)) {
         measure_verdict(*pending);
-    } else if (fetch_code() || score_tile()) {
+    } else if (fetch_code() || score_tile() || audit_view()) {
         completes_view_ = true;
     } else if (results.fitting.running() != nullptr) {
         advance_fit();
@@ -36,6 +37,16 @@ void Measurer::score(const std::shared_ptr<const ScoringSetup>& setup, const Can
         trial.stage = candidate.stage;  // The reply's has its frame counters set.
         on_trial(std::move(trial));
     });
+}
+
+bool Measurer::audit_view() {
+    const std::optional<View> view = view_to_audit(model_);
+    if (!view) return false;
+    submit(request::Audit{*view}, [this, view = *view](const Message& reply) {
+        const auto* found = std::get_if<reply::Text>(&reply);
+        model_.results.audit = {view, found != nullptr ? found->text : ""};
+    });
+    return true;
 }
 
 bool Measurer::fetch_code() {

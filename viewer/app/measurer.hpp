@@ -19,6 +19,7 @@ public:
 
 private:
     void measure_verdict(const PendingVerdict& pending);
+    bool audit_view();
     bool fetch_code();
     bool score_tile();
     void advance_fit();

@@ -11,7 +11,7 @@
 // state; the compiler then asks for its case in panels/layout.cpp.
 namespace klens {
 
-enum class Drawer : std::uint8_t { Metrics, Fit, Timings, Timeline, Kernels, Code, Output, Builds, Tune };
+enum class Drawer : std::uint8_t { Metrics, Fit, Timings, Timeline, Kernels, Code, Output, Builds, Tune, Bindings, Arrays };
 
 struct DrawerEntry {
     Drawer drawer;
@@ -32,6 +32,8 @@ inline constexpr std::array drawers{
     DrawerEntry{Drawer::Output, "output", "Output", "O", false},
     DrawerEntry{Drawer::Builds, "builds", "Builds", "U", false},
     DrawerEntry{Drawer::Tune, "tune", "Tune", "N"},
+    DrawerEntry{Drawer::Bindings, "bindings", "Bindings", "Shift+B", false},
+    DrawerEntry{Drawer::Arrays, "arrays", "Arrays", "Y", false},
 };
 
 constexpr const DrawerEntry& entry_of(Drawer drawer) {

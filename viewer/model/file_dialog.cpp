@@ -18,13 +18,14 @@ struct PurposeDetails {
 };
 
 const PurposeDetails& details_of(FilePurpose purpose) {
-    static constexpr std::array<PurposeDetails, 17> details{{
+    static constexpr std::array<PurposeDetails, 20> details{{
         {"Open a picture", ""},
         {"Compare with a picture", ""},
         {"Add a filter file", ".cl"},
         {"Load a preset", ".json"},
         {"Choose the filter's picture", ""},
         {"Choose a look-up table", ".cube"},
+        {"Choose a table of numbers", ".npy"},
         {"Choose the reference picture", ""},
         {"Compare with a saved device report", ".json"},
         {"Save the result", ""},
@@ -35,6 +36,8 @@ const PurposeDetails& details_of(FilePurpose purpose) {
         {"Write a new filter to start from", ".cl"},
         {"Export the scores as CSV", ".csv"},
         {"Write a report with scores and wipes", ".html"},
+        {"Save the stage as a launch file", ".launch"},
+        {"Save the array as .npy or .csv", ".npy"},
         {"Save a report of the devices", ".json"},
     }};
     return details.at(static_cast<std::size_t>(purpose));
@@ -58,6 +61,10 @@ std::span<const std::string_view> FileDialog::extensions() const {
         all.insert(all.end(), video_extensions().begin(), video_extensions().end());
         return all;
     }();
+    static constexpr std::array<std::string_view, 2> filters{".cl", ".launch"};
+    static constexpr std::array<std::string_view, 4> tables{".npy", ".csv", ".txt", ".cube"};
+    if (purpose_ == FilePurpose::AddFilter) return filters;
+    if (purpose_ == FilePurpose::SetNumbers) return tables;
     if (purpose_ == FilePurpose::OpenPicture) return pictures_and_videos;
     return only.empty() ? picture_extensions() : std::span(&only, 1);
 }

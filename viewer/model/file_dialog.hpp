@@ -14,6 +14,7 @@ enum class FilePurpose : std::uint8_t {
     LoadPreset,
     SetPicture,
     SetTable,
+    SetNumbers,
     SetReference,
     LoadDeviceReport,
     SavePicture,  ///< This and all that follow write the file.
@@ -24,6 +25,8 @@ enum class FilePurpose : std::uint8_t {
     NewFilter,
     ExportScores,
     ExportReport,
+    SaveLaunch,
+    SaveArray,
     SaveDeviceReport
 };
 

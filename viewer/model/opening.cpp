@@ -1,6 +1,7 @@
 #include "model/opening.hpp"
 
 #include "filter/library.hpp"
+#include "model/bindings.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
 #include "support/os.hpp"
@@ -36,6 +37,8 @@ std::string suggested_name(const Model& model, FilePurpose purpose) {
         case FilePurpose::ExportScores: return "scores.csv";
         case FilePurpose::ExportReport: return "report.html";
         case FilePurpose::SaveDeviceReport: return "devices.json";
+        case FilePurpose::SaveLaunch: return model.selected_stage()->filter->name + ".launch";
+        case FilePurpose::SaveArray: return shown_arrays(model).at(model.view.shown_array)->name + ".npy";
         default: return "";
     }
 }
@@ -83,8 +86,8 @@ void ask_for_setting_file(Model& model, Selection setting) {
     model.view.setting_for_file = setting;
     const Parameter& parameter =
         model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
-    open_dialog(model,
-                parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetPicture);
+    const FilePurpose table = parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetNumbers;
+    open_dialog(model, parameter.kind == ParameterKind::Picture ? FilePurpose::SetPicture : table);
 }
 
 void ask_to_save_view(Model& model, std::string part) {

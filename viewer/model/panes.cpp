@@ -229,7 +229,7 @@ std::string as_command(const Model& model) {
     const std::string input = shell_word(picture.path.string());
     std::string command = "klens run " + (picture.video ? "-" : input);
     for (const Stage& stage : applied_stages(model.chain()))
-        command += " -f " + shell_word(format_spec(stage));
+        command += " -f " + shell_word(format_spec(stage)) + stage.filter->given.flags();
     // Another device may round a pixel the other way.
     if (model.results.frame && model.results.frame->link.devices.size() > 1)
         command += fmt::format(" --device {}", model.results.frame->link.device.index);

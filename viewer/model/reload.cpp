@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "filter/includes.hpp"
+
 #include "filter/library.hpp"
 #include "model/edits.hpp"
-#include "support/os.hpp"
+
 
 namespace klens {
 namespace {
@@ -13,14 +13,14 @@ namespace {
 using Paths = std::set<std::filesystem::path>;
 
 /// For a file that has gained a second kernel, the one that ran before.
-std::shared_ptr<const Filter> load_again(const Filter& old) {
+std::shared_ptr<const Filter> load_again(const Filter& old, std::vector<std::string>& sought) {
     if (old.fault)
-        return old.kernel.empty() ? load_any_kernel(old.file.value())
-                                  : load_filter_or_placeholder(old.spec_name(), old.kernel);
+        return old.kernel.empty() ? load_any_kernel(old.file.value(), old.given)
+                                  : load_filter_or_placeholder(old.spec_name(), old.kernel, old.given);
     try {
-        return load_filter(old.spec_name(), old.kernel);
+        return load_filter(old.spec_name(), old.kernel, old.given, &sought);
     } catch (const SeveralKernels&) {
-        return load_filter(old.spec_name(), old.passes.back().name);
+        return load_filter(old.spec_name(), old.passes.back().name, old.given);
     }
 }
 
@@ -33,16 +33,13 @@ public:
         const auto was_saved = [&](const std::filesystem::path& path) { return saved_.contains(path); };
         if (!filter->file) return filter;
         const std::filesystem::path& file = *filter->file;
-        std::vector<std::filesystem::path>& awaited = model_.results.awaited_headers[file];
+        std::vector<std::string>& awaited = model_.results.awaited_headers[file];
         if (!was_saved(file) && std::ranges::none_of(filter->headers, was_saved) &&
             std::ranges::none_of(awaited, was_saved))
             return filter;
-        const auto [entry, is_new] = filters_.try_emplace({file, filter->kernel, filter->fault.has_value()});
+        const auto [entry, is_new] = filters_.try_emplace({file, filter->kernel + filter->given.flags(), filter->fault.has_value()});
         if (is_new) {
-            attempt(file, [&, &entry = entry] {
-                if (!filter->fault) resolve_includes(read_file(file, max_text_bytes), file, awaited);
-                entry->second = load_again(*filter);
-            });
+            attempt(file, [&, &entry = entry] { entry->second = load_again(*filter, awaited); });
         }
         if (!entry->second || entry->second->source_digest == filter->source_digest) return filter;
         if (is_new)
@@ -82,7 +79,7 @@ private:
 
     Model& model_;
     const Paths& saved_;
-    /// By file, kernel, and whether it replaces a placeholder.
+    /// By file, kernel and setup, and whether it replaces a placeholder.
     std::map<std::tuple<std::filesystem::path, std::string, bool>, std::shared_ptr<const Filter>> filters_;
     std::map<std::string, std::optional<Value>> values_;
 };
@@ -115,32 +112,30 @@ void reload(Model& model, const Paths& saved) {
         model.view.selection.parameter.reset();
 }
 
-std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path) {
+std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path, const HostSetup& given) {
     try {
-        return load_filter(path.string());
+        return load_filter(path.string(), "", given);
     } catch (const SeveralKernels& several) {
-        for (const std::string& name : several.names) {
+        // Each try reads the whole file.
+        constexpr std::size_t most_tried = 8;
+        for (const std::string& name : std::span(several.names).first(std::min(several.names.size(), most_tried))) {
             try {
-                return load_filter(path.string(), name);
+                return load_filter(path.string(), name, given);
             } catch (const Error&) {
                 continue;
             }
         }
-        return load_filter_or_placeholder(path.string(), several.names.front());
+        return load_filter_or_placeholder(path.string(), several.names.front(), given);
     } catch (const Error&) {
-        return load_filter_or_placeholder(path.string());
+        return load_filter_or_placeholder(path.string(), "", given);
     }
 }
 
 void choose_kernel(Model& model, std::size_t stage, const std::string& kernel) {
     Stage& chosen = model.chain().at(stage);
-    try {
-        chosen = chosen.with_filter(load_filter(chosen.filter->spec_name(), kernel));
-        model.view.selection = {stage};
-        remember_filters(model);
-    } catch (const Error& error) {
-        model.view.notice = {error.what(), true};
-    }
+    chosen = chosen.with_filter(load_filter_or_placeholder(chosen.filter->spec_name(), kernel, chosen.filter->given));
+    model.view.selection = {stage};
+    remember_filters(model);
 }
 
 }  // namespace klens

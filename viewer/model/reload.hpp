@@ -15,7 +15,7 @@ std::set<std::filesystem::path> watched_files(const Model& model);
 void reload(Model& model, const std::set<std::filesystem::path>& saved);
 
 /// Of a file with several kernels, the first that can run. A file that cannot be read gives a placeholder.
-std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path);
+std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path, const HostSetup& given = {});
 
 /// Makes the stage run another kernel of its file. A failure becomes a notice.
 void choose_kernel(Model& model, std::size_t stage, const std::string& kernel);

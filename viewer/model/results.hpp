@@ -18,6 +18,12 @@ struct CodeListing {
     std::string error;
 };
 
+/// What a closer look at the users' kernels' results has found.
+struct Audit {
+    View view;
+    std::string warnings;
+};
+
 /// What has been computed, measured or found out.
 struct Results {
     std::shared_ptr<const Frame> frame;
@@ -29,10 +35,11 @@ struct Results {
     Scoreboard scoreboard;
     Fitting fitting;
     std::optional<CodeListing> code;
+    Audit audit;
     Printed printed;
     std::map<std::filesystem::path, std::string> file_faults;  ///< Why a saved file was not taken up.
     /// What saved files have included, even in versions that were not taken up.
-    std::map<std::filesystem::path, std::vector<std::filesystem::path>> awaited_headers;
+    std::map<std::filesystem::path, std::vector<std::string>> awaited_headers;
     std::map<int, std::optional<DeviceRates>> rates;  ///< By device index; unset until they are measured.
     Inspection inspection;
 };

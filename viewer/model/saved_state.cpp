@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
+#include "filter/reading.hpp"
 #include "graph/preset.hpp"
 #include "image/samples.hpp"
 #include "klens/error.hpp"
@@ -198,7 +199,11 @@ Json snapshot_to_json(const Snapshot& snapshot) {
     Json chain = chain_to_json(snapshot.chain);
     for (std::size_t i = 0; i < snapshot.chain.size(); ++i) {
         const Filter& filter = *snapshot.chain[i].filter;
-        if (filter.file && !filter.fault) chain[i]["source"] = filter.source;
+        if (!filter.file || filter.fault) continue;
+        chain[i]["source"] = filter.source;
+        if (filter.recipe.launches.empty()) continue;
+        chain[i]["launches"] = filter.recipe.launches;
+        chain[i]["setup"] = setup_to_json(filter.recipe.setup);
     }
     return {{"picture", picture_to_json(snapshot.picture)}, {"chain", chain}};
 }
@@ -206,8 +211,13 @@ Json snapshot_to_json(const Snapshot& snapshot) {
 std::shared_ptr<const Filter> stored_filter(const Json& stage) {
     const std::string name = path_from_json(stage.at("filter"));
     const std::string kernel = stage.value("kernel", "");
-    if (!stage.contains("source")) return load_filter_or_placeholder(name, kernel);
-    return std::make_shared<Filter>(parse_filter(stage["source"].get<std::string>(), name, kernel));
+    const HostSetup setup = setup_from_json(stage.value("setup", Json::object()));
+    if (!stage.contains("source")) return load_filter_or_placeholder(name, kernel, setup);
+    const std::string source = stage["source"].get<std::string>();
+    if (!stage.contains("launches")) return std::make_shared<Filter>(parse_filter(source, name, kernel, setup));
+    return std::make_shared<Filter>(read_filter({.name = std::filesystem::path(name).stem().string(), .file = name,
+                                                 .recipe = {.launches = stage["launches"].get<std::vector<std::string>>(), .setup = setup},
+                                                 .source = source}));
 }
 
 /// A file that has gone since only loses its tile.
@@ -245,6 +255,8 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
                 // The file may have been edited since, which must not cost the settings that still fit.
                 for (const auto& setting : item.at("values").items())
                     attempt([&] { set_from_json(stage, setting.key(), setting.value()); });
+                // Every value is stored, which does not make it the user's.
+                std::erase_if(stage.given, [&](const std::string& name) { return !stage.overrides.contains(name); });
             });
         }
     };

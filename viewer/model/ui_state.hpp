@@ -153,6 +153,8 @@ struct UiState {
     // What is open.
     PanelLayout panels;
     bool shows_code_changes = false;  ///< In the Code panel.
+    std::size_t shown_array = 0;      ///< In the Arrays panel,
+    bool plots_points = false;        ///< which may plot an entry's second number against its first.
     bool inspector_open = false;
     bool help_open = false;
     bool wants_filter_list = false;

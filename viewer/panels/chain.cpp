@@ -66,9 +66,31 @@ void draw_kernel_choice(Ui& ui, std::size_t index, Deferred& deferred) {
     ImGui::EndPopup();
 }
 
+/// Buttons for the panels that have something to say of it.
+void draw_stage_links(Ui& ui, std::size_t index) {
+    Model& model = ui.model;
+    const Stage& stage = model.chain()[index];
+    const auto link = [&](const char* id, const std::string& words, ImU32 tint, Drawer drawer) {
+        if (list_row(ui, words, false, 0, tint)) {
+            model.view.selection = {index};
+            model.view.panels.show(drawer);
+        }
+        mark(ui, fmt::format("{}:{}", id, index));
+        tooltip(ui, fmt::format("Open the {} panel ({})", entry_of(drawer).title, entry_of(drawer).key));
+    };
+    const std::size_t guesses = stage.guesses().size();
+    const auto missing = std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source);
+    if (missing != 0) {
+        link("missing", fmt::format("Declare {} argument{}...", missing, missing == 1 ? "" : "s"), colour::error, Drawer::Bindings);
+    } else if (guesses != 0) {
+        link("guesses", fmt::format("{} binding{} guessed...", guesses, guesses == 1 ? " is" : "s are"), colour::warning, Drawer::Bindings);
+    }
+    if (std::ranges::any_of(stage.filter->passes, &Pass::shows_array)) link("arrays", "Show its arrays...", colour::accent, Drawer::Arrays);
+}
+
 void draw_stage_body(Ui& ui, std::size_t index, Deferred& deferred) {
     const Stage& stage = ui.model.chain()[index];
-    if (ui.model.has_failed(stage)) {
+    if (ui.model.has_failed(stage) && std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source) == 0) {
         wrapped(stage.filter->fault
                     ? "Its file has an error or is missing. Its settings come back once that is mended."
                     : "It does not run. The message is under the picture.",
@@ -78,6 +100,7 @@ void draw_stage_body(Ui& ui, std::size_t index, Deferred& deferred) {
     if (ui.model.view.collapsed.contains(stage.id)) return;
     draw_kernel_choice(ui, index, deferred);
     for (std::size_t i = 0; i < stage.values.size(); ++i) draw_parameter(ui, index, i);
+    draw_stage_links(ui, index);
     draw_verdict(ui, *stage.filter);
 }
 

@@ -64,6 +64,8 @@ void draw_drawer(Ui& ui, Drawer drawer, const std::string& id) {
         case Drawer::Timeline: draw_timeline(ui); break;
         case Drawer::Kernels: draw_kernels(ui); break;
         case Drawer::Code: draw_code(ui); break;
+        case Drawer::Bindings: draw_bindings(ui); break;
+        case Drawer::Arrays: draw_arrays(ui); break;
         case Drawer::Output: draw_output(ui); break;
         case Drawer::Builds: draw_builds(ui); break;
         case Drawer::Tune: draw_tune(ui); break;

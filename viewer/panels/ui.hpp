@@ -46,6 +46,8 @@ struct Ui {
     Clock::time_point still_since;  ///< When the last input came.
     std::string typed;              ///< In the value box that is being edited.
     std::string filter_search;
+    std::string declaration;  ///< As far as it is typed; and
+    std::string build_options;
     std::optional<Handle> dragged;
     Selection scrolled_to;
     bool refocus = false;       ///< The file dialog's name box should get the keyboard back.
@@ -129,6 +131,8 @@ void draw_verdict(Ui& ui, const Filter& filter);
 void draw_tune(Ui& ui);
 void draw_fit(Ui& ui);
 void draw_code(Ui& ui);
+void draw_bindings(Ui& ui);
+void draw_arrays(Ui& ui);
 
 struct TrialPlot {
     std::span<const Trial> trials;

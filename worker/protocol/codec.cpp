@@ -5,6 +5,7 @@
 #include <cereal/types/chrono.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/utility.hpp>
 #include <cereal/types/variant.hpp>
@@ -14,6 +15,7 @@
 
 #include "image/decode.hpp"
 #include "protocol/fields.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -71,14 +73,29 @@ void load(cereal::BinaryInputArchive& archive, Image& image) {
     reader.read_blob(image.bytes());
 }
 
-/// The receiver parses it again.
+/// The receiver binds it again.
 void save(cereal::BinaryOutputArchive& archive, const Filter& filter) {
-    archive(filter.name, filter.file, filter.kernel, filter.source, filter.fault);
+    std::vector<std::string> outlines;
+    for (const Outline& outline : filter.fault ? std::span<const Outline>() : *filter.outlines) outlines.push_back(to_bytes(ReaderReply{.outline = outline}));
+    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault, outlines, digest(filter.source + join(outlines)));
 }
 
 void load(cereal::BinaryInputArchive& archive, Filter& filter) {
-    archive(filter.name, filter.file, filter.kernel, filter.source, filter.fault);
-    if (!filter.fault) filter = with_constants(filter, {});
+    std::vector<std::string> encoded;
+    std::string checksum;
+    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault, encoded, checksum);
+    // An outline's offsets are trusted.
+    require(checksum == digest(filter.source + join(encoded)) && encoded.empty() == filter.fault.has_value());
+    if (filter.fault) return;
+    std::vector<Outline> outlines;
+    outlines.reserve(encoded.size());
+    for (const std::string& bytes : encoded) outlines.push_back(reply_from_bytes(bytes).outline);
+    filter.outlines = std::make_shared<const std::vector<Outline>>(std::move(outlines));
+    try {
+        filter = bind_filter(filter);
+    } catch (const Error& error) {
+        filter.fault = error.what();  // A table that it names has changed meanwhile.
+    }
 }
 
 void save(cereal::BinaryOutputArchive& archive, const Descriptor& descriptor) {

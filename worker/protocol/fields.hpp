@@ -3,35 +3,27 @@
 #include <cereal/cereal.hpp>
 
 #include "protocol/messages.hpp"
+#include "syntax/record_fields.hpp"
 
-// The members of each struct that messages hold, for cereal. A struct that gains or loses one no longer
-// compiles here.
+// The members of each struct that messages hold, for cereal.
 namespace klens {
-
-// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be put in parentheses.
-#define KLENS_FIELDS(Type, ...)                     \
-    template <typename Archive>                     \
-    void serialize(Archive& archive, Type& value) { \
-        auto& [__VA_ARGS__] = value;                \
-        archive(__VA_ARGS__);                       \
-    }
-#define KLENS_NO_FIELDS(Type)                 \
-    template <typename Archive>               \
-    void serialize(Archive&, Type&) {         \
-        static_assert(std::is_empty_v<Type>); \
-    }
 
 KLENS_FIELDS(Size, width, height)
 KLENS_FIELDS(Region, left, top, right, bottom)
 KLENS_FIELDS(Value, numbers, attachment)
-KLENS_FIELDS(Attachment, text, digest, picture, numbers, facts)
+KLENS_FIELDS(Attachment, text, digest, picture, numbers, shape, facts)
+KLENS_FIELDS(Define, name, content, declaration)
+KLENS_FIELDS(Bind, launch, argument, declaration)
+KLENS_FIELDS(HostSetup, defines, include_folders, options, binds)
+KLENS_FIELDS(Recipe, description, sources, launches, setup)
+KLENS_FIELDS(OutputArray, name, record, lengths, numbers)
 KLENS_FIELDS(Tuning, constants, groups)
-KLENS_FIELDS(Stage, id, filter, values, bypassed, tuning, stored_values)
+KLENS_FIELDS(Stage, id, filter, values, bypassed, tuning, stored_values, overrides, given)
 KLENS_FIELDS(View, picture, chain)
 KLENS_FIELDS(KernelInfo, work_group_limit, preferred_multiple, local_bytes, private_bytes, build_log,
              registers, spill_bytes)
 KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned,
-             group, pixels, bytes, kernel, queued, submitted, started, ended, paused)
+             group, pixels, bytes, kernel, arrays, queued, submitted, started, ended, paused)
 KLENS_FIELDS(RunReport, passes, building, uploaded_bytes, times_suspect)
 KLENS_FIELDS(Filtered, picture, report)
 KLENS_FIELDS(Pane, texture, fresh, passes)
@@ -86,6 +78,7 @@ KLENS_FIELDS(Open, device, routes, refused, known)
 KLENS_FIELDS(PaneJob, view, other_device)
 KLENS_FIELDS(Present, panes, held, interactive, recompute, apart, analyze, visible, analysis)
 KLENS_FIELDS(Render, view)
+KLENS_FIELDS(Audit, view)
 KLENS_FIELDS(Compare, job)
 KLENS_FIELDS(Tune, spec, so_far, stopping)
 KLENS_FIELDS(Score, setup, candidate)
@@ -113,9 +106,6 @@ KLENS_FIELDS(AllocateTexture, spec)
 KLENS_FIELDS(UploadTexture, id)
 KLENS_FIELDS(ReadTexture, id)
 }  // namespace call
-// NOLINTEND(bugprone-macro-parentheses)
 
-#undef KLENS_FIELDS
-#undef KLENS_NO_FIELDS
 
 }  // namespace klens

@@ -106,6 +106,12 @@ struct Render {
     View view;
 };
 
+/// What audit_results() says of it, a sentence to a line.
+struct Audit {
+    using Reply = reply::Text;
+    View view;
+};
+
 struct Compare {
     using Reply = Verdict;
     ComparisonJob job;
@@ -233,7 +239,7 @@ using Message =
     std::variant<Done, Failure, Image, Filtered, LinkSummary, Verdict, TuningProgress, Trial, DeviceBenchmark,
                  DeviceRates, RouteCheck, TextureHandle, Finding, reply::Presented, reply::Platforms,
                  reply::Text, reply::Code, reply::Number, request::Configure, request::Open, request::Present,
-                 request::Render, request::Compare, request::Tune, request::Score, request::Report,
+                 request::Render, request::Audit, request::Compare, request::Tune, request::Score, request::Report,
                  request::Code, request::Inspect, request::CheckRoute, request::TimeDevice, request::Rates,
                  request::CheckStage, notice::Progress, notice::BuildsReady, notice::Trying, notice::Checking,
                  notice::NoRetry, notice::NextInput, notice::ReleaseTexture, call::AllocateTexture,

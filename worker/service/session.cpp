@@ -1,6 +1,7 @@
 #include "service/session.hpp"
 
 #include "analysis/device_choice.hpp"
+#include "analysis/result_audit.hpp"
 #include "device/inspection.hpp"
 
 #include "plan/lowering.hpp"
@@ -188,6 +189,12 @@ reply::Presented Session::handle(const request::Present& request) {
 
 Filtered Session::handle(const request::Render& request) {
     return render(presenter().kernels(), request.view);
+}
+
+reply::Text Session::handle(const request::Audit& request) {
+    Runner runner(presenter().kernels());
+    runner.load(*request.view.picture);
+    return {join(audit_results(runner, request.view.chain, request.view.picture->depth()), "\n")};
 }
 
 Verdict Session::handle(const request::Compare& request) {

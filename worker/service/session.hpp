@@ -21,6 +21,7 @@ public:
     LinkSummary handle(const request::Open& request);
     reply::Presented handle(const request::Present& request);
     Filtered handle(const request::Render& request);
+    reply::Text handle(const request::Audit& request);
     Verdict handle(const request::Compare& request);
     TuningProgress handle(const request::Tune& request);
     Trial handle(const request::Score& request);

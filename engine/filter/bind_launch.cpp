@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "filter/launch_context.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+std::string read_text(const Attribute& attribute) {
+    if (attribute.arguments.empty()) throw Error(fmt::format("write @{}(...)", attribute.name));
+    return join(attribute.arguments, ",");
+}
+
+std::vector<Formula> read_axes(const Attribute& attribute) {
+    if (attribute.arguments.empty() || attribute.arguments.size() > 3)
+        throw Error(fmt::format("write @{0}(X), @{0}(X, Y) or @{0}(X, Y, Z)", attribute.name));
+    return {attribute.arguments.begin(), attribute.arguments.end()};
+}
+
+}  // namespace
+
+FormulaPair read_shape(const Attribute& attribute) {
+    if (attribute.arguments.size() != 2) throw Error(fmt::format("write @{}(ACROSS, DOWN)", attribute.name));
+    return {Formula(attribute.arguments[0]), Formula(attribute.arguments[1])};
+}
+
+void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filter) {
+    const std::map<std::string, std::function<void()>> known{
+        {"pass", [] {}},
+        {"when", [&] { pass.when.emplace(read_text(attribute)); }},
+        {"size", [&] { pass.size = read_shape(attribute); }},
+        {"depth", [&] { pass.depth.emplace(read_text(attribute)); }},
+        {"item", [&] { pass.item = read_shape(attribute); }},
+        {"group", [&] { pass.group = read_shape(attribute); }},
+        {"global", [&] { pass.global = read_axes(attribute); }},
+        {"local", [&] { pass.local = read_axes(attribute); }},
+        {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
+        {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
+        {"category", [&] { filter.category = read_text(attribute); }},
+        {"example", [&] { filter.example = read_text(attribute); }}};
+    if (!known.contains(attribute.name)) {
+        std::vector<std::string> names;
+        names.reserve(known.size());
+        for (const auto& entry : known) names.push_back('@' + entry.first);
+        throw Error(fmt::format("unknown attribute @{}; a kernel takes {}", attribute.name, join(names)));
+    }
+    known.at(attribute.name)();
+}
+
+}  // namespace klens

@@ -1,0 +1,132 @@
+#include "filter/pass_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "filter/pass_binder.hpp"
+#include "support/text.hpp"
+
+namespace klens {
+namespace {
+
+using NameSet = std::set<std::string>;
+
+NameSet filter_names(const Filter& filter) {
+    NameSet known{"cpu", "depth", "width", "height", "input_width", "input_height"};
+    for (const auto& macro : filter.outline().macro_values) known.insert(macro.first);
+    for (const Tunable& tunable : filter.tunables) known.insert(tunable.name);
+    for (const Parameter& parameter : filter.parameters) {
+        if (parameter.is_numeric() && parameter.type.components == 1) known.insert(parameter.name);
+        if (parameter.kind != ParameterKind::Matrix && parameter.kind != ParameterKind::Table) continue;
+        for (const char* fact : {"_width", "_height", parameter.kind == ParameterKind::Matrix ? "_sum" : "_length"})
+            known.insert(parameter.name + fact);
+    }
+    return known;
+}
+
+void check_names(const Formula& formula, const NameSet& known, std::string_view also = "") {
+    for (const std::string& name : formula.names()) {
+        if (name == also || known.contains(name)) continue;
+        throw Error(fmt::format("the formula '{}' uses '{}', but only knows {}", formula.text(), name, join({known.begin(), known.end()})));
+    }
+}
+
+void check_all(const std::vector<Formula>& formulas, const NameSet& known) {
+    for (const Formula& formula : formulas) check_names(formula, known);
+}
+
+/// `known` gains the values that later passes may use. Returns the names that the launch itself knows.
+NameSet check_numbers(Pass& pass, NameSet& known) {
+    NameSet in_launch = known;
+    in_launch.insert({"output_width", "output_height"});
+    for (const Argument& picture : pass.arguments) {
+        if (!picture.is_picture()) continue;
+        for (const char* fact : {".width", ".height", ".channels", ".pitch", ".stride", ".offset"}) in_launch.insert(picture.name + fact);
+    }
+    for (Argument& argument : pass.arguments) {
+        auto* numbers = std::get_if<gets::Numbers>(&argument.binding);
+        if (numbers == nullptr) continue;
+        for (Field& field : numbers->fields) {
+            check_all(field.formulas, in_launch);
+            if (field.formulas.size() != 1) continue;
+            field.per_launch = field.per_launch || !std::ranges::all_of(field.formulas[0].names(), [&](const std::string& name) { return known.contains(name); });
+            in_launch.insert(field.name);
+            if (!field.per_launch) known.insert(field.name);
+        }
+    }
+    return in_launch;
+}
+
+void check_formulas(Pass& pass, NameSet& known) {
+    const NameSet in_launch = check_numbers(pass, known);
+    for (const Argument& argument : pass.arguments) {
+        if (const auto* table = argument.as<gets::Table>()) {
+            check_all(table->lengths, in_launch);
+            check_names(table->entry, in_launch, "i");
+        }
+        if (const auto* buffer = argument.as<gets::Buffer>()) check_all(buffer->lengths, in_launch);
+        if (const auto* local = argument.as<gets::Local>()) check_all(local->lengths, in_launch);
+        if (const auto* picture = argument.as<gets::Picture>()) {
+            NameSet with_own = known;
+            with_own.insert({argument.name + ".width", argument.name + ".height"});
+            for (const auto& formula : {picture->format.pitch, picture->format.stride, picture->format.offset}) {
+                if (formula) check_names(*formula, with_own);
+            }
+        }
+    }
+    for (const auto& formula : {pass.when, pass.depth}) {
+        if (formula) check_names(*formula, known);
+    }
+    for (const auto& shape : {pass.size, pass.item, pass.group}) {
+        if (shape) check_all({shape->x, shape->y}, known);
+    }
+    check_all(pass.global, in_launch);
+    check_all(pass.local, in_launch);
+}
+
+/// One that a later pass takes is not shown unasked.
+void hide_working_buffers(Filter& filter) {
+    std::map<std::string, int> uses;
+    for (const bool counts : {true, false}) {
+        for (Pass& pass : filter.passes) {
+            for (Argument& argument : pass.arguments) {
+                auto* buffer = std::get_if<gets::Buffer>(&argument.binding);
+                if (buffer != nullptr && counts) ++uses[buffer->name];
+                if (buffer != nullptr && !counts && uses[buffer->name] > 1 && buffer->shown == gets::Buffer::Shown::IfSmall)
+                    buffer->shown = gets::Buffer::Shown::Never;
+            }
+        }
+    }
+}
+
+void check_outputs(const Filter& filter, std::size_t index) {
+    const Pass& pass = filter.passes[index];
+    const auto later = std::span(filter.passes).subspan(index + 1);
+    const bool leaves_buffer = std::ranges::any_of(pass.arguments, [](const Argument& a) { return a.as<gets::Buffer>() != nullptr; });
+    if (pass.result() == nullptr && !(later.empty() ? pass.shows_array() : leaves_buffer))
+        throw Error(fmt::format("{} needs an output: a write_only image2d_t, an Output, or an array that it writes. If it has one, "
+                                "say so, as with --bind 'NAME=@output @rgba' or --bind 'NAME=[256] @output'", pass.name));
+    if (std::ranges::all_of(later, [](const Pass& next) { return next.when || next.result() == nullptr; })) return;
+    for (const Argument& output : pass.arguments) {
+        const auto* picture = output.as<gets::Picture>();
+        if (!output.is_output() || picture->format.plane || std::ranges::any_of(later, [&](const Pass& next) { return next.reads(picture->name); })) continue;
+        throw Error(fmt::format("no later pass reads '{0}'; give that name to one of its inputs, or declare one as @as({0})", picture->name));
+    }
+}
+
+}  // namespace
+
+void check_passes(Filter& filter, std::span<const std::string> places, Dialect dialect) {
+    hide_working_buffers(filter);
+    NameSet known = filter_names(filter);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        reporting_at(places[i], [&] {
+            check_formulas(filter.passes[i], known);
+            if (i + 1 == places.size() && filter.reach) check_names(*filter.reach, known);
+            if (dialect == Dialect::Filter) check_outputs(filter, i);
+        });
+    }
+}
+
+}  // namespace klens

@@ -1,0 +1,73 @@
+#include "syntax/requests.hpp"
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+
+#include <sstream>
+
+#include "syntax/record_fields.hpp"
+
+namespace klens {
+
+KLENS_FIELDS(TextSpan, begin, end)
+KLENS_FIELDS(Comment, text, place)
+KLENS_FIELDS(ArgumentType, kind, text, record, comments, may_read, may_write, image, adapts)
+KLENS_FIELDS(Usage, read, written, indexed, by_place, straight, swapped, scaled, as_integers)
+KLENS_FIELDS(ArgumentOutline, name, place, text, type, comment, usage)
+KLENS_FIELDS(KernelOutline, name, place, description, comments, arguments, is_valid, required_group, text, body,
+             signature_end, code, helper_code)
+KLENS_FIELDS(CommentedMacro, name, content, comment, text)
+KLENS_FIELDS(Outline, kernels, tuned_macros, macro_values, errors, undefined, needs_version_2, integer_images,
+             device_macros, declared_names, macro_names, names_its_arguments)
+KLENS_FIELDS(SourceFile, path, text)
+KLENS_FIELDS(SourceRequest, files, folders)
+KLENS_FIELDS(ResolvedSource, text, sought)
+KLENS_FIELDS(OutlineRequest, source, definitions, standard, kernels, declarations, device, opposite)
+KLENS_FIELDS(ReaderReply, failure, source, outline)
+
+namespace {
+
+template <typename Message>
+std::string serialized(const Message& message) {
+    std::ostringstream stream;
+    cereal::BinaryOutputArchive{stream}(message);
+    return std::move(stream).str();
+}
+
+template <typename Message>
+Message deserialized(std::string_view bytes) {
+    std::istringstream stream{std::string(bytes)};
+    Message message;
+    cereal::BinaryInputArchive{stream}(message);
+    return message;
+}
+
+}  // namespace
+
+std::string to_bytes(const ReaderRequest& request) {
+    return serialized(request);
+}
+
+std::string to_bytes(const ReaderReply& reply) {
+    return serialized(reply);
+}
+
+ReaderRequest request_from_bytes(std::string_view bytes) {
+    return deserialized<ReaderRequest>(bytes);
+}
+
+ReaderReply reply_from_bytes(std::string_view bytes) {
+    return deserialized<ReaderReply>(bytes);
+}
+
+std::string with_length(std::string_view message) {
+    const std::uint64_t length = message.size();
+    return std::string(reinterpret_cast<const char*>(&length), sizeof length).append(message);
+}
+
+}  // namespace klens
