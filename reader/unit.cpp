@@ -33,6 +33,7 @@ TextSpan span_from(CXSourceRange range) {
     return {offset_of(clang_getRangeStart(range)), offset_of(clang_getRangeEnd(range))};
 }
 
+/// Compare these by address: clang_File_isEqual() cannot tell files apart that are not on disk.
 CXFile file_of(CXSourceLocation location) {
     CXFile file = nullptr;
     clang_getFileLocation(location, &file, nullptr, nullptr, nullptr);
@@ -67,7 +68,11 @@ Unit::Unit(std::string source, const std::string& prelude, const std::string& st
     for (const CXCursor& cursor : children_of(clang_getTranslationUnitCursor(handle()))) {
         const bool is_use = cursor.kind == CXCursor_MacroExpansion;
         if ((!is_use && clang_isDeclaration(cursor.kind) == 0) ||
-            clang_File_isEqual(file_of(clang_getCursorLocation(cursor)), file_) == 0)
+            file_of(clang_getCursorLocation(cursor)) != file_)
+            continue;
+        // clang declares a built-in function where it is first called.
+        if (cursor.kind == CXCursor_FunctionDecl &&
+            clang_equalLocations(clang_getCursorLocation(cursor), clang_getRangeStart(clang_getCursorExtent(cursor))) != 0)
             continue;
         if (!is_use) {
             declarations_.push_back(cursor);
@@ -95,7 +100,7 @@ std::optional<std::size_t> Unit::spelled_at(CXSourceLocation location) const {
     clang_tokenize(handle(), clang_getRange(location, location), &tokens, &count);
     if (count != 0) location = clang_getTokenLocation(handle(), tokens[0]);
     clang_disposeTokens(handle(), tokens, count);
-    if (count == 0 || clang_File_isEqual(file_of(location), file_) == 0) return std::nullopt;
+    if (count == 0 || file_of(location) != file_) return std::nullopt;
     return offset_of(location);
 }
 

@@ -16,7 +16,8 @@ using Kernels = std::vector<const KernelOutline*>;
 
 /// With what to do about the names that it missed.
 std::string compiler_errors(const Outline& outline) {
-    return join(outline.errors, "\n") + (outline.undefined.empty() ? "" : '\n' + undefined_names_hint(outline.undefined));
+    const bool has_size_t = std::ranges::any_of(outline.errors, [](const std::string& error) { return error.ends_with("type of a kernel parameter"); });
+    return join(outline.errors, "\n") + (has_size_t ? "\nOpenCL forbids size_t and bool there; make it a uint" : "") + (outline.undefined.empty() ? "" : '\n' + undefined_names_hint(outline.undefined));
 }
 
 bool is_marked_as_pass(const KernelOutline& kernel) {

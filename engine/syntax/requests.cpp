@@ -1,6 +1,6 @@
 #include "syntax/requests.hpp"
 
-#include <cereal/archives/binary.hpp>
+#include <cereal/archives/portable_binary.hpp>
 #include <cereal/types/array.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
@@ -32,10 +32,11 @@ KLENS_FIELDS(ReaderReply, failure, source, outline)
 
 namespace {
 
+// The worker's protocol has overloads of its own for cereal's plain binary archives.
 template <typename Message>
 std::string serialized(const Message& message) {
     std::ostringstream stream;
-    cereal::BinaryOutputArchive{stream}(message);
+    cereal::PortableBinaryOutputArchive{stream}(message);
     return std::move(stream).str();
 }
 
@@ -43,7 +44,7 @@ template <typename Message>
 Message deserialized(std::string_view bytes) {
     std::istringstream stream{std::string(bytes)};
     Message message;
-    cereal::BinaryInputArchive{stream}(message);
+    cereal::PortableBinaryInputArchive{stream}(message);
     return message;
 }
 

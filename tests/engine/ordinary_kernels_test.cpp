@@ -120,7 +120,7 @@ TEST_CASE("arrays of single numbers hold as many channels as the kernel's indice
           "b[i] = convert_uchar4((int4)(m[0] + m[1] * convert_int3(a[i].xyz), 255));", negative);
     CHECK_THROWS_WITH(
         stage_from_text("kernel void k(global float* in, global float* out, global float* weights) {}"),
-        MENTIONS("argument 'weights'") && MENTIONS("//: (1 2 1; 2 4 2; 1 2 1) @matrix"));
+        MENTIONS("argument 'weights'") && MENTIONS("--bind 'weights=(1 2 1; 2 4 2; 1 2 1) @matrix'"));
 }
 
 TEST_CASE("numbers of every type become settings", "[pipeline]") {
@@ -172,13 +172,13 @@ TEST_CASE("a build error has the file, the line and its text", "[pipeline]") {
 
 TEST_CASE("what a host program would have supplied is asked for", "[pipeline]") {
     CHECK_THROWS_WITH(stage_from_text("kernel void k(write_only image2d_t dst, size_t n) {}"),
-                      MENTIONS("'n'") && MENTIONS("make it a uint"));
+                      MENTIONS("mine.cl:1:") && MENTIONS("make it a uint"));
     CHECK_THROWS_WITH(
         Runner(test_context())
             .apply(patchy_picture({2, 2}),
                    {stage_from_text(
                        "kernel void k(write_only image2d_t dst) { write_imagef(dst, 0, MASK_SIZE); }")}),
-        MENTIONS("put #define MASK_SIZE"));
+        MENTIONS("-D MASK_SIZE=VALUE"));
 }
 
 TEST_CASE("a copy of any built-in stands alone, and says the same of itself", "[filter]") {

@@ -111,9 +111,9 @@ TEST_CASE("conversions are planned only where forms differ", "[plan]") {
     CHECK(commands_of(planned(task_for({image}))) == "fill k");
     CHECK(commands_of(planned(task_for({image, image}, {9, 9}, Form::Cpu))) ==
           "buffer_to_image fill k fill k image_to_buffer");
-    CHECK(commands_of(planned(task_for({array, array}))) == "to_uchar4 fill k fill k from_uchar4");
+    CHECK(commands_of(planned(task_for({array, array}))) == "to_array fill k fill k from_array");
     CHECK(commands_of(planned(task_for({image, array}, {9, 9}, Form::Cpu))) ==
-          "buffer_to_image fill k image_to_buffer to_uchar4 fill k from_uchar4");
+          "buffer_to_image fill k image_to_buffer to_array fill k from_array");
 
     Task onto_texture = task_for(chain_of({"gray"}), {9, 9}, Form::Cpu);
     onto_texture.target_form = Form::Gpu;
