@@ -25,7 +25,8 @@ target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
     PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
             PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
-target_compile_definitions(klens_core PRIVATE KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
+target_compile_definitions(klens_core PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+    KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
 klens_embed(klens_core assets *.png *.css *.js)
 

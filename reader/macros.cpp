@@ -14,21 +14,24 @@ namespace {
 constexpr std::string_view probe_prefix = "klens_value_";
 
 bool may_be_of_device(std::string_view name) {
-    return name == "KLENS_CPU" || name.starts_with("__") || name.starts_with("cl_") || name.starts_with("CL_VERSION") ||
-           name.starts_with("FP_FAST_") || name.starts_with("POCL");
+    return name == "KLENS_CPU" || name.starts_with("__") || name.starts_with("cl_") ||
+           name.starts_with("CL_VERSION") || name.starts_with("FP_FAST_") || name.starts_with("POCL");
 }
 
 void add_names(std::string_view text, std::set<std::string>& names) {
     for (const std::string_view word : words_of(text, " \t\n()[]{},;+-*/^<>=!&|?:")) {
-        const bool is_name = std::ranges::all_of(word, [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); });
+        const bool is_name = std::ranges::all_of(
+            word, [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); });
         if (is_name && (word[0] < '0' || word[0] > '9')) names.emplace(word);
     }
 }
 
 CommentedMacro commented_macro(const Token& comment, std::span<const Directive> directives) {
     CommentedMacro macro{.comment = {std::string(annotation_in(comment).value())}, .text = comment.span};
-    const auto directive = std::ranges::find(directives, comment.span.begin, [](const Directive& d) { return d.span.end; });
-    if (directive == directives.end() || directive->word(0) != "define" || directive->words.size() < 3) return macro;
+    const auto directive =
+        std::ranges::find(directives, comment.span.begin, [](const Directive& d) { return d.span.end; });
+    if (directive == directives.end() || directive->word(0) != "define" || directive->words.size() < 3)
+        return macro;
     macro.name = directive->word(1);
     macro.text.begin = directive->words[2].span.begin;
     for (const Token& word : std::span(directive->words).subspan(2)) macro.value += word.text;
@@ -52,17 +55,23 @@ MacroSurvey::MacroSurvey(const OutlineRequest& request, std::span<const Token> t
         if (command == "define") defined.emplace(directive.word(1));
         if (!command.starts_with("if") && !command.starts_with("elif")) continue;
         for (const Token& word : directive.words) {
-            if (may_be_of_device(word.text)) of_device.emplace(word.text);
+            if (word.kind == CXToken_Identifier && &word != directive.words.data() && word.text != "defined")
+                (may_be_of_device(word.text) ? of_device : options).emplace(word.text);
         }
     }
-    std::erase_if(of_device, [&](const std::string& name) {
+    const auto is_settled = [&](const std::string& name) {
         return defined.contains(name) || name.starts_with("__has_") ||
                request.definitions.find("#define " + name + ' ') != std::string::npos;
+    };
+    std::erase_if(of_device, is_settled);
+    std::erase_if(options, [&](const std::string& name) {
+        return is_settled(name) || name.starts_with("KLENS_") || name == "LANES";
     });
     add_names(request.declarations, mentioned);
     for (const TextSpan& span : own) {
         for (const Token& token : tokens_within(tokens, span)) {
-            if (token.text.starts_with("KLENS_FIXED_") || token.text.starts_with("KLENS_BITS_")) of_arguments.emplace(token.text);
+            if (token.text.starts_with("KLENS_FIXED_") || token.text.starts_with("KLENS_BITS_"))
+                of_arguments.emplace(token.text);
             const auto text = annotation_in(token);
             if (text) add_names(*text, mentioned);
             if (text && text->starts_with("@tune")) tuned.push_back(commented_macro(token, directives));
@@ -77,8 +86,9 @@ std::string prelude_for(const OutlineRequest& request, const MacroSurvey& survey
         "typedef read_only image2d_t {};\ntypedef write_only image2d_t {};\n",
         input_type, output_type);
     if (request.source.find("KLENS_") != std::string::npos) {
-        text += "#define KLENS_CPU 0\n#define KLENS_DEPTH 8\n#define KLENS_OPAQUE 0\n#define KLENS_ITEM_X 1\n"
-                "#define KLENS_ITEM_Y 1\n#define KLENS_WRITES_BYTES 1\n";
+        text +=
+            "#define KLENS_CPU 0\n#define KLENS_DEPTH 8\n#define KLENS_OPAQUE 0\n#define KLENS_ITEM_X 1\n"
+            "#define KLENS_ITEM_Y 1\n#define KLENS_WRITES_BYTES 1\n";
     }
     // Their values are not known yet. As enumerators they compile, and still count as undefined.
     for (const std::string& name : survey.of_arguments) text += fmt::format("enum {{ {} = 8 }};\n", name);

@@ -11,10 +11,11 @@ namespace klens {
 struct MacroSurvey {
     MacroSurvey(const OutlineRequest& request, std::span<const Token> tokens);
 
-    std::set<std::string> defined;   ///< Outside klens.h, as is the rest.
-    std::set<std::string> of_device;  ///< Those that it asks about, which a driver or the form may define.
+    std::set<std::string> defined;       ///< Outside klens.h, as is the rest.
+    std::set<std::string> of_device;     ///< Those that it asks about, which a driver or the form may define.
+    std::set<std::string> options;       ///< The others that it asks about, and nothing defines.
     std::set<std::string> of_arguments;  ///< KLENS_FIXED_ and KLENS_BITS_ names.
-    std::set<std::string> mentioned;  ///< Words of comments and declarations, which may be macros.
+    std::set<std::string> mentioned;     ///< Words of comments and declarations, which may be macros.
     std::vector<CommentedMacro> tuned;
 };
 

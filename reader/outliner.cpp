@@ -31,7 +31,8 @@ std::string with_images_in_cpu_form(std::string source) {
         for (std::size_t at = source.find(end); at != std::string::npos; at = source.find(end, at)) {
             const std::size_t start = source.rfind('\n', at) + 1;
             const std::size_t length = at + end.size() - 1 - start;
-            source.replace(start, length, fmt::format("{:<{}}", fmt::format("typedef {} {};", type, macro), length));
+            source.replace(start, length,
+                           fmt::format("{:<{}}", fmt::format("typedef {} {};", type, macro), length));
         }
     }
     return source;
@@ -41,11 +42,17 @@ struct Complaints {
     std::vector<std::size_t> offsets;
     std::vector<std::string> messages;
     std::vector<std::string> undefined;
+    std::set<std::string> taken_as_zero;
 
     Complaints(const Unit& unit, std::size_t source_length) {
         for (unsigned i = 0; i < clang_getNumDiagnostics(unit.handle()); ++i) {
             CXDiagnostic diagnostic = clang_getDiagnostic(unit.handle(), i);
-            if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) add(diagnostic, source_length);
+            if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
+                add(diagnostic, source_length);
+            } else if (const std::string text = text_from(clang_getDiagnosticSpelling(diagnostic));
+                       text.ends_with("evaluates to 0")) {
+                taken_as_zero.emplace(words_of(text, "'").front());
+            }
             clang_disposeDiagnostic(diagnostic);
         }
     }
@@ -72,7 +79,8 @@ struct Complaints {
 
 void add_declared_names(CXCursor cursor, std::set<std::string>& names) {
     const std::string name = name_of(cursor);
-    if (!name.empty() && name.find(' ') == std::string::npos && !name.starts_with("klens_value_")) names.insert(name);
+    if (!name.empty() && name.find(' ') == std::string::npos && !name.starts_with("klens_value_"))
+        names.insert(name);
     if (cursor.kind != CXCursor_EnumDecl) return;
     for (const CXCursor& enumerator : children_of(cursor)) names.insert(name_of(enumerator));
 }
@@ -105,11 +113,13 @@ public:
         std::vector<FoundKernel> kernels = find_kernels(unit, tokens_, complaints.offsets);
         outline_.macro_values = macro_values(unit);
         note_names(unit);
-        if (!survey_.of_device.empty() && request_.device.empty() && !request_.opposite) compare_with_opposite(kernels);
+        if (!survey_.of_device.empty() && request_.device.empty() && !request_.opposite)
+            compare_with_opposite(kernels);
 
         std::vector<FoundKernel*> wanted;
         for (FoundKernel& kernel : kernels) {
-            if (request_.kernels.empty() || std::ranges::count(request_.kernels, kernel.outline.name) != 0) wanted.push_back(&kernel);
+            if (request_.kernels.empty() || std::ranges::count(request_.kernels, kernel.outline.name) != 0)
+                wanted.push_back(&kernel);
         }
         read_bodies(wanted, unit, tokens_);
         for (FoundKernel& kernel : kernels) outline_.kernels.push_back(std::move(kernel.outline));
@@ -118,10 +128,15 @@ public:
         complaints.messages.resize(std::min(complaints.messages.size(), most_errors));
         outline_.errors = std::move(complaints.messages);
         outline_.undefined = std::move(complaints.undefined);
+        outline_.options = {survey_.options.begin(), survey_.options.end()};
+        std::ranges::set_intersection(survey_.options, complaints.taken_as_zero,
+                                      std::back_inserter(outline_.taken_as_zero));
         outline_.tuned_macros = survey_.tuned;
-        for (CommentedMacro& macro : outline_.tuned_macros) macro.comment.place = unit.place_of(macro.text.begin);
+        for (CommentedMacro& macro : outline_.tuned_macros)
+            macro.comment.place = unit.place_of(macro.text.begin);
         outline_.integer_images = std::ranges::any_of(tokens_, [&](const Token& token) {
-            const bool is_access = token.text.starts_with("read_image") || token.text.starts_with("write_image");
+            const bool is_access =
+                token.text.starts_with("read_image") || token.text.starts_with("write_image");
             return is_access && token.text.ends_with('i') && !unit.is_skipped(token.span.begin);
         });
         outline_.declared_names = {names_.begin(), names_.end()};
@@ -158,7 +173,8 @@ private:
     void compare_with_opposite(const std::vector<FoundKernel>& kernels) {
         const Unit opposite = compile(true, Unit::Bodies::Skipped);
         note_names(opposite);
-        if (!have_same_signatures(kernels, find_kernels(opposite, tokens_, {})) || macro_values(opposite) != outline_.macro_values)
+        if (!have_same_signatures(kernels, find_kernels(opposite, tokens_, {})) ||
+            macro_values(opposite) != outline_.macro_values)
             outline_.device_macros = {survey_.of_device.begin(), survey_.of_device.end()};
     }
 

@@ -21,12 +21,15 @@ CXUnsavedFile unsaved(const char* name, std::string_view text) {
 
 auto compile(std::vector<CXUnsavedFile> files, std::vector<const char*> options, unsigned flags) {
     static CXIndex index = clang_createIndex(0, 0);
-    options.insert(options.end(), {"--target=spir64", "-nostdinc", "-w", "-ferror-limit=0", "-fno-spell-checking"});
+    options.insert(options.end(), {"--target=spir64", "-nostdinc", "-Wno-everything", "-Wundef",
+                                   "-ferror-limit=0", "-fno-spell-checking"});
     CXTranslationUnit unit = nullptr;
-    clang_parseTranslationUnit2(index, main_file, options.data(), static_cast<int>(options.size()), files.data(),
-                                static_cast<unsigned>(files.size()), flags | CXTranslationUnit_KeepGoing, &unit);
+    clang_parseTranslationUnit2(index, main_file, options.data(), static_cast<int>(options.size()),
+                                files.data(), static_cast<unsigned>(files.size()),
+                                flags | CXTranslationUnit_KeepGoing, &unit);
     if (unit == nullptr) throw Error("the compiler gives up on it");
-    return std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)>(unit, clang_disposeTranslationUnit);
+    return std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)>(unit,
+                                                                               clang_disposeTranslationUnit);
 }
 
 TextSpan span_from(CXSourceRange range) {
@@ -72,7 +75,8 @@ Unit::Unit(std::string source, const std::string& prelude, const std::string& st
             continue;
         // clang declares a built-in function where it is first called.
         if (cursor.kind == CXCursor_FunctionDecl &&
-            clang_equalLocations(clang_getCursorLocation(cursor), clang_getRangeStart(clang_getCursorExtent(cursor))) != 0)
+            clang_equalLocations(clang_getCursorLocation(cursor),
+                                 clang_getRangeStart(clang_getCursorExtent(cursor))) != 0)
             continue;
         if (!is_use) {
             declarations_.push_back(cursor);
@@ -82,7 +86,8 @@ Unit::Unit(std::string source, const std::string& prelude, const std::string& st
         }
     }
     CXSourceRangeList* skipped = clang_getSkippedRanges(handle(), file_);
-    for (const CXSourceRange& range : std::span(skipped->ranges, skipped->count)) skipped_.push_back(span_from(range));
+    for (const CXSourceRange& range : std::span(skipped->ranges, skipped->count))
+        skipped_.push_back(span_from(range));
     clang_disposeSourceRangeList(skipped);
 }
 
@@ -119,7 +124,8 @@ std::vector<Token> tokenize(std::string_view text) {
     // libclang splits only what it has compiled, and this gives it nothing to compile.
     constexpr std::string_view hide = "#if 0\n";
     const std::string hidden = std::string(hide).append(text);
-    const auto unit = compile({unsaved(main_file, hidden)}, {"-x", "c", "-undef"}, CXTranslationUnit_SingleFileParse);
+    const auto unit =
+        compile({unsaved(main_file, hidden)}, {"-x", "c", "-undef"}, CXTranslationUnit_SingleFileParse);
     CXFile file = clang_getFile(unit.get(), main_file);
     CXToken* found = nullptr;
     unsigned count = 0;
@@ -146,7 +152,8 @@ std::vector<Directive> directives_in(std::span<const Token> tokens, std::string_
         for (;; ++i) {
             const std::size_t next = i + 1 < tokens.size() ? tokens[i + 1].span.begin : text.size();
             directive.span.end = line_break_in(text, {tokens[i].span.end, next});
-            if (directive.span.end != next || next == text.size() || tokens[i + 1].text.starts_with("//")) break;
+            if (directive.span.end != next || next == text.size() || tokens[i + 1].text.starts_with("//"))
+                break;
             if (tokens[i + 1].kind != CXToken_Comment) directive.words.push_back(tokens[i + 1]);
         }
     }
@@ -190,7 +197,8 @@ std::size_t offset_of(CXSourceLocation location) {
 
 std::string printed(CXCursor declaration, Unit::Bodies bodies) {
     CXPrintingPolicy policy = clang_getCursorPrintingPolicy(declaration);
-    clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, bodies == Unit::Bodies::Skipped ? 1 : 0);
+    clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput,
+                                     bodies == Unit::Bodies::Skipped ? 1 : 0);
     std::string text = text_from(clang_getCursorPrettyPrinted(declaration, policy));
     clang_PrintingPolicy_dispose(policy);
     return text;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include <thread>
 
 #include "device/build_log.hpp"
@@ -12,18 +11,22 @@ namespace klens {
 namespace {
 
 cl::Sampler make_sampler(const Context& context, SamplerMode mode) {
-    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT, CL_ADDRESS_NONE};
-    return {context.handle, static_cast<cl_bool>(mode.normalized), modes.at(static_cast<std::size_t>(mode.addressing)),
+    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
+                                                      CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT,
+                                                      CL_ADDRESS_NONE};
+    return {context.handle, static_cast<cl_bool>(mode.normalized),
+            modes.at(static_cast<std::size_t>(mode.addressing)),
             static_cast<cl_filter_mode>(mode.linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
 }
 
-/// The driver may take other branches of the source than klens's reader did. It names the arguments only of a program that it
-/// has just built from source.
+/// The driver may take other branches of the source than klens's reader did. It names the arguments only of a
+/// program that it has just built from source.
 void check_signature(const cl::Kernel& kernel, const Variant& variant) {
     std::vector<std::string> expected;
     for (const Argument& argument : variant.pass().arguments) {
         expected.push_back(argument.name);
-        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu) expected.push_back("size_" + argument.name);
+        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu)
+            expected.push_back("size_" + argument.name);
     }
     if (variant.sliced) expected.emplace_back("slice");
     std::vector<std::string> seen(kernel.getInfo<CL_KERNEL_NUM_ARGS>());
@@ -33,12 +36,16 @@ void check_signature(const cl::Kernel& kernel, const Variant& variant) {
         seen[i] = name.data();
     }
     const auto agree = [](const std::string& ours, const std::string& drivers) {
-        return drivers.empty() || drivers == ours || (drivers.starts_with("klens_") && drivers.ends_with(ours));
+        // klens renames some arguments, and PoCL those that share a built-in function's name.
+        return drivers.empty() || drivers == ours || drivers.ends_with('_' + ours);
     };
     if (std::ranges::equal(expected, seen, agree)) return;
     const std::string theirs = std::ranges::count(seen, "") == 0 ? join(seen) : std::to_string(seen.size());
-    throw BuildError(fmt::format("{}: klens reads the arguments of {} as ({}), but the driver has ({}). Its signature may depend on a macro that only the "
-                                 "driver defines; give that with -D", variant.filter->spec_name(), variant.pass().name, join(expected), theirs));
+    throw BuildError(
+        fmt::format("{}: klens reads the arguments of {} as ({}), but the driver has ({}). Its signature may "
+                    "depend on a macro that only the "
+                    "driver defines; give that with -D",
+                    variant.filter->spec_name(), variant.pass().name, join(expected), theirs));
 }
 
 BuiltProgram build_program(const Context& context, const Variant& variant, const KernelName& name) {
@@ -47,7 +54,8 @@ BuiltProgram build_program(const Context& context, const Variant& variant, const
     if (context.options.activity != nullptr) ++context.options.activity->programs_built;
     const bool can_tell_usage = context.device.lists_extension("cl_nv_compiler_options");
     const bool is_version_2 = context.device.handle.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 2");
-    const std::string options = variant.build_options(is_version_2 ? "CL2.0" : "CL3.0") + (can_tell_usage ? " -cl-nv-verbose" : "") +
+    const std::string options = variant.build_options(is_version_2 ? "CL2.0" : "CL3.0") +
+                                (can_tell_usage ? " -cl-nv-verbose" : "") +
                                 (variant.filter->is_built_in() ? "" : " -cl-kernel-arg-info");
     try {
         return {context, variant.source(), options, variant.filter->spec_name()};
@@ -117,15 +125,19 @@ Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound
                               context_.device.is_cpu() && std::exchange(last_sizes_, sizes) != sizes};
         try {
             const auto range = [&](Size size, int layers) {
-                return bound.launch.layers ? cl::NDRange(size.width, size.height, layers) : cl::NDRange(size.width, size.height);
+                return bound.launch.layers ? cl::NDRange(size.width, size.height, layers)
+                                           : cl::NDRange(size.width, size.height);
             };
             const auto [layers, group_layers] = bound.launch.layers.value_or(std::pair(1, 1));
-            queue.enqueueNDRangeKernel(handle_, cl::NullRange, range(global, layers), group ? range(unit, group_layers) : cl::NullRange, nullptr, &enqueued.event);
+            queue.enqueueNDRangeKernel(handle_, cl::NullRange, range(global, layers),
+                                       group ? range(unit, group_layers) : cl::NullRange, nullptr,
+                                       &enqueued.event);
             return enqueued;
         } catch (const cl::Error& error) {
             if (error.err() == CL_INVALID_WORK_GROUP_SIZE && bound.launch.needs_local)
-                throw Error(fmt::format("{} needs work-groups of {}x{}, and {} allows it {} work-items", name_.text(), unit.width, unit.height,
-                                        context_.device.name, info_->work_group_limit));
+                throw Error(fmt::format("{} needs work-groups of {}x{}, and {} allows it {} work-items",
+                                        name_.text(), unit.width, unit.height, context_.device.name,
+                                        info_->work_group_limit));
             // Some drivers refuse a size that their own limit allows.
             if (error.err() != CL_INVALID_WORK_GROUP_SIZE || required_group_ || unit.area() == 1) throw;
             group_limit_ = unit.area() / 2;
@@ -147,7 +159,8 @@ void Kernel::set_arguments(const BoundLaunch& bound, const std::optional<Slice>&
         } else if (const auto* local = std::get_if<binding::Local>(&argument)) {
             handle_.setArg(index, cl::Local(local->bytes));
         } else if (const auto* sampler = std::get_if<binding::Sampler>(&argument)) {
-            if (!samplers_.contains(sampler->mode)) samplers_[sampler->mode] = make_sampler(context_, sampler->mode);
+            if (!samplers_.contains(sampler->mode))
+                samplers_[sampler->mode] = make_sampler(context_, sampler->mode);
             handle_.setArg(index, samplers_[sampler->mode]);
         } else {
             handle_.setArg(index, cl::Buffer());

@@ -26,7 +26,7 @@ struct PixelFormat {
     std::optional<NumberType> element;  ///< Of an array.
     std::string order = "rgba";         ///< In memory; `l` is luma, and `x` unused.
     bool planar = false;
-    Range range{0, 1};  ///< What black and white are stored as.
+    Range range{0, 1};              ///< What black and white are stored as.
     std::optional<Formula> pitch;   ///< From row to row in bytes,
     std::optional<Formula> stride;  ///< or in pixels.
     std::optional<Formula> offset;  ///< In bytes.
@@ -66,9 +66,9 @@ struct Numbers {
 struct Picture {
     std::string name;  ///< An input reads the last output of this name, or else the filter's input.
     bool is_output = false;
-    bool in_place = false;   ///< An output that starts as an input of its name would.
-    bool is_result = false;  ///< Of its pass's outputs, the one that could end the filter.
-    bool compact = false;    ///< It stays within 0 to 1, so 16 bits can hold it.
+    bool in_place = false;                 ///< An output that starts as an input of its name would.
+    bool is_result = false;                ///< Of its pass's outputs, the one that could end the filter.
+    bool compact = false;                  ///< It stays within 0 to 1, so 16 bits can hold it.
     std::optional<std::size_t> parameter;  ///< An input that the user chooses.
     PixelFormat format;
 };
@@ -120,8 +120,8 @@ struct Argument {
     std::string name;
     ArgumentType type;
     TextSpan text;
-    std::variant<gets::Null, gets::Numbers, gets::Picture, gets::Table, gets::Attached, gets::Buffer, gets::Local,
-                 gets::Sampler, gets::Supplied>
+    std::variant<gets::Null, gets::Numbers, gets::Picture, gets::Table, gets::Attached, gets::Buffer,
+                 gets::Local, gets::Sampler, gets::Supplied>
         binding;
     Provenance source = Provenance::Declared;
     bool as_integers = false;  ///< An image that is read or written so.
@@ -155,7 +155,7 @@ struct BindingChoice {
     std::string meaning;
 };
 
-/// For people: how an argument, a struct's field or a launch of a user's file is bound.
+/// For people: how an argument, a struct's field, a launch or a macro of a user's file is bound.
 struct BindingNote {
     std::size_t launch = 0;  ///< In Filter::passes.
     std::string kernel;
@@ -168,6 +168,9 @@ struct BindingNote {
     std::string bound;        ///< What Binds say of it.
     std::string setting;      ///< A value for this settles it too.
     std::vector<BindingChoice> choices;
+
+    /// It belongs to no launch, and a -D settles it.
+    [[nodiscard]] bool is_macro() const { return kernel.empty(); }
 };
 
 }  // namespace klens

@@ -38,22 +38,28 @@ Annotation annotation_of(const LaunchContext& launch, const ArgumentOutline& arg
     return parse_annotation(launch.declaration_of(argument).text);
 }
 
-/// Whether the kernel picks its entries by data, or its name says that it is a table and another picture is there.
+/// Whether the kernel picks its entries by data, or its name says that it is a table and another picture is
+/// there.
 bool is_used_as_table(const KernelOutline& kernel, const ArgumentOutline& array) {
     const auto is_other_picture = [&](const ArgumentOutline& other) {
-        return &other != &array && (is_image_2d(other.type) || (other.usage.by_place && other.usage.written == array.usage.written));
+        return &other != &array && (is_image_2d(other.type) ||
+                                    (other.usage.by_place && other.usage.written == array.usage.written));
     };
     const bool has_other = std::ranges::any_of(kernel.arguments, is_other_picture);
     if (is_named_as_table(array.name) && has_other && !is_named_as_picture(array.name)) return true;
-    const bool knows_places = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& other) { return other.usage.by_place; });
+    const bool knows_places = std::ranges::any_of(
+        kernel.arguments, [](const ArgumentOutline& other) { return other.usage.by_place; });
     if (array.usage.by_place || !knows_places || (!array.usage.read && !array.usage.written)) return false;
-    return is_named_as_table(array.name) || (array.usage.written ? !array.usage.indexed || array.usage.read || !is_named_as_picture(array.name)
-                                                                 : has_other && !is_named_as_picture(array.name));
+    return is_named_as_table(array.name) ||
+           (array.usage.written ? !array.usage.indexed || array.usage.read || !is_named_as_picture(array.name)
+                                : has_other && !is_named_as_picture(array.name));
 }
 
 bool looks_like_picture(const LaunchContext& launch, const ArgumentOutline& array) {
     const std::optional<NumberType> entry = array.type.record.plain();
-    if (array.type.kind != TypeKind::Global || !entry || entry->components > 4 || is_used_as_table(launch.kernel, array)) return false;
+    if (array.type.kind != TypeKind::Global || !entry || entry->components > 4 ||
+        is_used_as_table(launch.kernel, array))
+        return false;
     if (holds_whole_pixels(array.type)) return true;
     if (is_named_as_table(array.name) || has_part(array.name, {"mask", "sum", "temp", "tmp"})) return false;
     if (entry->name() == "int" && unpacks_bytes(launch.code.own)) return true;
@@ -69,21 +75,29 @@ std::string guessed_order(const LaunchContext& launch, const ArgumentOutline& ar
     // What a user has just said of one picture is likely to hold for its like.
     for (const ArgumentOutline& other : launch.kernel.arguments) {
         Annotation said = annotation_of(launch, other);
-        if (!launch.binds.contains(other.name) || other.type.record != array.type.record || !declares_picture(said) || !declares_format(said)) continue;
-        std::erase_if(said.attributes, [](const Attribute& a) { return a.name != "planar" && !declares_format({.attributes = {a}}); });
+        if (!launch.binds.contains(other.name) || other.type.record != array.type.record ||
+            !declares_picture(said) || !declares_format(said))
+            continue;
+        std::erase_if(said.attributes, [](const Attribute& a) {
+            return a.name != "planar" && !declares_format({.attributes = {a}});
+        });
         std::vector<std::string> words;
-        for (const Attribute& a : said.attributes) words.push_back(a.text.empty() ? '@' + a.name : fmt::format("@{}({})", a.name, a.text));
+        for (const Attribute& a : said.attributes)
+            words.push_back(a.text.empty() ? '@' + a.name : fmt::format("@{}({})", a.name, a.text));
         return join(words, " ");
     }
     const NumberType entry = array.type.record.plain().value_or(NumberType{});
-    if (holds_whole_pixels(array.type) || (entry.name() == "int" && unpacks_bytes(launch.code.own))) return "@rgba";
-    const int channels = entry.components > 1 ? entry.components : channels_of(launch.kernel, launch.code.own, array.name);
+    if (holds_whole_pixels(array.type) || (entry.name() == "int" && unpacks_bytes(launch.code.own)))
+        return "@rgba";
+    const int channels =
+        entry.components > 1 ? entry.components : channels_of(launch.kernel, launch.code.own, array.name);
     return std::array{"@gray", "@graya", "@rgb", "@rgba"}.at(std::min(channels, 4) - 1);
 }
 
 bool seems_written(const ArgumentOutline& argument) {
     if (argument.type.kind == TypeKind::Image && !argument.type.may_read) return true;
-    return argument.type.may_write && (argument.usage.written || (is_named_as_output(argument.name) && !argument.usage.read));
+    return argument.type.may_write &&
+           (argument.usage.written || (is_named_as_output(argument.name) && !argument.usage.read));
 }
 
 /// By its declaration, or else its use.
@@ -96,15 +110,19 @@ bool is_output(const LaunchContext& launch, std::size_t index) {
     if (!seems_written(argument)) return false;
     // An input that is used as working memory.
     const auto is_plainer = [&](const ArgumentOutline& other) {
-        return &other != &argument && seems_written(other) && is_named_as_output(other.name) && other.usage.by_place;
+        return &other != &argument && seems_written(other) && is_named_as_output(other.name) &&
+               other.usage.by_place;
     };
-    return !argument.usage.read || !launch.is_last || is_named_as_output(argument.name) || std::ranges::none_of(arguments, is_plainer);
+    return !argument.usage.read || !launch.is_last || is_named_as_output(argument.name) ||
+           std::ranges::none_of(arguments, is_plainer);
 }
 
 std::size_t count_pictures(const LaunchContext& launch, bool outputs) {
     std::size_t count = 0;
     for (std::size_t i = 0; i < launch.kernel.arguments.size(); ++i) {
-        if (holds_picture(launch, i, annotation_of(launch, launch.kernel.arguments[i])) && is_output(launch, i) == outputs) ++count;
+        if (holds_picture(launch, i, annotation_of(launch, launch.kernel.arguments[i])) &&
+            is_output(launch, i) == outputs)
+            ++count;
     }
     return count;
 }
@@ -118,23 +136,30 @@ bool has_picture(std::span<const Pass> passes, std::string_view name, bool outpu
     });
 }
 
-void propose_for_input(const LaunchContext& launch, const std::string& name, const Annotation& declared, Proposal& proposal) {
+void propose_for_input(const LaunchContext& launch, const std::string& name, const Annotation& declared,
+                       Proposal& proposal) {
     const std::vector<Pass>& earlier = launch.filter.passes;
     if (has_picture(earlier, name, true) || has_picture(earlier, name, false)) return;
     const auto reads_input = [](const Argument& other) {
         return other.is_input() && !other.parameter() && !other.as<gets::Picture>()->format.plane;
     };
     const bool is_further = std::ranges::any_of(launch.pass.arguments, reads_input) ||
-                            std::ranges::any_of(earlier, [&](const Pass& pass) { return std::ranges::any_of(pass.arguments, reads_input); });
-    const bool is_plane = std::ranges::any_of(declared.attributes, [](const Attribute& a) { return a.name.size() == 1 || a.name == "uv"; });
-    if (is_plane || (!is_further && earlier.empty() && !has_part(name, {"prev"}))) return;
+                            std::ranges::any_of(earlier, [&](const Pass& pass) {
+                                return std::ranges::any_of(pass.arguments, reads_input);
+                            });
+    const bool is_plane = std::ranges::any_of(
+        declared.attributes, [](const Attribute& a) { return a.name.size() == 1 || a.name == "uv"; });
+    if (is_plane ||
+        (!is_further && std::ranges::none_of(earlier, &Pass::result) && !has_part(name, {"prev"})))
+        return;
     proposal.add(is_further && launch.is_only ? "@picture" : "@input", Guessed);
 }
 
 void propose_for_output(const LaunchContext& launch, const ArgumentOutline& argument, Proposal& proposal) {
     const bool is_array = argument.type.kind != TypeKind::Image;
-    const bool starts_as_input = is_array ? count_pictures(launch, false) == 0 && (launch.is_only || argument.usage.read)
-                                          : argument.type.may_read && argument.usage.read;
+    const bool starts_as_input =
+        is_array ? count_pictures(launch, false) == 0 && (launch.is_only || argument.usage.read)
+                 : argument.type.may_read && argument.usage.read;
     const bool reads_unwritten = argument.usage.read && !starts_as_input;
     const bool is_proved = argument.usage.written || !argument.type.may_read;
     proposal.add(starts_as_input ? "@inout" : "@output", is_proved && !reads_unwritten ? Inferred : Guessed);
@@ -150,12 +175,15 @@ const Argument* array_before(const LaunchContext& launch, std::size_t back) {
 
 /// OpenCV's way: a pointer to bytes, then NAME_step and NAME_offset.
 std::string array_fact(const LaunchContext& launch, std::string_view name) {
-    const auto is_step = [](std::string_view word) { return word.size() > 4 && (lowercase(word).ends_with("step") || has_part(word, {"linesize"})); };
+    const auto is_step = [](std::string_view word) {
+        return word.size() > 4 && (lowercase(word).ends_with("step") || has_part(word, {"linesize"}));
+    };
     const Argument* array = array_before(launch, 1);
     if (array != nullptr && is_step(name) && array->type.record.bytes == 1) return array->name + ".pitch";
     if (array != nullptr && measure_named(name, 1) == Measure::Pitch) return array->name + ".stride";
     array = array_before(launch, 2);
-    if (array != nullptr && lowercase(name).ends_with("offset") && is_step(launch.pass.arguments.back().name) && array->type.record.bytes == 1)
+    if (array != nullptr && lowercase(name).ends_with("offset") &&
+        is_step(launch.pass.arguments.back().name) && array->type.record.bytes == 1)
         return array->name + ".offset";
     return "";
 }
@@ -166,10 +194,13 @@ std::string measure_formula(const LaunchContext& launch, std::string_view name, 
     const Measure measure = measure_named(name, components);
     // Beside `width`, a `w` is something else.
     const auto spells_it_out = [&](const ArgumentOutline& other) {
-        return other.name.size() > 2 && other.name.find('_') == std::string::npos && !has_part(other.name, {"src", "dst", "in", "out"}) &&
+        return other.name.size() > 2 && other.name.find('_') == std::string::npos &&
+               !has_part(other.name, {"src", "dst", "in", "out"}) &&
                measure_named(other.name, components) == measure;
     };
-    if (name.size() <= 2 && measure != Measure::Channels && measure != Measure::Area && std::ranges::any_of(arguments, spells_it_out)) return "";
+    if (name.size() <= 2 && measure != Measure::Channels && measure != Measure::Area &&
+        std::ranges::any_of(arguments, spells_it_out))
+        return "";
     const std::string side = is_named_as_output(name) && !launch.is_sized_in_source ? "output" : "input";
     const auto is_array = [](const ArgumentOutline& other) { return other.type.kind == TypeKind::Global; };
     const bool has_arrays = std::ranges::any_of(arguments, is_array);
@@ -179,7 +210,9 @@ std::string measure_formula(const LaunchContext& launch, std::string_view name, 
         case Measure::Height: return side + "_height";
         case Measure::Size: return fmt::format("({0}_width, {0}_height)", side);
         // To a kernel over images, or in two dimensions, a size is more likely that of a window.
-        case Measure::Area: return has_arrays && coverage_of(launch.code) == Coverage::Pixels ? "input_width * input_height" : "";
+        case Measure::Area:
+            return has_arrays && coverage_of(launch.code) == Coverage::Pixels ? "input_width * input_height"
+                                                                              : "";
         case Measure::Channels:
         case Measure::None: break;
     }
@@ -189,7 +222,8 @@ std::string measure_formula(const LaunchContext& launch, std::string_view name, 
         const Annotation declared = annotation_of(launch, arguments[i]);
         if (!is_array(arguments[i]) || !holds_picture(launch, i, declared)) continue;
         if (declares_format(declared)) return arguments[i].name + ".channels";
-        if (formula == "1" || guessed_order(launch, arguments[i]) != "@gray") formula = arguments[i].name + ".channels";
+        if (formula == "1" || guessed_order(launch, arguments[i]) != "@gray")
+            formula = arguments[i].name + ".channels";
     }
     return formula;
 }
@@ -199,7 +233,9 @@ Usage picture_usage(const LaunchContext& launch, bool outputs) {
     Usage all;
     for (std::size_t i = 0; i < launch.kernel.arguments.size(); ++i) {
         const ArgumentOutline& argument = launch.kernel.arguments[i];
-        if (argument.type.adapts || !holds_picture(launch, i, annotation_of(launch, argument)) || is_output(launch, i) != outputs) continue;
+        if (argument.type.adapts || !holds_picture(launch, i, annotation_of(launch, argument)) ||
+            is_output(launch, i) != outputs)
+            continue;
         all.straight = all.straight || argument.usage.straight;
         all.swapped = all.swapped || argument.usage.swapped;
         all.scaled = all.scaled || argument.usage.scaled;
@@ -217,15 +253,15 @@ void propose_items(const LaunchContext& launch, bool turns, LaunchProposal& prop
     } else if (found == Coverage::Grid || pass.size) {
         return;
     }
-    if (proposal.coverage == Coverage::Grid && (found == Coverage::Grid || turns) && !launch.code.mentions({"get_work_dim"}) &&
-        !uses_third_axis(launch.code.all))
+    if (proposal.coverage == Coverage::Grid && (found == Coverage::Grid || turns) &&
+        !launch.code.mentions({"get_work_dim"}) && !uses_third_axis(launch.code.all))
         return;
-    constexpr std::array<std::pair<const char*, const char*>, 5> launches{{
-        {"output_width, output_height", "is launched once for each pixel, in two dimensions"},
-        {"output_height, output_width", "is launched with rows first"},
-        {"output_width * output_height", "is launched once for each pixel, in one dimension"},
-        {"output_height", "is launched once for each row"},
-        {"output_width", "is launched once for each column"}}};
+    constexpr std::array<std::pair<const char*, const char*>, 5> launches{
+        {{"output_width, output_height", "is launched once for each pixel, in two dimensions"},
+         {"output_height, output_width", "is launched with rows first"},
+         {"output_width * output_height", "is launched once for each pixel, in one dimension"},
+         {"output_height", "is launched once for each row"},
+         {"output_width", "is launched once for each column"}}};
     const auto [axes, reason] = launches.at(static_cast<std::size_t>(proposal.coverage));
     proposal.attributes.add(fmt::format("@global({})", axes), Guessed);
     proposal.reasons.emplace_back(reason);
@@ -243,7 +279,8 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
     const std::string_view name = std::string_view(whole).substr(whole.rfind('.') + 1);
     const bool is_whole = member.type.scalar != Scalar::Float;
     if ((name == "width" || name == "height") && member.type.components == 1) {
-        const bool is_clear = member.path.empty() && is_whole && (!launch.pass.size || launch.is_sized_in_source);
+        const bool is_clear =
+            member.path.empty() && is_whole && (!launch.pass.size || launch.is_sized_in_source);
         return {fmt::format("= input_{}", name), is_clear ? Inferred : Guessed};
     }
     if (is_whole && launch.dialect == Dialect::Filter) {
@@ -251,7 +288,8 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
         if (formula.empty()) formula = measure_formula(launch, name, member.type.components);
         if (!formula.empty()) return {"= " + formula, Guessed};
     }
-    if (member.path.empty() && is_among(name, {"index", "frame", "time"})) return {name == "time" ? "0 @seconds" : "0 @frames", Guessed};
+    if (member.path.empty() && is_among(name, {"index", "frame", "time"}))
+        return {name == "time" ? "0 @seconds" : "0 @frames", Guessed};
     // 1 is harmless as a factor, a divisor and a radius.
     return {"1", Guessed};
 }
@@ -259,15 +297,20 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
 bool holds_picture(const LaunchContext& launch, std::size_t argument, const Annotation& declared) {
     const ArgumentOutline& outline = launch.kernel.arguments[argument];
     const TypeKind kind = outline.type.kind;
-    if ((kind != TypeKind::Image && kind != TypeKind::Global && kind != TypeKind::Constant) || declares_memory(declared)) return false;
+    if ((kind != TypeKind::Image && kind != TypeKind::Global && kind != TypeKind::Constant) ||
+        declares_memory(declared))
+        return false;
     if (declares_picture(declared)) return true;
     if (kind == TypeKind::Image) return is_image_2d(outline.type);
     const auto renamed = std::ranges::find(declared.attributes, "as", &Attribute::name);
-    if (has_picture(launch.filter.passes, renamed != declared.attributes.end() ? renamed->text : outline.name, true)) return true;
+    if (has_picture(launch.filter.passes, renamed != declared.attributes.end() ? renamed->text : outline.name,
+                    true))
+        return true;
     return launch.dialect == Dialect::Filter && looks_like_picture(launch, outline);
 }
 
-Proposal propose_picture(const LaunchContext& launch, std::size_t argument, const std::string& name, const Annotation& declared) {
+Proposal propose_picture(const LaunchContext& launch, std::size_t argument, const std::string& name,
+                         const Annotation& declared) {
     const ArgumentOutline& outline = launch.kernel.arguments[argument];
     Proposal proposal{.source = declared.attributes.empty() ? Inferred : Declared};
     const bool has_direction = std::ranges::any_of(declared.attributes, [](const Attribute& a) {
@@ -280,26 +323,30 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
     } else if (!has_direction && launch.dialect == Dialect::Filter) {
         propose_for_input(launch, name, declared, proposal);
         // An image may be a table as well.
-        if (proposal.declaration.empty() && is_named_as_table(outline.name) && !outline.usage.by_place && !outline.type.adapts &&
-            !has_picture(launch.filter.passes, name, true))
+        if (proposal.declaration.empty() && is_named_as_table(outline.name) && !outline.usage.by_place &&
+            !outline.type.adapts && !has_picture(launch.filter.passes, name, true))
             proposal.add("@input", Guessed);
     }
     if (proposal.source == Inferred && !declared.attributes.empty()) proposal.source = Declared;
-    if (outline.type.kind != TypeKind::Image && !declares_format(declared)) proposal.add(guessed_order(launch, outline), Guessed);
+    if (outline.type.kind != TypeKind::Image && !declares_format(declared))
+        proposal.add(guessed_order(launch, outline), Guessed);
 
     const bool has_result = std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& other) {
         const Annotation said = annotation_of(launch, other);
         return said.has("result") || said.has("y") || said.has("r") || said.has("u") || said.has("uv");
     });
-    if (launch.is_last && is_output(launch, argument) && !has_result && launch.pass.result() == nullptr && count_pictures(launch, true) > 1)
+    if (launch.is_last && is_output(launch, argument) && !has_result && launch.pass.result() == nullptr &&
+        count_pictures(launch, true) > 1)
         proposal.add("@result", Guessed);
     return proposal;
 }
 
 Proposal propose_size(const LaunchContext& launch) {
-    const bool is_declared = launch.pass.size || std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& argument) {
-        return annotation_of(launch, argument).has("size");
-    });
+    const bool is_declared =
+        launch.pass.size ||
+        std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& argument) {
+            return annotation_of(launch, argument).has("size");
+        });
     if (is_declared || launch.dialect == Dialect::Engine || count_pictures(launch, true) == 0) return {};
     const Usage reads = picture_usage(launch, false);
     const Usage writes = picture_usage(launch, true);
@@ -316,7 +363,8 @@ LaunchProposal propose_launch(const LaunchContext& launch, const Proposal& size)
     LaunchProposal proposal{size};
     const bool turns = size.declaration.starts_with("@size(input_height");
     if (size.source == Guessed)
-        proposal.reasons.emplace_back(turns ? "swaps rows and columns, so that its result is turned" : "has a result of the input's size");
+        proposal.reasons.emplace_back(turns ? "swaps rows and columns, so that its result is turned"
+                                            : "has a result of the input's size");
     if (pass.adapts() || launch.dialect == Dialect::Engine) return proposal;
     if (pass.global.empty() && !pass.item) propose_items(launch, turns, proposal);
     if (pass.knows_groups && pass.local.empty() && !pass.group) {
@@ -324,8 +372,9 @@ LaunchProposal propose_launch(const LaunchContext& launch, const Proposal& size)
         const bool is_flat = proposal.coverage > Coverage::Transposed || pass.global.size() == 1;
         const Size shown = proposal.group.value_or(is_flat ? Size{64, 1} : Size{16, 16});
         proposal.attributes.add(fmt::format("@local({}, {})", shown.width, shown.height), Guessed);
-        proposal.reasons.push_back(proposal.group ? fmt::format("needs work-groups of {}x{}", shown.width, shown.height)
-                                                  : "works with any work-group that the driver chooses");
+        proposal.reasons.push_back(proposal.group
+                                       ? fmt::format("needs work-groups of {}x{}", shown.width, shown.height)
+                                       : "works with any work-group that the driver chooses");
     }
     return proposal;
 }

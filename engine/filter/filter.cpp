@@ -14,10 +14,22 @@ namespace {
 
 using Kernels = std::vector<const KernelOutline*>;
 
+std::string options_hint(const Outline& outline) {
+    if (outline.options.empty()) return "";
+    return fmt::format(
+        "\nIts conditionals ask about {}. If its host program defines some of those, give them too with -D",
+        join(outline.options));
+}
+
 /// With what to do about the names that it missed.
 std::string compiler_errors(const Outline& outline) {
-    const bool has_size_t = std::ranges::any_of(outline.errors, [](const std::string& error) { return error.ends_with("type of a kernel parameter"); });
-    return join(outline.errors, "\n") + (has_size_t ? "\nOpenCL forbids size_t and bool there; make it a uint" : "") + (outline.undefined.empty() ? "" : '\n' + undefined_names_hint(outline.undefined));
+    const bool has_size_t = std::ranges::any_of(outline.errors, [](const std::string& error) {
+        return error.ends_with("type of a kernel parameter");
+    });
+    return join(outline.errors, "\n") +
+           (has_size_t ? "\nOpenCL forbids size_t and bool there; make it a uint" : "") +
+           (outline.undefined.empty() ? options_hint(outline)
+                                      : '\n' + undefined_names_hint(outline.undefined));
 }
 
 bool is_marked_as_pass(const KernelOutline& kernel) {
@@ -31,31 +43,42 @@ Kernels select_passes(Filter& filter) {
     std::vector<std::string> names;
     for (const KernelOutline& kernel : outline.kernels) names.push_back(kernel.name);
     if (names.empty())
-        throw Error(outline.errors.empty() ? fmt::format("{} has no kernel; write one as 'kernel void name(...)'", path) : compiler_errors(outline));
+        throw Error(outline.errors.empty()
+                        ? fmt::format("{} has no kernel; write one as 'kernel void name(...)'{}", path,
+                                      options_hint(outline))
+                        : compiler_errors(outline));
 
     std::vector<std::string> wanted = filter.recipe.launches;
-    if (wanted.empty() && names.size() > 1 && std::ranges::none_of(outline.kernels, is_marked_as_pass)) filter.kernels = names;
+    if (wanted.empty() && names.size() > 1 && std::ranges::none_of(outline.kernels, is_marked_as_pass))
+        filter.kernels = names;
     if (!filter.kernel.empty()) wanted = {filter.kernel};
     if (wanted.empty() && !filter.kernels.empty())
-        throw SeveralKernels(fmt::format("{} has the kernels {}. Choose one, as in {}:kernel={}, or put '//: @pass' above each one that should run",
-                                         path, join(names), std::filesystem::path(path).filename().string(), names[0]), names);
+        throw SeveralKernels(
+            fmt::format("{} has the kernels {}. Choose one, as in {}:kernel={}, or put '//: @pass' above "
+                        "each one that should run",
+                        path, join(names), std::filesystem::path(path).filename().string(), names[0]),
+            names);
     Kernels chosen;
     for (const std::string& name : wanted) {
         const auto found = std::ranges::find(outline.kernels, name, &KernelOutline::name);
         if (found == outline.kernels.end())
-            throw UsageError(fmt::format("{} has no kernel '{}'; it has {}{}", path, name, join(names), outline.errors.empty() ? "" : '\n' + compiler_errors(outline)));
+            throw UsageError(fmt::format(
+                "{} has no kernel '{}'; it has {}{}", path, name, join(names),
+                outline.errors.empty() ? options_hint(outline) : '\n' + compiler_errors(outline)));
         chosen.push_back(&*found);
     }
     for (const KernelOutline& kernel : outline.kernels) {
         if (wanted.empty() && (names.size() == 1 || is_marked_as_pass(kernel))) chosen.push_back(&kernel);
-        const bool adapts = std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& a) { return a.type.adapts; });
+        const bool adapts =
+            std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& a) { return a.type.adapts; });
         if (adapts && std::ranges::count(chosen, &kernel) == 0) filter.left_out.push_back(kernel.text);
     }
     return chosen;
 }
 
 void declare_macro(Filter& filter, const Define& define) {
-    if (define.declaration.starts_with("@tune")) return add_tunable(filter.tunables, define.name, define.value, define.declaration);
+    if (define.declaration.starts_with("@tune"))
+        return add_tunable(filter.tunables, define.name, define.value, define.declaration);
     Annotation annotation = parse_annotation(define.declaration);
     const bool is_real = annotation.choices.empty() && define.value.find_first_of(".eE") != std::string::npos;
     if (annotation.value == "true" || annotation.value == "false") {
@@ -64,23 +87,28 @@ void declare_macro(Filter& filter, const Define& define) {
         annotation.value = is_real ? define.value.substr(0, define.value.find_first_of("fF")) : define.value;
     }
     Parameter parameter = declare_parameter(define.name, {is_real ? Scalar::Float : Scalar::Int}, annotation);
-    if (!annotation.attributes.empty()) throw Error(fmt::format("@{} means nothing here", annotation.attributes[0].name));
+    if (!annotation.attributes.empty())
+        throw Error(fmt::format("@{} means nothing here", annotation.attributes[0].name));
     parameter.is_macro = true;
     filter.parameters.push_back(std::move(parameter));
 }
 
 void read_macros(Filter& filter) {
     for (const CommentedMacro& macro : filter.outline().tuned_macros)
-        reporting_at(macro.comment.place, [&] { add_tunable(filter.tunables, macro.name, macro.value, macro.comment.text); });
+        reporting_at(macro.comment.place,
+                     [&] { add_tunable(filter.tunables, macro.name, macro.value, macro.comment.text); });
     for (const Define& define : filter.recipe.setup.defines) {
-        if (!define.declaration.empty()) reporting_at("-D " + define.name, [&] { declare_macro(filter, define); });
+        if (!define.declaration.empty())
+            reporting_at("-D " + define.name, [&] { declare_macro(filter, define); });
     }
 }
 
 /// Flags may be meant for another stage, and a file's own must fit.
 void check_own_binds(const Filter& filter) {
     for (const Bind& bind : filter.recipe.setup.binds) {
-        if (std::ranges::count(filter.given.binds, bind) != 0 || !filter.outline().device_macros.empty() || applies_to(bind, filter)) continue;
+        if (std::ranges::count(filter.given.binds, bind) != 0 || !filter.outline().device_macros.empty() ||
+            applies_to(bind, filter))
+            continue;
         std::vector<std::string> names;
         std::string kernel;
         for (const BindingNote& note : filter.notes) {
@@ -88,7 +116,8 @@ void check_own_binds(const Filter& filter) {
             kernel = note.kernel;
             if (!note.name.empty()) names.push_back(note.name);
         }
-        throw Error(fmt::format("{}: {} has no argument '{}'; it has {}", filter.spec_name(), kernel, bind.argument, join(names)));
+        throw Error(fmt::format("{}: {} has no argument '{}'; it has {}", filter.spec_name(), kernel,
+                                bind.argument, join(names)));
     }
 }
 
@@ -99,6 +128,14 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
         add_pass(filter, *kernel, kernels.size(), dialect);
         places.push_back(kernel->place);
     }
+    for (const std::string& macro : filter.file ? filter.outline().taken_as_zero : std::vector<std::string>())
+        filter.notes.push_back({.launch = kernels.size(),
+                                .name = macro,
+                                .type = "macro",
+                                .source = Provenance::Guessed,
+                                .gets = "is 0, since nothing defines it",
+                                .declaration = "0",
+                                .choices = {{"0", "off"}, {"1", "on"}}});
     check_own_binds(filter);
     if (const std::string missing = missing_bindings_text(filter); !missing.empty()) throw Error(missing);
     check_passes(filter, places, dialect);
@@ -106,9 +143,11 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
 
 Filter bind_first_outline(Filter filter, Dialect dialect) {
     const Recipe& recipe = filter.recipe;
-    filter.source_digest = digest(filter.source + filter.kernel + join(recipe.launches) + recipe.setup.flags());
+    filter.source_digest =
+        digest(filter.source + filter.kernel + join(recipe.launches) + recipe.setup.flags());
     const Kernels kernels = select_passes(filter);
-    const std::string_view documentation = recipe.description.empty() ? kernels.front()->description : recipe.description;
+    const std::string_view documentation =
+        recipe.description.empty() ? kernels.front()->description : recipe.description;
     filter.description = documentation.substr(0, documentation.find('\n'));
     filter.details = trim(documentation.substr(filter.description.size()));
     const Outline& outline = filter.outline();
@@ -118,7 +157,8 @@ Filter bind_first_outline(Filter filter, Dialect dialect) {
         add_passes(filter, kernels, dialect);
     } catch (const Error& error) {
         // Code that does not compile says little of its arguments.
-        throw BindingError((outline.errors.empty() ? "" : compiler_errors(outline) + '\n') + error.what(), filter, filter.passes.size() == kernels.size());
+        throw BindingError((outline.errors.empty() ? "" : compiler_errors(outline) + '\n') + error.what(),
+                           filter, filter.passes.size() == kernels.size());
     }
     return filter;
 }
@@ -126,8 +166,10 @@ Filter bind_first_outline(Filter filter, Dialect dialect) {
 }  // namespace
 
 const Argument* Pass::result() const {
-    const auto marked = std::ranges::find_if(arguments, [](const Argument& a) { return a.is_output() && a.as<gets::Picture>()->is_result; });
-    const auto found = marked != arguments.end() ? marked : std::ranges::find_if(arguments, &Argument::is_output);
+    const auto marked = std::ranges::find_if(
+        arguments, [](const Argument& a) { return a.is_output() && a.as<gets::Picture>()->is_result; });
+    const auto found =
+        marked != arguments.end() ? marked : std::ranges::find_if(arguments, &Argument::is_output);
     return found != arguments.end() ? &*found : nullptr;
 }
 
@@ -139,7 +181,8 @@ bool Pass::shows_array() const {
 
 bool Pass::reads(std::string_view picture) const {
     return std::ranges::any_of(arguments, [&](const Argument& a) {
-        return a.is_picture() && a.as<gets::Picture>()->name == picture && (a.is_input() || a.as<gets::Picture>()->in_place);
+        return a.is_picture() && a.as<gets::Picture>()->name == picture &&
+               (a.is_input() || a.as<gets::Picture>()->in_place);
     });
 }
 
@@ -157,7 +200,8 @@ std::optional<std::size_t> Filter::find_parameter(std::string_view parameter_nam
 std::string undefined_names_hint(const std::vector<std::string>& names) {
     const bool is_picture_type = names[0] == "Input" || names[0] == "Output";
     if (is_picture_type) return "Input and Output need '#include \"klens.h\"'";
-    return fmt::format("If its host program defines {}, give {} too, as in -D {}=VALUE", join(names), names.size() == 1 ? "that" : "those", names[0]);
+    return fmt::format("If its host program defines {}, give {} too, as in -D {}=VALUE", join(names),
+                       names.size() == 1 ? "that" : "those", names[0]);
 }
 
 Filter bind_filter(Filter filter, Dialect dialect) {

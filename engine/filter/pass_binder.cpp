@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t most_fields = 256;
 
 void check_all_taken(const Annotation& annotation) {
-    if (!annotation.attributes.empty()) throw Error(fmt::format("@{} means nothing here", annotation.attributes.front().name));
+    if (!annotation.attributes.empty())
+        throw Error(fmt::format("@{} means nothing here", annotation.attributes.front().name));
 }
 
 /// `declared` with what a proposal adds.
@@ -29,36 +30,48 @@ Annotation completed(Annotation declared, const Proposal& proposal) {
 /// The name under which later passes may share what it gets; empty if they may not.
 std::string shared_name(const Filter& filter, const Argument& argument) {
     if (const auto* buffer = argument.as<gets::Buffer>()) return buffer->name;
-    if (const std::optional<std::size_t> parameter = argument.parameter()) return filter.parameters[*parameter].name;
+    if (const std::optional<std::size_t> parameter = argument.parameter())
+        return filter.parameters[*parameter].name;
     if (const Field* number = argument.number()) return number->per_launch ? "" : number->name;
-    return argument.is_picture() || argument.as<gets::Sampler>() != nullptr || argument.as<gets::Null>() != nullptr ? "" : argument.name;
+    return argument.is_picture() || argument.as<gets::Sampler>() != nullptr ||
+                   argument.as<gets::Null>() != nullptr
+               ? ""
+               : argument.name;
 }
 
 bool can_share(const Argument& earlier, const ArgumentType& type) {
     using enum ArgumentType::Kind;
-    const auto is_pointer = [](const ArgumentType& one) { return one.kind == Global || one.kind == Constant; };
-    if (earlier.type.kind == Image || type.kind == Image) return earlier.type.kind == type.kind && earlier.type.image == type.image;
-    if (!is_pointer(earlier.type) || !is_pointer(type)) return earlier.type.kind == type.kind && earlier.type.record == type.record;
+    const auto is_pointer = [](const ArgumentType& one) {
+        return one.kind == Global || one.kind == Constant;
+    };
+    if (earlier.type.kind == Image || type.kind == Image)
+        return earlier.type.kind == type.kind && earlier.type.image == type.image;
+    if (!is_pointer(earlier.type) || !is_pointer(type))
+        return earlier.type.kind == type.kind && earlier.type.record == type.record;
     // A buffer is just memory.
     return earlier.as<gets::Buffer>() != nullptr || earlier.type.record == type.record;
 }
 
 class PassBinder {
 public:
-    explicit PassBinder(LaunchContext launch) : launch_(std::move(launch)), filter_(launch_.filter), kernel_(launch_.kernel) {}
+    explicit PassBinder(LaunchContext launch)
+        : launch_(std::move(launch)), filter_(launch_.filter), kernel_(launch_.kernel) {}
 
     void run() {
         const std::size_t own_note = filter_.notes.size();
-        note({.type = "launch", .place = kernel_.place,  .bound = launch_.bound_attributes});
+        note({.type = "launch", .place = kernel_.place, .bound = launch_.bound_attributes});
         reporting_at(kernel_.place, [&] { read_attributes(); });
-        
+
         for (const ArgumentOutline& argument : kernel_.arguments)
-            reporting_at(fmt::format("{}: argument '{}'", argument.place, argument.name), [&] { parse_annotation(launch_.declaration_of(argument).text); });
+            reporting_at(fmt::format("{}: argument '{}'", argument.place, argument.name),
+                         [&] { parse_annotation(launch_.declaration_of(argument).text); });
         const Proposal size = propose_size(launch_);
-        if (size.declaration.starts_with("@size(input_height")) bind_launch_attribute(parse_annotation(size.declaration).attributes[0], launch_.pass, filter_);
+        if (size.declaration.starts_with("@size(input_height"))
+            bind_launch_attribute(parse_annotation(size.declaration).attributes[0], launch_.pass, filter_);
         for (std::size_t i = 0; i < kernel_.arguments.size(); ++i) {
             const ArgumentOutline& argument = kernel_.arguments[i];
-            reporting_at(fmt::format("{}: argument '{}'", argument.place, argument.name), [&] { bind_argument(i); });
+            reporting_at(fmt::format("{}: argument '{}'", argument.place, argument.name),
+                         [&] { bind_argument(i); });
         }
         const LaunchProposal proposal = propose_launch(launch_, size);
         finish_launch(proposal);
@@ -73,7 +86,8 @@ private:
         if (filter_.file || note.source == Provenance::Missing) filter_.notes.push_back(std::move(note));
     }
 
-    void note(const ArgumentOutline& argument, const std::string& name, const Declaration& declared, const Proposal& proposal, BindingNote more) {
+    void note(const ArgumentOutline& argument, const std::string& name, const Declaration& declared,
+              const Proposal& proposal, BindingNote more) {
         more.name = name;
         if (more.type.empty()) more.type = argument.type.text;
         more.place = argument.place;
@@ -88,10 +102,16 @@ private:
     void read_attributes() {
         Pass& pass = launch_.pass;
         pass.has_local_memory = launch_.code.mentions({"__local"}) ||
-                                std::ranges::count(kernel_.arguments, ArgumentType::Kind::Local, [](const ArgumentOutline& a) { return a.type.kind; }) != 0;
-        pass.knows_groups = pass.has_local_memory || launch_.code.mentions({"get_local_id", "get_local_size", "get_group_id", "get_num_groups", "barrier", "work_group_barrier", "get_local_linear_id"}) ||
-                            std::ranges::any_of(launch_.code.all, [](std::string_view word) { return word.starts_with("work_group_"); });
-        for (const Attribute& attribute : kernel_attributes(kernel_)) bind_launch_attribute(attribute, pass, filter_);
+                                std::ranges::count(kernel_.arguments, ArgumentType::Kind::Local,
+                                                   [](const ArgumentOutline& a) { return a.type.kind; }) != 0;
+        pass.knows_groups =
+            pass.has_local_memory ||
+            launch_.code.mentions({"get_local_id", "get_local_size", "get_group_id", "get_num_groups",
+                                   "barrier", "work_group_barrier", "get_local_linear_id"}) ||
+            std::ranges::any_of(launch_.code.all,
+                                [](std::string_view word) { return word.starts_with("work_group_"); });
+        for (const Attribute& attribute : kernel_attributes(kernel_))
+            bind_launch_attribute(attribute, pass, filter_);
         launch_.is_sized_in_source = pass.size.has_value();
         const Annotation bound = parse_annotation(launch_.bound_attributes);
         for (const Attribute& attribute : bound.attributes) bind_launch_attribute(attribute, pass, filter_);
@@ -104,41 +124,54 @@ private:
     /// What an earlier pass gives that name.
     [[nodiscard]] const Argument* earlier_declaration(const std::string& name) const {
         for (const Pass& pass : filter_.passes) {
-            const auto found = std::ranges::find(pass.arguments, name, [&](const Argument& a) { return shared_name(filter_, a); });
+            const auto found = std::ranges::find(pass.arguments, name,
+                                                 [&](const Argument& a) { return shared_name(filter_, a); });
             if (found != pass.arguments.end()) return &*found;
         }
         return nullptr;
     }
 
     /// False if it needs a binding of its own.
-    bool share_earlier(const ArgumentOutline& outline, const std::string& name, const Declaration& declared, bool says_more, Argument& argument) {
+    bool share_earlier(const ArgumentOutline& outline, const std::string& name, const Declaration& declared,
+                       bool says_more, Argument& argument) {
         const Argument* earlier = earlier_declaration(name);
-        if (earlier == nullptr || name.empty()) return false;
+        if (earlier == nullptr || name.empty() || has_bound_fields(outline)) return false;
         const bool is_strict = !launch_.is_foreign() && !declared.is_bound;
-        if (is_strict && !can_share(*earlier, outline.type)) throw Error("an earlier pass gives it another type");
+        if (is_strict && !can_share(*earlier, outline.type))
+            throw Error("an earlier pass gives it another type");
         if (is_strict && says_more) throw Error("an earlier pass declares it; drop the comment here");
-        const auto is_repeat = [&](const BindingNote& note) { return note.name == outline.name && note.bound == declared.text; };
-        if (!can_share(*earlier, outline.type) || (says_more && std::ranges::none_of(filter_.notes, is_repeat))) return false;
+        const auto is_repeat = [&](const BindingNote& note) {
+            return note.name == outline.name && note.bound == declared.text;
+        };
+        if (!can_share(*earlier, outline.type) ||
+            (says_more && std::ranges::none_of(filter_.notes, is_repeat)))
+            return false;
         argument.binding = earlier->binding;
         argument.type.record = earlier->type.record;
         argument.source = earlier->source;
         const std::optional<std::size_t> parameter = argument.parameter();
         note(outline, outline.name, declared, {"", std::max(earlier->source, Provenance::Inferred)},
-             {.gets = fmt::format("is the earlier '{}'", name), .setting = parameter ? filter_.parameters[*parameter].name : ""});
+             {.gets = fmt::format("is the earlier '{}'", name),
+              .setting = parameter ? filter_.parameters[*parameter].name : ""});
         return true;
     }
 
     /// Whether a pointer's one entry is set as a value would be.
     [[nodiscard]] bool points_at_numbers(const ArgumentOutline& outline, const Annotation& declared) const {
         const Record& record = outline.type.record;
-        if (outline.type.kind == ArgumentType::Kind::Local || outline.type.kind == ArgumentType::Kind::Image || outline.usage.written ||
+        if (outline.type.kind == ArgumentType::Kind::Local ||
+            outline.type.kind == ArgumentType::Kind::Image || outline.usage.written ||
             record.members.empty() || record.members.size() > most_fields)
             return false;
         const bool has_value = !declared.value.empty() || !declared.formula.empty();
         if (declares_memory(declared) && (declared.value.empty() || declared.has("matrix"))) return false;
         if (record.plain()) return !outline.usage.indexed && (has_value || outline.usage.read);
+        return has_value || !outline.usage.indexed || has_bound_fields(outline);
+    }
+
+    [[nodiscard]] bool has_bound_fields(const ArgumentOutline& outline) const {
         const auto field = launch_.binds.lower_bound(outline.name + '.');
-        return has_value || !outline.usage.indexed || (field != launch_.binds.end() && field->first.starts_with(outline.name + '.'));
+        return field != launch_.binds.end() && field->first.starts_with(outline.name + '.');
     }
 
     void bind_argument(std::size_t index) {
@@ -149,34 +182,45 @@ private:
         const bool is_picture = holds_picture(launch_, index, annotation);
         const std::optional<Attribute> renamed = annotation.take("as");
         const std::string name = renamed ? renamed->text : outline.name;
-        const bool says_more = !declared.text.empty() && (!renamed || declared.text != fmt::format("@as({})", name));
-        Argument argument{outline.name, outline.type, outline.text, {}, Provenance::Declared, outline.usage.as_integers};
+        const bool says_more =
+            !declared.text.empty() && (!renamed || declared.text != fmt::format("@as({})", name));
+        Argument argument{outline.name, outline.type,         outline.text,
+                          {},           Provenance::Declared, outline.usage.as_integers};
 
-        if (outline.type.kind == Other) throw Error(fmt::format("klens cannot supply a '{}'", outline.type.text));
+        if (outline.type.kind == Other)
+            throw Error(fmt::format("klens cannot supply a '{}'", outline.type.text));
         if (share_earlier(outline, name, declared, says_more, argument)) {
             // It is bound.
-        } else if (outline.type.kind == Value || (!is_picture && launch_.dialect == Dialect::Filter && points_at_numbers(outline, annotation))) {
+        } else if (outline.type.kind == Value || (!is_picture && launch_.dialect == Dialect::Filter &&
+                                                  points_at_numbers(outline, annotation))) {
             bind_fields(index, name, annotation, argument);
         } else {
             Proposal proposal;
             if (is_picture) proposal = propose_picture(launch_, index, name, annotation);
-            if (is_picture && renamed && proposal.source == Provenance::Inferred) proposal.source = Provenance::Declared;
-            if (outline.type.kind == Sampler && !annotation.has("sampler")) proposal = {fmt::format("@sampler({})", SamplerMode().text()), Provenance::Guessed};
+            if (is_picture && renamed && proposal.source == Provenance::Inferred)
+                proposal.source = Provenance::Declared;
+            if (outline.type.kind == Sampler && !annotation.has("sampler"))
+                proposal = {fmt::format("@sampler({})", SamplerMode().text()), Provenance::Guessed};
             annotation = completed(std::move(annotation), proposal);
-            if (!bind_object(outline, name, is_picture, annotation, argument)) proposal.source = Provenance::Missing;
+            if (!bind_object(outline, name, is_picture, annotation, argument))
+                proposal.source = Provenance::Missing;
             argument.source = proposal.source;
             const std::optional<std::size_t> parameter = argument.parameter();
             if (filter_.file || proposal.source == Provenance::Missing)
                 note(outline, outline.name, declared, proposal,
-                     {.gets = proposal.source == Provenance::Missing ? "needs a declaration" : binding_phrase(filter_, argument),
-                      .setting = parameter && proposal.declaration == "@picture" ? filter_.parameters[*parameter].name : "",
+                     {.gets = proposal.source == Provenance::Missing ? "needs a declaration"
+                                                                     : binding_phrase(filter_, argument),
+                      .setting = parameter && proposal.declaration == "@picture"
+                                     ? filter_.parameters[*parameter].name
+                                     : "",
                       .choices = choices_for_argument(launch_, outline)});
         }
         launch_.pass.arguments.push_back(std::move(argument));
     }
 
     /// False if nothing says what it is.
-    bool bind_object(const ArgumentOutline& outline, const std::string& name, bool is_picture, Annotation& annotation, Argument& argument) {
+    bool bind_object(const ArgumentOutline& outline, const std::string& name, bool is_picture,
+                     Annotation& annotation, Argument& argument) {
         if (outline.type.kind == ArgumentType::Kind::Sampler) {
             argument.binding = gets::Sampler{bind_sampler(annotation)};
         } else if (is_picture) {
@@ -192,12 +236,16 @@ private:
         return true;
     }
 
-    /// A field's own Bind, or that of the nearest struct or array around it, or its comment. A list of numbers is shared out.
+    /// A field's own Bind, or that of the nearest struct or array around it, or its comment. A list of
+    /// numbers is shared out.
     [[nodiscard]] Declaration field_declaration(const ArgumentOutline& outline, const Member& member) const {
         std::string path = member.path;
-        while (!path.empty() && !launch_.binds.contains(outline.name + path)) path.erase(path.find_last_of(".["));
-        Declaration declared = path.empty() ? launch_.declaration_of(outline) : Declaration{launch_.binds.at(outline.name + path), true};
-        if (const auto comment = outline.type.comments.find(member.path); path.empty() && comment != outline.type.comments.end()) {
+        while (!path.empty() && !launch_.binds.contains(outline.name + path))
+            path.erase(path.find_last_of(".["));
+        Declaration declared = path.empty() ? launch_.declaration_of(outline)
+                                            : Declaration{launch_.binds.at(outline.name + path), true};
+        if (const auto comment = outline.type.comments.find(member.path);
+            path.empty() && comment != outline.type.comments.end()) {
             declared = {comment->second};
             path = member.path.substr(0, member.path.find('[', member.path.rfind('.') + 1));
         }
@@ -208,24 +256,31 @@ private:
         std::size_t all = 0;
         for (const Member& other : outline.type.record.members) {
             if (&other == &member) before = all;
-            if (other.path.starts_with(path + '.') || other.path.starts_with(path + '[')) all += other.type.components;
+            if (other.path.starts_with(path + '.') || other.path.starts_with(path + '['))
+                all += other.type.components;
         }
-        if (numbers.size() != all) throw Error(fmt::format("{}{} has {} numbers, not {}", outline.name, path, all, numbers.size()));
+        if (numbers.size() != all)
+            throw Error(fmt::format("{}{} has {} numbers, not {}", outline.name, path, all, numbers.size()));
         const auto own = std::span(numbers).subspan(before, member.type.components);
-        declared.text = fmt::format("({}){}", join({own.begin(), own.end()}), declared.text.substr(declared.text.find(')') + 1));
+        declared.text = fmt::format("({}){}", join({own.begin(), own.end()}),
+                                    declared.text.substr(declared.text.find(')') + 1));
         return declared;
     }
 
     void bind_fields(std::size_t index, const std::string& name, Annotation& whole, Argument& argument) {
         const ArgumentOutline& outline = kernel_.arguments[index];
         if (outline.type.record.members.size() > most_fields)
-            throw Error(fmt::format("it has over {} fields, the most that can be settings; pass it by pointer, and give it a table", most_fields));
+            throw Error(
+                fmt::format("it has over {} fields, the most that can be settings; pass it by pointer, and "
+                            "give it a table",
+                            most_fields));
         gets::Numbers numbers{.specialization = take_specialization(outline.type, whole)};
         for (const Member& member : outline.type.record.members) {
             const Declaration declared = field_declaration(outline, member);
             Annotation annotation = member.path.empty() ? whole : parse_annotation(declared.text);
             annotation.take("as");
-            const bool is_open = annotation.value.empty() && annotation.formula.empty() && annotation.bounds.empty() && annotation.choices.empty();
+            const bool is_open = annotation.value.empty() && annotation.formula.empty() &&
+                                 annotation.bounds.empty() && annotation.choices.empty();
             const Proposal proposal = is_open ? propose_number(launch_, index, member) : Proposal{};
             annotation = completed(std::move(annotation), proposal);
             reporting_at_field(outline.name + member.path, member, [&] {
@@ -238,7 +293,10 @@ private:
             argument.source = std::min(argument.source, proposal.source);
             if (filter_.file)
                 note(outline, outline.name + member.path, declared, proposal,
-                     {.type = member.type.name(), .gets = field_phrase(filter_, field), .setting = field.name, .choices = choices_for_number(launch_, member.type)});
+                     {.type = member.type.name(),
+                      .gets = field_phrase(filter_, field),
+                      .setting = field.name,
+                      .choices = choices_for_number(launch_, member.type)});
         }
         argument.binding = std::move(numbers);
     }
@@ -252,25 +310,33 @@ private:
         Pass& pass = launch_.pass;
         pass.coverage = pass.global.size() == 1 ? Coverage::Pixels : proposal.coverage;
         std::optional<Size> group = proposal.group;
-        if (group) pass.local = {Formula(std::to_string(group->width)), Formula(std::to_string(group->height))};
+        if (group)
+            pass.local = {Formula(std::to_string(group->width)), Formula(std::to_string(group->height))};
         const auto is_number = [](const Formula& side) { return side.names().empty(); };
         if (!pass.local.empty() && std::ranges::all_of(pass.local, is_number)) {
-            const auto side = [&](std::size_t axis) { return axis < pass.local.size() ? static_cast<int>(std::clamp(pass.local[axis]({}), 1.0, 4096.0)) : 1; };
+            const auto side = [&](std::size_t axis) {
+                return axis < pass.local.size()
+                           ? static_cast<int>(std::clamp(pass.local[axis]({}), 1.0, 4096.0))
+                           : 1;
+            };
             group = Size{side(0), side(1)};
         }
-        const bool can_pad = launch_.is_only && pass.result() != nullptr && !pass.shows_array() && !pass.adapts() && !pass.size && !pass.item && pass.global.empty();
+        const bool can_pad = launch_.is_only && pass.result() != nullptr && !pass.shows_array() &&
+                             !pass.adapts() && !pass.size && !pass.item && pass.global.empty();
         if (group && can_pad && !checks_bounds(launch_.code.own)) {
             const bool rows_first = pass.coverage == Coverage::Rows || pass.coverage == Coverage::Transposed;
             filter_.needs_multiple_of = rows_first ? Size{group->height, group->width} : *group;
         }
         // Some passes count their work-items, and another shape could round their number up.
-        pass.knows_groups = pass.knows_groups || !pass.local.empty() || (pass.size && pass.result() == nullptr);
+        pass.knows_groups =
+            pass.knows_groups || !pass.local.empty() || (pass.size && pass.result() == nullptr);
         pass.maps_pixels = filter_.recipe.setup == HostSetup{} && maps_pixels(pass, launch_.code);
     }
 
     void describe_launch(const LaunchProposal& proposal, BindingNote& note) const {
         const bool is_declared = !note.bound.empty() || !kernel_attributes(kernel_).empty();
-        note.source = std::min(proposal.attributes.source, is_declared ? Provenance::Declared : Provenance::Inferred);
+        note.source =
+            std::min(proposal.attributes.source, is_declared ? Provenance::Declared : Provenance::Inferred);
         note.gets = proposal.reasons.empty() ? "is launched as declared" : join(proposal.reasons, ", and ");
         if (proposal.reasons.empty() && !is_declared) note.gets = "is launched once for each pixel";
         note.declaration = trim(note.bound + ' ' + proposal.attributes.declaration);
@@ -289,7 +355,9 @@ std::vector<Attribute> kernel_attributes(const KernelOutline& kernel) {
     for (const Comment& line : kernel.comments) {
         // Other lines that start with `//:` are somebody's ordinary comments.
         if (!line.text.starts_with('@')) continue;
-        reporting_at(line.place, [&] { std::ranges::move(parse_annotation(line.text).attributes, std::back_inserter(attributes)); });
+        reporting_at(line.place, [&] {
+            std::ranges::move(parse_annotation(line.text).attributes, std::back_inserter(attributes));
+        });
     }
     return attributes;
 }
@@ -297,9 +365,11 @@ std::vector<Attribute> kernel_attributes(const KernelOutline& kernel) {
 void add_pass(Filter& filter, const KernelOutline& kernel, std::size_t count, Dialect dialect) {
     const std::size_t number = filter.passes.size() + 1;
     LaunchContext launch{filter, kernel, KernelCode(kernel), dialect, count == 1, number == count};
-    launch.pass = {.name = kernel.name, .text = kernel.text, .body = kernel.body, .signature_end = kernel.signature_end};
+    launch.pass = {
+        .name = kernel.name, .text = kernel.text, .body = kernel.body, .signature_end = kernel.signature_end};
     for (const Bind& bind : filter.recipe.setup.binds) {
-        if (!bind.launch.empty() && bind.launch != kernel.name && bind.launch != std::to_string(number)) continue;
+        if (!bind.launch.empty() && bind.launch != kernel.name && bind.launch != std::to_string(number))
+            continue;
         if (bind.argument.empty()) {
             launch.bound_attributes = trim(launch.bound_attributes + ' ' + bind.declaration);
         } else {

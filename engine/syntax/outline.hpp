@@ -27,9 +27,11 @@ struct ArgumentType {
 
     Kind kind = Kind::Other;
     std::string text;  ///< Such as "global const uchar4*".
-    /// Of a value, or of what a pointer points at. It has no members if they are too many, or not all numbers.
+    /// Of a value, or of what a pointer points at. It has no members if they are too many, or not all
+    /// numbers.
     Record record;
-    std::map<std::string, std::string> comments;  ///< The `//:` comments of a struct's fields, by Member::path.
+    std::map<std::string, std::string>
+        comments;  ///< The `//:` comments of a struct's fields, by Member::path.
     bool may_read = true;
     bool may_write = false;
     ImageKind image = ImageKind::Plane;
@@ -42,7 +44,7 @@ struct ArgumentType {
 struct Usage {
     bool read = false;
     bool written = false;
-    bool indexed = false;  ///< Beyond its first entry.
+    bool indexed = false;   ///< Beyond its first entry.
     bool by_place = false;  ///< At an index that follows from the work-item's place, and not just from data.
     bool straight = false;  ///< With get_global_id(0) as the column,
     bool swapped = false;   ///< or as the row.
@@ -71,8 +73,9 @@ struct KernelOutline {
     std::size_t body = 0;  ///< Just after its opening brace.
     /// Where an argument can be added. Unset if a macro makes the signature, or the file repeats or calls it.
     std::optional<std::size_t> signature_end;
-    /// The tokens of its body with macros expanded, one to a line; and of the functions that it leads to, other
-    /// than klens.h's. These and ArgumentOutline::usage are filled in only for the kernels that were asked for.
+    /// The tokens of its body with macros expanded, one to a line; and of the functions that it leads to,
+    /// other than klens.h's. These and ArgumentOutline::usage are filled in only for the kernels that were
+    /// asked for.
     std::string code;
     std::string helper_code;
 };
@@ -91,6 +94,8 @@ struct Outline {
     std::map<std::string, double> macro_values;  ///< Of the numeric macros that comments mention.
     std::vector<std::string> errors;             ///< The compiler's first few, with their places.
     std::vector<std::string> undefined;          ///< The names that it missed.
+    std::vector<std::string> options;            ///< Macros that conditionals ask about, and nothing defines.
+    std::vector<std::string> taken_as_zero;      ///< Those of them whose value was used.
     bool needs_version_2 = false;                ///< It compiles as OpenCL C 3.0, and not as 1.2.
     bool integer_images = false;                 ///< It calls read_imageui() or the like.
     /// If a signature depends on the device or the form: the macros that the source asks about.

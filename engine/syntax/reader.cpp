@@ -16,15 +16,18 @@
 namespace klens {
 namespace {
 
-/// Above the program or library that holds this code, so that an installation can be moved.
+/// Above the program or library that holds this code, so that an installation can be moved. A copy of the
+/// program alone uses the build's.
 std::filesystem::path find_reader() {
     std::filesystem::path folder = own_module().parent_path();
     for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
         std::error_code ignored;
         if (std::filesystem::exists(folder / KLENS_READER, ignored)) return folder / KLENS_READER;
     }
-    throw Error(fmt::format("kernels cannot be read without {}, which belongs in a folder above {}", KLENS_READER,
-                            own_module().string()));
+    if (std::error_code ignored; std::filesystem::exists(KLENS_BUILD_FOLDER "/" KLENS_READER, ignored))
+        return KLENS_BUILD_FOLDER "/" KLENS_READER;
+    throw Error(fmt::format("kernels cannot be read without {}, which belongs in a folder above {}",
+                            KLENS_READER, own_module().string()));
 }
 
 /// Unset if the reader has ended. It keeps to its own limits of time and memory.
@@ -58,7 +61,8 @@ ReaderReply ask_reader(const ReaderRequest& request) {
         const std::unique_ptr<Child> ended(std::exchange(reader, nullptr));
         const std::string said(trim(ended->errors()));
         if (is_new || !said.empty() || Clock::now() - asked > std::chrono::seconds(30))
-            return {.failure = said.empty() ? "the compiler gives up on it; is it nested thousands deep?" : said};
+            return {.failure =
+                        said.empty() ? "the compiler gives up on it; is it nested thousands deep?" : said};
     }
 }
 

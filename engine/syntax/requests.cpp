@@ -19,11 +19,11 @@ KLENS_FIELDS(Comment, text, place)
 KLENS_FIELDS(ArgumentType, kind, text, record, comments, may_read, may_write, image, adapts)
 KLENS_FIELDS(Usage, read, written, indexed, by_place, straight, swapped, scaled, as_integers)
 KLENS_FIELDS(ArgumentOutline, name, place, text, type, comment, usage)
-KLENS_FIELDS(KernelOutline, name, place, description, comments, arguments, is_valid, required_group, text, body,
-             signature_end, code, helper_code)
+KLENS_FIELDS(KernelOutline, name, place, description, comments, arguments, is_valid, required_group, text,
+             body, signature_end, code, helper_code)
 KLENS_FIELDS(CommentedMacro, name, content, comment, text)
-KLENS_FIELDS(Outline, kernels, tuned_macros, macro_values, errors, undefined, needs_version_2, integer_images,
-             device_macros, declared_names, macro_names, names_its_arguments)
+KLENS_FIELDS(Outline, kernels, tuned_macros, macro_values, errors, undefined, options, taken_as_zero,
+             needs_version_2, integer_images, device_macros, declared_names, macro_names, names_its_arguments)
 KLENS_FIELDS(SourceFile, path, text)
 KLENS_FIELDS(SourceRequest, files, folders)
 KLENS_FIELDS(ResolvedSource, text, sought)

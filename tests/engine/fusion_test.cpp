@@ -63,9 +63,9 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline]") {
             std::string(control).replace(control.find('%'), 1, "MAP_PIXELS(in, out, p);") + " }");
         CHECK(run_both_ways(runner, {invert, guarded}) == "invert mine ");
     }
-    // A macro hides this name, so two copies clash.
+    // Only the fused kernel declares this name, so two copies clash.
     const Stage hidden =
-        mapping("same(p)", "#define DECLARE(name) Pixels name(Pixels p) { return p; }\nDECLARE(same)");
+        mapping("p", "#if KLENS_ITEM_X * KLENS_ITEM_Y > 1\nPixels same(Pixels p) { return p; }\n#endif");
     CHECK(run_both_ways(runner, {hidden, hidden}) == "mine mine ");
     CHECK_THROWS_WITH(runner.run({invert, mapping("oops")}), MENTIONS("mine.cl:3:"));
 }

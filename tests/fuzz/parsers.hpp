@@ -5,9 +5,11 @@
 #include <map>
 
 #include "filter/cube.hpp"
+#include "filter/launch_file.hpp"
 #include "filter/reading.hpp"
+#include "filter/table_file.hpp"
 #include "graph/preset.hpp"
-#include "plan/evaluation.hpp"
+#include "plan/planner.hpp"
 #include "support/os.hpp"
 #include "video/frame_reader.hpp"
 
@@ -29,12 +31,50 @@ inline void write_scrap(const std::filesystem::path& scrap, const std::string& t
     std::ofstream(scrap, std::ios::binary) << text;
 }
 
+/// With an argument of each kind, for launch files to bind.
+inline std::shared_ptr<const Filter> load_kernels_for_launches() {
+    return std::make_shared<Filter>(
+        parse_filter(R"(typedef struct { float gain; int2 at; float knots[2]; } Params;
+kernel void a(global const uchar* src, int step, write_only image2d_t dst, Params p, sampler_t s) {}
+//: @pass
+kernel void b(read_only image2d_t src, global float* dst) {}
+kernel void c(read_only image3d_t lut, constant short* t, local float* tile, global uint* hist) { hist[0] = 1; })",
+                     "/nowhere/any.cl"));
+}
+
 inline void exercise_filter(const std::string& text, const std::filesystem::path& /*scrap*/) {
     const Stage stage(std::make_shared<Filter>(parse_filter(text, "any.cl")));
     result_shape({stage}, {{64, 48}}, Form::Gpu);
     for (const Parameter& parameter : stage.filter->parameters)
         demand(parameter.parse(parameter.format(parameter.default_value)) == parameter.default_value,
                "a default changes as text");
+}
+
+/// Each of its lines must survive being written out.
+inline void exercise_launch(const std::string& text, const std::filesystem::path& /*scrap*/) {
+    const Recipe recipe = parse_launch_file(text, "/nowhere/any.launch");
+    HostSetup again;
+    for (const Define& define : recipe.setup.defines) again.add_define(define.text());
+    for (const std::string& option : recipe.setup.options) again.add_build_options(option, {});
+    demand(again.defines == recipe.setup.defines && again.options == recipe.setup.options,
+           "an option changes as text");
+
+    static const Filter kernels = *load_kernels_for_launches();
+    const Stage stage(std::make_shared<Filter>(bind_filter({.name = "any",
+                                                            .file = "/nowhere/any.launch",
+                                                            .recipe = recipe,
+                                                            .source = kernels.source,
+                                                            .outlines = kernels.outlines})));
+    demand(parse_launch_file(launch_file_text(*stage.filter, "/nowhere"), "/nowhere/any.launch").launches ==
+               recipe.launches,
+           "a launch file changes when it is saved");
+    FusedFilters fused;
+    make_plan({{.source = {{64, 48}}, .chain = {stage}}}, {}, {}, fused);
+}
+
+inline void exercise_table(const std::string& text, const std::filesystem::path& /*scrap*/) {
+    const NumberArray table = parse_table(text);
+    demand(product_of(table.shape) == table.numbers.size(), "a table's shape does not match its numbers");
 }
 
 inline void exercise_spec(const std::string& text, const std::filesystem::path& /*scrap*/) {
@@ -90,6 +130,31 @@ kernel void a(IMAGE(read) src, IMAGE(write) mid, //: @compact
 kernel void b(read_only image2d_t mid, global uchar* out, float2 at) //: (0.5, 0.5) @point
 { out[3 * get_global_id(0) + 2] = 0; })",
           exercise_filter}},
+        {"launch",
+         {R"(klens-launch 1
+description Two steps
+source any.cl
+define N=4 //: [1, 9]
+options -cl-mad-enable -D "T=unsigned int" -I inc
+launch a @size(height, width) @local(8, 8)
+  src: @input @bgra @pitch(4 * src.width + 8) @offset(4)
+  step: = src.pitch
+  dst: @y(bt709) @as(mid)
+  p.gain: 2 [0, 4]
+  p.knots: (1, 2)
+  s: @sampler(linear, normalized, mirror)
+# A comment
+launch b @global(width * height)
+  src: @as(mid)
+  dst: @output @rgb @planar @range(-1, 1)
+launch c @global(4, 4, 4)
+  lut: [2, 2, 2] = i / 7
+  t: (1 2; 3 4) @matrix
+  tile: [N * N]
+  hist: [16] @zeroed @output
+)",
+          exercise_launch}},
+        {"table", {encode_npy({{Scalar::Int, 1, 2}, {2, 3}, {1, -2, 3, 4, 5, 6}}), exercise_table}},
         {"spec", {R"(convolve:matrix="1 2 1; 1/9 -4 2e1",normalize=false, offset=0.25)", exercise_spec}},
         {"preset",
          {R"({"format": "klens-preset", "version": 1, "chain": [{"filter": "gray", "values": {"weights": "bt709"}, "bypassed": true},

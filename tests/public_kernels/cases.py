@@ -119,7 +119,7 @@ def opencv_cases() -> list[Case]:
         Case("opencv/RGB2Gray.cl", "RGB2Gray", lambda p, _: luma(p), arrays("@bgr", "@gray"), {}, colour(0, 3, 1, 0)),
         Case("opencv/RGB2Gray.cl", "Gray2RGB", lambda p, _: luma(p), arrays("@gray @type(ushort)", "@bgra @type(ushort)"), {}, colour(2, 1, 4, 0)),
         Case("opencv/RGB2Gray.cl", "RGB", lambda p, _: p, arrays("@bgr @type(float)", "@rgba @type(float)"), {}, colour(5, 3, 4, 0) + " -D REVERSE"),
-        Case("opencv/RGB2YUV.cl", "RGB2YCrCb", lambda p, _: ycrcb(p), arrays("@bgra", "@rgb"), {}, colour(0, 4, 3, 0)),
+        Case("opencv/RGB2YUV.cl", "RGB2YCrCb", lambda p, _: ycrcb(p), arrays("@bgra", "@rgb").replace("dst_offset", "dt_offset"), {}, colour(0, 4, 3, 0)),
         Case("opencv/threshold.cl", "threshold", lambda p, _: (gray8(p) > 100) * 200 / 255, arrays("@gray", "@gray"), levels,
              "-D THRESH_BINARY -D T=uchar -D T1=uchar -D STRIDE_SIZE=1"),
         Case("opencv/medianFilter3_u.cl", "medianFilter3", lambda p, _: ndimage.median_filter(p, (3, 3, 1), mode="nearest"),

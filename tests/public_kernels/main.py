@@ -21,8 +21,8 @@ from cases import CASES, TEXT_TABLES, Case, Picture
 from sources import find_sources, kernels_in
 
 ASKS = re.compile(r"argument '\w+' is a .*; say what it holds|If its host program defines|needs an output")
-# A file that its program joins with others, fills in, or builds for one choice of macros.
-NEEDS_MACROS = re.compile(r"has no kernel|must be defined|cannot find the included file|\.cl:\d+: expected ")
+# A file that its program joins with others, or fills in.
+IS_PART = re.compile(r"cannot find the included file|\.cl:\d+: expected ")
 
 
 def read_picture(path: Path) -> Picture:
@@ -52,7 +52,7 @@ class Trials:
             return "bound with guesses" if "guessed that" in done.stderr else "bound"
         if done.returncode in (1, 2) and ASKS.search(done.stderr):
             return "asked"
-        return "incomplete" if done.returncode in (1, 2) and NEEDS_MACROS.search(done.stderr) else f"FAILED: {file}:{kernel}: {done.stderr}"
+        return "a template or a part" if done.returncode == 1 and IS_PART.search(done.stderr) else f"FAILED: {file}:{kernel}: {done.stderr}"
 
     def expected(self, case: Case) -> Picture:
         if not isinstance(case.reference, str):
@@ -89,7 +89,7 @@ class Trials:
     def unaided(self, case: Case, name: str, expected: Picture) -> str:
         spec = ",".join([f"{self.source_of(case)}:kernel={case.kernel}"] + [f"{key}={value}" for key, value in case.settings.items()])
         result = self.work / f"{name}-unaided.png"
-        done = self.run("run", "first.png", "-f", spec, f"--build-options={case.options}", "-o", result)
+        done = self.run("run", "first.png", "-f", spec, "--build-options", case.options, "-o", result)
         if done.returncode != 0:
             return "asked" if ASKS.search(done.stderr) or "guessed that" in done.stderr else f"FAILED: {name}: {done.stderr}"
         if not case.array and self.matches(result, expected):

@@ -55,10 +55,9 @@ TEST_CASE("a fault in a filter file is named with its place", "[filter]") {
         {kernel_taking("float x //: = y + 1"), "uses 'y'"},
         {kernel_taking("float x //: = 1 +"), "cannot read the formula"},
         {kernel_taking("local float* x"), "--bind 'x=[256]'"},
-        {kernel_taking("global float* x"),
-         "mine.cl:2: argument 'x' is a global float*; say what it holds"},
+        {kernel_taking("global float* x"), "mine.cl:2: argument 'x' is a global float*; say what it holds"},
         {kernel_taking("image3d_t x"), "--bind 'x=@file'"},
-        
+
         {kernel_taking("constant float* x //: (1 2; 3) @matrix"), "row 2 has 1 numbers"},
         {"//: @when(y)\n" + kernel_taking("int x"), "uses 'y'"},
         {kernel_taking("constant float* x //: [3]"), "a table needs its length"},
@@ -66,8 +65,9 @@ TEST_CASE("a fault in a filter file is named with its place", "[filter]") {
         {"kernel void k(read_only image2d_t a) {}", "needs an output"},
         {"kernel void k(write_only image2d_t a", "expected ')'"},
         {"//: @item(2)\n" + kernel_taking("int x"), "write @item(ACROSS, DOWN)"},
-        {kernel_taking("int x") + kernel_taking("int x"), "put '//: @pass' above"},
-        {"//: @pass\n" + kernel_taking("int x") + "\n//: @pass\n" + kernel_taking("int x"),
+        {kernel_taking("int x") + "kernel void second() {}", "put '//: @pass' above"},
+        {"//: @pass\n" + kernel_taking("int x") +
+             "\n//: @pass\nkernel void second(write_only image2d_t out) {}",
          "no later pass reads 'dst'"},
         {std::string("k\0e\0r\0", 6), "save it as UTF-8"},
     }));
@@ -100,6 +100,7 @@ TEST_CASE("every built-in describes itself and its parameters", "[filter]") {
         INFO(name);
         CHECK_FALSE(filter->description.empty());
         CHECK_FALSE(filter->category.empty());
+        CHECK(stage_from_text(standalone_copy(name)).guesses().empty());
         for (const Parameter& parameter : filter->parameters) CHECK_FALSE(parameter.help.empty());
     }
 }
@@ -137,7 +138,5 @@ TEST_CASE("a wrong SPEC is a usage error that says what is accepted", "[filter]"
     CHECK_THROWS_AS(parse_spec(spec), UsageError);
     CHECK_THROWS_WITH(parse_spec(spec), MENTIONS(message));
 }
-
-
 
 }  // namespace klens::test

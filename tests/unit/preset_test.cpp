@@ -38,7 +38,7 @@ TEST_CASE("a preset edited by hand is read or clearly refused", "[preset]") {
     const std::vector<std::pair<std::string, std::string>> faults{
         {"", "not valid JSON"},
         {"[1]", "lacks \"format\""},
-        {R"({"format": "klens-preset", "version": 2})", "update klens"},
+        {R"({"format": "klens-preset", "version": 3})", "update klens"},
         {head + "7}", "must be an array"},
         {head + R"([{"filter": "gray"}, {"filter": "gaussian", "values": {"sigma": -1}}]})",
          "stage 2: gaussian: sigma must be"},

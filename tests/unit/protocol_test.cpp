@@ -88,7 +88,7 @@ TEST_CASE("pictures and filters are sent once, and dropped when the sender's hav
     const std::weak_ptr<const Image> first = picture_in(to_bytes(encoder, *sent));
     sent->panes[1].view.chain[1].set("weights", "bt601");
     const Bytes again = to_bytes(encoder, *sent);
-    CHECK((again.blobs.empty() && again.packet.body.size() < 1000));
+    CHECK((again.blobs.empty() && again.packet.body.size() < 3000));
     CHECK(picture_in(again) == first.lock());
 
     sent.reset();

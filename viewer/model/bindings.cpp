@@ -36,12 +36,14 @@ void change_setup(Model& model, const std::function<void(HostSetup&)>& change) {
 std::string declaration_from_setting(const Stage& stage, const BindingNote& note) {
     const std::string& name = note.setting.empty() ? note.name : note.setting;
     if (!stage.is_set(name)) return "";
-    if (stage.overrides.contains(name)) return overridable_number(*stage.filter, name).value().format(stage.overrides.at(name));
+    if (stage.overrides.contains(name))
+        return overridable_number(*stage.filter, name).value().format(stage.overrides.at(name));
     const std::optional<std::size_t> index = stage.filter->find_parameter(name);
     if (!index) return "";
     const Parameter& parameter = stage.filter->parameters[*index];
     const std::string value = parameter.format(stage.values[*index]);
-    if (parameter.kind == ParameterKind::Table && note.bound == "@file") return fmt::format("@file({})", value);
+    if (parameter.kind == ParameterKind::Table && note.bound == "@file")
+        return fmt::format("@file({})", value);
     return parameter.undeclared && parameter.counter == Counter::None ? value : "";
 }
 
@@ -49,7 +51,10 @@ std::string declaration_from_setting(const Stage& stage, const BindingNote& note
 
 void declare(Model& model, const BindingNote& note, const std::string& declaration) {
     const std::shared_ptr<const Filter> filter = model.selected_stage()->filter;
-    change_setup(model, [&](HostSetup& given) { given.add_bind(bind_for(*filter, note, declaration).text(), filter->file.value().parent_path()); });
+    change_setup(model, [&](HostSetup& given) {
+        if (note.is_macro()) return given.add_define(note.name + '=' + declaration);
+        given.add_bind(bind_for(*filter, note, declaration).text(), filter->file.value().parent_path());
+    });
     // Otherwise an earlier setting would hide the new declaration.
     Stage& stage = *model.selected_stage();
     if (stage.filter == filter) return;
@@ -82,7 +87,8 @@ std::string launch_file_for(const Stage& stage, const std::filesystem::path& fol
 
 OutputArrays shown_arrays(const Model& model) {
     const std::shared_ptr<const Frame>& frame = model.results.frame;
-    return frame && !frame->presentation.panes.empty() ? arrays_of(frame->presentation.panes.back().passes) : OutputArrays();
+    return frame && !frame->presentation.panes.empty() ? arrays_of(frame->presentation.panes.back().passes)
+                                                       : OutputArrays();
 }
 
 bool has_same_code(const View& a, const View& b) {
@@ -92,17 +98,24 @@ bool has_same_code(const View& a, const View& b) {
 
 std::optional<View> view_to_audit(const Model& model) {
     const Frame& frame = *model.results.frame;
-    if (frame.request.grid || frame.request.panes.empty() || frame.presentation.panes.empty() || !frame.error.empty() || !frame.pyramids.empty() ||
-        model.view.playback.playing || model.view.continuous)
+    if (frame.request.grid || frame.request.panes.empty() || frame.presentation.panes.empty() ||
+        !frame.error.empty() || !frame.pyramids.empty() || model.view.playback.playing ||
+        model.view.continuous)
         return std::nullopt;
     const View& view = frame.request.panes.back().view;
     const auto is_users = [](const Stage& stage) { return !stage.filter->is_built_in(); };
     // It cannot be interrupted, and a kernel would print again.
-    const auto is_slow = [](const PassTiming& pass) { return pass.partial || pass.provisional || pass.duration() > Milliseconds(200); };
-    
-    if (std::ranges::none_of(view.chain, is_users) || std::ranges::any_of(frame.presentation.panes.back().passes, is_slow)) return std::nullopt;
+    const auto is_slow = [](const PassTiming& pass) {
+        return pass.partial || pass.provisional || pass.duration() > Milliseconds(200);
+    };
+
+    if (std::ranges::none_of(view.chain, is_users) ||
+        std::ranges::any_of(frame.presentation.panes.back().passes, is_slow))
+        return std::nullopt;
     const Audit& last = model.results.audit;
-    if (view == last.view || (has_same_code(view, last.view) && last.warnings.empty()) || may_print(view.chain)) return std::nullopt;
+    if (view == last.view || (has_same_code(view, last.view) && last.warnings.empty()) ||
+        may_print(view.chain))
+        return std::nullopt;
     return view;
 }
 

@@ -22,16 +22,21 @@ void draw_choices(Ui& ui, const BindingNote& note, Provenance source, PendingCha
         ImGui::SetKeyboardFocusHere();
     }
     ImGui::SetNextItemWidth(ui.points(440));
-    if (text_box("##declaration", ui.declaration, "A declaration, as after //:", ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll))
+    if (text_box("##declaration", ui.declaration, "A declaration, as after //:",
+                 ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll))
         choose(ui.declaration);
     mark(ui, "declaration");
-    if (source == Provenance::Guessed && list_row(ui, "The guess is right", false, 0, colour::good)) choose(note.declaration);
+    if (source == Provenance::Guessed && list_row(ui, "The guess is right", false, 0, colour::good))
+        choose(note.declaration);
     for (const BindingChoice& choice : note.choices) {
         const float top = ImGui::GetCursorScreenPos().y;
-        if (list_row(ui, choice.declaration, choice.declaration == note.declaration)) choose(choice.declaration);
+        if (list_row(ui, choice.declaration, choice.declaration == note.declaration))
+            choose(choice.declaration);
         const float room = ImGui::GetItemRectSize().x - text_width(choice.declaration) - ui.points(28);
         const std::string meaning = elided(choice.meaning, room);
-        ImGui::GetWindowDrawList()->AddText({ImGui::GetItemRectMax().x - text_width(meaning) - ui.points(8), top}, colour::dim, meaning.c_str());
+        ImGui::GetWindowDrawList()->AddText(
+            {ImGui::GetItemRectMax().x - text_width(meaning) - ui.points(8), top}, colour::dim,
+            meaning.c_str());
     }
 }
 
@@ -45,16 +50,19 @@ void draw_binding_row(Ui& ui, const Stage& stage, const BindingNote& note, Pendi
     ImGui::AlignTextToFramePadding();
     {
         const FontScope font(is_launch ? ui.fonts.bold : ui.fonts.regular);
-        fitted(ui, is_launch ? note.kernel : "  " + note.name);
+        fitted(ui, is_launch ? note.kernel : (note.is_macro() ? "" : "  ") + note.name);
     }
     if (ImGui::TableNextColumn()) fitted(ui, note.type, colour::dim);
     ImGui::TableNextColumn();
-    text(provenance_name(source), std::array{colour::error, colour::warning, colour::dim, colour::dim}.at(static_cast<std::size_t>(source)));
+    text(provenance_name(source), std::array{colour::error, colour::warning, colour::dim, colour::dim}.at(
+                                      static_cast<std::size_t>(source)));
     mark(ui, fmt::format("{}:{}", provenance_name(source), id));
     if (source == Provenance::Guessed) tooltip(ui, guess_text(*stage.filter, note));
     ImGui::TableNextColumn();
     const std::string_view gets = is_set ? "is as you have set it" : std::string_view(note.gets);
-    if (!begin_dropdown(ui, "binding:" + id, gets.substr(gets.starts_with("is ") ? 3 : 0), ImGui::GetContentRegionAvail().x)) return;
+    if (!begin_dropdown(ui, "binding:" + id, gets.substr(gets.starts_with("is ") ? 3 : 0),
+                        ImGui::GetContentRegionAvail().x))
+        return;
     draw_choices(ui, note, source, change);
     ImGui::EndPopup();
 }
@@ -71,13 +79,17 @@ void draw_setup_bar(Ui& ui, const Filter& filter, PendingChange& change) {
     tooltip(ui, "Drop what was declared here or by flags:" + filter.given.flags());
     ImGui::SameLine();
     const std::vector<std::string> missed = filter.undefined_names();
-    const std::string hint = fmt::format("Add build options, as in -D {}", missed.empty() ? "N=4" : missed[0] + "=VALUE");
+    const std::string hint =
+        fmt::format("Add build options, as in -D {}", missed.empty() ? "N=4" : missed[0] + "=VALUE");
     ImGui::SetNextItemWidth(ImGui::GetContentRegionAvail().x);
     if (text_box("##options", ui.build_options, hint.c_str(), ImGuiInputTextFlags_EnterReturnsTrue))
-        change = [&model, options = std::exchange(ui.build_options, {})] { add_build_options(model, options); };
+        change = [&model, options = std::exchange(ui.build_options, {})] {
+            add_build_options(model, options);
+        };
     mark(ui, "build options");
     const HostSetup& setup = filter.recipe.setup;
-    if (const std::string flags = HostSetup{setup.defines, setup.include_folders, setup.options}.flags(); !flags.empty())
+    if (const std::string flags = HostSetup{setup.defines, setup.include_folders, setup.options}.flags();
+        !flags.empty())
         fitted(ui, trim(flags), colour::dim);
 }
 
@@ -86,7 +98,9 @@ void draw_setup_bar(Ui& ui, const Filter& filter, PendingChange& change) {
 void draw_bindings(Ui& ui) {
     const Stage* stage = ui.model.selected_stage();
     if (stage == nullptr || stage->filter->is_built_in()) {
-        wrapped("Select a stage from a .cl or .launch file, to see and change what each of its arguments gets.", colour::dim);
+        wrapped(
+            "Select a stage from a .cl or .launch file, to see and change what each of its arguments gets.",
+            colour::dim);
         return;
     }
     PendingChange change;
