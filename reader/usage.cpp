@@ -2,8 +2,8 @@
 
 #include <set>
 
-// Follows the kernel's pointers and the work-item's place through variables and calls. It ignores the order of
-// statements, so each variable holds all that is ever assigned to it.
+// Follows the kernel's pointers and the work-item's place through variables and calls. It ignores the order
+// of statements, so each variable holds all that is ever assigned to it.
 namespace klens {
 namespace {
 
@@ -13,12 +13,14 @@ constexpr unsigned row = 2;
 constexpr unsigned axes = column | row;
 constexpr unsigned other_place = 4;
 constexpr unsigned scaled = 8;  // An axis has been multiplied or divided.
-constexpr unsigned moved = 64;  // Something has been added to the pointer.
+constexpr unsigned relative =
+    128;  // As a float, an axis has been scaled by a variable, such as the picture's size.
+constexpr unsigned moved = 64;         // Something has been added to the pointer.
 constexpr unsigned strided_shift = 4;  // Shifted by this: the axis has been multiplied by a variable.
 
 struct Flow {
-    unsigned x = 0;  ///< Of a number, a pointer's offset, or a vector's first component;
-    unsigned y = 0;  ///< and its second.
+    unsigned x = 0;                   ///< Of a number, a pointer's offset, or a vector's first component;
+    unsigned y = 0;                   ///< and its second.
     std::set<std::size_t> arguments;  ///< The kernel's pointers and images that it may stand for.
 
     Flow& operator|=(const Flow& other) {
@@ -38,7 +40,8 @@ enum class Use : std::uint8_t { Read, Write, Address };
 
 bool is_constant(const Node& node) {
     return node.kind == Node::Kind::Constant ||
-           (node.kind == Node::Kind::Operation && is_constant(node.children[0]) && is_constant(node.children[1]));
+           (node.kind == Node::Kind::Operation && is_constant(node.children[0]) &&
+            is_constant(node.children[1]));
 }
 
 /// The components that `v.text` takes first and second: 0, 1, or anything else.
@@ -50,7 +53,8 @@ std::array<char, 2> components_of(std::string_view text) {
 
 class UsageFinder {
 public:
-    UsageFinder(const Functions& functions, std::span<const unsigned> reached) : functions_(functions), reached_(reached) {
+    UsageFinder(const Functions& functions, std::span<const unsigned> reached)
+        : functions_(functions), reached_(reached) {
         for (const unsigned parameter : functions.at(reached[0]).parameters) {
             held_[parameter].arguments = {usage_.size()};
             usage_.emplace_back();
@@ -105,12 +109,18 @@ private:
 
     Flow combine(const Node& node, std::string_view operation) {
         std::array sides{evaluate(node.children[0]), evaluate(node.children[1])};
+        const std::vector<Node>& operands = node.children;
         const bool multiplies = operation.starts_with('*');
-        for (std::size_t i = 0; i < 2 && node.is_whole; ++i) {
-            if (!multiplies && !operation.starts_with('/') && !operation.starts_with("<<") && !operation.starts_with(">>")) break;
+        const bool doubles =
+            operation.starts_with('+') && operands[0].id != 0 && operands[0].id == operands[1].id;
+        const bool scales = multiplies || doubles || operation.starts_with('/') ||
+                            operation.starts_with("<<") || operation.starts_with(">>");
+        for (std::size_t i = 0; i < 2 && scales; ++i) {
+            const bool by_variable = !is_constant(operands[1 - i]) && !doubles;
             for (unsigned* bits : {&sides.at(i).x, &sides.at(i).y}) {
-                if ((*bits & axes) != 0) *bits |= scaled;
-                if (multiplies && !is_constant(node.children[1 - i])) *bits |= (*bits & axes) << strided_shift;
+                if ((*bits & axes) == 0 || (*bits & relative) != 0) continue;
+                *bits |= by_variable && !node.is_whole ? relative : scaled;
+                if (multiplies && by_variable && node.is_whole) *bits |= (*bits & axes) << strided_shift;
             }
         }
         if (node.may_point) sides[0] |= both(moved);
@@ -120,13 +130,13 @@ private:
     Flow assign(const Node& node) {
         const Node& target = node.children[0];
         Flow value = node.children.size() == 1 ? evaluate(target)
-                     : node.text == "="       ? evaluate(node.children[1])
-                                              : combine(node, node.text);
+                     : node.text == "="        ? evaluate(node.children[1])
+                                               : combine(node, node.text);
         evaluate(target, Use::Write);
         if (node.text == "++" && node.may_point) value |= both(moved);
         const Node* root = &target;
-        while (!root->children.empty() &&
-               (root->kind == Node::Kind::Part || (root->kind == Node::Kind::Element && root->children[0].is_array)))
+        while (!root->children.empty() && (root->kind == Node::Kind::Part ||
+                                           (root->kind == Node::Kind::Element && root->children[0].is_array)))
             root = root->children.data();
         if (root->kind != Node::Kind::Variable) return value;
         Flow stored = value;
@@ -140,7 +150,8 @@ private:
 
     Flow element(const Node& node, Use use) {
         Flow pointer = all_of(node.children);
-        if (node.children.size() > 1 && !node.children[0].is_array && node.children[1].text != "0") pointer |= both(moved);
+        if (node.children.size() > 1 && !node.children[0].is_array && node.children[1].text != "0")
+            pointer |= both(moved);
         if (use == Use::Address || node.is_array || pointer.arguments.empty()) return pointer;
         access(pointer, use);
         return {};
@@ -179,7 +190,7 @@ private:
             usage.by_place = usage.by_place || (at.x | at.y) != 0;
             usage.straight = usage.straight || ((at.x & axes) == column && (at.y & axes) == row);
             usage.swapped = usage.swapped || ((at.x & axes) == row && (at.y & axes) == column);
-            usage.scaled = usage.scaled || ((at.x | at.y) & scaled) != 0;
+            usage.scaled = usage.scaled || ((at.x | at.y) & (scaled | relative)) == scaled;
             usage.as_integers = usage.as_integers || function.ends_with('i');
         }
     }
@@ -193,7 +204,8 @@ private:
         for (const Node& child : node.children) all |= given.emplace_back(evaluate(child));
         if (node.id != 0) {
             const std::vector<unsigned>& parameters = functions_.at(node.id).parameters;
-            for (std::size_t i = 0; i < std::min(given.size(), parameters.size()); ++i) held_[parameters[i]] |= given[i];
+            for (std::size_t i = 0; i < std::min(given.size(), parameters.size()); ++i)
+                held_[parameters[i]] |= given[i];
             return held_[node.id];
         }
         if ((name == "get_global_id" || name == "get_local_id") && !given.empty()) {
@@ -213,14 +225,17 @@ private:
     /// For a built-in function that is given pointers.
     void access_through(std::string_view name, std::vector<Flow>& given) {
         if (name.starts_with("vload") || name.starts_with("vstore")) {
-            if (given.size() > 1) access((given.back() |= given[given.size() - 2]) |= both(moved), name[1] == 'l' ? Use::Read : Use::Write);
+            if (given.size() > 1)
+                access((given.back() |= given[given.size() - 2]) |= both(moved),
+                       name[1] == 'l' ? Use::Read : Use::Write);
             return;
         }
         for (std::size_t i = 0; i < given.size(); ++i) {
             const bool copies = name.starts_with("async_");
             if (copies) given[i] |= both(moved | other_place);
             if (!copies || i != 0) access(given[i], Use::Read);
-            if (copies ? i == 0 : name != "printf" && !name.starts_with("atomic_load")) access(given[i], Use::Write);
+            if (copies ? i == 0 : name != "printf" && !name.starts_with("atomic_load"))
+                access(given[i], Use::Write);
         }
     }
 

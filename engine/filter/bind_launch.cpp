@@ -36,6 +36,7 @@ void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filte
         {"group", [&] { pass.group = read_shape(attribute); }},
         {"global", [&] { pass.global = read_axes(attribute); }},
         {"local", [&] { pass.local = read_axes(attribute); }},
+        {"padded", [&] { pass.padded = true; }},
         {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
         {"category", [&] { filter.category = read_text(attribute); }},

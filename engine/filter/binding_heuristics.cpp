@@ -247,7 +247,9 @@ void propose_items(const LaunchContext& launch, bool turns, LaunchProposal& prop
     const Pass& pass = launch.pass;
     const Coverage found = coverage_of(launch.code);
     if (turns) {
-        proposal.coverage = picture_usage(launch, true).swapped ? Coverage::Transposed : Coverage::Grid;
+        proposal.coverage = picture_usage(launch, true).swapped || pass.has_local_memory
+                                ? Coverage::Transposed
+                                : Coverage::Grid;
     } else if (launch.is_foreign() && !launch.is_sized_in_source) {
         proposal.coverage = found;
     } else if (found == Coverage::Grid || pass.size) {
@@ -267,6 +269,24 @@ void propose_items(const LaunchContext& launch, bool turns, LaunchProposal& prop
     proposal.reasons.emplace_back(reason);
 }
 
+/// For a kernel with a fixed work-group and no bounds check.
+void propose_padding(const LaunchContext& launch, LaunchProposal& proposal) {
+    const Pass& pass = launch.pass;
+    const bool can_pad = launch.is_only && pass.result() != nullptr && !pass.shows_array() && !pass.size &&
+                         !pass.item && pass.global.empty();
+    proposal.padded = can_pad && (proposal.group || !pass.local.empty()) && !checks_bounds(launch.code.own);
+    const auto takes_size = [](const Argument& argument) {
+        return argument.number() != nullptr && !argument.number()->formulas.empty();
+    };
+    const bool sees_size = std::ranges::any_of(pass.arguments, takes_size) ||
+                           launch.code.mentions({"get_image_width", "get_image_height", "get_image_dim",
+                                                 "get_global_size", "get_num_groups"});
+    if (!proposal.padded || pass.padded || !sees_size) return;
+    proposal.attributes.add("@padded", Guessed);
+    proposal.reasons.emplace_back(
+        "checks no bounds, and is right for a picture that is padded to whole work-groups");
+}
+
 }  // namespace
 
 void Proposal::add(std::string_view more, Provenance how) {
@@ -279,8 +299,8 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
     const std::string_view name = std::string_view(whole).substr(whole.rfind('.') + 1);
     const bool is_whole = member.type.scalar != Scalar::Float;
     if ((name == "width" || name == "height") && member.type.components == 1) {
-        const bool is_clear =
-            member.path.empty() && is_whole && (!launch.pass.size || launch.is_sized_in_source);
+        const bool is_clear = member.path.empty() && is_whole && !loops_over_half(launch.code.all, name) &&
+                              (!launch.pass.size || launch.is_sized_in_source);
         return {fmt::format("= input_{}", name), is_clear ? Inferred : Guessed};
     }
     if (is_whole && launch.dialect == Dialect::Filter) {
@@ -330,6 +350,11 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
     if (proposal.source == Inferred && !declared.attributes.empty()) proposal.source = Declared;
     if (outline.type.kind != TypeKind::Image && !declares_format(declared))
         proposal.add(guessed_order(launch, outline), Guessed);
+    const bool hints_at_order =
+        has_part(launch.kernel.name + ' ' + outline.name, {"bgr", "argb", "yuv", "nv12", "luma", "chroma"});
+    if (outline.type.kind == TypeKind::Image && !outline.type.adapts && !declares_format(declared) &&
+        hints_at_order && launch.is_foreign())
+        proposal.add("@rgba", Guessed);
 
     const bool has_result = std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& other) {
         const Annotation said = annotation_of(launch, other);
@@ -352,7 +377,12 @@ Proposal propose_size(const LaunchContext& launch) {
     const Usage writes = picture_usage(launch, true);
     const bool is_mixed = (reads.straight || writes.straight) && (reads.swapped || writes.swapped);
     const bool turns = is_mixed && reads.straight != reads.swapped && writes.straight != writes.swapped;
-    if (turns && launch.is_foreign()) return {"@size(input_height, input_width)", Guessed};
+    // Through a tile in local memory, the axes cannot be followed.
+    const bool turns_tiles =
+        launch.pass.has_local_memory &&
+        (has_part(launch.kernel.name, {"transpos"}) ||
+         (strides_by_height(launch.code.own) && coverage_of(launch.code) == Coverage::Grid));
+    if ((turns || turns_tiles) && launch.is_foreign()) return {"@size(input_height, input_width)", Guessed};
     if (is_mixed || ((reads.scaled || writes.scaled) && !launch.pass.item && launch.pass.global.empty()))
         return {"@size(input_width, input_height)", Guessed};
     return {};
@@ -372,10 +402,11 @@ LaunchProposal propose_launch(const LaunchContext& launch, const Proposal& size)
         const bool is_flat = proposal.coverage > Coverage::Transposed || pass.global.size() == 1;
         const Size shown = proposal.group.value_or(is_flat ? Size{64, 1} : Size{16, 16});
         proposal.attributes.add(fmt::format("@local({}, {})", shown.width, shown.height), Guessed);
-        proposal.reasons.push_back(proposal.group
-                                       ? fmt::format("needs work-groups of {}x{}", shown.width, shown.height)
-                                       : "works with any work-group that the driver chooses");
+        proposal.reasons.push_back(
+            proposal.group ? fmt::format("needs work-groups of {}x{}", shown.width, shown.height)
+                           : "can take whatever work-group the driver chooses, although it uses its shape");
     }
+    propose_padding(launch, proposal);
     return proposal;
 }
 

@@ -112,8 +112,9 @@ std::vector<BindingChoice> choices_for_argument(const LaunchContext& launch,
                 {"@sampler(linear, normalized, repeat)", "repeated"},
                 {"@sampler(linear, normalized, mirror)", "mirrored"}};
     if (type.kind == Local)
-        return {
-            {"[256]", "that many entries"}, {"[18 * 18]", "a tile with a margin"}, {"[4096]", "ample room"}};
+        return {{"[256]", "that many entries, as its host would give"},
+                {"[18 * 18]", "a tile with a margin"},
+                {"[4096]", "ample room"}};
     std::vector<BindingChoice> choices;
     const bool writes = argument.usage.written || !type.may_read;
     const bool is_flat = type.kind == Image && type.image == ImageKind::Plane;
@@ -126,7 +127,10 @@ std::vector<BindingChoice> choices_for_argument(const LaunchContext& launch,
         choices.push_back({"@file", fmt::format("a table from the .npy or text file that you set as {}=FILE",
                                                 argument.name)});
         choices.push_back({"(1 2 1; 2 4 2; 1 2 1) @matrix", "numbers that you set"});
-        choices.push_back({"[256] = i / 255", "a table of that length, from a formula"});
+        const bool is_whole =
+            !type.record.members.empty() && type.record.members[0].type.scalar != Scalar::Float;
+        choices.push_back(
+            {is_whole ? "[256] = i" : "[256] = i / 255", "a table of that length, from a formula"});
     }
     if (type.kind == Global)
         choices.push_back({"[input_width * input_height] @zeroed", "a buffer between launches"});
@@ -210,11 +214,11 @@ bool applies_to(const Bind& bind, const Filter& filter) {
 }
 
 std::string guess_text(const Filter& filter, const BindingNote& note) {
-    return fmt::format("{}: guessed that {} {}. To settle it: {}", filter.file.value().filename().string(),
-                       note.name.empty() ? note.kernel : '\'' + note.name + '\'', note.gets,
-                       note.is_macro()
-                           ? fmt::format("-D {}=0", note.name)
-                           : "--bind " + shell_word(bind_for(filter, note, note.declaration).text()));
+    return fmt::format(
+        "{}: guessed that {} {}. If so, settle it with {}", filter.file.value().filename().string(),
+        note.name.empty() ? note.kernel : '\'' + note.name + '\'', note.gets,
+        note.is_macro() ? fmt::format("-D {}=0", note.name)
+                        : "--bind " + shell_word(bind_for(filter, note, note.declaration).text()));
 }
 
 std::string missing_bindings_text(const Filter& filter) {

@@ -126,7 +126,9 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
     read_macros(filter);
     for (const KernelOutline* kernel : kernels) {
         add_pass(filter, *kernel, kernels.size(), dialect);
-        places.push_back(kernel->place);
+        places.push_back(filter.recipe.launches.empty()
+                             ? kernel->place
+                             : fmt::format("{}: launch {}", filter.spec_name(), kernel->name));
     }
     for (const std::string& macro : filter.file ? filter.outline().taken_as_zero : std::vector<std::string>())
         filter.notes.push_back({.launch = kernels.size(),

@@ -26,13 +26,13 @@ enum class Coverage : std::uint8_t { Grid, Transposed, Pixels, Rows, Columns };
 struct Pass {
     std::string name;
     std::vector<Argument> arguments;
-    std::optional<Formula> when;         ///< It is skipped where this is zero.
-    std::optional<FormulaPair> size;     ///< Of its outputs; with none, the number of work-items.
-    std::optional<Formula> depth;        ///< Bits a channel of the result, if this pass ends the filter.
-    std::optional<FormulaPair> item;     ///< Lanes that a work-item covers, across and down.
-    std::optional<FormulaPair> group;    ///< The work-group shape to ask for.
-    std::vector<Formula> global;  ///< The work-items along up to three axes, in place of `coverage`.
-    std::vector<Formula> local;   ///< The work-group that it must have.
+    std::optional<Formula> when;       ///< It is skipped where this is zero.
+    std::optional<FormulaPair> size;   ///< Of its outputs; with none, the number of work-items.
+    std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
+    std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
+    std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
+    std::vector<Formula> global;       ///< The work-items along up to three axes, in place of `coverage`.
+    std::vector<Formula> local;        ///< The work-group that it must have.
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
     std::size_t body = 0;  ///< Just after its opening brace.
@@ -40,7 +40,9 @@ struct Pass {
     std::optional<std::size_t> signature_end;
     bool knows_groups = false;  ///< It may depend on its work-group's shape.
     bool has_local_memory = false;
-    bool maps_pixels = false;   ///< See fusion.hpp.
+    bool padded = false;  ///< The picture is padded to whole work-groups, and the result cut back.
+    bool needs_whole_groups = false;  ///< A work-item beyond the picture would spoil its arrays.
+    bool maps_pixels = false;         ///< See fusion.hpp.
 
     /// The output that could end the filter. Null if it writes no picture.
     [[nodiscard]] const Argument* result() const;
@@ -52,21 +54,22 @@ struct Pass {
 
 struct Filter {
     std::string name;
-    std::optional<std::filesystem::path> file;   ///< A built-in has none.
-    std::vector<std::string> headers;  ///< Its sources and includes, and where those would be if they existed.
-    std::string kernel;                          ///< The one that was asked for, if any.
-    HostSetup given;  ///< Besides what its file says.
-    Recipe recipe;    ///< With that.
-    std::string source;   ///< With its includes resolved.
+    std::optional<std::filesystem::path> file;  ///< A built-in has none.
+    std::vector<std::string>
+        headers;         ///< Its sources and includes, and where those would be if they existed.
+    std::string kernel;  ///< The one that was asked for, if any.
+    HostSetup given;     ///< Besides what its file says.
+    Recipe recipe;       ///< With that.
+    std::string source;  ///< With its includes resolved.
     /// A second is for the opposite device, if that sees other signatures.
     std::shared_ptr<const std::vector<Outline>> outlines;
 
     // The rest follows from those.
-    std::vector<std::string> kernels;            ///< Those to choose from, if they are not passes.
-    std::string description;                     ///< The first paragraph of its `///` comment,
-    std::string details;                         ///< and the others, with an empty line between them.
+    std::vector<std::string> kernels;  ///< Those to choose from, if they are not passes.
+    std::string description;           ///< The first paragraph of its `///` comment,
+    std::string details;               ///< and the others, with an empty line between them.
     std::string category;
-    std::string example;  ///< Settings that show what it does, as in a SPEC.
+    std::string example;        ///< Settings that show what it does, as in a SPEC.
     std::string source_digest;  ///< It covers the recipe too.
     std::vector<Parameter> parameters;
     std::vector<Tunable> tunables;
@@ -75,8 +78,8 @@ struct Filter {
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
     std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
     bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
-    
-    Size needs_multiple_of{1, 1};    ///< Its kernel has a fixed work-group size, and no bounds check.
+
+    Size needs_multiple_of{1, 1};  ///< Its kernel has a fixed work-group size, and no bounds check.
 
     /// If it was fused from others: their files or names, and whether any is a user's.
     std::string fused_from;
@@ -86,7 +89,9 @@ struct Filter {
 
     [[nodiscard]] const Outline& outline() const { return outlines->front(); }
     /// Those that a -D might have defined.
-    [[nodiscard]] std::vector<std::string> undefined_names() const { return outlines ? outline().undefined : std::vector<std::string>(); }
+    [[nodiscard]] std::vector<std::string> undefined_names() const {
+        return outlines ? outline().undefined : std::vector<std::string>();
+    }
     [[nodiscard]] bool is_built_in() const { return !file; }
     /// As a SPEC names it: its file, or a built-in's name.
     [[nodiscard]] std::string spec_name() const { return file ? file->string() : name; }
@@ -110,7 +115,9 @@ public:
 class BindingError : public Error {
 public:
     BindingError(const std::string& message, Filter so_far, bool noted_all)
-        : Error(message), draft(std::make_shared<const Filter>(std::move(so_far))), has_all_notes(noted_all) {}
+        : Error(message),
+          draft(std::make_shared<const Filter>(std::move(so_far))),
+          has_all_notes(noted_all) {}
     std::shared_ptr<const Filter> draft;
     bool has_all_notes;  ///< No declaration is wrong in itself, so every argument of `draft` has its note.
 };
@@ -118,7 +125,8 @@ public:
 /// What to do about names that the compiler missed, of which there must be one.
 std::string undefined_names_hint(const std::vector<std::string>& names);
 
-/// Fills in all that follows from its source, recipe and outlines. Throws Error, starting with the file and line.
+/// Fills in all that follows from its source, recipe and outlines. Throws Error, starting with the file and
+/// line.
 Filter bind_filter(Filter filter, Dialect dialect = Dialect::Filter);
 
 }  // namespace klens

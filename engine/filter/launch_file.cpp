@@ -43,7 +43,9 @@ void read_line(std::string_view line, const std::filesystem::path& folder, Recip
     const auto [keyword, rest] = head_of(line);
     const std::size_t colon = line.find(':');
     const std::string_view argument = trim(line.substr(0, colon));
-    if (colon != std::string_view::npos && argument.find_first_of(" \t") == std::string_view::npos) {
+    if (line.starts_with('@') && !recipe.launches.empty()) {
+        recipe.setup.add_bind(fmt::format("{}:{}", recipe.launches.size(), line), {});
+    } else if (colon != std::string_view::npos && argument.find_first_of(" \t") == std::string_view::npos) {
         if (recipe.launches.empty())
             throw Error(fmt::format("'{}' is declared before the first launch", argument));
         if (trim(line.substr(colon + 1)).empty())
@@ -73,22 +75,22 @@ void read_line(std::string_view line, const std::filesystem::path& folder, Recip
 std::string note_lines(const BindingNote& note, const std::filesystem::path& folder) {
     if (note.is_macro()) return fmt::format("\n# GUESS: {0} {1}.\n# define {0}=0\n", note.name, note.gets);
     const bool is_launch = note.name.empty();
-    const char* indent = is_launch ? "" : "    ";
     const auto line = [&](const std::string& declaration) {
-        if (is_launch)
-            return fmt::format("launch {}{}{}\n", note.kernel, declaration.empty() ? "" : " ", declaration);
-        return fmt::format("{}: {}\n", note.name, with_portable_paths(declaration, folder));
+        return fmt::format("{}{}{}\n", note.name, is_launch ? "" : ": ",
+                           with_portable_paths(declaration, folder));
     };
-    std::string text = is_launch ? "\n" : "";
+    std::string text =
+        is_launch ? fmt::format("\nlaunch {}{}{}\n", note.kernel, note.bound.empty() ? "" : " ", note.bound)
+                  : "";
+    if (!is_launch && !note.bound.empty()) text += "    " + line(note.bound);
     if (note.source == Provenance::Missing) {
         text += fmt::format("    # NEEDED: {} is a {}. For example:\n", note.name, note.type);
         for (const BindingChoice& choice : note.choices)
             text += fmt::format("    #   {}\n    # {}", choice.meaning, line(choice.declaration));
     }
-    if (note.source == Provenance::Guessed)
-        text += fmt::format("{0}# GUESS: {1} {2}.\n{0}# {3}", indent, is_launch ? note.kernel : note.name,
-                            note.gets, line(note.declaration));
-    return is_launch || !note.bound.empty() ? text + indent + line(note.bound) : text;
+    if (note.source != Provenance::Guessed) return text;
+    return text + fmt::format("    # GUESS: {} {}.\n    # {}", is_launch ? note.kernel : note.name, note.gets,
+                              line(note.declaration));
 }
 
 }  // namespace

@@ -196,6 +196,12 @@ private:
             bind_fields(index, name, annotation, argument);
         } else {
             Proposal proposal;
+            if (declared.is_bound && !annotation.value.empty() && !declares_memory(annotation))
+                throw Error(
+                    fmt::format("'{}' declares nothing; attributes start with @, as in @bgra, @size(W, H) or "
+                                "(1 2; 3 4) @matrix",
+                                declared.text));
+            if (is_picture && renamed && !is_output_named(outline, annotation)) check_was_written(name);
             if (is_picture) proposal = propose_picture(launch_, index, name, annotation);
             if (is_picture && renamed && proposal.source == Provenance::Inferred)
                 proposal.source = Provenance::Declared;
@@ -216,6 +222,24 @@ private:
                       .choices = choices_for_argument(launch_, outline)});
         }
         launch_.pass.arguments.push_back(std::move(argument));
+    }
+
+    static bool is_output_named(const ArgumentOutline& outline, const Annotation& declared) {
+        return declared.has("picture") || declared.has("output") || declared.has("result") ||
+               (outline.type.may_write && !declared.has("input") && outline.usage.written) ||
+               !outline.type.may_read;
+    }
+
+    /// An input's @as must not be misspelt.
+    void check_was_written(const std::string& name) const {
+        std::vector<std::string> names;
+        for (const Pass& pass : filter_.passes) {
+            for (const Argument& earlier : pass.arguments) {
+                if (earlier.is_picture()) names.push_back(earlier.as<gets::Picture>()->name);
+            }
+        }
+        if (!names.empty() && std::ranges::count(names, name) == 0)
+            throw Error(fmt::format("@as({}) names no earlier picture; there is {}", name, join(names)));
     }
 
     /// False if nothing says what it is.
@@ -321,9 +345,10 @@ private:
             };
             group = Size{side(0), side(1)};
         }
-        const bool can_pad = launch_.is_only && pass.result() != nullptr && !pass.shows_array() &&
-                             !pass.adapts() && !pass.size && !pass.item && pass.global.empty();
-        if (group && can_pad && !checks_bounds(launch_.code.own)) {
+        pass.padded = pass.padded || proposal.padded;
+        pass.needs_whole_groups =
+            pass.shows_array() && pass.global.empty() && !pass.adapts() && !may_check_bounds(launch_.code);
+        if (group && pass.padded && launch_.is_only && !pass.size) {
             const bool rows_first = pass.coverage == Coverage::Rows || pass.coverage == Coverage::Transposed;
             filter_.needs_multiple_of = rows_first ? Size{group->height, group->width} : *group;
         }

@@ -9,8 +9,12 @@ std::optional<Fill> fill_for(const Launch& launch, const Argument& argument, Res
                              std::optional<float> stale_level) {
     const auto* buffer = argument.as<gets::Buffer>();
     // One that is shown must not hold another kernel's numbers.
-    if (buffer != nullptr && (buffer->zeroed || (buffer->shown != gets::Buffer::Shown::Never && !stale_level))) return Fill{resource};
-    if (buffer == nullptr && !argument.is_output()) return std::nullopt;
+    if (buffer != nullptr &&
+        (buffer->zeroed || (buffer->shown != gets::Buffer::Shown::Never && !stale_level)))
+        return Fill{resource};
+    const bool packs = launch.purpose == Launch::Purpose::Conversion &&
+                       argument.as<gets::Supplied>() != nullptr && argument.type.may_write;
+    if (buffer == nullptr && !argument.is_output() && !packs) return std::nullopt;
     if (stale_level) return Fill{resource, *stale_level, *stale_level, true};
     // Users' plain kernels often skip the border or alpha.
     if (argument.is_output() && !argument.type.adapts && !launch.program.variant.filter->is_built_in())

@@ -75,7 +75,8 @@ void blank(std::string& source, TextSpan span) {
     bool starts_line = false;
     for (std::size_t i = span.begin; i < span.end; ++i) {
         if (source[i] == '\n') in_directive = in_directive && source[i - 1] == '\\';
-        in_directive = in_directive || (starts_line && source[i] == '#');
+        if (starts_line && source[i] == '#')
+            in_directive = !trim(std::string_view(source).substr(i + 1, 40)).starts_with("pragma");
         starts_line = source[i] == '\n' || (starts_line && (source[i] == ' ' || source[i] == '\t'));
         if (!in_directive && source[i] != '\n') source[i] = ' ';
     }
@@ -85,7 +86,8 @@ void blank(std::string& source, TextSpan span) {
 bool has_wide_levels(const Pass& pass) {
     return std::ranges::any_of(pass.arguments, [](const Argument& argument) {
         const auto* picture = argument.as<gets::Picture>();
-        return argument.as_integers && argument.type.may_write && (picture == nullptr || picture->format.range.max != 1);
+        return argument.as_integers && argument.type.may_write &&
+               (picture == nullptr || picture->format.range.max != 1);
     });
 }
 
@@ -136,7 +138,8 @@ std::string Variant::source() const {
     for (const TextSpan& span : filter->left_out) blank(text, span);
     // The other passes get programs of their own. A launch file's kernels may call one another.
     for (const Pass& other : filter->passes) {
-        if (other.text.begin != pass().text.begin && (filter->recipe.launches.empty() || std::ranges::any_of(other.arguments, adapts)))
+        if (other.text.begin != pass().text.begin &&
+            (filter->recipe.launches.empty() || std::ranges::any_of(other.arguments, adapts)))
             blank(text, other.text);
     }
     // From the end, so that the spans still to come stay valid.
@@ -152,11 +155,13 @@ std::string Variant::source() const {
         text.insert(0, find_embedded(embedded_kernels(), header).value());
     };
     // The checks know only plain images.
-    const bool checks = strict && std::ranges::none_of(filter->outline().kernels, [](const KernelOutline& kernel) {
-        return std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& a) {
-            return a.type.kind == ArgumentType::Kind::Image && (a.type.image != ImageKind::Plane || (a.type.may_read && a.type.may_write));
+    const bool checks =
+        strict && std::ranges::none_of(filter->outline().kernels, [](const KernelOutline& kernel) {
+            return std::ranges::any_of(kernel.arguments, [](const ArgumentOutline& a) {
+                return a.type.kind == ArgumentType::Kind::Image &&
+                       (a.type.image != ImageKind::Plane || (a.type.may_read && a.type.may_write));
+            });
         });
-    });
     if (checks) put_in_front("include/klens_checked_images.h");
     if (filter->outline().integer_images && !checks) put_in_front("include/klens_integer_images.h");
     if (has_wide_levels(pass())) text.insert(0, "#define KLENS_WIDE_LEVELS\n");

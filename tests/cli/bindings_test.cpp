@@ -47,7 +47,8 @@ TEST_CASE("guesses are named once, refused by --strict, and settled by --bind", 
     CHECK(std::ranges::count(guessed.err, '\n') == 3);
     CHECK_THAT(
         guessed.err,
-        MENTIONS("guessed that 'src_step' is src.pitch. To settle it: --bind 'src_step== src.pitch'") &&
+        MENTIONS(
+            "guessed that 'src_step' is src.pitch. If so, settle it with --bind 'src_step== src.pitch'") &&
             !MENTIONS("div"));
     const Finished refused = foreign.klens(run + Words{"--strict"});
     CHECK((refused.status == 1 && refused.err.starts_with("klens: --strict refuses guesses")));
@@ -111,6 +112,9 @@ TEST_CASE("a fault in a launch file is named with its line", "[cli]") {
         {head + "src: @bgra", "a.launch:4: 'src' is declared before the first launch"},
         {head + "launch dim\n  src = @bgra", "a.launch:5: 'src = @bgra' is not understood"},
         {head + "launch dim\n  scr: @bgra", "dim has no argument 'scr'; it has src, src_step"},
+        {head + "launch dim\n dst: @as(t)\nlaunch dim\n src: @as(tt)",
+         "@as(tt) names no earlier picture; there is src, t"},
+        {head + "launch dim\n @local(1, 2, 3, 4)", "write @local(X)"},
         {head + "launch dimm", "no kernel 'dimm'; it has dim, count"},
         {head + "source gone.cl\nlaunch dim", "gone.cl"},
     }));

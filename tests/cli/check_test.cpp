@@ -73,7 +73,7 @@ TEST_CASE("run mentions an invisible result, and arguments that it had to guess"
     const std::string file =
         folder.write("mine.cl", "kernel void k(write_only image2d_t dst, float gain, float bias) {}");
     CHECK_THAT(run_klens({"run", "sample:chart", "-f", file + ":gain=3", "-o", folder / "a.png"}).err,
-               MENTIONS("no default for bias, so 1"));
+               MENTIONS("'bias' is 1, since it has no default"));
     CHECK_THAT(run_klens({"run", "sample:chart", "-f", folder.write("clear.cl", over_images("p.w = 0;")),
                           "-o", folder / "a.png"})
                    .err,
@@ -92,7 +92,8 @@ TEST_CASE("check finds results that vary between runs, work-group sizes or forms
     if (test_device().is_cpu() || test_device().lists_extension("cl_nv_compiler_options"))
         check_finds(over_images(clock + "p.x = (now >> 4 & 255) / 255.0f;"), "runs", {"varies between runs"});
     check_finds(
-        over_images("p = read_imagef(src, (int2)((get_group_id(0) * 16 + get_local_id(0)) % width, at.y));"),
+        over_images(
+            "p = read_imagef(src, (int2)((get_group_id(0) * (width / 8) + get_local_id(0)) % width, at.y));"),
         "groups", {"depends on the work-group size", "@group"});
     if (!test_device().is_cpu()) return;  // Only there are both forms tried.
     check_finds(

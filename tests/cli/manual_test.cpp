@@ -38,6 +38,27 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
 }
 
+TEST_CASE("the manual's launch file works as printed", "[cli]") {
+    const Scratch folder;
+    folder.write("blur.cl", R"(
+        #define BLUR(name, dx, dy) kernel void name(global const T* src, global T* dst, int width, int height, int radius) { \
+            const int x = get_global_id(0), y = get_global_id(1); \
+            if (x >= width || y >= height) return; \
+            float4 sum = 0; \
+            for (int i = -radius; i <= radius; ++i) \
+                sum += convert_float4(src[clamp(y + i * dy, 0, height - 1) * width + clamp(x + i * dx, 0, width - 1)]); \
+            dst[y * width + x] = convert_uchar4_rte(sum / (2 * radius + 1)); }
+        BLUR(blur_rows, 1, 0)
+        BLUR(blur_columns, 0, 1))");
+    const Stage stage = parse_spec(
+        folder.write("blur.launch", fenced_blocks("other-kernels.md", "launch").at(0)) + ":radius=3");
+    CHECK(stage.guesses().empty());
+    const Image image = patchy_picture({37, 19});
+    Runner runner(test_context());
+    CHECK(largest_difference(runner.apply(image, {stage}), runner.apply(image, chain_of({"box:radius=3"}))) <
+          1.01 / 255);
+}
+
 TEST_CASE("the tutorial works as printed", "[cli][slow]") {
     const Scratch folder;
     const Screen screen({640, 480});

@@ -285,13 +285,17 @@ TEST_CASE("unwritten pixels, NaN and heavy clipping are reported", "[bindings]")
         {"if (x < 30) dst[i] = src[i];", "leaves 133 of 703 pixels, first at (30, 0), unwritten"},
         {"dst[i] = x == 2 ? sqrt(-1 - src[i]) : src[i];",
          "NaN or infinity in 19 of 703 pixels, first at (2, 0)"},
-        {"dst[i] = 255 - src[i];", "--bind 'dst=@range(255)'"},
+        {"dst[i] = 255 - src[i];", "--bind 'src=@range(255)' --bind 'dst=@range(255)'"},
+        {"dst[i] = src[i] / 255;", "black everywhere"},
+        {"dst[i] = (float4)(src[i].y, 0, 0, 1);", "--bind dst=@gray"},
+        {"dst[i] = src[i] * gains[x % 4];", "beyond an array"},
     }));
     Runner runner(test_context());
     runner.load(patchy_picture({37, 19}));
-    const Stage stage =
-        stage_from_text("kernel void k(global const float4* src, global float4* dst, int width) {" +
-                        work_item + "int i = y * width + x;" + body + "}");
+    const Stage stage = stage_from_text(
+        "kernel void k(global const float4* src, global float4* dst, int width, constant float* gains) {" +
+            work_item + "int i = y * width + x;" + body + "}",
+        {"gains=[3] = 1"});
     const std::vector<std::string> warnings = audit_results(runner, {stage, parse_spec("invert")}, Depth::U8);
     REQUIRE(warnings.size() == (warning.empty() ? 0 : 1));
     for (const std::string& found : warnings) CHECK_THAT(found, MENTIONS(warning));

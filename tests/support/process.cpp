@@ -26,13 +26,20 @@ std::string stat_field(pid_t process, std::size_t number) {
     return std::string(words_of(std::string_view(line).substr(line.rfind(')') + 1), " ").at(number - 3));
 }
 
+bool is_reader(const std::filesystem::path& process) {
+    std::string name;
+    std::ifstream(process / "comm") >> name;
+    return name == "klens-reader";
+}
+
 }  // namespace
 
 std::vector<pid_t> children_of(pid_t parent) {
     std::vector<pid_t> children;
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
         const auto id = static_cast<pid_t>(parse_number(entry.path().filename().string()).value_or(0));
-        if (id != 0 && stat_field(id, 4) == std::to_string(parent)) children.push_back(id);
+        if (id != 0 && stat_field(id, 4) == std::to_string(parent) && !is_reader(entry.path()))
+            children.push_back(id);
     }
     return children;
 }

@@ -50,7 +50,7 @@ bool is_installed(const std::string& program);
 Words klens_command(const Words& arguments);
 Finished run_klens(const Words& arguments, const Words& environment = {});
 
-/// Those that have ended and not been waited for count too.
+/// Other than the reader of kernels. Those that have ended and not been waited for count too.
 std::vector<pid_t> children_of(pid_t parent);
 bool is_alive(pid_t process);
 /// These are 0 once it has gone.

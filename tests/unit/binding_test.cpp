@@ -63,6 +63,21 @@ TEST_CASE("each guess has the declaration that settles it", "[filter]") {
         {kernel_of(two_images, "write_imagef(dst, (int2)(x, y), read_imagef(src, (int2)(x + 1, y - 2)));"),
          ""},
         {kernel_of(two_images + ", float div"), "div=1"},
+        {kernel_of(two_images + ", int width", "for (int i = -width / 2; i <= width / 2; ++i)" + copy_pixel),
+         "width== input_width"},
+        {kernel_of(two_images,
+                   "float2 p = (float2)(x, y); write_imagef(dst, (int2)(x, y), read_imagef(src, "
+                   "convert_int2(p * 2.0f)));"),
+         "@size(input_width, input_height)"},
+        {kernel_of(two_images + ", float zoom //: 1",
+                   "float2 p = (float2)(x, y) / zoom; write_imagef(dst, (int2)(x, y), read_imagef(src, "
+                   "convert_int2(p * 2.0f)));"),
+         ""},
+        {"__attribute__((reqd_work_group_size(16, 16, 1))) " +
+             kernel_of(two_images,
+                       "write_imagef(dst, (int2)(x, y), read_imagef(src, (int2)(get_image_width(src) - 1 - "
+                       "x, y)));"),
+         "@padded"},
         {kernel_of(two_images + ", int width, int w"), "w=1"},
         {kernel_of(two_images + ", int w, int dst_h"), "w== input_width | dst_h== output_height"},
         {kernel_of(two_images + ", float time, sampler_t s"),
@@ -113,6 +128,15 @@ TEST_CASE("an array that is looked up by data is no picture", "[filter]") {
         MENTIONS("'counts=[256] @zeroed @output'"));
 }
 
+TEST_CASE("work-items beyond the picture are not counted into an array", "[filter]") {
+    const Stage stage =
+        stage_from_text(kernel_of("read_only image2d_t src, global uint* counts",
+                                  "atomic_inc(counts + (int)read_imagef(src, (int2)(x, y)).x);"),
+                        {"counts=[2]", "@local(8, 8)"});
+    CHECK(users_launch(stage).global() == Size{40, 24});
+    CHECK_THROWS_WITH(users_launch(stage, {41, 24}), MENTIONS("must fill whole work-groups of 8x8"));
+}
+
 TEST_CASE("any bound number can be set, and a setting settles its guess", "[filter]") {
     Stage stage = stage_from_text(kernel_of(two_images + ", int dst_w, float div, int twice //: = 2 * N"), {},
                                   "-D N=4");
@@ -160,6 +184,7 @@ TEST_CASE("a wrong declaration is refused with its argument", "[filter]") {
         {"v== (1, 2, 3)", "it has 2 components"},
         {"@global(1, 2, 3, 4)", "write @global(X)"},
         {"@locale(2)", "unknown attribute @locale"},
+        {"src=bgra", "'bgra' declares nothing"},
         {"src", "--bind takes ARGUMENT=DECLARATION"},
         {"local=16,16", "@local(16, 16)"},
     }));

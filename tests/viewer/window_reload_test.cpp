@@ -68,7 +68,7 @@ TEST_CASE("the last good build keeps running while the file has an error", "[win
     bench.await_error("fill.cl:3: argument 'green'");
     bench.await_colour(0, 0.8, 0);
     // Only a version that was not taken up names this header.
-    const std::string late = bench.desk.home.write("src/late.h", "kernel void");
+    const std::string late = bench.desk.home.write("src/late.h", "#define N 1  //: @tune(one)");
     write_file(bench.file, filling("1") + "#include \"late.h\"");
     bench.await_error("late.h:1");
     write_file(late, "// mended");

@@ -76,14 +76,20 @@ void load(cereal::BinaryInputArchive& archive, Image& image) {
 /// The receiver binds it again.
 void save(cereal::BinaryOutputArchive& archive, const Filter& filter) {
     std::vector<std::string> outlines;
-    for (const Outline& outline : filter.fault ? std::span<const Outline>() : *filter.outlines) outlines.push_back(to_bytes(ReaderReply{.outline = outline}));
-    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault, outlines, digest(filter.source + join(outlines)));
+    ReaderReply read;
+    for (const Outline& outline : filter.fault ? std::span<const Outline>() : *filter.outlines) {
+        read.outline = outline;
+        outlines.push_back(to_bytes(read));
+    }
+    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault,
+            outlines, digest(filter.source + join(outlines)));
 }
 
 void load(cereal::BinaryInputArchive& archive, Filter& filter) {
     std::vector<std::string> encoded;
     std::string checksum;
-    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault, encoded, checksum);
+    archive(filter.name, filter.file, filter.kernel, filter.given, filter.recipe, filter.source, filter.fault,
+            encoded, checksum);
     // An outline's offsets are trusted.
     require(checksum == digest(filter.source + join(encoded)) && encoded.empty() == filter.fault.has_value());
     if (filter.fault) return;
