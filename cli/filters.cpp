@@ -71,7 +71,8 @@ void print_library(const std::vector<std::shared_ptr<const Filter>>& filters) {
 
 void list_filters(const FiltersArguments& arguments) {
     const std::vector<std::shared_ptr<const Filter>> filters =
-        arguments.name.empty() ? built_in_filters() : std::vector{arguments.kernels.read(arguments.name).filter};
+        arguments.name.empty() ? built_in_filters()
+                               : std::vector{arguments.kernels.read(arguments.name).filter};
     if (arguments.json) {
         Json list = Json::array();
         for (const std::shared_ptr<const Filter>& filter : filters) list.push_back(filter_json(*filter));

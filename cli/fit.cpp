@@ -125,7 +125,8 @@ void fit_filters(const FitArguments& arguments) {
     const auto setup = std::make_shared<ScoringSetup>(ScoringSetup{.region = arguments.region});
     std::vector<Fit> fits;
     Chain stages;
-    for (const std::string& spec : arguments.specs) stages.push_back(parse_spec(spec, arguments.kernels.setup));
+    for (const std::string& spec : arguments.specs)
+        stages.push_back(parse_spec(spec, arguments.kernels.setup));
     arguments.kernels.review(stages);
     for (std::size_t i = 0; i < stages.size(); ++i) {
         if (arguments.each || i + 1 == stages.size()) {

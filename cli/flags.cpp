@@ -75,7 +75,8 @@ void ChainFlags::add_to(CLI::App& command) {
 Chain ChainFlags::read(BrokenFiles broken) const {
     Chain chain = preset.empty() ? Chain{} : load_preset(preset, BrokenFiles::Refuse, kernels.setup);
     check_chain_length(chain.size() + specs.size());
-    for (const std::string& spec : specs) chain.push_back(parse_spec(spec, kernels.setup, kernels.strict ? BrokenFiles::Refuse : broken));
+    for (const std::string& spec : specs)
+        chain.push_back(parse_spec(spec, kernels.setup, kernels.strict ? BrokenFiles::Refuse : broken));
     kernels.review(chain);
     return chain;
 }

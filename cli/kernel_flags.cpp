@@ -8,30 +8,42 @@
 namespace klens {
 
 void KernelFlags::add_to(CLI::App& command) {
-    const auto add = [&](const char* flag, const char* type, const char* help, const std::function<void(const std::string&)>& take) {
-        command.add_option_function<std::string>(flag, take, help)->type_name(type)->trigger_on_parse()->group("Other programs' kernels");
+    const auto add = [&](const char* flag, const char* type, const char* help,
+                         const std::function<void(const std::string&)>& take) {
+        command.add_option_function<std::string>(flag, take, help)
+            ->type_name(type)
+            ->trigger_on_parse()
+            ->group("Other programs' kernels");
     };
-    add("-D", "NAME[=VALUE]", "Define a macro for .cl files", [this](const std::string& text) { setup.add_define(text); });
+    add("-D", "NAME[=VALUE]", "Define a macro for .cl files",
+        [this](const std::string& text) { setup.add_define(text); });
     add("-I", "FOLDER", "Look for their headers there too", [this](const std::string& text) {
-        if (std::error_code ignored; !std::filesystem::is_directory(text, ignored)) throw UsageError(fmt::format("-I {}: there is no such folder", text));
+        if (std::error_code ignored; !std::filesystem::is_directory(text, ignored))
+            throw UsageError(fmt::format("-I {}: there is no such folder", text));
         setup.add_include_folder(text, {});
     });
-    add("--build-options", "TEXT", "As their host gives them to clBuildProgram", [this](const std::string& text) { setup.add_build_options(text, {}); });
-    add("--bind", "ARG=DECLARATION", "Say what an argument gets, as in 'src=@bgra', or a launch's sizes, as in '@local(16, 16)'",
+    add("--build-options", "TEXT", "As their host gives them to clBuildProgram",
+        [this](const std::string& text) { setup.add_build_options(text, {}); });
+    add("--bind", "ARG=DECLARATION",
+        "Say what an argument gets, as in 'src=@bgra', or a launch's sizes, as in '@local(16, 16)'",
         [this](const std::string& text) { setup.add_bind(text, {}); });
-    command.add_flag("--strict", strict, "Fail where a binding would be guessed")->group("Other programs' kernels");
+    command.add_flag("--strict", strict, "Fail where a binding would be guessed")
+        ->group("Other programs' kernels");
 }
 
 void KernelFlags::check_binds(const Chain& chain) const {
     for (const Bind& bind : setup.binds) {
-        if (std::ranges::any_of(chain, [&](const Stage& stage) { return applies_to(bind, *stage.filter); })) continue;
+        if (std::ranges::any_of(chain, [&](const Stage& stage) { return applies_to(bind, *stage.filter); }))
+            continue;
         std::vector<std::string> names;
         for (const Stage& stage : chain) {
-            for (const BindingNote& note : stage.filter->notes) names.push_back(note.name.empty() ? note.kernel + ':' : note.name + ',');
+            for (const BindingNote& note : stage.filter->notes)
+                names.push_back(note.name.empty() ? note.kernel + ':' : note.name + ',');
         }
         std::string known = join(names, " ");
         throw UsageError(fmt::format("--bind {} fits nothing: {}", shell_word(bind.text()),
-                                     known.empty() ? "it is for .cl and .launch files" : "there is " + known.substr(0, known.size() - 1)));
+                                     known.empty() ? "it is for .cl and .launch files"
+                                                   : "there is " + known.substr(0, known.size() - 1)));
     }
 }
 

@@ -16,13 +16,15 @@
 namespace klens {
 namespace {
 
-/// Whether a second look is worth its time: a slow kernel gets one only if its result has black or white in it.
+/// Whether a second look is worth its time: a slow kernel gets one only if its result has black or white in
+/// it.
 bool deserves_audit(const Image& result, const RunReport& report) {
     if (report.kernel_time() < std::chrono::seconds(1)) return true;
     for (int y = 0; y < result.size().height; ++y) {
         for (int x = 0; x < result.size().width; ++x) {
             const Rgba pixel = get_pixel(result, x, y);
-            if (std::all_of(pixel.begin(), pixel.begin() + 3, [](double v) { return !(v > 0 && v < 1); })) return true;
+            if (std::all_of(pixel.begin(), pixel.begin() + 3, [](double v) { return !(v > 0 && v < 1); }))
+                return true;
         }
     }
     return false;
@@ -37,8 +39,8 @@ Image load_input(const std::filesystem::path& path, std::optional<InputFile>& fi
     }
 }
 
-void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays, std::optional<InputFile>& input,
-                 OutputFile& output) {
+void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays,
+                 std::optional<InputFile>& input, OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
     PictureFilter filter(arguments, chain);
@@ -71,8 +73,10 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
         throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
     const ArraySaver arrays(arguments, chain);
-    if (has_frames && (arrays.takes_output() || !arguments.saves.empty())) throw UsageError("arrays are saved from one picture, and not from frames");
-    if (!has_frames && !arrays.takes_output()) check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
+    if (has_frames && (arrays.takes_output() || !arguments.saves.empty()))
+        throw UsageError("arrays are saved from one picture, and not from frames");
+    if (!has_frames && !arrays.takes_output())
+        check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
     OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
     if (has_frames) {
         run_frames(arguments, chain, *input, output);
@@ -83,7 +87,7 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
 
 void run_filters(RunArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
-    
+
     if (!arguments.extension.empty() && !arguments.extension.starts_with('.'))
         arguments.extension.insert(0, ".");
     std::error_code ignored;
@@ -109,7 +113,8 @@ void warn_of_results(Runner& runner, const Chain& chain, Depth picture) {
     // Its kernels have printed already.
     std::optional<OutputCapture> muted;
     if (may_print(chain)) muted.emplace([](std::string_view) {});
-    for (const std::string& warning : audit_results(runner, chain, picture)) fmt::print(stderr, "klens: warning: {}\n", warning);
+    for (const std::string& warning : audit_results(runner, chain, picture))
+        fmt::print(stderr, "klens: warning: {}\n", warning);
 }
 
 std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
@@ -137,7 +142,8 @@ RunResult PictureFilter::apply(Image picture) {
     }
     const Depth depth = picture.depth();
     Filtered filtered = runner_ ? filter_any_size(*runner_, picture, chain_) : Filtered{std::move(picture)};
-    if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report)) warn_of_results(*runner_, chain_, depth);
+    if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
+        warn_of_results(*runner_, chain_, depth);
     result.size = filtered.picture.size();
     result.picture = std::move(filtered.picture);
     result.report = std::move(filtered.report);
@@ -184,7 +190,10 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
                   {"times_suspect", report.times_suspect},
                   {"passes", passes}};
         for (const auto& array : arrays_of(report.passes))
-            json["arrays"].push_back({{"name", array->name}, {"lengths", array->lengths}, {"columns", column_names(*array)}, {"values", array->numbers}});
+            json["arrays"].push_back({{"name", array->name},
+                                      {"lengths", array->lengths},
+                                      {"columns", column_names(*array)},
+                                      {"values", array->numbers}});
         json.update(more);
         print_json(json);
     } else if (arguments.timings) {
@@ -218,7 +227,11 @@ void add_run_command(CLI::App& app) {
     command.add_option("--quality", arguments->saving.quality, "Of JPEG output; 95 by default")
         ->check(CLI::Range(1, 100).description(""))
         ->type_name("1-100");
-    command.add_option("--save", arguments->saves, "Write an output that is no picture as .npy or .csv. Repeatable")->type_name("NAME=FILE")->allow_extra_args(false);
+    command
+        .add_option("--save", arguments->saves,
+                    "Write an output that is no picture as .npy or .csv. Repeatable")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
     command.add_flag("--skip-existing", arguments->skip_existing,
                      "Leave out the inputs whose output exists, to resume");
     CLI::Option* in_format =

@@ -59,7 +59,8 @@ void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& in
         output.write(frame);
     };
     // Muting the audit would mute the frames that are under way too.
-    if (!may_print(chain)) job.after_first = [&](Runner& runner) { warn_of_results(runner, chain, Depth::U8); };
+    if (!may_print(chain))
+        job.after_first = [&](Runner& runner) { warn_of_results(runner, chain, Depth::U8); };
     StreamReport report;
     const Milliseconds time = host_time([&] { report = filter_stream(context, reader, job); });
     output.commit();

@@ -59,7 +59,8 @@ ViewerOptions viewer_options(const ViewArguments& arguments) {
                           .window = {.egl = arguments.egl},
                           .keys = arguments.keys,
                           .screenshot = arguments.screenshot};
-    if (Chain chain = arguments.chain.read(BrokenFiles::Keep); arguments.chain.given()) options.chain = std::move(chain);
+    if (Chain chain = arguments.chain.read(BrokenFiles::Keep); arguments.chain.given())
+        options.chain = std::move(chain);
     if (!arguments.window.empty()) options.window.size = parse_window_size(arguments.window);
     if (arguments.scale != 0) options.scale = arguments.scale;
     if (!arguments.screenshot.empty()) check_picture_output(arguments.screenshot, arguments.pictures);

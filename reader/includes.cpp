@@ -6,7 +6,6 @@
 #include <optional>
 #include <set>
 
-
 #include "klens/error.hpp"
 #include "support/embedded.hpp"
 #include "support/os.hpp"
@@ -83,10 +82,12 @@ public:
         std::ptrdiff_t lines_before = 0;
         for (const auto& [kind, span, name] : markers_in(text)) {
             result.append(text, copied, (kind == Marker::Kind::BranchEnd ? span.end : span.begin) - copied);
-            lines_before += std::ranges::count(std::string_view(text).substr(copied, span.end - copied), '\n');
+            lines_before +=
+                std::ranges::count(std::string_view(text).substr(copied, span.end - copied), '\n');
             copied = span.end;
             once = once || kind == Marker::Kind::Once;
-            result += (kind == Marker::Kind::Include ? include(name, path) : "") + '\n' + line_directive(lines_before + 2);
+            result += (kind == Marker::Kind::Include ? include(name, path) : "") + '\n' +
+                      line_directive(lines_before + 2);
         }
         open_.erase(path);
         result.append(text, copied);

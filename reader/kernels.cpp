@@ -34,9 +34,11 @@ struct KernelAttributes {
         for (std::size_t i = 0; i < words.size(); ++i) {
             is_kernel = is_kernel || words[i] == "kernel" || words[i] == "__kernel";
             const auto side = [&](std::size_t axis) {
-                return static_cast<int>(std::clamp(parse_number(words[i + 1 + axis]).value_or(1), 1.0, 4096.0));
+                return static_cast<int>(
+                    std::clamp(parse_number(words[i + 1 + axis]).value_or(1), 1.0, 4096.0));
             };
-            if (words[i] == "reqd_work_group_size" && i + 3 < words.size()) group = {side(0), side(1), side(2)};
+            if (words[i] == "reqd_work_group_size" && i + 3 < words.size())
+                group = {side(0), side(1), side(2)};
         }
     }
 
@@ -103,7 +105,8 @@ private:
         std::string joined;
         for (const Token& token : tokens_within(tokens_, span)) {
             const auto text = annotation_in(token);
-            if (text && !text->starts_with("@tune") && !unit_.is_skipped(token.span.begin)) append_words(joined, *text);
+            if (text && !text->starts_with("@tune") && !unit_.is_skipped(token.span.begin))
+                append_words(joined, *text);
         }
         return joined;
     }
@@ -121,19 +124,24 @@ private:
 
     void read_signature(CXCursor function, std::size_t brace, KernelOutline& kernel) const {
         kernel.body = brace + 1;
-        kernel.is_valid = std::ranges::none_of(errors_, [&](std::size_t at) { return at >= kernel.text.begin && at < brace; });
+        kernel.is_valid = std::ranges::none_of(
+            errors_, [&](std::size_t at) { return at >= kernel.text.begin && at < brace; });
         for (const CXCursor& parameter : children_of(function)) {
             if (parameter.kind != CXCursor_ParmDecl) continue;
-            const auto type = argument_type(clang_getCursorType(parameter), [&](CXCursor field) { return field_comment(field); });
+            const auto type = argument_type(clang_getCursorType(parameter),
+                                            [&](CXCursor field) { return field_comment(field); });
             kernel.is_valid = kernel.is_valid && type;
-            kernel.arguments.push_back({name_of(parameter), unit_.place_of(offset_of(clang_getCursorLocation(parameter))),
+            kernel.arguments.push_back({name_of(parameter),
+                                        unit_.place_of(offset_of(clang_getCursorLocation(parameter))),
                                         unit_.span_of(parameter), type.value_or(ArgumentType{})});
         }
         // The last argument's comment may follow the brace, on the same line.
-        const std::span<const Token> rest = tokens_within(tokens_, {kernel.body, unit_.source().find('\n', brace)});
+        const std::span<const Token> rest =
+            tokens_within(tokens_, {kernel.body, unit_.source().find('\n', brace)});
         std::size_t end = !rest.empty() && annotation_in(rest.front()) ? rest.front().span.end : brace;
         for (auto argument = kernel.arguments.rbegin(); argument != kernel.arguments.rend(); ++argument)
-            argument->comment = annotations_within({argument->text.begin, std::exchange(end, argument->text.begin)});
+            argument->comment =
+                annotations_within({argument->text.begin, std::exchange(end, argument->text.begin)});
         if (!kernel.arguments.empty() && unit_.source()[brace] == '{' && !is_named_again(kernel))
             kernel.signature_end = closing_parenthesis({kernel.arguments.back().text.end, brace});
     }
@@ -189,14 +197,16 @@ std::optional<std::string_view> annotation_in(const Token& token) {
     return trim(token.text.substr(3));
 }
 
-std::vector<FoundKernel> find_kernels(const Unit& unit, std::span<const Token> tokens, std::span<const std::size_t> errors) {
+std::vector<FoundKernel> find_kernels(const Unit& unit, std::span<const Token> tokens,
+                                      std::span<const std::size_t> errors) {
     return KernelFinder(unit, tokens, errors).run();
 }
 
 void read_bodies(std::span<FoundKernel* const> kernels, const Unit& unit, std::span<const Token> tokens) {
     Functions functions;
     std::vector<std::vector<unsigned>> reached;
-    for (const FoundKernel* kernel : kernels) reached.push_back(add_with_callees(kernel->cursor, unit, tokens, functions));
+    for (const FoundKernel* kernel : kernels)
+        reached.push_back(add_with_callees(kernel->cursor, unit, tokens, functions));
     std::map<unsigned, std::string> bodies = expanded_bodies(functions);
     for (std::size_t k = 0; k < kernels.size(); ++k) {
         KernelOutline& kernel = kernels[k]->outline;

@@ -11,7 +11,8 @@ struct FoundKernel {
 };
 
 /// `tokens` are the source's, and `errors` the offsets of the compiler's complaints.
-std::vector<FoundKernel> find_kernels(const Unit& unit, std::span<const Token> tokens, std::span<const std::size_t> errors);
+std::vector<FoundKernel> find_kernels(const Unit& unit, std::span<const Token> tokens,
+                                      std::span<const std::size_t> errors);
 
 /// Fills in the kernels' code, and their arguments' usage.
 void read_bodies(std::span<FoundKernel* const> kernels, const Unit& unit, std::span<const Token> tokens);

@@ -1,5 +1,5 @@
-// With no argument, this answers the engine's requests on standard input and output. Given a file's name, it writes the
-// outlines of the built-in kernels there, as C++.
+// With no argument, this answers the engine's requests on standard input and output. Given a file's name, it
+// writes the outlines of the built-in kernels there, as C++.
 #include <fmt/format.h>
 
 #include <condition_variable>
@@ -26,10 +26,11 @@ private:
         constexpr std::size_t most_bytes = std::size_t{1} << 30U;
         const Clock::time_point deadline = Clock::now() + longest;
         std::unique_lock lock(mutex_);
-        while (!stopped_.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); })) {
+        while (!stopped_.wait_for(lock, stop, std::chrono::milliseconds(50),
+                                  [&] { return stop.stop_requested(); })) {
             if (Clock::now() < deadline && peak_memory_bytes() < most_bytes) continue;
-            fmt::print(stderr, "it takes over {} s or {} to read; do its macros expand to too much?\n", longest.count(),
-                       format_bytes(most_bytes));
+            fmt::print(stderr, "it takes over {} s or {} to read; do its macros expand to too much?\n",
+                       longest.count(), format_bytes(most_bytes));
             std::_Exit(1);
         }
     }
@@ -57,7 +58,8 @@ ReaderReply answer(const ReaderRequest& request) {
 void serve() {
     InputFile input;
     const OutputFile output;
-    for (std::uint64_t length = 0; input.read({reinterpret_cast<char*>(&length), sizeof length}) == sizeof length;) {
+    for (std::uint64_t length = 0;
+         input.read({reinterpret_cast<char*>(&length), sizeof length}) == sizeof length;) {
         std::string request(length, '\0');
         if (input.read(request) != length) return;
         output.write(with_length(to_bytes(answer(request_from_bytes(request)))));
@@ -77,17 +79,21 @@ std::string string_literal(std::string_view bytes) {
 }
 
 void write_built_ins(const std::filesystem::path& path) {
-    std::string text = "#include \"support/embedded.hpp\"\nklens::EmbeddedFiles klens::embedded_outlines() {\n"
-                       "static constexpr EmbeddedFile files[] = {\n";
+    std::string text =
+        "#include \"support/embedded.hpp\"\nklens::EmbeddedFiles klens::embedded_outlines() {\n"
+        "static constexpr EmbeddedFile files[] = {\n";
     for (const EmbeddedFile& file : embedded_kernels()) {
         const bool is_kernel = file.name.ends_with(".cl");
         if (!is_kernel && file.name != "include/klens_fused.h") continue;
         ReaderReply reply;
-        resolve_includes({{{std::filesystem::path(file.name).filename().string(), std::string(file.content)}}}, reply.source);
+        resolve_includes(
+            {{{std::filesystem::path(file.name).filename().string(), std::string(file.content)}}},
+            reply.source);
         if (is_kernel) reply.outline = make_outline({reply.source.text});
-        
+
         if (!reply.outline.device_macros.empty())
-            throw Error(fmt::format("{}: a built-in's signature must be the same on every device", file.name));
+            throw Error(
+                fmt::format("{}: a built-in's signature must be the same on every device", file.name));
         const std::string bytes = to_bytes(reply);
         text += fmt::format("{{\"{}\", {{{}, {}}}}},\n", file.name, string_literal(bytes), bytes.size());
     }

@@ -21,8 +21,10 @@ bool is_pointer(CXCursor cursor) {
 /// A value that is used is wrapped in a conversion, so a bare one is assigned to or has its address taken.
 bool is_place(CXCursor cursor) {
     if (cursor.kind == CXCursor_ParenExpr) return is_place(children_of(cursor).at(0));
-    if (cursor.kind == CXCursor_UnaryOperator) return is_pointer(children_of(cursor).at(0)) && !is_pointer(cursor);
-    if (cursor.kind == CXCursor_DeclRefExpr) return clang_getCursorReferenced(cursor).kind != CXCursor_EnumConstantDecl;
+    if (cursor.kind == CXCursor_UnaryOperator)
+        return is_pointer(children_of(cursor).at(0)) && !is_pointer(cursor);
+    if (cursor.kind == CXCursor_DeclRefExpr)
+        return clang_getCursorReferenced(cursor).kind != CXCursor_EnumConstantDecl;
     return cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_MemberRefExpr;
 }
 
@@ -33,7 +35,8 @@ public:
     Node build(CXCursor cursor) {
         std::vector<CXCursor> children = children_of(cursor);
         std::erase_if(children, [](CXCursor child) {
-            return clang_isExpression(child.kind) == 0 && clang_isStatement(child.kind) == 0 && child.kind != CXCursor_VarDecl;
+            return clang_isExpression(child.kind) == 0 && clang_isStatement(child.kind) == 0 &&
+                   child.kind != CXCursor_VarDecl;
         });
         Node node = typed_node(cursor);
         switch (cursor.kind) {
@@ -62,16 +65,20 @@ public:
             case CXCursor_UnaryOperator:
                 if (is_place(cursor)) node.kind = Node::Kind::Element;
                 if (is_place(children.at(0))) {
-                    const bool steps = clang_equalTypes(clang_getPointeeType(type_of(cursor)), clang_getPointeeType(type_of(children[0]))) != 0;
+                    const bool steps = clang_equalTypes(clang_getPointeeType(type_of(cursor)),
+                                                        clang_getPointeeType(type_of(children[0]))) != 0;
                     node.kind = steps ? Node::Kind::Assignment : Node::Kind::Address;
                     node.text = "++";
                 }
                 break;
             case CXCursor_ArraySubscriptExpr: node.kind = Node::Kind::Element; break;
             case CXCursor_MemberRefExpr:
-                node.kind = !children.empty() && is_pointer(children[0]) ? Node::Kind::Element : Node::Kind::Part;
+                node.kind =
+                    !children.empty() && is_pointer(children[0]) ? Node::Kind::Element : Node::Kind::Part;
                 break;
-            case CXCursor_InitListExpr: node.kind = node.is_vector ? Node::Kind::Vector : Node::Kind::Other; break;
+            case CXCursor_InitListExpr:
+                node.kind = node.is_vector ? Node::Kind::Vector : Node::Kind::Other;
+                break;
             case CXCursor_ReturnStmt: node.kind = Node::Kind::Return; break;
             case CXCursor_CallExpr:
                 name_callee(cursor, node);
@@ -91,7 +98,8 @@ private:
         Node node{.is_vector = type.kind == CXType_ExtVector, .is_array = type.kind == CXType_ConstantArray};
         const CXTypeKind element = node.is_vector ? clang_getElementType(type).kind : type.kind;
         node.is_whole = element >= CXType_Char_U && element <= CXType_LongLong;
-        node.may_point = !node.is_whole && !node.is_vector && type.kind != CXType_Float && type.kind != CXType_Double;
+        node.may_point =
+            !node.is_whole && !node.is_vector && type.kind != CXType_Float && type.kind != CXType_Double;
         return node;
     }
 
@@ -123,7 +131,8 @@ private:
     void classify_binary(CXCursor cursor, const std::vector<CXCursor>& sides, Node& node) const {
         const CXSourceLocation right = clang_getRangeStart(clang_getCursorExtent(sides.at(1)));
         for (const std::size_t offset : {unit_.spelled_at(right).value_or(0), offset_of(right)}) {
-            if (node.text.empty() && is_binary_operator(token_before(offset))) node.text = token_before(offset);
+            if (node.text.empty() && is_binary_operator(token_before(offset)))
+                node.text = token_before(offset);
         }
         const bool compound = cursor.kind == CXCursor_CompoundAssignOperator;
         const bool assigns = compound || node.text == "=" || is_place(sides[0]);
@@ -151,7 +160,8 @@ void collect_calls(const Node& node, std::set<unsigned>& ids) {
 
 }  // namespace
 
-std::vector<unsigned> add_with_callees(CXCursor function, const Unit& unit, std::span<const Token> tokens, Functions& functions) {
+std::vector<unsigned> add_with_callees(CXCursor function, const Unit& unit, std::span<const Token> tokens,
+                                       Functions& functions) {
     TreeBuilder builder(unit, tokens);
     for (builder.callees = {function}; !builder.callees.empty();) {
         const CXCursor next = builder.callees.back();
@@ -167,7 +177,8 @@ std::vector<unsigned> add_with_callees(CXCursor function, const Unit& unit, std:
     for (std::size_t i = 0; i < reached.size(); ++i) {
         std::set<unsigned> called;
         collect_calls(functions.at(reached[i]).body, called);
-        std::ranges::copy_if(called, std::back_inserter(reached), [&](unsigned id) { return std::ranges::count(reached, id) == 0; });
+        std::ranges::copy_if(called, std::back_inserter(reached),
+                             [&](unsigned id) { return std::ranges::count(reached, id) == 0; });
     }
     return reached;
 }

@@ -24,7 +24,7 @@ struct Node {
     Kind kind = Kind::Other;
     std::string text;
     unsigned id = 0;
-    bool is_whole = false;   ///< An integer, or a vector of them.
+    bool is_whole = false;  ///< An integer, or a vector of them.
     bool is_vector = false;
     bool is_array = false;
     bool may_point = false;  ///< It is neither a number nor a vector.
@@ -40,7 +40,9 @@ struct Function {
 /// By Node::id.
 using Functions = std::map<unsigned, Function>;
 
-/// Adds the function and all that it leads to, and returns their IDs, its own first. `tokens` are the source's.
-std::vector<unsigned> add_with_callees(CXCursor function, const Unit& unit, std::span<const Token> tokens, Functions& functions);
+/// Adds the function and all that it leads to, and returns their IDs, its own first. `tokens` are the
+/// source's.
+std::vector<unsigned> add_with_callees(CXCursor function, const Unit& unit, std::span<const Token> tokens,
+                                       Functions& functions);
 
 }  // namespace klens

@@ -109,14 +109,17 @@ std::string type_text(CXType type) {
             words.back() += '*';
             break;
         }
-        if (!word.empty()) words.emplace_back(word == input_type ? "Input" : word == output_type ? "Output" : word);
+        if (!word.empty())
+            words.emplace_back(word == input_type ? "Input" : word == output_type ? "Output" : word);
     }
     return join(words, " ");
 }
 
 void describe_image(std::string_view spelled, ArgumentType& result) {
-    constexpr std::array names{"image2d_t", "image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_array_t", "image3d_t"};
-    const auto* const found = std::ranges::find_if(names, [&](const char* name) { return spelled.ends_with(name); });
+    constexpr std::array names{"image2d_t",        "image1d_t",       "image1d_array_t",
+                               "image1d_buffer_t", "image2d_array_t", "image3d_t"};
+    const auto* const found =
+        std::ranges::find_if(names, [&](const char* name) { return spelled.ends_with(name); });
     if (found == names.end()) return;
     result.kind = ArgumentType::Kind::Image;
     result.image = static_cast<ImageKind>(found - names.begin());
@@ -126,7 +129,8 @@ void describe_image(std::string_view spelled, ArgumentType& result) {
 
 }  // namespace
 
-std::optional<ArgumentType> argument_type(CXType type, const std::function<std::string(CXCursor)>& comment_of) {
+std::optional<ArgumentType> argument_type(CXType type,
+                                          const std::function<std::string(CXCursor)>& comment_of) {
     using enum ArgumentType::Kind;
     ArgumentType result{.text = type_text(type)};
     const CXType canonical = clang_getCanonicalType(type);
@@ -137,7 +141,8 @@ std::optional<ArgumentType> argument_type(CXType type, const std::function<std::
     const auto names = typedef_names(content);
     if (!names) return std::nullopt;
 
-    const std::string spelled = text_from(clang_getTypeSpelling(is_array ? canonical : clang_getCanonicalType(content)));
+    const std::string spelled =
+        text_from(clang_getTypeSpelling(is_array ? canonical : clang_getCanonicalType(content)));
     const auto says = [&](std::string_view word) { return spelled.find(word) != std::string::npos; };
     if (canonical.kind == CXType_OCLSampler) {
         result.kind = Sampler;
@@ -155,7 +160,8 @@ std::optional<ArgumentType> argument_type(CXType type, const std::function<std::
         return result;
     }
     result.record.bytes = std::max(clang_Type_getSizeOf(content), 0LL);
-    if (clang_getCanonicalType(content).kind == CXType_Atomic) content = clang_Type_getValueType(clang_getCanonicalType(content));
+    if (clang_getCanonicalType(content).kind == CXType_Atomic)
+        content = clang_Type_getValueType(clang_getCanonicalType(content));
     if (!Flattener(result, comment_of).add(content, "", 0, "")) result.record.members.clear();
     if (!points && !result.record.members.empty()) result.kind = Value;
     if (result.record.bytes == 0) result.kind = Other;

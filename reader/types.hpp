@@ -6,11 +6,13 @@
 
 namespace klens {
 
-/// The names under which the reader declares klens.h's Input and Output, so as to tell them from other images.
+/// The names under which the reader declares klens.h's Input and Output, so as to tell them from other
+/// images.
 inline constexpr std::string_view input_type = "klens_input";
 inline constexpr std::string_view output_type = "klens_output";
 
 /// Unset if the type does not compile. `comment_of` gives a struct's field's `//:` comment.
-std::optional<ArgumentType> argument_type(CXType type, const std::function<std::string(CXCursor)>& comment_of);
+std::optional<ArgumentType> argument_type(CXType type,
+                                          const std::function<std::string(CXCursor)>& comment_of);
 
 }  // namespace klens

@@ -53,7 +53,9 @@ struct Directive {
     std::vector<Token> words;  ///< After the `#`.
     TextSpan span;             ///< Up to the line's end, or a `//` comment.
 
-    [[nodiscard]] std::string_view word(std::size_t index) const { return index < words.size() ? words[index].text : ""; }
+    [[nodiscard]] std::string_view word(std::size_t index) const {
+        return index < words.size() ? words[index].text : "";
+    }
 };
 std::vector<Directive> directives_in(std::span<const Token> tokens, std::string_view text);
 

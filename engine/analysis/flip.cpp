@@ -150,7 +150,8 @@ double Flip::sum_band(const std::array<Surface, 2>& sides, const Rect& band,
 double Flip::measure(const Surface& reference, const Surface& test, const Rect& region, const Surface* map) {
     if (weights_() == nullptr) {
         std::vector<float> weights = filter_weights();
-        weights_ = cl::Buffer(kernels_.context().handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, weights.size() * sizeof(float), weights.data());
+        weights_ = cl::Buffer(kernels_.context().handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                              weights.size() * sizeof(float), weights.data());
     }
     const bool hdr = reference.layout.depth == Depth::F32 || test.layout.depth == Depth::F32;
     const std::vector<double> exposures = hdr ? exposures_for(reference) : std::vector{0.0};

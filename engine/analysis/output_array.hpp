@@ -22,7 +22,8 @@ std::string array_summary(const OutputArray& array);
 
 bool is_array_path(const std::filesystem::path& path);
 
-/// As .npy or .csv, by the name. The numbers of an entry are the last axis; if their types differ, all become doubles.
+/// As .npy or .csv, by the name. The numbers of an entry are the last axis; if their types differ, all become
+/// doubles.
 std::string encode_array(const OutputArray& array, const std::filesystem::path& name);
 
 }  // namespace klens

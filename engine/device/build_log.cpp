@@ -63,8 +63,6 @@ std::string quoted_with_caret(std::string_view line, std::string_view rest) {
     return fmt::format("    {}\n    {}^", shown, indent);
 }
 
-
-
 }  // namespace
 
 std::string_view source_line(std::string_view source, std::string_view file_name, long number) {
@@ -94,7 +92,7 @@ std::string readable_log(std::string_view log, std::string_view source) {
         result.push_back(quoted_with_caret(
             named->text, std::string_view(message).substr(message.find(place) + place.size())));
     }
-    
+
     return join(result, "\n");
 }
 

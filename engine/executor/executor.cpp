@@ -33,7 +33,9 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
         const Resource& resource = plan.resources[memory->resource];
         if (const auto* picture = std::get_if<Layout>(&resource.shape)) {
             timing.pixels = std::max(timing.pixels, picture->size.area());
-            timing.bytes += picture->form == Form::Packed ? picture->bytes() : picture->size.area() * pixel_bytes(picture->depth);
+            timing.bytes += picture->form == Form::Packed
+                                ? picture->bytes()
+                                : picture->size.area() * pixel_bytes(picture->depth);
         } else if (std::holds_alternative<origin::External>(resource.origin)) {
             timing.bytes += resource.bytes();
         }
@@ -229,8 +231,10 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
         if (memory == nullptr || !memory->shown || memory->shown->lengths.empty()) continue;
         wait_for_launches();
         const auto& [name, record, lengths] = *memory->shown;
-        const std::string bytes = read_bytes(context_, run_.plan->resources[memory->resource].shape, *run_.memory[memory->resource]);
-        run_.records.back()->timing.arrays.push_back(std::make_shared<const OutputArray>(OutputArray{name, record, lengths, decode_records(record, bytes)}));
+        const std::string bytes = read_bytes(context_, run_.plan->resources[memory->resource].shape,
+                                             *run_.memory[memory->resource]);
+        run_.records.back()->timing.arrays.push_back(std::make_shared<const OutputArray>(
+            OutputArray{name, record, lengths, decode_records(record, bytes)}));
     }
 }
 

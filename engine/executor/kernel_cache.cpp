@@ -16,7 +16,8 @@ void warm_up(const Context& context, Kernel& kernel, const Plan& plan) {
     std::size_t moved_bytes = 0;
     for (const Resource& resource : plan.resources) {
         const auto* table = std::get_if<origin::Upload>(&resource.origin);
-        memory.push_back(table != nullptr ? pool.upload(*table, resource.shape, moved_bytes) : pool.borrow(resource.shape));
+        memory.push_back(table != nullptr ? pool.upload(*table, resource.shape, moved_bytes)
+                                          : pool.borrow(resource.shape));
     }
     const cl::CommandQueue queue(context.handle, context.device.handle);
     const auto& launch = std::get<Launch>(plan.segments.front().commands.front());

@@ -16,17 +16,21 @@ MemoryRef MemoryPool::borrow(const ResourceShape& shape) {
     return slot->memory;
 }
 
-MemoryRef MemoryPool::upload(const origin::Upload& upload, const ResourceShape& shape, std::size_t& moved_bytes) {
+MemoryRef MemoryPool::upload(const origin::Upload& upload, const ResourceShape& shape,
+                             std::size_t& moved_bytes) {
     const Attachment& content = *upload.content;
     const auto [first, end] = uploads_.equal_range(content.digest);
     auto found = std::find_if(first, end, [&](const auto& entry) {
-        return entry.second.shape == shape && entry.second.record == upload.record && entry.second.scale == upload.scale;
+        return entry.second.shape == shape && entry.second.record == upload.record &&
+               entry.second.scale == upload.scale;
     });
-    if (found == end) found = uploads_.emplace(content.digest, Uploaded{{shape}, upload.record, upload.scale});
+    if (found == end)
+        found = uploads_.emplace(content.digest, Uploaded{{shape}, upload.record, upload.scale});
     Slot& slot = found->second;
     slot.idle_runs = 0;
     if (slot.memory) return slot.memory;
-    if (!content.numbers.empty()) return slot.memory = std::make_shared<cl::Memory>(make_table(context_, upload, shape));
+    if (!content.numbers.empty())
+        return slot.memory = std::make_shared<cl::Memory>(make_table(context_, upload, shape));
     moved_bytes += content.picture.bytes().size();
     return slot.memory = std::make_shared<cl::Memory>(Transfers(context_).upload(content.picture).memory);
 }

@@ -25,11 +25,15 @@ void check_status(cl_int status, const char* call) {
 
 constexpr std::array<std::size_t, 3> image_origin{};
 
-void fill_image(const Context& context, const cl::Memory& image, const std::array<std::size_t, 3>& sides, cl_float4 pixel) {
-    check_status(clEnqueueFillImage(context.queue(), image(), &pixel, image_origin.data(), sides.data(), 0, nullptr, nullptr), "clEnqueueFillImage");
+void fill_image(const Context& context, const cl::Memory& image, const std::array<std::size_t, 3>& sides,
+                cl_float4 pixel) {
+    check_status(clEnqueueFillImage(context.queue(), image(), &pixel, image_origin.data(), sides.data(), 0,
+                                    nullptr, nullptr),
+                 "clEnqueueFillImage");
 }
 
-void fill_picture(const Context& context, const Layout& layout, const cl::Memory& memory, float level, float alpha) {
+void fill_picture(const Context& context, const Layout& layout, const cl::Memory& memory, float level,
+                  float alpha) {
     const Packing& packing = layout.packing;
     std::array<double, 4> stored{};
     for (std::size_t c = 0; c < 4; ++c) {
@@ -39,27 +43,35 @@ void fill_picture(const Context& context, const Layout& layout, const cl::Memory
     if (layout.form == Form::Gpu) {
         cl_float4 pixel;
         std::ranges::copy(stored, std::begin(pixel.s));
-        fill_image(context, memory, {static_cast<std::size_t>(layout.size.width), static_cast<std::size_t>(layout.size.height), 1}, pixel);
+        fill_image(
+            context, memory,
+            {static_cast<std::size_t>(layout.size.width), static_cast<std::size_t>(layout.size.height), 1},
+            pixel);
         return;
     }
     // Where channels do not alternate with alpha, all get `level`.
     std::string pattern;
     if (layout.form == Form::Packed) {
         if (!packing.has_vectors()) stored[0] = std::lerp(packing.black, packing.white, level);
-        pattern = encode_records(Record(packing.element), std::span(stored).first(packing.has_vectors() ? 4 : 1));
+        pattern =
+            encode_records(Record(packing.element), std::span(stored).first(packing.has_vectors() ? 4 : 1));
     } else {
         Image pixel({1, 1}, layout.depth);
         set_pixel(pixel, 0, 0, {level, level, level, alpha});
-        pattern.assign(reinterpret_cast<const char*>(pixel.bytes().data()), pixel.bytes().size() / (layout.depth == Depth::U8 ? 1 : 4));
+        pattern.assign(reinterpret_cast<const char*>(pixel.bytes().data()),
+                       pixel.bytes().size() / (layout.depth == Depth::U8 ? 1 : 4));
     }
-    check_status(clEnqueueFillBuffer(context.queue(), memory(), pattern.data(), pattern.size(), 0, memory.getInfo<CL_MEM_SIZE>(), 0, nullptr, nullptr),
+    check_status(clEnqueueFillBuffer(context.queue(), memory(), pattern.data(), pattern.size(), 0,
+                                     memory.getInfo<CL_MEM_SIZE>(), 0, nullptr, nullptr),
                  "clEnqueueFillBuffer");
 }
 
 cl::Memory make_image(const Context& context, const ImageSize& size, Depth depth) {
-    constexpr std::array<cl_mem_object_type, 6> types{CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_ARRAY,
-                                                      CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D};
-    if (!context.device.has_images) throw Error(fmt::format("{} does not support images", context.device.name));
+    constexpr std::array<cl_mem_object_type, 6> types{
+        CL_MEM_OBJECT_IMAGE2D,        CL_MEM_OBJECT_IMAGE1D,       CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D};
+    if (!context.device.has_images)
+        throw Error(fmt::format("{} does not support images", context.device.name));
     const auto [width, height, layers] = size.sides;
     cl_image_desc description{};
     description.image_type = types.at(static_cast<std::size_t>(size.kind));
@@ -67,13 +79,18 @@ cl::Memory make_image(const Context& context, const ImageSize& size, Depth depth
     description.image_height = height;
     description.image_depth = layers;
     description.image_array_size = size.kind == ImageKind::LineArray ? height : layers;
-    const cl::Buffer storage = size.kind == ImageKind::LineBuffer ? make_buffer(context, size.bytes()) : cl::Buffer();
+    const cl::Buffer storage =
+        size.kind == ImageKind::LineBuffer ? make_buffer(context, size.bytes()) : cl::Buffer();
     description.buffer = storage();
     const cl::ImageFormat format = image_format(depth);
     cl_int status = CL_SUCCESS;
-    cl::Memory image(clCreateImage(context.handle(), storage() != nullptr ? CL_MEM_READ_WRITE : allocation_flags(context), &format, &description, nullptr, &status), false);
+    cl::Memory image(
+        clCreateImage(context.handle(), storage() != nullptr ? CL_MEM_READ_WRITE : allocation_flags(context),
+                      &format, &description, nullptr, &status),
+        false);
     if (status == CL_INVALID_IMAGE_SIZE || status == CL_INVALID_IMAGE_DESCRIPTOR)
-        throw TooLarge(fmt::format("{} has no such image of {}x{}x{}", context.device.name, width, height, layers));
+        throw TooLarge(
+            fmt::format("{} has no such image of {}x{}x{}", context.device.name, width, height, layers));
     check_status(status, "clCreateImage");
     return image;
 }
@@ -93,9 +110,11 @@ Surface make_surface(const Context& context, const Layout& layout) {
         // Many kernels read a few rows beyond their array, or have more channels than was guessed. Neither
         // must end the process.
         constexpr std::size_t page = 4096;
-        const std::size_t widest_row = std::max<std::size_t>(layout.row_bytes(), std::size_t{4} * layout.size.width * layout.packing.element.bytes);
+        const std::size_t widest_row = std::max<std::size_t>(
+            layout.row_bytes(), std::size_t{4} * layout.size.width * layout.packing.element.bytes);
         const std::size_t margin = (32 * widest_row / page + 1) * page;
-        const std::size_t bytes = divide_up(std::max(layout.bytes(), widest_row * layout.size.height), page) * page + 2 * margin;
+        const std::size_t bytes =
+            divide_up(std::max(layout.bytes(), widest_row * layout.size.height), page) * page + 2 * margin;
         cl::Buffer whole = make_buffer(context, bytes);
         context.queue.enqueueFillBuffer(whole, cl_uint{0}, 0, bytes);
         const cl_buffer_region middle{margin, layout.bytes()};
@@ -113,7 +132,8 @@ cl::Memory make_memory(const Context& context, const ResourceShape& shape) {
 
 void enqueue_fill(const Context& context, const ResourceShape& shape, const cl::Memory& memory,
                   const Fill& fill) {
-    if (const auto* image = std::get_if<ImageSize>(&shape)) return fill_image(context, memory, image->sides, {{fill.level, fill.level, fill.level, fill.level}});
+    if (const auto* image = std::get_if<ImageSize>(&shape))
+        return fill_image(context, memory, image->sides, {{fill.level, fill.level, fill.level, fill.level}});
     const auto* picture = std::get_if<Layout>(&shape);
     if (picture == nullptr) {
         context.queue.enqueueFillBuffer(cl::Buffer(memory(), true), static_cast<cl_uchar>(255 * fill.level),
@@ -148,14 +168,17 @@ cl::Memory make_table(const Context& context, const origin::Upload& upload, cons
     if (size == nullptr) {
         std::string bytes = encode_records(upload.record, numbers);
         check_fits(context.description, bytes.size());
-        return cl::Buffer(context.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(), bytes.data());
+        return cl::Buffer(context.handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes.size(),
+                          bytes.data());
     }
     // Missing channels read as they do from an image that lacks them.
     const std::size_t channels = upload.record.number_count();
     std::vector<cl_float4> pixels(numbers.size() / channels, {{0, 0, 0, static_cast<float>(upload.scale)}});
-    for (std::size_t i = 0; i < numbers.size(); ++i) pixels[i / channels].s[i % channels] = static_cast<float>(numbers[i] * upload.scale);
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+        pixels[i / channels].s[i % channels] = static_cast<float>(numbers[i] * upload.scale);
     cl::Memory image = make_image(context, *size, Depth::F32);
-    check_status(clEnqueueWriteImage(context.queue(), image(), CL_TRUE, image_origin.data(), size->sides.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
+    check_status(clEnqueueWriteImage(context.queue(), image(), CL_TRUE, image_origin.data(),
+                                     size->sides.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
                  "clEnqueueWriteImage");
     return image;
 }
@@ -166,7 +189,8 @@ std::string read_bytes(const Context& context, const ResourceShape& shape, const
     if (image == nullptr) {
         context.queue.enqueueReadBuffer(cl::Buffer(memory(), true), CL_TRUE, 0, bytes.size(), bytes.data());
     } else {
-        check_status(clEnqueueReadImage(context.queue(), memory(), CL_TRUE, image_origin.data(), image->sides.data(), 0, 0, bytes.data(), 0, nullptr, nullptr),
+        check_status(clEnqueueReadImage(context.queue(), memory(), CL_TRUE, image_origin.data(),
+                                        image->sides.data(), 0, 0, bytes.data(), 0, nullptr, nullptr),
                      "clEnqueueReadImage");
     }
     return bytes;

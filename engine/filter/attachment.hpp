@@ -16,7 +16,7 @@ struct Attachment {
     std::string text;    ///< As a SPEC spells it: the matrix, or the file's absolute path.
     std::string digest;  ///< Of the content.
     Image picture;
-    std::vector<double> numbers;  ///< What a kernel's pointer argument gets.
+    std::vector<double> numbers;     ///< What a kernel's pointer argument gets.
     std::vector<std::size_t> shape;  ///< Of those, the slowest axis first.
     /// For formulas, which see "width" of the parameter "matrix" as matrix_width.
     std::map<std::string, double> facts;

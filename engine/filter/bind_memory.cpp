@@ -14,12 +14,16 @@ std::vector<Formula> read_lengths(const Annotation& annotation) {
     return {annotation.bounds.begin(), annotation.bounds.end()};
 }
 
-std::optional<gets::Attached> bind_attachment(LaunchContext& launch, const ArgumentType& type, const std::string& name, Annotation& annotation) {
-    for (const auto& [word, kind] : {std::pair("matrix", ParameterKind::Matrix), {"cube", ParameterKind::Cube}, {"file", ParameterKind::Table}}) {
+std::optional<gets::Attached> bind_attachment(LaunchContext& launch, const ArgumentType& type,
+                                              const std::string& name, Annotation& annotation) {
+    for (const auto& [word, kind] : {std::pair("matrix", ParameterKind::Matrix),
+                                     {"cube", ParameterKind::Cube},
+                                     {"file", ParameterKind::Table}}) {
         const std::optional<Attribute> attribute = annotation.take(word);
         if (!attribute) continue;
         Parameter parameter{.name = name, .help = annotation.help, .kind = kind};
-        if (kind == ParameterKind::Table) parameter.type = type.record.plain().value_or(NumberType{}).component();
+        if (kind == ParameterKind::Table)
+            parameter.type = type.record.plain().value_or(NumberType{}).component();
         if (kind == ParameterKind::Cube && type.record.plain() != NumberType{})
             throw Error("@cube is for a float*; for an image3d_t, write @file(NAME.cube)");
         if (parameter.names_file() && !annotation.value.empty())
@@ -45,21 +49,27 @@ SamplerMode bind_sampler(Annotation& annotation) {
         if (addressing != addressing_names.end()) {
             mode.addressing = static_cast<SamplerMode::Addressing>(addressing - addressing_names.begin());
         } else if (!is_among(word, {"nearest", "linear", "pixels", "normalized"})) {
-            throw Error(fmt::format("@sampler takes nearest or linear; pixels or normalized; and edge, border, repeat, mirror or none, not '{}'", word));
+            throw Error(
+                fmt::format("@sampler takes nearest or linear; pixels or normalized; and edge, border, "
+                            "repeat, mirror or none, not '{}'",
+                            word));
         }
         mode.linear = mode.linear || word == "linear";
         mode.normalized = mode.normalized || word == "normalized";
     }
-    if (!mode.normalized && (mode.addressing == SamplerMode::Addressing::Repeat || mode.addressing == SamplerMode::Addressing::Mirror))
+    if (!mode.normalized && (mode.addressing == SamplerMode::Addressing::Repeat ||
+                             mode.addressing == SamplerMode::Addressing::Mirror))
         throw Error("OpenCL repeats and mirrors only normalized coordinates; add that word");
     return mode;
 }
 
 bool declares_memory(const Annotation& annotation) {
-    return !annotation.bounds.empty() || annotation.has("matrix") || annotation.has("cube") || annotation.has("file") || annotation.has("null");
+    return !annotation.bounds.empty() || annotation.has("matrix") || annotation.has("cube") ||
+           annotation.has("file") || annotation.has("null");
 }
 
-void bind_memory(LaunchContext& launch, const ArgumentOutline& outline, const std::string& name, Annotation& annotation, Argument& argument) {
+void bind_memory(LaunchContext& launch, const ArgumentOutline& outline, const std::string& name,
+                 Annotation& annotation, Argument& argument) {
     const ArgumentType& type = outline.type;
     const bool is_image = type.kind == ArgumentType::Kind::Image;
     if (type.kind == ArgumentType::Kind::Local) {
@@ -85,15 +95,21 @@ void bind_memory(LaunchContext& launch, const ArgumentOutline& outline, const st
         gets::Buffer buffer{name, read_lengths(annotation), annotation.take("zeroed").has_value()};
         if (!buffer.zeroed && type.kind == ArgumentType::Kind::Constant)
             throw Error("a table needs its length and the formula for entry i, as in [16] = exp(-i)");
-        if (outline.usage.written && !argument.type.record.members.empty()) buffer.shown = gets::Buffer::Shown::IfSmall;
+        if (outline.usage.written && !argument.type.record.members.empty())
+            buffer.shown = gets::Buffer::Shown::IfSmall;
         if (annotation.take("output")) buffer.shown = gets::Buffer::Shown::Always;
         argument.binding = std::move(buffer);
     }
     const auto* buffer = argument.as<gets::Buffer>();
-    if (argument.type.record.members.empty() && (buffer == nullptr || buffer->shown != gets::Buffer::Shown::Never))
-        throw Error("its entries hold more than numbers, or over 4096 of them; treat them as numbers with the likes of @type(float)");
+    if (argument.type.record.members.empty() &&
+        (buffer == nullptr || buffer->shown != gets::Buffer::Shown::Never))
+        throw Error(
+            "its entries hold more than numbers, or over 4096 of them; treat them as numbers with the likes "
+            "of @type(float)");
     if (buffer == nullptr && (outline.usage.written || !type.may_read))
-        throw Error("the kernel writes to it, and a table is only for reading; declare a buffer, as in [256] @zeroed");
+        throw Error(
+            "the kernel writes to it, and a table is only for reading; declare a buffer, as in [256] "
+            "@zeroed");
 }
 
 }  // namespace klens

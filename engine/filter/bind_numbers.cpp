@@ -42,7 +42,8 @@ ParameterKind parameter_kind(const Annotation& annotation, NumberType type) {
 /// One for each component. A single one stands for all.
 std::vector<Formula> component_formulas(std::string_view text, int components) {
     const bool is_list = components > 1 && text.starts_with('(') && text.ends_with(')');
-    std::vector<std::string_view> parts = is_list ? split(text.substr(1, text.size() - 2), ',') : std::vector{text};
+    std::vector<std::string_view> parts =
+        is_list ? split(text.substr(1, text.size() - 2), ',') : std::vector{text};
     if (parts.size() == 1) parts.assign(components, text);
     if (std::ssize(parts) != components)
         throw Error(fmt::format("it has {} components, and '{}' gives {}", components, text, parts.size()));
@@ -73,16 +74,19 @@ Parameter declare_parameter(const std::string& name, NumberType type, Annotation
 }
 
 Field bind_field(LaunchContext& launch, const std::string& name, NumberType type, Annotation& annotation) {
-    if (!annotation.formula.empty()) return {name, type, std::nullopt, component_formulas(annotation.formula, type.components)};
+    if (!annotation.formula.empty())
+        return {name, type, std::nullopt, component_formulas(annotation.formula, type.components)};
     const std::size_t parameter = launch.add_parameter(declare_parameter(name, type, annotation));
     return {launch.filter.parameters[parameter].name, type, parameter};
 }
 
 Specialization take_specialization(const ArgumentType& type, Annotation& annotation) {
-    Specialization specialization = annotation.take("specialize") ? Specialization::Optional : Specialization::Never;
+    Specialization specialization =
+        annotation.take("specialize") ? Specialization::Optional : Specialization::Never;
     if (annotation.take("constant")) specialization = Specialization::Always;
     const std::optional<NumberType> plain = type.record.plain();
-    if (specialization != Specialization::Never && (type.kind != ArgumentType::Kind::Value || !plain || !plain->is_whole_scalar()))
+    if (specialization != Specialization::Never &&
+        (type.kind != ArgumentType::Kind::Value || !plain || !plain->is_whole_scalar()))
         throw Error("only an int can have @specialize or @constant");
     return specialization;
 }

@@ -272,13 +272,13 @@ void propose_items(const LaunchContext& launch, bool turns, LaunchProposal& prop
 /// For a kernel with a fixed work-group and no bounds check.
 void propose_padding(const LaunchContext& launch, LaunchProposal& proposal) {
     const Pass& pass = launch.pass;
-    const bool can_pad = launch.is_only && pass.result() != nullptr && !pass.shows_array() && !pass.size &&
+    const bool can_pad = launch.is_only && pass.result() != nullptr && !pass.is_for_arrays() && !pass.size &&
                          !pass.item && pass.global.empty();
     proposal.padded = can_pad && (proposal.group || !pass.local.empty()) && !checks_bounds(launch.code.own);
     const auto takes_size = [](const Argument& argument) {
         return argument.number() != nullptr && !argument.number()->formulas.empty();
     };
-    const bool sees_size = std::ranges::any_of(pass.arguments, takes_size) ||
+    const bool sees_size = pass.shows_array() || std::ranges::any_of(pass.arguments, takes_size) ||
                            launch.code.mentions({"get_image_width", "get_image_height", "get_image_dim",
                                                  "get_global_size", "get_num_groups"});
     if (!proposal.padded || pass.padded || !sees_size) return;

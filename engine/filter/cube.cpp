@@ -129,7 +129,8 @@ std::vector<float> parse_cube(std::string_view text) {
 }
 
 AttachmentRef load_cube(const std::filesystem::path& path) {
-    if (path.empty()) return std::make_shared<const Attachment>(Attachment{.numbers = widened(Cube().numbers())});
+    if (path.empty())
+        return std::make_shared<const Attachment>(Attachment{.numbers = widened(Cube().numbers())});
     const std::string content = read_file(path, 1U << 29U);
     try {
         return std::make_shared<const Attachment>(Attachment{.text = std::filesystem::absolute(path).string(),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "filter/binding_notes.hpp"
+#include "filter/fusion.hpp"
 #include "filter/pass_binder.hpp"
 #include "filter/pass_checks.hpp"
 #include "support/text.hpp"
@@ -141,6 +142,8 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
     check_own_binds(filter);
     if (const std::string missing = missing_bindings_text(filter); !missing.empty()) throw Error(missing);
     check_passes(filter, places, dialect);
+    for (std::size_t i = 0; i < kernels.size() && filter.recipe.setup == HostSetup{}; ++i)
+        filter.passes[i].maps_pixels = maps_pixels(filter.passes[i], KernelCode(*kernels[i]));
 }
 
 Filter bind_first_outline(Filter filter, Dialect dialect) {
@@ -178,6 +181,12 @@ const Argument* Pass::result() const {
 bool Pass::shows_array() const {
     return std::ranges::any_of(arguments, [](const Argument& a) {
         return a.as<gets::Buffer>() != nullptr && a.as<gets::Buffer>()->shown != gets::Buffer::Shown::Never;
+    });
+}
+
+bool Pass::is_for_arrays() const {
+    return result() == nullptr ? shows_array() : std::ranges::any_of(arguments, [](const Argument& a) {
+        return a.as<gets::Buffer>() != nullptr && a.as<gets::Buffer>()->shown == gets::Buffer::Shown::Always;
     });
 }
 

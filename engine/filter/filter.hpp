@@ -47,6 +47,8 @@ struct Pass {
     /// The output that could end the filter. Null if it writes no picture.
     [[nodiscard]] const Argument* result() const;
     [[nodiscard]] bool shows_array() const;
+    /// Whether one is declared as an output, or is all that it gives.
+    [[nodiscard]] bool is_for_arrays() const;
     [[nodiscard]] bool reads(std::string_view picture) const;
     /// Whether its work-items cover lanes in the context's form and check their bounds, as klens.h does.
     [[nodiscard]] bool adapts() const;

@@ -61,7 +61,8 @@ double Formula::operator()(const Variables& variables) const {
     const std::lock_guard lock(compiled_->mutex);
     for (auto& [name, slot] : compiled_->slots) {
         const auto found = variables.find(name);
-        if (found == variables.end()) throw Error(fmt::format("the formula '{}' uses '{}', which is not known here", text(), name));
+        if (found == variables.end())
+            throw Error(fmt::format("the formula '{}' uses '{}', which is not known here", text(), name));
         slot = found->second;
     }
     const double result = compiled_->parser.Eval();

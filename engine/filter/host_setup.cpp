@@ -19,7 +19,8 @@ constexpr std::size_t most_entries = 4096;
 
 bool is_name(std::string_view text, std::string_view also = "") {
     return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-        return (c < 128 && std::isalnum(c) != 0) || c == '_' || also.find(static_cast<char>(c)) != std::string_view::npos;
+        return (c < 128 && std::isalnum(c) != 0) || c == '_' ||
+               also.find(static_cast<char>(c)) != std::string_view::npos;
     });
 }
 
@@ -46,10 +47,12 @@ std::vector<std::string> option_words(std::string_view text) {
     return words;
 }
 
-std::string with_paths(std::string_view declaration, const std::function<std::string(const std::string&)>& change) {
+std::string with_paths(std::string_view declaration,
+                       const std::function<std::string(const std::string&)>& change) {
     std::string text(declaration);
     for (const Attribute& attribute : parse_annotation(declaration).attributes) {
-        const bool names_file = attribute.name == "file" || attribute.name == "picture" || attribute.name == "cube";
+        const bool names_file =
+            attribute.name == "file" || attribute.name == "picture" || attribute.name == "cube";
         if (!names_file || attribute.text.empty() || is_sample(attribute.text)) continue;
         const std::size_t start = text.find('@' + attribute.name + '(') + attribute.name.size() + 2;
         if (const std::size_t at = text.find(attribute.text, start); at != std::string::npos)
@@ -65,7 +68,8 @@ std::string Define::text() const {
 }
 
 std::string Bind::text() const {
-    return fmt::format("{}{}{}{}{}", launch, launch.empty() ? "" : ":", argument, argument.empty() ? "" : "=", declaration);
+    return fmt::format("{}{}{}{}{}", launch, launch.empty() ? "" : ":", argument, argument.empty() ? "" : "=",
+                       declaration);
 }
 
 void HostSetup::add_define(std::string_view text) {
@@ -97,8 +101,10 @@ void HostSetup::add_build_options(std::string_view text, const std::filesystem::
     for (std::size_t i = 0; i < words.size(); ++i) {
         const std::string& word = words[i];
         const bool is_ours = word.starts_with("-D") || word.starts_with("-I");
-        if (is_ours && word.size() == 2 && ++i == words.size()) throw UsageError(fmt::format("{} lacks its value", word));
-        const std::string value = word.size() == 2 ? words[i] : word.substr(std::min<std::size_t>(word.size(), 2));
+        if (is_ours && word.size() == 2 && ++i == words.size())
+            throw UsageError(fmt::format("{} lacks its value", word));
+        const std::string value =
+            word.size() == 2 ? words[i] : word.substr(std::min<std::size_t>(word.size(), 2));
         if (word.starts_with("-D")) {
             add_define(value);
         } else if (word.starts_with("-I")) {
@@ -107,10 +113,12 @@ void HostSetup::add_build_options(std::string_view text, const std::filesystem::
             std::erase(options, word);
             options.push_back(word);
         } else {
-            throw UsageError(fmt::format("'{}' is no build option; those look like -cl-fast-relaxed-math or -D N=4", word));
+            throw UsageError(fmt::format(
+                "'{}' is no build option; those look like -cl-fast-relaxed-math or -D N=4", word));
         }
     }
-    if (const std::string asked = standard(); !asked.empty() && asked != "CL1.0" && asked != "CL1.1" && asked != "CL1.2" && asked != "CL2.0" && asked != "CL3.0")
+    if (const std::string asked = standard(); !asked.empty() && asked != "CL1.0" && asked != "CL1.1" &&
+                                              asked != "CL1.2" && asked != "CL2.0" && asked != "CL3.0")
         throw UsageError(fmt::format("-cl-std takes CL1.1, CL1.2, CL2.0 or CL3.0, not '{}'", asked));
 }
 
@@ -118,15 +126,18 @@ void HostSetup::add_bind(std::string_view text, const std::filesystem::path& bas
     check_is_one_line("a --bind", text);
     Bind bind;
     std::string_view rest = trim(text);
-    if (const std::size_t end = rest.find_first_of(":=@"); end != std::string_view::npos && rest[end] == ':') {
+    if (const std::size_t end = rest.find_first_of(":=@");
+        end != std::string_view::npos && rest[end] == ':') {
         bind.launch = trim(rest.substr(0, end));
         rest = trim(rest.substr(end + 1));
     }
     const std::size_t equals = rest.starts_with('@') ? 0 : rest.find('=');
     if (equals != 0 && equals != std::string_view::npos) bind.argument = trim(rest.substr(0, equals));
     if (!rest.starts_with('@') && (!is_name(bind.argument, ".[]") || trim(rest.substr(equals + 1)).empty()))
-        throw UsageError(fmt::format("--bind takes ARGUMENT=DECLARATION, as in 'src=@bgra', or a launch's attributes, "
-                                     "as in '@local(16, 16)', not '{}'", text));
+        throw UsageError(
+            fmt::format("--bind takes ARGUMENT=DECLARATION, as in 'src=@bgra', or a launch's attributes, "
+                        "as in '@local(16, 16)', not '{}'",
+                        text));
     if (bind.argument == "global" || bind.argument == "local" || bind.argument == "kernel")
         throw UsageError("a launch's sizes are given as in --bind '@global(width, height) @local(16, 16)'");
     try {
@@ -139,15 +150,18 @@ void HostSetup::add_bind(std::string_view text, const std::filesystem::path& bas
 
 void HostSetup::add(Define define) {
     const auto same = std::ranges::find(defines, define.name, &Define::name);
-    if (defines.size() == most_entries) throw UsageError(fmt::format("there are over {} macros", most_entries));
+    if (defines.size() == most_entries)
+        throw UsageError(fmt::format("there are over {} macros", most_entries));
     (same != defines.end() ? *same : defines.emplace_back()) = std::move(define);
 }
 
 void HostSetup::add(Bind bind) {
-    if (binds.size() == most_entries) throw UsageError(fmt::format("there are over {} bindings", most_entries));
+    if (binds.size() == most_entries)
+        throw UsageError(fmt::format("there are over {} bindings", most_entries));
     // A launch's attributes add up.
     std::erase_if(binds, [&](const Bind& old) {
-        return old == bind || (old.launch == bind.launch && old.argument == bind.argument && !bind.argument.empty());
+        return old == bind ||
+               (old.launch == bind.launch && old.argument == bind.argument && !bind.argument.empty());
     });
     binds.push_back(std::move(bind));
 }
@@ -189,7 +203,9 @@ std::string HostSetup::flags() const {
 }
 
 std::string with_absolute_paths(std::string_view declaration, const std::filesystem::path& base) {
-    return with_paths(declaration, [&](const std::string& path) { return std::filesystem::absolute(base / path).lexically_normal().string(); });
+    return with_paths(declaration, [&](const std::string& path) {
+        return std::filesystem::absolute(base / path).lexically_normal().string();
+    });
 }
 
 std::string with_portable_paths(std::string_view declaration, const std::filesystem::path& base) {

@@ -34,7 +34,8 @@ struct LaunchContext {
 
     /// Under another name, if an earlier launch has taken its own. Returns its index.
     std::size_t add_parameter(Parameter parameter) {
-        if (filter.find_parameter(parameter.name)) parameter.name += '_' + std::to_string(filter.passes.size() + 1);
+        if (filter.find_parameter(parameter.name))
+            parameter.name += '_' + std::to_string(filter.passes.size() + 1);
         filter.parameters.push_back(std::move(parameter));
         return filter.parameters.size() - 1;
     }
@@ -52,11 +53,13 @@ bool declares_picture(const Annotation& annotation);
 /// Whether it says how a picture's pixels are stored.
 bool declares_format(const Annotation& annotation);
 /// `annotation` must say whether it is an input or an output.
-gets::Picture bind_picture(LaunchContext& launch, const ArgumentOutline& argument, const std::string& name, Annotation& annotation);
+gets::Picture bind_picture(LaunchContext& launch, const ArgumentOutline& argument, const std::string& name,
+                           Annotation& annotation);
 
 /// Whether it declares a table, a buffer, or that there is none.
 bool declares_memory(const Annotation& annotation);
-void bind_memory(LaunchContext& launch, const ArgumentOutline& outline, const std::string& name, Annotation& annotation, Argument& argument);
+void bind_memory(LaunchContext& launch, const ArgumentOutline& outline, const std::string& name,
+                 Annotation& annotation, Argument& argument);
 SamplerMode bind_sampler(Annotation& annotation);
 
 void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filter);

@@ -21,9 +21,12 @@ std::string_view embedded_text(std::string_view folder, std::string_view file) {
     return find_embedded(embedded_kernels(), fmt::format("{}{}", folder, file)).value();
 }
 
-std::shared_ptr<const Filter> embedded_filter(std::string_view folder, std::string_view name, std::string_view kernel, Dialect dialect) {
+std::shared_ptr<const Filter> embedded_filter(std::string_view folder, std::string_view name,
+                                              std::string_view kernel, Dialect dialect) {
     ReaderReply read = built_in_source(fmt::format("{}{}.cl", folder, name));
-    Filter filter{.name = std::string(name), .kernel = std::string(kernel), .source = std::move(read.source.text),
+    Filter filter{.name = std::string(name),
+                  .kernel = std::string(kernel),
+                  .source = std::move(read.source.text),
                   .outlines = std::make_shared<const std::vector<Outline>>(1, std::move(read.outline))};
     return std::make_shared<Filter>(bind_filter(std::move(filter), dialect));
 }
@@ -32,8 +35,9 @@ void check_built_in(std::string_view name) {
     if (is_built_in(name)) return;
     if (lowercase(name).ends_with(".json"))
         throw UsageError(fmt::format("{} is not a filter. If it is a preset, give it with --preset", name));
-    throw UsageError(fmt::format("no filter is called '{}'. Give the path of a .cl or .launch file, or one of: {}", name,
-                                 join(built_in_filter_names())));
+    throw UsageError(
+        fmt::format("no filter is called '{}'. Give the path of a .cl or .launch file, or one of: {}", name,
+                    join(built_in_filter_names())));
 }
 
 /// Only klens.h is sure to stay as it is.
@@ -83,15 +87,18 @@ bool is_filter_path(std::string_view name) {
     return lowercase(name).ends_with(".cl") || is_launch_path(name);
 }
 
-std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel, const HostSetup& given, std::vector<std::string>* sought) {
+std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel,
+                                          const HostSetup& given, std::vector<std::string>* sought) {
     if (is_filter_path(name))
-        return std::make_shared<Filter>(parse_filter(read_file(name, max_text_bytes), std::filesystem::absolute(name), kernel, given, sought));
+        return std::make_shared<Filter>(parse_filter(read_file(name, max_text_bytes),
+                                                     std::filesystem::absolute(name), kernel, given, sought));
     check_built_in(name);
     if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files, and {} is built in", name));
     return embedded_filter("", name, "", Dialect::Filter);
 }
 
-std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel, const HostSetup& given) {
+std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel,
+                                                         const HostSetup& given) {
     // The fault may be in a header, so those must be watched too.
     std::vector<std::string> sought;
     try {
@@ -99,8 +106,13 @@ std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, 
     } catch (const Error& error) {
         if (!is_filter_path(name)) throw;
         const std::filesystem::path file = std::filesystem::absolute(name);
-        Filter placeholder{.name = file.stem().string(), .file = file, .headers = sought, .kernel = std::string(kernel), .given = given,
-                           .source_digest = digest(file.string() + error.what() + given.flags()), .fault = error.what()};
+        Filter placeholder{.name = file.stem().string(),
+                           .file = file,
+                           .headers = sought,
+                           .kernel = std::string(kernel),
+                           .given = given,
+                           .source_digest = digest(file.string() + error.what() + given.flags()),
+                           .fault = error.what()};
         if (const auto* unbound = dynamic_cast<const BindingError*>(&error)) {
             placeholder.recipe = unbound->draft->recipe;
             placeholder.outlines = unbound->draft->outlines;
@@ -111,7 +123,8 @@ std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, 
     }
 }
 
-std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel, Dialect dialect) {
+std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel,
+                                                   Dialect dialect) {
     return embedded_filter("internal/", name, kernel, dialect);
 }
 

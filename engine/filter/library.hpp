@@ -20,13 +20,15 @@ std::vector<std::shared_ptr<const Filter>> built_in_filters();
 /// Whether `name` is the path of a filter file, rather than a built-in's name or a picture.
 bool is_filter_path(std::string_view name);
 
-/// A built-in by name, or a .cl or .launch file by path. Only files take `given`. Throws UsageError for an unknown name,
-/// Error for a bad file. `sought` is as for parse_filter().
-std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel = "", const HostSetup& given = {},
+/// A built-in by name, or a .cl or .launch file by path. Only files take `given`. Throws UsageError for an
+/// unknown name, Error for a bad file. `sought` is as for parse_filter().
+std::shared_ptr<const Filter> load_filter(std::string_view name, std::string_view kernel = "",
+                                          const HostSetup& given = {},
                                           std::vector<std::string>* sought = nullptr);
 
 /// The same, except that a file that is missing or cannot be read gives a filter with a `fault`.
-std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel = "", const HostSetup& given = {});
+std::shared_ptr<const Filter> load_filter_or_placeholder(std::string_view name, std::string_view kernel = "",
+                                                         const HostSetup& given = {});
 
 /// One of the engine's own kernels, from kernels/internal/.
 std::shared_ptr<const Filter> load_internal_filter(std::string_view name, std::string_view kernel = "",

@@ -23,9 +23,11 @@ std::string_view header_value(std::string_view header, std::string_view key) {
 }
 
 NumberType element_type(std::string_view descr) {
-    const std::size_t kind = descr.size() == 3 ? kind_letters.find(descr[1] == 'b' ? 'u' : descr[1]) : std::string_view::npos;
+    const std::size_t kind =
+        descr.size() == 3 ? kind_letters.find(descr[1] == 'b' ? 'u' : descr[1]) : std::string_view::npos;
     const int bytes = descr.empty() ? 0 : descr.back() - '0';
-    if (kind == std::string_view::npos || (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8) || descr.ends_with("f1"))
+    if (kind == std::string_view::npos || (bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8) ||
+        descr.ends_with("f1"))
         throw Error("it holds records, text, objects or complex numbers; save plain integers or floats");
     return {static_cast<Scalar>(kind), 1, bytes};
 }
@@ -37,7 +39,8 @@ std::vector<std::size_t> shape_in(std::string_view text) {
         const double side = parse_number(word).value_or(-1);
         if (side < 0 || side != std::floor(side) || shape.size() == 32) throw Error("its shape is damaged");
         if (side == 0) throw Error("it holds no numbers");
-        if ((count *= side) > max_array_length) throw Error(fmt::format("it holds over {} numbers", max_array_length));
+        if ((count *= side) > max_array_length)
+            throw Error(fmt::format("it holds over {} numbers", max_array_length));
         shape.push_back(static_cast<std::size_t>(side));
     }
     return shape;
@@ -68,11 +71,13 @@ NumberArray decode_npy(std::string_view content) {
     if (!is_npy(content) || content.size() < 12) throw Error("it is not in NumPy's format");
     const int length_bytes = content[6] == 1 ? 2 : 4;
     const std::size_t start = 8 + length_bytes;
-    const auto length = static_cast<std::size_t>(decode_records(Record({Scalar::Uint, 1, length_bytes}), content.substr(8, length_bytes))[0]);
+    const auto length = static_cast<std::size_t>(
+        decode_records(Record({Scalar::Uint, 1, length_bytes}), content.substr(8, length_bytes))[0]);
     if (start + length > content.size()) throw Error("it is cut short");
     const std::string_view header = content.substr(start, length);
     const std::string_view described = header_value(header, "descr");
-    const std::string_view descr = described.empty() ? "" : described.substr(1, described.find(described[0], 1) - 1);
+    const std::string_view descr =
+        described.empty() ? "" : described.substr(1, described.find(described[0], 1) - 1);
 
     NumberArray array{element_type(descr), shape_in(header_value(header, "shape"))};
     std::size_t bytes = array.type.bytes;
@@ -88,13 +93,13 @@ NumberArray decode_npy(std::string_view content) {
 
 std::string encode_npy(const NumberArray& array) {
     std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},), }}",
-                                     kind_letters.at(static_cast<std::size_t>(array.type.scalar)), array.type.bytes,
-                                     fmt::join(array.shape, ", "));
+                                     kind_letters.at(static_cast<std::size_t>(array.type.scalar)),
+                                     array.type.bytes, fmt::join(array.shape, ", "));
     // The numbers start at a multiple of 64.
     header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
     const std::array<double, 1> length{static_cast<double>(header.size())};
-    return std::string(npy_signature) + '\1' + '\0' + encode_records(Record({Scalar::Uint, 1, 2}), length) + header +
-           encode_records(Record(array.type), array.numbers);
+    return std::string(npy_signature) + '\1' + '\0' + encode_records(Record({Scalar::Uint, 1, 2}), length) +
+           header + encode_records(Record(array.type), array.numbers);
 }
 
 }  // namespace klens

@@ -6,7 +6,7 @@
 namespace klens {
 
 struct NumberArray {
-    NumberType type;  ///< Of one number.
+    NumberType type;                 ///< Of one number.
     std::vector<std::size_t> shape;  ///< The slowest axis first.
     std::vector<double> numbers;
 };

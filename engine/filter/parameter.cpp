@@ -40,7 +40,9 @@ std::optional<Value> parse_hex_colour(std::string_view digits, int components) {
 Range limits_of(NumberType type) {
     const double most =
         type.scalar == Scalar::Float
-            ? std::array<double, 3>{65504, std::numeric_limits<float>::max(), std::numeric_limits<double>::max()}.at(type.bytes / 4)
+            ? std::array<double, 3>{65504, std::numeric_limits<float>::max(),
+                                    std::numeric_limits<double>::max()}
+                  .at(type.bytes / 4)
             : std::exp2(std::min(8 * type.bytes - (type.scalar == Scalar::Int ? 1 : 0), 53)) - 1;
     return {type.scalar == Scalar::Uint ? 0 : -most - (type.scalar == Scalar::Int ? 1 : 0), most};
 }
@@ -103,10 +105,12 @@ std::string_view no_file(ParameterKind kind) {
 Value load_checked_table(const Parameter& parameter, const std::filesystem::path& path) {
     const AttachmentRef table = load_table(path);
     const NumberType type = parameter.type;
-    const auto misfit = std::ranges::find_if(table->numbers, [&](double number) { return type.scalar != Scalar::Float && !fits(number, type); });
+    const auto misfit = std::ranges::find_if(
+        table->numbers, [&](double number) { return type.scalar != Scalar::Float && !fits(number, type); });
     if (misfit == table->numbers.end()) return Value(table);
-    throw Error(fmt::format("{} holds {} as its number {}, which '{}', a table of {}, cannot take", path.string(), *misfit,
-                            misfit - table->numbers.begin() + 1, parameter.name, type.name()));
+    throw Error(fmt::format("{} holds {} as its number {}, which '{}', a table of {}, cannot take",
+                            path.string(), *misfit, misfit - table->numbers.begin() + 1, parameter.name,
+                            type.name()));
 }
 
 Value load_file(const Parameter& parameter, std::string_view text, const std::filesystem::path& base) {
@@ -129,7 +133,6 @@ std::string portable_path(const std::filesystem::path& path, const std::filesyst
         path.lexically_normal().lexically_relative(base.lexically_normal());
     return (relative.empty() || *relative.begin() == ".." ? path : relative).generic_string();
 }
-
 
 std::string Parameter::type_name() const {
     switch (kind) {

@@ -12,8 +12,6 @@
 
 namespace klens {
 
-
-
 /// A setting. Unused components are zero; a choice is its index, and a switch 0 or 1.
 struct Value {
     Value(double x = 0, double y = 0, double z = 0, double w = 0) : numbers{x, y, z, w} {}
@@ -48,7 +46,7 @@ struct Parameter {
     std::vector<std::string> choices;
     bool logarithmic = false;
     bool undeclared = false;  ///< Its file gives no default.
-    bool is_macro = false;  ///< It is the value of a -D.
+    bool is_macro = false;    ///< It is the value of a -D.
     bool point = false;       ///< A place in the picture, from (0, 0) at the top left corner to (1, 1).
 
     Counter counter = Counter::None;

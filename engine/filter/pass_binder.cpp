@@ -4,7 +4,7 @@
 
 #include "filter/binding_heuristics.hpp"
 #include "filter/binding_notes.hpp"
-#include "filter/fusion.hpp"
+
 #include "support/text.hpp"
 
 namespace klens {
@@ -347,7 +347,7 @@ private:
         }
         pass.padded = pass.padded || proposal.padded;
         pass.needs_whole_groups =
-            pass.shows_array() && pass.global.empty() && !pass.adapts() && !may_check_bounds(launch_.code);
+            pass.is_for_arrays() && pass.global.empty() && !pass.adapts() && !may_check_bounds(launch_.code);
         if (group && pass.padded && launch_.is_only && !pass.size) {
             const bool rows_first = pass.coverage == Coverage::Rows || pass.coverage == Coverage::Transposed;
             filter_.needs_multiple_of = rows_first ? Size{group->height, group->width} : *group;
@@ -355,7 +355,6 @@ private:
         // Some passes count their work-items, and another shape could round their number up.
         pass.knows_groups =
             pass.knows_groups || !pass.local.empty() || (pass.size && pass.result() == nullptr);
-        pass.maps_pixels = filter_.recipe.setup == HostSetup{} && maps_pixels(pass, launch_.code);
     }
 
     void describe_launch(const LaunchProposal& proposal, BindingNote& note) const {

@@ -5,8 +5,8 @@
 
 namespace klens {
 
-/// Adds the kernel to `filter` as its next of `count` passes, with its parameters and notes. An argument that lacks a
-/// declaration only gets a note that says so. Throws Error, starting with the place, for a wrong one.
+/// Adds the kernel to `filter` as its next of `count` passes, with its parameters and notes. An argument that
+/// lacks a declaration only gets a note that says so. Throws Error, starting with the place, for a wrong one.
 void add_pass(Filter& filter, const KernelOutline& kernel, std::size_t count, Dialect dialect);
 
 /// Those of the `//:` lines above it. Throws Error likewise.

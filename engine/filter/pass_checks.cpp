@@ -19,7 +19,8 @@ NameSet filter_names(const Filter& filter) {
     for (const Parameter& parameter : filter.parameters) {
         if (parameter.is_numeric() && parameter.type.components == 1) known.insert(parameter.name);
         if (parameter.kind != ParameterKind::Matrix && parameter.kind != ParameterKind::Table) continue;
-        for (const char* fact : {"_width", "_height", parameter.kind == ParameterKind::Matrix ? "_sum" : "_length"})
+        for (const char* fact :
+             {"_width", "_height", parameter.kind == ParameterKind::Matrix ? "_sum" : "_length"})
             known.insert(parameter.name + fact);
     }
     return known;
@@ -28,7 +29,8 @@ NameSet filter_names(const Filter& filter) {
 void check_names(const Formula& formula, const NameSet& known, std::string_view also = "") {
     for (const std::string& name : formula.names()) {
         if (name == also || known.contains(name)) continue;
-        throw Error(fmt::format("the formula '{}' uses '{}', but only knows {}", formula.text(), name, join({known.begin(), known.end()})));
+        throw Error(fmt::format("the formula '{}' uses '{}', but only knows {}", formula.text(), name,
+                                join({known.begin(), known.end()})));
     }
 }
 
@@ -42,7 +44,8 @@ NameSet check_numbers(Pass& pass, NameSet& known) {
     in_launch.insert({"output_width", "output_height"});
     for (const Argument& picture : pass.arguments) {
         if (!picture.is_picture()) continue;
-        for (const char* fact : {".width", ".height", ".channels", ".pitch", ".stride", ".offset"}) in_launch.insert(picture.name + fact);
+        for (const char* fact : {".width", ".height", ".channels", ".pitch", ".stride", ".offset"})
+            in_launch.insert(picture.name + fact);
     }
     for (Argument& argument : pass.arguments) {
         auto* numbers = std::get_if<gets::Numbers>(&argument.binding);
@@ -50,7 +53,10 @@ NameSet check_numbers(Pass& pass, NameSet& known) {
         for (Field& field : numbers->fields) {
             check_all(field.formulas, in_launch);
             if (field.formulas.size() != 1) continue;
-            field.per_launch = field.per_launch || !std::ranges::all_of(field.formulas[0].names(), [&](const std::string& name) { return known.contains(name); });
+            field.per_launch = field.per_launch ||
+                               !std::ranges::all_of(field.formulas[0].names(), [&](const std::string& name) {
+                                   return known.contains(name);
+                               });
             in_launch.insert(field.name);
             if (!field.per_launch) known.insert(field.name);
         }
@@ -70,7 +76,8 @@ void check_formulas(Pass& pass, NameSet& known) {
         if (const auto* picture = argument.as<gets::Picture>()) {
             NameSet with_own = known;
             with_own.insert({argument.name + ".width", argument.name + ".height"});
-            for (const auto& formula : {picture->format.pitch, picture->format.stride, picture->format.offset}) {
+            for (const auto& formula :
+                 {picture->format.pitch, picture->format.stride, picture->format.offset}) {
                 if (formula) check_names(*formula, with_own);
             }
         }
@@ -93,7 +100,8 @@ void hide_working_buffers(Filter& filter) {
             for (Argument& argument : pass.arguments) {
                 auto* buffer = std::get_if<gets::Buffer>(&argument.binding);
                 if (buffer != nullptr && counts) ++uses[buffer->name];
-                if (buffer != nullptr && !counts && uses[buffer->name] > 1 && buffer->shown == gets::Buffer::Shown::IfSmall)
+                if (buffer != nullptr && !counts && uses[buffer->name] > 1 &&
+                    buffer->shown == gets::Buffer::Shown::IfSmall)
                     buffer->shown = gets::Buffer::Shown::Never;
             }
         }
@@ -103,15 +111,24 @@ void hide_working_buffers(Filter& filter) {
 void check_outputs(const Filter& filter, std::size_t index) {
     const Pass& pass = filter.passes[index];
     const auto later = std::span(filter.passes).subspan(index + 1);
-    const bool leaves_buffer = std::ranges::any_of(pass.arguments, [](const Argument& a) { return a.as<gets::Buffer>() != nullptr; });
+    const bool leaves_buffer = std::ranges::any_of(
+        pass.arguments, [](const Argument& a) { return a.as<gets::Buffer>() != nullptr; });
     if (pass.result() == nullptr && !(later.empty() ? pass.shows_array() : leaves_buffer))
-        throw Error(fmt::format("{} needs an output: a write_only image2d_t, an Output, or an array that it writes. If it has one, "
-                                "say so, as with --bind 'NAME=@output @rgba' or --bind 'NAME=[256] @output'", pass.name));
-    if (std::ranges::all_of(later, [](const Pass& next) { return next.when || next.result() == nullptr; })) return;
+        throw Error(
+            fmt::format("{} needs an output: a write_only image2d_t, an Output, or an array that it writes. "
+                        "If it has one, "
+                        "say so, as with --bind 'NAME=@output @rgba' or --bind 'NAME=[256] @output'",
+                        pass.name));
+    if (std::ranges::all_of(later, [](const Pass& next) { return next.when || next.result() == nullptr; }))
+        return;
     for (const Argument& output : pass.arguments) {
         const auto* picture = output.as<gets::Picture>();
-        if (!output.is_output() || picture->format.plane || std::ranges::any_of(later, [&](const Pass& next) { return next.reads(picture->name); })) continue;
-        throw Error(fmt::format("no later pass reads '{0}'; give that name to one of its inputs, or declare one as @as({0})", picture->name));
+        if (!output.is_output() || picture->format.plane ||
+            std::ranges::any_of(later, [&](const Pass& next) { return next.reads(picture->name); }))
+            continue;
+        throw Error(fmt::format(
+            "no later pass reads '{0}'; give that name to one of its inputs, or declare one as @as({0})",
+            picture->name));
     }
 }
 

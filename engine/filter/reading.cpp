@@ -11,8 +11,9 @@ namespace {
 
 /// Without what follows from them.
 Filter inputs_of(Filter filter) {
-    return {std::move(filter.name), std::move(filter.file), std::move(filter.headers), std::move(filter.kernel),
-            std::move(filter.given), std::move(filter.recipe), std::move(filter.source), std::move(filter.outlines)};
+    return {std::move(filter.name),   std::move(filter.file),    std::move(filter.headers),
+            std::move(filter.kernel), std::move(filter.given),   std::move(filter.recipe),
+            std::move(filter.source), std::move(filter.outlines)};
 }
 
 /// A --bind may declare a macro, as its own comment would.
@@ -26,9 +27,11 @@ void declare_macros(HostSetup& setup) {
 
 std::vector<Outline> read_outlines(const Filter& filter, const Macros& device) {
     const HostSetup& setup = filter.recipe.setup;
-    OutlineRequest request{filter.source, setup.definitions(), setup.standard(), filter.recipe.launches, "", device};
+    OutlineRequest request{filter.source, setup.definitions(), setup.standard(), filter.recipe.launches, "",
+                           device};
     if (!filter.kernel.empty()) request.kernels = {filter.kernel};
-    if (std::ranges::count(setup.options, "-cl-fast-relaxed-math") != 0) request.definitions += "#define __FAST_RELAXED_MATH__ 1\n";
+    if (std::ranges::count(setup.options, "-cl-fast-relaxed-math") != 0)
+        request.definitions += "#define __FAST_RELAXED_MATH__ 1\n";
     for (const Bind& bind : setup.binds) request.declarations += bind.declaration + '\n';
     try {
         std::vector outlines{outline_source(request)};
@@ -50,14 +53,17 @@ Filter parse_filter(std::string_view text, const std::filesystem::path& path, st
     std::vector<std::string>& needed = sought != nullptr ? *sought : filter.headers;
     SourceRequest sources;
     if (is_launch_path(path.string())) {
-        if (!kernel.empty()) throw UsageError(fmt::format("kernel= is for .cl files; {} names its kernels itself", path.string()));
+        if (!kernel.empty())
+            throw UsageError(
+                fmt::format("kernel= is for .cl files; {} names its kernels itself", path.string()));
         filter.recipe = parse_launch_file(text, path);
         for (const std::string& source : filter.recipe.sources) {
             if (std::ranges::count(needed, source) == 0) needed.push_back(source);
         }
         std::size_t bytes_left = max_text_bytes;
         for (const std::string& source : filter.recipe.sources)
-            bytes_left -= sources.files.emplace_back(SourceFile{source, read_file(source, bytes_left)}).text.size();
+            bytes_left -=
+                sources.files.emplace_back(SourceFile{source, read_file(source, bytes_left)}).text.size();
     } else {
         filter.recipe.sources = {path.string()};
         sources.files = {{path.string(), std::string(text)}};

@@ -5,8 +5,8 @@
 // From text to a Filter, by way of the reader. These throw Error, starting with the file and line.
 namespace klens {
 
-/// The text is that of the .cl or .launch file that `path` names. `kernel` picks one of a .cl file's to run alone.
-/// `sought`, if any, gains the files that it needs, even if this fails.
+/// The text is that of the .cl or .launch file that `path` names. `kernel` picks one of a .cl file's to run
+/// alone. `sought`, if any, gains the files that it needs, even if this fails.
 Filter parse_filter(std::string_view text, const std::filesystem::path& path, std::string_view kernel = "",
                     const HostSetup& given = {}, std::vector<std::string>* sought = nullptr);
 

@@ -29,7 +29,8 @@ std::string Tuning::text() const {
     return parts.empty() ? "as written" : join(parts);
 }
 
-void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value, std::string_view comment) {
+void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value,
+                 std::string_view comment) {
     const std::vector<std::string> listed = parse_annotation(comment).attributes.at(0).arguments;
     if (name.empty() || listed.empty())
         throw Error("write a tunable constant on one line, as in: #define ROWS 4  //: @tune(1, 2, 4, 8)");

@@ -14,7 +14,6 @@ struct Tunable {
     std::string name;
     int value = 0;
     std::vector<int> choices;  ///< `value` is among them.
-    
 };
 
 /// How a filter departs from its file.
@@ -31,6 +30,7 @@ struct Tuning {
 };
 
 /// Adds the macro, whose `comment` starts with @tune, unless it is there. Throws Error.
-void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value, std::string_view comment);
+void add_tunable(std::vector<Tunable>& tunables, const std::string& name, std::string_view value,
+                 std::string_view comment);
 
 }  // namespace klens

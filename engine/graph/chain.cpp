@@ -38,7 +38,9 @@ std::size_t value_length(std::string_view text) {
         if (end != std::string_view::npos && text[end] == '=') return comma;
         // A struct's field, as in `params.knots[2]=`.
         const std::size_t after_field = text.find_first_not_of(std::string(name_letters) + ".[]", comma + 1);
-        if (after_field != std::string_view::npos && text[after_field] == '=' && std::isdigit(text[comma + 1]) == 0) return comma;
+        if (after_field != std::string_view::npos && text[after_field] == '=' &&
+            std::isdigit(text[comma + 1]) == 0)
+            return comma;
     }
     return text.find_last_not_of(", ") + 1;
 }
@@ -89,12 +91,14 @@ bool set_elements(Stage& stage, std::string_view name, std::string_view text) {
     std::vector<const Parameter*> elements;
     std::size_t count = 0;
     for (const Parameter& parameter : stage.filter->parameters) {
-        if (parameter.name.starts_with(std::string(name) + '[')) count += elements.emplace_back(&parameter)->type.components;
+        if (parameter.name.starts_with(std::string(name) + '['))
+            count += elements.emplace_back(&parameter)->type.components;
     }
     if (elements.empty()) return false;
     const std::vector<std::string_view> numbers = words_of(text, "()[],; ");
     if (numbers.size() != count && numbers.size() != 1)
-        throw UsageError(fmt::format("{}: {} must be {} numbers, not '{}'", stage.filter->name, name, count, text));
+        throw UsageError(
+            fmt::format("{}: {} must be {} numbers, not '{}'", stage.filter->name, name, count, text));
     std::size_t next = 0;
     for (const Parameter* element : elements) {
         std::vector<std::string> own(element->type.components);
@@ -109,10 +113,12 @@ std::vector<std::pair<std::string, std::string>> changed_settings(const Stage& s
     std::vector<std::pair<std::string, std::string>> settings;
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
         const Parameter& parameter = stage.filter->parameters[i];
-        if (stage.values[i] != parameter.default_value || (parameter.undeclared && stage.given.contains(parameter.name)))
+        if (stage.values[i] != parameter.default_value ||
+            (parameter.undeclared && stage.given.contains(parameter.name)))
             settings.emplace_back(parameter.name, parameter.format(stage.values[i]));
     }
-    for (const auto& [name, value] : stage.overrides) settings.emplace_back(name, overridable_number(*stage.filter, name).value().format(value));
+    for (const auto& [name, value] : stage.overrides)
+        settings.emplace_back(name, overridable_number(*stage.filter, name).value().format(value));
     return settings;
 }
 
@@ -166,7 +172,8 @@ Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
     next.given = given;
     if (next.filter->fault) next.stored_values = stored_values;
     for (const auto& [name, text] : changed_settings(*this)) {
-        if (next.filter->fault) next.stored_values[name] = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+        if (next.filter->fault)
+            next.stored_values[name] = Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
         // It may have been a parameter and be a formula's number now, or the other way round.
         if (next.filter->fault || (!overrides.contains(name) && next.filter->find_parameter(name))) continue;
         try {
@@ -202,8 +209,8 @@ Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
 }
 
 bool Stage::operator==(const Stage& other) const {
-    return filter->source_digest == other.filter->source_digest && values == other.values && overrides == other.overrides &&
-           bypassed == other.bypassed && tuning == other.tuning;
+    return filter->source_digest == other.filter->source_digest && values == other.values &&
+           overrides == other.overrides && bypassed == other.bypassed && tuning == other.tuning;
 }
 
 void check_chain_length(std::size_t stages) {
@@ -269,14 +276,19 @@ std::vector<Define> macro_settings(const Stage& stage) {
     std::vector<Define> defines = stage.filter->recipe.setup.defines;
     for (Define& define : defines) {
         const std::optional<std::size_t> index = stage.filter->find_parameter(define.name);
-        if (index ? stage.values[*index] == stage.filter->parameters[*index].default_value : !stage.overrides.contains(define.name)) continue;
-        const Parameter parameter = index ? stage.filter->parameters[*index] : overridable_number(*stage.filter, define.name).value();
+        if (index ? stage.values[*index] == stage.filter->parameters[*index].default_value
+                  : !stage.overrides.contains(define.name))
+            continue;
+        const Parameter parameter =
+            index ? stage.filter->parameters[*index] : overridable_number(*stage.filter, define.name).value();
         const Value& value = index ? stage.values[*index] : stage.overrides.at(define.name);
         if (parameter.kind == ParameterKind::Choice) {
             define.value = parameter.format(value);
         } else {
             const bool is_real = parameter.type.scalar == Scalar::Float;
-            define.value = is_real ? fmt::format("{:#}{}", value[0], lowercase(define.value).ends_with('f') ? "f" : "") : std::to_string(std::llround(value[0]));
+            define.value =
+                is_real ? fmt::format("{:#}{}", value[0], lowercase(define.value).ends_with('f') ? "f" : "")
+                        : std::to_string(std::llround(value[0]));
         }
     }
     return defines;
@@ -284,7 +296,8 @@ std::vector<Define> macro_settings(const Stage& stage) {
 
 std::shared_ptr<const Filter> with_macro_settings(const Stage& stage, const Macros& device) {
     std::vector<Define> defines = macro_settings(stage);
-    if (stage.filter->fault || (device.empty() && defines == stage.filter->recipe.setup.defines)) return stage.filter;
+    if (stage.filter->fault || (device.empty() && defines == stage.filter->recipe.setup.defines))
+        return stage.filter;
     Filter edited = *stage.filter;
     edited.recipe.setup.defines = std::move(defines);
     return std::make_shared<const Filter>(read_filter(std::move(edited), device));
@@ -297,13 +310,16 @@ std::optional<Parameter> overridable_number(const Filter& filter, std::string_vi
             const auto* numbers = argument.as<gets::Numbers>();
             if (numbers == nullptr) continue;
             const auto field = std::ranges::find(numbers->fields, name, &Field::name);
-            if (field != numbers->fields.end() && !field->parameter) return Parameter{.name = field->name, .type = field->type};
+            if (field != numbers->fields.end() && !field->parameter)
+                return Parameter{.name = field->name, .type = field->type};
         }
     }
     for (const Define& define : filter.recipe.setup.defines) {
         const bool is_real = define.value.find_first_of(".eE") != std::string::npos;
-        if (define.name == name && define.declaration.empty() && parse_number(define.value.substr(0, define.value.find_first_of("fF"))))
-            return Parameter{.name = define.name, .type = {is_real ? Scalar::Float : Scalar::Int}, .is_macro = true};
+        if (define.name == name && define.declaration.empty() &&
+            parse_number(define.value.substr(0, define.value.find_first_of("fF"))))
+            return Parameter{
+                .name = define.name, .type = {is_real ? Scalar::Float : Scalar::Int}, .is_macro = true};
     }
     return std::nullopt;
 }
@@ -318,12 +334,14 @@ Stage parse_spec(std::string_view spec, const HostSetup& given, BrokenFiles brok
     try {
         stage = Stage(load_filter(file, kernel, given));
     } catch (const BindingError& error) {
-        const bool lacks_binding = std::ranges::count(error.draft->notes, Provenance::Missing, &BindingNote::source) != 0;
+        const bool lacks_binding =
+            std::ranges::count(error.draft->notes, Provenance::Missing, &BindingNote::source) != 0;
         if (broken == BrokenFiles::Refuse || !lacks_binding || !error.has_all_notes) throw;
         stage = Stage(load_filter_or_placeholder(file, kernel, given));
     }
     for (const auto& [name, value] : settings) {
-        if (name != "kernel") stage.filter->fault ? set_from_json(stage, name, value) : stage.set(name, value);
+        if (name != "kernel")
+            stage.filter->fault ? set_from_json(stage, name, value) : stage.set(name, value);
     }
     return stage;
 }
@@ -332,7 +350,8 @@ std::string format_spec(const Stage& stage) {
     const Filter& filter = *stage.filter;
     std::vector<std::string> settings;
     if (!filter.kernel.empty()) settings.push_back("kernel=" + filter.kernel);
-    for (const auto& [name, text] : changed_settings(stage)) settings.push_back(fmt::format("{}={}", name, spelled_value(text)));
+    for (const auto& [name, text] : changed_settings(stage))
+        settings.push_back(fmt::format("{}={}", name, spelled_value(text)));
     const std::string name = filter.spec_name();
     return settings.empty() ? name : fmt::format("{}:{}", name, join(settings, ","));
 }

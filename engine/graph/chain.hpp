@@ -86,7 +86,8 @@ Chain at_frame(Chain chain, FrameTime frame, const ParameterNames& fixed = {});
 /// Filter files and their headers, and the pictures and tables that the settings name.
 std::vector<std::string> files_read_by(const Chain& chain);
 
-/// The stage's filter, read again if the settings give a macro another value, or for a device with these macros. Throws Error.
+/// The stage's filter, read again if the settings give a macro another value, or for a device with these
+/// macros. Throws Error.
 std::shared_ptr<const Filter> with_macro_settings(const Stage& stage, const Macros& device = {});
 /// The #defines that it is read with.
 std::vector<Define> macro_settings(const Stage& stage);
@@ -97,9 +98,10 @@ std::optional<Parameter> overridable_number(const Filter& filter, std::string_vi
 /// What becomes of a stage whose filter file is missing or cannot be read.
 enum class BrokenFiles : std::uint8_t { Refuse, Keep };
 
-/// Reads `NAME`, `PATH.cl` or `PATH.launch`, then optionally `:key=value,...`. With Keep, a file that only lacks
-/// declarations gives a stage whose filter has a `fault`.
-Stage parse_spec(std::string_view spec, const HostSetup& given = {}, BrokenFiles broken = BrokenFiles::Refuse);
+/// Reads `NAME`, `PATH.cl` or `PATH.launch`, then optionally `:key=value,...`. With Keep, a file that only
+/// lacks declarations gives a stage whose filter has a `fault`.
+Stage parse_spec(std::string_view spec, const HostSetup& given = {},
+                 BrokenFiles broken = BrokenFiles::Refuse);
 /// Its name or path.
 std::string_view file_in(std::string_view spec);
 /// Its keys and values.

@@ -24,18 +24,20 @@ bool is_stored_path(const Json& json) {
             std::all_of(json.begin(), json.end(), [](const Json& byte) { return byte.is_number(); }));
 }
 
-Stage stage_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken, const HostSetup& more) {
+Stage stage_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken,
+                      const HostSetup& more) {
     const Json named = json.is_object() ? json.value("filter", Json()) : Json();
     if (!is_stored_path(named)) throw Error("it needs a \"filter\" name");
     const std::string name = path_from_json(named);
     const Json kernel = json.value("kernel", Json(""));
     if (!kernel.is_string()) throw Error("\"kernel\" must be a name");
-    
+
     const std::string file = is_filter_path(name) ? (base / name).string() : name;
     HostSetup given = setup_from_json(json.value("setup", Json::object()), base);
     given.add(more);
-    Stage stage(broken == BrokenFiles::Keep ? load_filter_or_placeholder(file, kernel.get<std::string>(), given)
-                                            : load_filter(file, kernel.get<std::string>(), given));
+    Stage stage(broken == BrokenFiles::Keep
+                    ? load_filter_or_placeholder(file, kernel.get<std::string>(), given)
+                    : load_filter(file, kernel.get<std::string>(), given));
     for (const auto& [key, value] : json.items()) {
         if (key == "bypassed" && value.is_boolean()) {
             stage.bypassed = value.get<bool>();
@@ -52,7 +54,8 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base, Broke
     return stage;
 }
 
-Chain chain_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken, const HostSetup& more) {
+Chain chain_from_json(const Json& json, const std::filesystem::path& base, BrokenFiles broken,
+                      const HostSetup& more) {
     if (!json.is_array()) throw Error("\"chain\" must be an array of stages");
     check_chain_length(json.size());
     Chain chain;
@@ -71,15 +74,18 @@ Chain chain_from_json(const Json& json, const std::filesystem::path& base, Broke
 Json setup_to_json(const HostSetup& setup, const std::filesystem::path& base) {
     Json json = Json::object();
     for (const Define& define : setup.defines) json["define"].push_back(path_to_json(define.text()));
-    for (const std::string& folder : setup.include_folders) json["include"].push_back(path_to_json(portable_path(folder, base)));
+    for (const std::string& folder : setup.include_folders)
+        json["include"].push_back(path_to_json(portable_path(folder, base)));
     if (!setup.options.empty()) json["options"] = setup.options;
     for (const Bind& bind : setup.binds)
-        json["bind"].push_back(path_to_json(Bind{bind.launch, bind.argument, with_portable_paths(bind.declaration, base)}.text()));
+        json["bind"].push_back(path_to_json(
+            Bind{bind.launch, bind.argument, with_portable_paths(bind.declaration, base)}.text()));
     return json;
 }
 
 HostSetup setup_from_json(const Json& json, const std::filesystem::path& base) {
-    constexpr const char* shape = R"("setup" must be an object with the lists of text "define", "include", "options" and "bind")";
+    constexpr const char* shape =
+        R"("setup" must be an object with the lists of text "define", "include", "options" and "bind")";
     if (!json.is_object()) throw Error(shape);
     HostSetup setup;
     for (const auto& [key, list] : json.items()) {
@@ -152,12 +158,14 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
             const Parameter& parameter = stage.filter->parameters[i];
             values[parameter.name] = value_to_json(parameter, stage.values[i], base);
         }
-        for (const auto& [name, value] : stage.overrides) values[name] = value_to_json(overridable_number(*stage.filter, name).value(), value);
+        for (const auto& [name, value] : stage.overrides)
+            values[name] = value_to_json(overridable_number(*stage.filter, name).value(), value);
         stages.push_back({{"filter", path_to_json(stored_filter_name(*stage.filter, base))},
                           {"values", values},
                           {"bypassed", stage.bypassed}});
         if (!stage.filter->kernel.empty()) stages.back()["kernel"] = stage.filter->kernel;
-        if (stage.filter->given != HostSetup{}) stages.back()["setup"] = setup_to_json(stage.filter->given, base);
+        if (stage.filter->given != HostSetup{})
+            stages.back()["setup"] = setup_to_json(stage.filter->given, base);
     }
     return stages;
 }
@@ -173,8 +181,11 @@ Chain load_preset(const std::filesystem::path& path, BrokenFiles broken, const H
 
 void save_preset(const Chain& chain, const std::filesystem::path& path) {
     const Json stages = chain_to_json(chain, std::filesystem::absolute(path).parent_path());
-    const bool has_setup = std::any_of(stages.begin(), stages.end(), [](const Json& stage) { return stage.contains("setup"); });
-    write_file(path, json_text({{"format", preset_format}, {"version", has_setup ? preset_version : 1}, {"chain", stages}}));
+    const bool has_setup =
+        std::any_of(stages.begin(), stages.end(), [](const Json& stage) { return stage.contains("setup"); });
+    write_file(path, json_text({{"format", preset_format},
+                                {"version", has_setup ? preset_version : 1},
+                                {"chain", stages}}));
 }
 
 }  // namespace klens

@@ -24,7 +24,8 @@ Json setup_to_json(const HostSetup& setup, const std::filesystem::path& base = {
 HostSetup setup_from_json(const Json& json, const std::filesystem::path& base = {});
 
 /// `more` is added to each file's own setup.
-Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse, const HostSetup& more = {});
+Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse,
+                  const HostSetup& more = {});
 void save_preset(const Chain& chain, const std::filesystem::path& path);
 
 }  // namespace klens

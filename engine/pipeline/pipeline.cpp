@@ -18,7 +18,10 @@ Task new_task(const Layout& source, bool opaque) {
 }
 
 Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
-    : kernels_(std::move(kernels)), tunings_(kernels_->context()), readings_(kernels_->context()), executor_(kernels_) {}
+    : kernels_(std::move(kernels)),
+      tunings_(kernels_->context()),
+      readings_(kernels_->context()),
+      executor_(kernels_) {}
 
 const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options) {
     for (Task& task : tasks) {
@@ -31,7 +34,8 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
     PlanOptions planning{.fuse = !options.apart,
                          .general_programs = options.interactive,
                          .slicing = options.control != nullptr,
-                         .stale_level = options.stale_level, .unclipped = options.unclipped};
+                         .stale_level = options.stale_level,
+                         .unclipped = options.unclipped};
     const Plan& plan = patch_or_make(tasks, planning);
     for (const Segment& segment : plan.segments) {
         for_each_launch(segment, [&](const Launch& launch) {

@@ -18,7 +18,7 @@ struct RunOptions {
     bool apart = false;
     /// As in PlanOptions.
     std::optional<float> stale_level;
-    
+
     /// If it is set, kernels that may be slow run in slices.
     const RunControl* control = nullptr;
     /// As in PlanOptions.

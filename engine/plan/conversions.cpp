@@ -13,21 +13,29 @@ namespace {
 std::map<std::string, Value> packing_settings(const Layout& layout, bool packs) {
     const Packing& packing = layout.packing;
     double order = 0;
-    for (std::size_t i = packing.order.size(); i-- > 0;) order = 8 * order + static_cast<double>(std::string_view(" rgbalx").find(packing.order[i]));
+    for (std::size_t i = packing.order.size(); i-- > 0;)
+        order = 8 * order + static_cast<double>(std::string_view(" rgbalx").find(packing.order[i]));
     const double span = packing.white - packing.black;
-    const auto entries = [&](std::size_t bytes) { return static_cast<double>(bytes) / packing.element.bytes; };
+    const auto entries = [&](std::size_t bytes) {
+        return static_cast<double>(bytes) / packing.element.bytes;
+    };
     return {{"order", order},
             {"type", 10 * static_cast<int>(packing.element.scalar) + packing.element.bytes},
             {"is_vector", packing.has_vectors() ? 1 : 0},
             {"levels", {packing.black, packs ? span : 1 / span}},
-            {"steps", {entries(packing.offset), entries(packing.pitch), entries(packing.pixel_step()),
-                       packing.planar ? entries(packing.pitch) * layout.size.height : 1}}};
+            {"steps",
+             {entries(packing.offset), entries(packing.pitch), entries(packing.pixel_step()),
+              packing.planar ? entries(packing.pitch) * layout.size.height : 1}}};
 }
 
 Stage packing_stage(const Layout& layout, bool packs) {
     const ImageKind image = layout.packing.image;
-    const char* kind = image == ImageKind::Volume ? "volume" : image == ImageKind::PlaneArray ? "layer" : "image";
-    return helper_stage("packed", fmt::format("{}_{}", packs ? "to" : "from", layout.form == Form::Packed ? "array" : kind), Dialect::Engine);
+    const char* kind = image == ImageKind::Volume       ? "volume"
+                       : image == ImageKind::PlaneArray ? "layer"
+                                                        : "image";
+    return helper_stage(
+        "packed", fmt::format("{}_{}", packs ? "to" : "from", layout.form == Form::Packed ? "array" : kind),
+        Dialect::Engine);
 }
 
 /// Rebuilds one segment's commands.
@@ -61,7 +69,8 @@ private:
             if (memory == nullptr || !memory->takes) continue;
             if (memory->starts_as) convert(std::exchange(memory->starts_as, {}).value(), memory->resource);
             if (layout_of(memory->resource) == memory->takes) continue;
-            const ResourceId converted = plan_.add({plan_.resources[memory->resource].name + ", converted", *memory->takes});
+            const ResourceId converted =
+                plan_.add({plan_.resources[memory->resource].name + ", converted", *memory->takes});
             convert(std::exchange(memory->resource, converted), converted);
         }
         segment_.commands.emplace_back(std::move(launch));
@@ -73,19 +82,24 @@ private:
         const Layout target = layout_of(to);
         const Layout own{target.size, target.depth, plan_.device.form};
         if (source.is_foreign() && target != own) {
-            const ResourceId between = plan_.add({plan_.resources[from].name + ", unpacked", Layout{own.size, target.is_foreign() ? source.depth : own.depth, own.form}});
+            const ResourceId between =
+                plan_.add({plan_.resources[from].name + ", unpacked",
+                           Layout{own.size, target.is_foreign() ? source.depth : own.depth, own.form}});
             convert(from, between);
             convert(between, to);
             return;
         }
-        Stage stage = helper_stage(target != own ? "buffer_to_image" : source.form != own.form ? "image_to_buffer" : "copy");
+        Stage stage = helper_stage(target != own             ? "buffer_to_image"
+                                   : source.form != own.form ? "image_to_buffer"
+                                                             : "copy");
         std::map<std::string, Value> settings;
         if (source.is_foreign() || target.is_foreign()) {
             stage = packing_stage(target.is_foreign() ? target : source, target.is_foreign());
             settings = packing_settings(target.is_foreign() ? target : source, target.is_foreign());
         }
         std::vector<QueueCommand> lowered;
-        lower_helper(plan_, stage, settings, {source.size, picture_depth_}, {.named = {{"src", from}, {"dst", to}}}, target.depth, lowered);
+        lower_helper(plan_, stage, settings, {source.size, picture_depth_},
+                     {.named = {{"src", from}, {"dst", to}}}, target.depth, lowered);
         append(std::get<Launch>(std::move(lowered.front())));
     }
 

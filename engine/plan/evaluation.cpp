@@ -46,8 +46,10 @@ Value field_value(const Field& field, const Stage& stage, const Formula::Variabl
 void add_derived(const Pass& pass, bool per_launch, const Stage& stage, Formula::Variables& variables) {
     for (const Argument& argument : pass.arguments) {
         const auto* numbers = argument.as<gets::Numbers>();
-        for (const Field& field : numbers != nullptr ? std::span(numbers->fields) : std::span<const Field>()) {
-            if (field.formulas.size() == 1 && field.per_launch == per_launch) variables[field.name] = field_value(field, stage, variables)[0];
+        for (const Field& field :
+             numbers != nullptr ? std::span(numbers->fields) : std::span<const Field>()) {
+            if (field.formulas.size() == 1 && field.per_launch == per_launch)
+                variables[field.name] = field_value(field, stage, variables)[0];
         }
     }
 }
@@ -67,7 +69,8 @@ Formula::Variables evaluate_variables(const Stage& stage, Shape input, Form form
         const Value& value = stage.values[i];
         if (stage.filter->parameters[i].is_numeric()) variables[name] = value[0];
         if (!value.attachment && stage.filter->parameters[i].kind == ParameterKind::Table)
-            throw Error(fmt::format("'{0}' needs its table: set {0}=FILE, a .npy file or one of numbers as text", name));
+            throw Error(fmt::format(
+                "'{0}' needs its table: set {0}=FILE, a .npy file or one of numbers as text", name));
         if (!value.attachment) continue;
         for (const auto& [fact, number] : value.attachment->facts)
             variables[fmt::format("{}_{}", name, fact)] = number;
@@ -88,7 +91,9 @@ void choose_passes(const std::vector<Pass>& passes, Evaluation& evaluation) {
     if (evaluation.passes.empty()) return;
     const Pass& last = passes[evaluation.passes.back().index];
     // The engine's own kernels may write only the buffers that it supplies.
-    const auto is_supplied = [](const Argument& argument) { return argument.as<gets::Supplied>() != nullptr; };
+    const auto is_supplied = [](const Argument& argument) {
+        return argument.as<gets::Supplied>() != nullptr;
+    };
     if (last.result() == nullptr && !last.shows_array() && std::ranges::none_of(last.arguments, is_supplied))
         throw Error(fmt::format("with these settings {} runs last, so it needs an output", last.name));
     if (!evaluation.result_pass) return;
@@ -115,7 +120,8 @@ Shape result_shape(const Chain& chain, Shape input, Form form) {
     return input;
 }
 
-std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths, const Formula::Variables& variables) {
+std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths,
+                                          const Formula::Variables& variables) {
     std::vector<std::size_t> sides;
     double count = 1;
     for (const Formula& formula : lengths) {
@@ -134,9 +140,11 @@ std::size_t product_of(std::span<const std::size_t> lengths) {
 std::vector<double> table_entries(const Argument& argument, const Formula::Variables& variables) {
     const auto& table = std::get<gets::Table>(argument.binding);
     const bool is_image = argument.type.kind == ArgumentType::Kind::Image;
-    const std::size_t length = product_of(evaluate_lengths(argument.name, table.lengths, variables)) * (is_image ? 1 : argument.type.record.number_count());
+    const std::size_t length = product_of(evaluate_lengths(argument.name, table.lengths, variables)) *
+                               (is_image ? 1 : argument.type.record.number_count());
     if (length > max_table_length)
-        throw Error(fmt::format("the table '{}' must have 1 to {} numbers, not {}", argument.name, max_table_length, length));
+        throw Error(fmt::format("the table '{}' must have 1 to {} numbers, not {}", argument.name,
+                                max_table_length, length));
     std::vector<double> entries(length);
     Formula::Variables with_index = variables;
     for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -158,7 +166,8 @@ Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variable
     return {side(shape.x), side(shape.y)};
 }
 
-Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation, Formula::Variables facts) {
+Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation,
+                                    Formula::Variables facts) {
     // A setting's name wins over a fact's.
     Formula::Variables variables = evaluation.variables;
     variables.merge(facts);
@@ -166,10 +175,12 @@ Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const 
     return variables;
 }
 
-std::vector<double> argument_numbers(const Argument& argument, const Stage& stage, const Formula::Variables& variables) {
+std::vector<double> argument_numbers(const Argument& argument, const Stage& stage,
+                                     const Formula::Variables& variables) {
     std::vector<double> numbers;
     for (const Field& field : std::get<gets::Numbers>(argument.binding).fields) {
-        const Value value = field.formulas.size() == 1 ? variables.at(field.name) : field_value(field, stage, variables);
+        const Value value =
+            field.formulas.size() == 1 ? variables.at(field.name) : field_value(field, stage, variables);
         numbers.insert(numbers.end(), value.numbers.begin(), value.numbers.begin() + field.type.components);
     }
     return numbers;

@@ -15,8 +15,8 @@ struct ActivePass {
 
 struct Evaluation {
     Shape input;
-    Formula::Variables variables;    ///< All that the formulas may use, the derived values included.
-    std::vector<ActivePass> passes;  ///< Those that run.
+    Formula::Variables variables;            ///< All that the formulas may use, the derived values included.
+    std::vector<ActivePass> passes;          ///< Those that run.
     std::optional<std::size_t> result_pass;  ///< The last of those that writes a picture, if any.
     Shape result;
 };
@@ -29,7 +29,8 @@ Evaluation evaluate_stage(const Stage& stage, Shape input, Form form);
 Shape result_shape(const Chain& chain, Shape input, Form form);
 
 /// The entries of a buffer, a local array or a table along each axis. Throws Error.
-std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths, const Formula::Variables& variables);
+std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths,
+                                          const Formula::Variables& variables);
 std::size_t product_of(std::span<const std::size_t> lengths);
 
 /// Throws Error.
@@ -38,11 +39,13 @@ std::vector<double> table_entries(const Argument& argument, const Formula::Varia
 /// Of @item or @group. Throws Error.
 Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables);
 
-/// What the pass's formulas may use: the stage's variables, and the numbers that only this launch knows. `facts` are those
-/// of its pictures. Throws Error.
-Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation, Formula::Variables facts);
+/// What the pass's formulas may use: the stage's variables, and the numbers that only this launch knows.
+/// `facts` are those of its pictures. Throws Error.
+Formula::Variables launch_variables(const Pass& pass, const Stage& stage, const Evaluation& evaluation,
+                                    Formula::Variables facts);
 
 /// All components of an argument that gets numbers. `variables` are its launch's. Throws Error.
-std::vector<double> argument_numbers(const Argument& argument, const Stage& stage, const Formula::Variables& variables);
+std::vector<double> argument_numbers(const Argument& argument, const Stage& stage,
+                                     const Formula::Variables& variables);
 
 }  // namespace klens

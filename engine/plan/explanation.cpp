@@ -22,16 +22,22 @@ Json extent_json(Size size) {
 
 std::string shape_text(const Resource& resource) {
     const auto* picture = std::get_if<Layout>(&resource.shape);
-    if (const auto* image = std::get_if<ImageSize>(&resource.shape)) return fmt::format("an image of {} floats by 4", fmt::join(image->sides, "x"));
+    if (const auto* image = std::get_if<ImageSize>(&resource.shape))
+        return fmt::format("an image of {} floats by 4", fmt::join(image->sides, "x"));
     if (picture == nullptr) return "a buffer of " + format_bytes(resource.bytes());
     const Packing& packing = picture->packing;
-    const std::string format = format_phrase({picture->form == Form::Packed ? std::optional(packing.element) : std::nullopt, packing.order, packing.planar,
-                                              {packing.black, packing.white}});
+    const std::string format =
+        format_phrase({picture->form == Form::Packed ? std::optional(packing.element) : std::nullopt,
+                       packing.order,
+                       packing.planar,
+                       {packing.black, packing.white}});
     if (picture->form == Form::Packed)
-        return fmt::format("{} array of {}, rows {} bytes apart{}", extent_text(picture->size), format, packing.pitch,
+        return fmt::format("{} array of {}, rows {} bytes apart{}", extent_text(picture->size), format,
+                           packing.pitch,
                            packing.offset != 0 ? fmt::format(", after {} bytes", packing.offset) : "");
     return fmt::format("{} {} {}{}{}", extent_text(picture->size), depth_name(picture->depth),
-                       picture->form == Form::Cpu ? "buffer in the CPU form" : "image", format.empty() ? "" : " of ", format);
+                       picture->form == Form::Cpu ? "buffer in the CPU form" : "image",
+                       format.empty() ? "" : " of ", format);
 }
 
 /// A struct's fields are named.
@@ -39,8 +45,11 @@ std::string numbers_text(const Record& record, std::span<const double> values) {
     std::vector<std::string> parts;
     for (const Member& member : record.members) {
         for (int c = 0; c < member.type.components; ++c, values = values.subspan(1)) {
-            std::string text = member.type.scalar == Scalar::Float ? fmt::format("{}", static_cast<float>(values[0])) : fmt::format("{}", std::llround(values[0]));
-            parts.push_back(c == 0 && !member.path.empty() ? fmt::format("{} = {}", member.path, text) : text);
+            std::string text = member.type.scalar == Scalar::Float
+                                   ? fmt::format("{}", static_cast<float>(values[0]))
+                                   : fmt::format("{}", std::llround(values[0]));
+            parts.push_back(c == 0 && !member.path.empty() ? fmt::format("{} = {}", member.path, text)
+                                                           : text);
         }
     }
     return join(parts);
@@ -63,19 +72,23 @@ std::pair<const Filter*, const Argument*> declaration_of(const Plan& plan, const
 std::string number_source(const Filter& filter, const Field& field, double value) {
     if (!field.parameter) {
         const std::string& formula = field.formulas[0].text();
-        if (formula == "input_width") return field.formulas.size() == 1 ? "the input's width" : "the input's size";
-        return formula == "input_height" ? "the input's height" : "by the formula " + field_phrase(filter, field).substr(3);
+        if (formula == "input_width")
+            return field.formulas.size() == 1 ? "the input's width" : "the input's size";
+        return formula == "input_height" ? "the input's height"
+                                         : "by the formula " + field_phrase(filter, field).substr(3);
     }
     const Parameter& parameter = filter.parameters[*field.parameter];
     if (parameter.counter != Counter::None) return "a setting, which follows a video while it is 0";
-    if (!parameter.choices.empty()) return "the choice " + parameter.choices.at(static_cast<std::size_t>(value));
+    if (!parameter.choices.empty())
+        return "the choice " + parameter.choices.at(static_cast<std::size_t>(value));
     return parameter.undeclared ? "a setting with no default" : "a setting";
 }
 
 /// The stage that a launch is one of the passes of, if any.
 const Stage* stage_of(const Plan& plan, const Segment& segment, const Filter& filter) {
     const std::span<const Stage> stages = plan.stages_of(segment);
-    const auto found = std::ranges::find(stages, filter.source_digest, [](const Stage& stage) { return stage.filter->source_digest; });
+    const auto found = std::ranges::find(stages, filter.source_digest,
+                                         [](const Stage& stage) { return stage.filter->source_digest; });
     return found != stages.end() ? &*found : nullptr;
 }
 
@@ -92,33 +105,45 @@ std::string argument_text(const Plan& plan, const Segment& segment, const Launch
         std::string source = number_source(*filter, *field, numbers->values[0]);
         if (stage == nullptr && field->parameter) source = "set by klens";
         if (stage != nullptr && stage->overrides.contains(field->name)) source = "a setting";
-        return fmt::format("{} ({}{})", text, source, launch.program.variant.constants.contains(launched.name) ? ", compiled in" : "");
+        return fmt::format("{} ({}{})", text, source,
+                           launch.program.variant.constants.contains(launched.name) ? ", compiled in" : "");
     }
-    if (const auto* local = std::get_if<binding::Local>(&bound)) return format_bytes(local->bytes) + " of local memory";
-    if (const auto* sampler = std::get_if<binding::Sampler>(&bound)) return "a sampler: " + sampler->mode.text();
+    if (const auto* local = std::get_if<binding::Local>(&bound))
+        return format_bytes(local->bytes) + " of local memory";
+    if (const auto* sampler = std::get_if<binding::Sampler>(&bound))
+        return "a sampler: " + sampler->mode.text();
     const auto* memory = std::get_if<binding::Memory>(&bound);
     if (memory == nullptr) return "a null pointer";
     const Resource& resource = plan.resources[memory->resource];
-    if (const auto* upload = std::get_if<origin::Upload>(&resource.origin); upload != nullptr && !argument.is_picture()) {
-        if (argument.as<gets::Numbers>() != nullptr) return "a pointer to " + numbers_text(upload->record, upload->content->numbers);
+    if (const auto* upload = std::get_if<origin::Upload>(&resource.origin);
+        upload != nullptr && !argument.is_picture()) {
+        if (argument.as<gets::Numbers>() != nullptr)
+            return "a pointer to " + numbers_text(upload->record, upload->content->numbers);
         const auto* table = argument.as<gets::Table>();
-        return fmt::format("a table of {} numbers ({})", upload->content->numbers.size(), table != nullptr ? "by the formula " + table->entry.text() : "a setting");
+        return fmt::format("a table of {} numbers ({})", upload->content->numbers.size(),
+                           table != nullptr ? "by the formula " + table->entry.text() : "a setting");
     }
     const bool in_place = argument.is_picture() && argument.as<gets::Picture>()->in_place;
     const bool is_shown = memory->shown && !memory->shown->lengths.empty();
-    return fmt::format("{} ({}{}{})", resource.name, shape_text(resource), in_place ? ", which starts as the input" : "", is_shown ? ", which is read back" : "");
+    return fmt::format("{} ({}{}{})", resource.name, shape_text(resource),
+                       in_place ? ", which starts as the input" : "", is_shown ? ", which is read back" : "");
 }
 
-/// Of an argument by its name in the launch, or with no name of the launch itself. A setting counts as a declaration.
-Provenance source_of(const Plan& plan, const Segment& segment, const Launch& launch, const Argument* launched) {
+/// Of an argument by its name in the launch, or with no name of the launch itself. A setting counts as a
+/// declaration.
+Provenance source_of(const Plan& plan, const Segment& segment, const Launch& launch,
+                     const Argument* launched) {
     const auto [filter, argument] = launched != nullptr ? declaration_of(plan, segment, launch, *launched)
-                                                        : std::pair<const Filter*, const Argument*>(launch.program.variant.filter.get(), nullptr);
+                                                        : std::pair<const Filter*, const Argument*>(
+                                                              launch.program.variant.filter.get(), nullptr);
     const Stage* stage = stage_of(plan, segment, *filter);
     if (stage == nullptr) return Provenance::Declared;
-    Provenance source = filter->is_built_in() && argument != nullptr ? argument->source : Provenance::Declared;
+    Provenance source =
+        filter->is_built_in() && argument != nullptr ? argument->source : Provenance::Declared;
     for (const BindingNote& note : filter->notes) {
         const std::string_view whole = std::string_view(note.name).substr(0, note.name.find_first_of(".["));
-        const bool is_its = (segment.fused || note.launch == launch.program.variant.pass_index) && whole == (argument != nullptr ? argument->name : "");
+        const bool is_its = (segment.fused || note.launch == launch.program.variant.pass_index) &&
+                            whole == (argument != nullptr ? argument->name : "");
         if (is_its && !stage->is_set(note.setting)) source = std::min(source, note.source);
     }
     return source;
@@ -162,13 +187,15 @@ std::string launch_text(const Plan& plan, const Segment& segment, const Launch& 
     std::string text = fmt::format(
         "  {}. {}{}: global {}{}, local {}{}{}\n", number, launch.name,
         launch.purpose == Launch::Purpose::Conversion ? " (a conversion)" : "", extent_text(launch.global()),
-        launch.layers ? fmt::format("x{}", launch.layers->first) : "", launch.local ? extent_text(*launch.local) : "left to the driver",
-        launch.tuned ? ", tuned" : "", source_of(plan, segment, launch, nullptr) == Provenance::Guessed ? " (guessed)" : "");
+        launch.layers ? fmt::format("x{}", launch.layers->first) : "",
+        launch.local ? extent_text(*launch.local) : "left to the driver", launch.tuned ? ", tuned" : "",
+        source_of(plan, segment, launch, nullptr) == Provenance::Guessed ? " (guessed)" : "");
     std::size_t names = 0;
     for (const Argument& argument : launch.pass().arguments) names = std::max(names, argument.name.size());
     for (std::size_t i = 0; i < launch.arguments.size(); ++i)
         text += fmt::format("       {:<{}}  {}  {}\n", launch.pass().arguments[i].name, names,
-                            fmt::format("{:<8}", provenance_name(source_of(plan, segment, launch, &launch.pass().arguments[i]))),
+                            fmt::format("{:<8}", provenance_name(source_of(plan, segment, launch,
+                                                                           &launch.pass().arguments[i]))),
                             argument_text(plan, segment, launch, i));
     return text;
 }
@@ -191,19 +218,25 @@ std::vector<std::size_t> launch_numbers(const Plan& plan) {
 Json launch_json(const Plan& plan, const Segment& segment, const Launch& launch) {
     Json arguments = Json::array();
     for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-        Json& argument = arguments.emplace_back(Json{{"name", launch.pass().arguments[i].name},
-                                                     {"gets", argument_text(plan, segment, launch, i)}, {"source", provenance_name(source_of(plan, segment, launch, &launch.pass().arguments[i]))}});
+        Json& argument = arguments.emplace_back(
+            Json{{"name", launch.pass().arguments[i].name},
+                 {"gets", argument_text(plan, segment, launch, i)},
+                 {"source", provenance_name(source_of(plan, segment, launch, &launch.pass().arguments[i]))}});
         if (const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]))
             argument["resource"] = memory->resource;
     }
-    return {{"kernel", launch.name},
-            {"stage", segment.stages.empty() ? Json() : Json(segment.first_stage)},
-            {"conversion", launch.purpose == Launch::Purpose::Conversion},
-            {"global", axes_json(launch.global(), launch.layers ? std::optional(launch.layers->first) : std::nullopt)},
-            {"local", launch.local ? axes_json(*launch.local, launch.layers ? std::optional(launch.layers->second) : std::nullopt) : Json()},
-            {"source", provenance_name(source_of(plan, segment, launch, nullptr))},
-            {"tuned", launch.tuned},
-            {"arguments", arguments}};
+    return {
+        {"kernel", launch.name},
+        {"stage", segment.stages.empty() ? Json() : Json(segment.first_stage)},
+        {"conversion", launch.purpose == Launch::Purpose::Conversion},
+        {"global",
+         axes_json(launch.global(), launch.layers ? std::optional(launch.layers->first) : std::nullopt)},
+        {"local", launch.local ? axes_json(*launch.local, launch.layers ? std::optional(launch.layers->second)
+                                                                        : std::nullopt)
+                               : Json()},
+        {"source", provenance_name(source_of(plan, segment, launch, nullptr))},
+        {"tuned", launch.tuned},
+        {"arguments", arguments}};
 }
 
 }  // namespace

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-
-
 #include "filter/binding_notes.hpp"
 #include "plan/evaluation.hpp"
 #include "plan/variant.hpp"
@@ -20,12 +18,14 @@ std::string literal(double number, NumberType type) {
 }
 
 /// Adds the table to `declarations`, and returns its name.
-std::string declare_table(const Argument& argument, const std::vector<double>& entries, std::string& declarations) {
+std::string declare_table(const Argument& argument, const std::vector<double>& entries,
+                          std::string& declarations) {
     const NumberType type = argument.type.record.plain().value();
     std::vector<std::string> numbers;
     numbers.reserve(entries.size());
     for (const double entry : entries) numbers.push_back(literal(entry, type));
-    declarations += fmt::format("constant {} klens_{}[] = {{\n{}}};\n", type.name(), argument.name, wrap(join(numbers), 4, 110));
+    declarations += fmt::format("constant {} klens_{}[] = {{\n{}}};\n", type.name(), argument.name,
+                                wrap(join(numbers), 4, 110));
     return "klens_" + argument.name;
 }
 
@@ -34,38 +34,48 @@ std::string number_of(const Argument& argument, const Stage& stage, const Formul
     const std::vector<double> numbers = argument_numbers(argument, stage, variables);
     std::vector<std::string> parts;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-        const std::string formula = field.parameter || stage.overrides.contains(field.name) ? "" : field.formulas[i].text();
+        const std::string formula =
+            field.parameter || stage.overrides.contains(field.name) ? "" : field.formulas[i].text();
         const bool is_width = is_among(formula, {"input_width", "output_width"});
-        parts.push_back(is_width || is_among(formula, {"input_height", "output_height"}) ? fmt::format("klens_size.{}", is_width ? 'x' : 'y')
-                                                                                         : literal(numbers[i], field.type));
+        parts.push_back(is_width || is_among(formula, {"input_height", "output_height"})
+                            ? fmt::format("klens_size.{}", is_width ? 'x' : 'y')
+                            : literal(numbers[i], field.type));
     }
     std::string text = parts.size() == 1 ? parts[0] : fmt::format("({})({})", field.type.name(), join(parts));
-    if (!field.parameter || stage.filter->parameters[*field.parameter].counter != Counter::Frames) return text;
+    if (!field.parameter || stage.filter->parameters[*field.parameter].counter != Counter::Frames)
+        return text;
     return fmt::format("({})(klens_index) + {}", field.type.name(), text);
 }
 
 /// What the wrapping kernel passes for an argument.
-std::string value_of(const Argument& argument, const Stage& stage, const Formula::Variables& variables, std::string& declarations) {
-    const auto refusal = [&](std::string_view what) { return Error(fmt::format("'{}' is {}", argument.name, what)); };
+std::string value_of(const Argument& argument, const Stage& stage, const Formula::Variables& variables,
+                     std::string& declarations) {
+    const auto refusal = [&](std::string_view what) {
+        return Error(fmt::format("'{}' is {}", argument.name, what));
+    };
     const Value value = argument.parameter() ? stage.values[*argument.parameter()] : Value();
     if (const auto* picture = argument.as<gets::Picture>()) {
         if (picture->format.element) throw refusal("an array of pixels, and FFmpeg passes images");
-        if (!format_phrase(picture->format).empty() || picture->in_place || argument.type.image != ImageKind::Plane)
+        if (!format_phrase(picture->format).empty() || picture->in_place ||
+            argument.type.image != ImageKind::Plane)
             throw refusal("not a plain RGBA image, as FFmpeg's are");
         if (value.attachment) throw refusal("a second picture from a file");
         return picture->is_output ? "klens_dst" : "klens_src";
     }
     if (const auto* sampler = argument.as<gets::Sampler>()) {
-        if (sampler->mode != SamplerMode{}) throw refusal("a sampler of another mode; make it a constant in the source");
+        if (sampler->mode != SamplerMode{})
+            throw refusal("a sampler of another mode; make it a constant in the source");
         return "klens_nearest";
     }
     if (argument.number() != nullptr) return number_of(argument, stage, variables);
     const std::optional<NumberType> entry = argument.type.record.plain();
     if (argument.type.kind == ArgumentType::Kind::Constant && entry && entry->components == 1) {
-        if (argument.as<gets::Table>() != nullptr) return declare_table(argument, table_entries(argument, variables), declarations);
+        if (argument.as<gets::Table>() != nullptr)
+            return declare_table(argument, table_entries(argument, variables), declarations);
         if (value.attachment) return declare_table(argument, value.attachment->numbers, declarations);
     }
-    throw refusal(argument.as<gets::Numbers>() != nullptr ? "a struct, which FFmpeg cannot supply" : "a buffer, which FFmpeg cannot supply");
+    throw refusal(argument.as<gets::Numbers>() != nullptr ? "a struct, which FFmpeg cannot supply"
+                                                          : "a buffer, which FFmpeg cannot supply");
 }
 
 void check_launch(const Variant& variant) {
@@ -73,9 +83,12 @@ void check_launch(const Variant& variant) {
     if (pass.coverage == Coverage::Transposed)
         throw Error("it counts rows first, and FFmpeg counts columns first");
     if (pass.coverage != Coverage::Grid) throw Error("it runs in one dimension, and FFmpeg launches two");
-    if (pass.has_local_memory || !pass.local.empty()) throw Error("it depends on its work-groups, whose size FFmpeg leaves to the driver");
-    if (!pass.global.empty()) throw Error("it has a @global of its own, and FFmpeg launches one work-item for each pixel");
-    if (std::ranges::count_if(pass.arguments, &Argument::is_output) != 1) throw Error("FFmpeg takes exactly one output");
+    if (pass.has_local_memory || !pass.local.empty())
+        throw Error("it depends on its work-groups, whose size FFmpeg leaves to the driver");
+    if (!pass.global.empty())
+        throw Error("it has a @global of its own, and FFmpeg launches one work-item for each pixel");
+    if (std::ranges::count_if(pass.arguments, &Argument::is_output) != 1)
+        throw Error("FFmpeg takes exactly one output");
     if (!variant.filter->recipe.setup.options.empty()) throw Error("FFmpeg takes no build options");
 }
 
@@ -87,7 +100,8 @@ FfmpegKernel export_at(const Stage& stage, Size size) {
     if (evaluation.result.size != size) throw Error("it changes the picture's size");
     Variant variant{.filter = stage.filter, .pass_index = evaluation.passes[0].index};
     check_launch(variant);
-    const Formula::Variables variables = launch_variables(variant.pass(), stage, evaluation, {{"output_width", size.width}, {"output_height", size.height}});
+    const Formula::Variables variables = launch_variables(
+        variant.pass(), stage, evaluation, {{"output_width", size.width}, {"output_height", size.height}});
     variant.fix_values(stage, variables);
     for (const Argument& argument : variant.pass().arguments) {
         if (argument.is_picture()) variant.image_depths[argument.name] = Depth::U8;

@@ -19,7 +19,9 @@ const Pass& only_pass(const Stage& stage, const Evaluation& evaluation) {
 
 Formula::Variables part_variables(const Stage& stage, const Evaluation& evaluation) {
     const Pass& pass = only_pass(stage, evaluation);
-    return launch_variables(pass, stage, evaluation, {{"output_width", evaluation.input.size.width}, {"output_height", evaluation.input.size.height}});
+    return launch_variables(
+        pass, stage, evaluation,
+        {{"output_width", evaluation.input.size.width}, {"output_height", evaluation.input.size.height}});
 }
 
 std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
@@ -39,7 +41,8 @@ std::vector<FusedPart> parts_of(std::span<const Stage> stages, std::span<const E
             parts.emplace_back(FusedPart{*stages[i].filter, only_pass(stages[i], evaluations[i])});
         for (const Argument& argument : part.pass.arguments) {
             if (const auto* buffer = argument.as<gets::Buffer>())
-                part.lengths[argument.name] = product_of(evaluate_lengths(argument.name, buffer->lengths, part_variables(stages[i], evaluations[i])));
+                part.lengths[argument.name] = product_of(evaluate_lengths(
+                    argument.name, buffer->lengths, part_variables(stages[i], evaluations[i])));
         }
     }
     return parts;
@@ -118,7 +121,8 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
             if (const std::optional<std::size_t> parameter = argument.parameter()) {
                 fused.values.push_back(stages[i].values[*parameter]);
             } else if (argument.number() != nullptr) {
-                std::ranges::copy(argument_numbers(argument, stages[i], variables), fused.values.emplace_back().numbers.begin());
+                std::ranges::copy(argument_numbers(argument, stages[i], variables),
+                                  fused.values.emplace_back().numbers.begin());
             }
         }
     }

@@ -27,20 +27,29 @@ void place_rows(const Argument& argument, Size size, Formula::Variables variable
     double pitch = format.stride ? std::trunc((*format.stride)(variables)) * step : size.width * step;
     if (format.pitch) pitch = (*format.pitch)(variables);
     const double offset = format.offset ? (*format.offset)(variables) : 0;
-    if (pitch < size.width * step || offset < 0 || std::max(pitch, offset) > 1e9 || std::fmod(pitch, packing.element.bytes) != 0 ||
-        std::fmod(offset, packing.element.bytes) != 0)
-        throw Error(fmt::format("'{}' cannot have a pitch of {} bytes and an offset of {}: a row takes {}, and both must be multiples of {}",
-                                argument.name, pitch, offset, size.width * step, packing.element.bytes));
+    if (pitch < size.width * step || offset < 0 || std::max(pitch, offset) > 1e9 ||
+        std::fmod(pitch, packing.element.bytes) != 0 || std::fmod(offset, packing.element.bytes) != 0)
+        throw Error(
+            fmt::format("'{}' cannot have a pitch of {} bytes and an offset of {}: a row takes {}, and both "
+                        "must be multiples of {}",
+                        argument.name, pitch, offset, size.width * step, packing.element.bytes));
     packing.pitch = static_cast<std::size_t>(pitch);
     packing.offset = static_cast<std::size_t>(offset);
 }
 
 /// What the argument needs a picture of that shape to be.
-Layout layout_for(const Argument& argument, const Variant& variant, Shape shape, const Formula::Variables& variables) {
+Layout layout_for(const Argument& argument, const Variant& variant, Shape shape,
+                  const Formula::Variables& variables) {
     const PixelFormat& format = argument.as<gets::Picture>()->format;
-    Layout layout{shape.size, shape.depth, variant.form_of(argument),
-                  {.order = format.order, .planar = format.planar, .black = format.range.min, .white = format.range.max,
-                   .image = argument.type.image, .read_write = !format.element && argument.type.may_read && argument.type.may_write}};
+    Layout layout{shape.size,
+                  shape.depth,
+                  variant.form_of(argument),
+                  {.order = format.order,
+                   .planar = format.planar,
+                   .black = format.range.min,
+                   .white = format.range.max,
+                   .image = argument.type.image,
+                   .read_write = !format.element && argument.type.may_read && argument.type.may_write}};
     Packing& packing = layout.packing;
     if (!format.element) {
         if (packing.black != 0 || packing.white != 1) layout.depth = Depth::F32;
@@ -56,23 +65,34 @@ Layout layout_for(const Argument& argument, const Variant& variant, Shape shape,
 /// Finds or adds the memory for the arguments of one stage's passes.
 class StageLowering {
 public:
-    StageLowering(Plan& plan, const Stage& stage, const Evaluation& evaluation, const StageInputs& inputs, std::vector<QueueCommand>& commands)
-        : plan_(plan), stage_(stage), evaluation_(evaluation), inputs_(inputs), commands_(commands), result_(inputs.current) {}
+    StageLowering(Plan& plan, const Stage& stage, const Evaluation& evaluation, const StageInputs& inputs,
+                  std::vector<QueueCommand>& commands)
+        : plan_(plan),
+          stage_(stage),
+          evaluation_(evaluation),
+          inputs_(inputs),
+          commands_(commands),
+          result_(inputs.current) {}
 
     ResourceId run(Depth result_depth, Launch::Purpose purpose) {
         for (std::size_t i = 0; i < evaluation_.passes.size(); ++i) add_launch(i, result_depth, purpose);
-        if (result_is_plane_) return merge_planes(plan_, planes_, evaluation_.result, result_depth, commands_);
+        if (result_is_plane_)
+            return merge_planes(plan_, planes_, evaluation_.result, result_depth, commands_);
         if (purpose != Launch::Purpose::Stage || ends_with_result()) return result_;
         // Each stage has a result of its own, which nothing reads before it is whole.
-        return lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_}, result_depth, commands_);
+        return lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_}, result_depth,
+                            commands_);
     }
 
 private:
-    [[nodiscard]] bool ends_with_result() const { return evaluation_.result_pass == evaluation_.passes.size() - 1; }
+    [[nodiscard]] bool ends_with_result() const {
+        return evaluation_.result_pass == evaluation_.passes.size() - 1;
+    }
 
     void add_launch(std::size_t position, Depth result_depth, Launch::Purpose purpose) {
         const ActivePass& active = evaluation_.passes[position];
-        Launch launch{.name = stage_.filter->passes[active.index].name, .purpose = purpose, .covers = active.size};
+        Launch launch{
+            .name = stage_.filter->passes[active.index].name, .purpose = purpose, .covers = active.size};
         Variant& variant = launch.program.variant = {.filter = stage_.filter,
                                                      .pass_index = active.index,
                                                      .form = plan_.device.form,
@@ -85,15 +105,20 @@ private:
                 continue;
             }
             const gets::Picture& picture = *argument.as<gets::Picture>();
-            const bool is_result = position == evaluation_.result_pass && &argument == variant.pass().result();
+            const bool is_result =
+                position == evaluation_.result_pass && &argument == variant.pass().result();
             const bool is_final = is_result && ends_with_result() && !picture.format.plane;
-            const Shape shape{picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
-                              is_final ? result_depth : depth_between_passes(picture, variant)};
-            const binding::Memory memory = inputs_.named.contains(argument.name) ? bind_named(argument, variant)
-                                           : picture.is_output                   ? bind_output(argument, variant, shape)
-                                                                                 : bind_input(argument, variant);
+            const Shape shape{
+                picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
+                is_final ? result_depth : depth_between_passes(picture, variant)};
+            const binding::Memory memory = inputs_.named.contains(argument.name)
+                                               ? bind_named(argument, variant)
+                                           : picture.is_output ? bind_output(argument, variant, shape)
+                                                               : bind_input(argument, variant);
             if (&argument == variant.pass().result()) launch.covers = shape.size;
-            if (is_result) std::tie(result_, result_is_plane_) = std::pair(memory.resource, picture.format.plane.has_value());
+            if (is_result)
+                std::tie(result_, result_is_plane_) =
+                    std::pair(memory.resource, picture.format.plane.has_value());
             variant.image_depths[argument.name] = memory.takes.value().depth;
             launch.arguments.emplace_back(memory);
         }
@@ -119,9 +144,11 @@ private:
         ResourceId id = pictures_.contains(picture.name) ? pictures_[picture.name] : inputs_.current;
         Depth depth = evaluation_.input.depth;
         if (picture.parameter) id = inputs_.original;
-        if (const AttachmentRef chosen = picture.parameter ? stage_.values[*picture.parameter].attachment : nullptr) {
+        if (const AttachmentRef chosen =
+                picture.parameter ? stage_.values[*picture.parameter].attachment : nullptr) {
             depth = chosen->picture.depth();
-            id = plan_.add({chosen->text, Layout{chosen->picture.size(), depth, plan_.device.form}, origin::Upload{chosen}});
+            id = plan_.add({chosen->text, Layout{chosen->picture.size(), depth, plan_.device.form},
+                            origin::Upload{chosen}});
         }
         if (!picture.format.plane || plane_resources_.contains(id)) return id;
         return split_plane(plan_, id, *picture.format.plane, depth, commands_);
@@ -137,14 +164,19 @@ private:
         binding::Memory memory{.takes = layout_for(argument, variant, shape, evaluation_.variables)};
         if (picture.in_place) memory.starts_as = source_of(picture);
         if (memory.starts_as && plan_.resources[*memory.starts_as].layout().size != shape.size)
-            throw Error(fmt::format("'{}' cannot start as a picture of another size; declare it as an @output", argument.name));
+            throw Error(fmt::format(
+                "'{}' cannot start as a picture of another size; declare it as an @output", argument.name));
         // What an earlier launch of this stage left is changed where it is.
-        const bool continues = memory.starts_as && pictures_.contains(picture.name) && memory.takes->is_foreign() &&
+        const bool continues = memory.starts_as && pictures_.contains(picture.name) &&
+                               memory.takes->is_foreign() &&
                                plan_.resources[*memory.starts_as].layout() == memory.takes;
-        memory.resource = continues ? std::exchange(memory.starts_as, {}).value() : plan_.add({name_for(picture.name), *memory.takes});
+        memory.resource = continues ? std::exchange(memory.starts_as, {}).value()
+                                    : plan_.add({name_for(picture.name), *memory.takes});
         written_[picture.name] = memory.resource;
         if (const std::optional<Plane>& plane = picture.format.plane) {
-            std::erase_if(planes_, [&](const WrittenPlane& old) { return old.plane.channels.find_first_of(plane->channels) != std::string::npos; });
+            std::erase_if(planes_, [&](const WrittenPlane& old) {
+                return old.plane.channels.find_first_of(plane->channels) != std::string::npos;
+            });
             planes_.push_back({*plane, memory.resource});
             plane_resources_.insert(memory.resource);
         }
@@ -155,26 +187,34 @@ private:
     Binding bind_memory(const Argument& argument, std::size_t position) {
         if (inputs_.named.contains(argument.name)) return binding::Memory{inputs_.named.at(argument.name)};
         if (const auto* buffer = argument.as<gets::Buffer>()) {
-            if (!buffers_.contains(buffer->name)) buffers_[buffer->name] = plan_.add({name_for(buffer->name), BufferSize{}});
+            if (!buffers_.contains(buffer->name))
+                buffers_[buffer->name] = plan_.add({name_for(buffer->name), BufferSize{}});
             binding::Memory memory{buffers_[buffer->name]};
             if (buffer->shown != gets::Buffer::Shown::Never && !is_used_after(position, buffer->name))
                 memory.shown = ShownArray{buffer->name, argument.type.record};
             return memory;
         }
-        const bool is_table = argument.as<gets::Table>() != nullptr || argument.as<gets::Attached>() != nullptr ||
-                              (argument.as<gets::Numbers>() != nullptr && argument.type.kind != ArgumentType::Kind::Value);
-        return is_table ? Binding(binding::Memory{plan_.add({name_for(argument.name), BufferSize{}})}) : Binding();
+        const bool is_table =
+            argument.as<gets::Table>() != nullptr || argument.as<gets::Attached>() != nullptr ||
+            (argument.as<gets::Numbers>() != nullptr && argument.type.kind != ArgumentType::Kind::Value);
+        return is_table ? Binding(binding::Memory{plan_.add({name_for(argument.name), BufferSize{}})})
+                        : Binding();
     }
 
     [[nodiscard]] bool is_used_after(std::size_t position, const std::string& buffer) const {
-        return std::ranges::any_of(std::span(evaluation_.passes).subspan(position + 1), [&](const ActivePass& later) {
-            return std::ranges::any_of(stage_.filter->passes[later.index].arguments, [&](const Argument& argument) {
-                return argument.as<gets::Buffer>() != nullptr && argument.as<gets::Buffer>()->name == buffer;
+        return std::ranges::any_of(
+            std::span(evaluation_.passes).subspan(position + 1), [&](const ActivePass& later) {
+                return std::ranges::any_of(stage_.filter->passes[later.index].arguments,
+                                           [&](const Argument& argument) {
+                                               return argument.as<gets::Buffer>() != nullptr &&
+                                                      argument.as<gets::Buffer>()->name == buffer;
+                                           });
             });
-        });
     }
 
-    [[nodiscard]] std::string name_for(const std::string& own) const { return stage_.filter->name + '.' + own; }
+    [[nodiscard]] std::string name_for(const std::string& own) const {
+        return stage_.filter->name + '.' + own;
+    }
 
     Plan& plan_;
     const Stage& stage_;
@@ -198,12 +238,13 @@ ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluat
     return StageLowering(plan, stage, evaluation, inputs, commands).run(result_depth, purpose);
 }
 
-ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape, const StageInputs& inputs,
-                        Depth stored, std::vector<QueueCommand>& commands) {
+ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape,
+                        const StageInputs& inputs, Depth stored, std::vector<QueueCommand>& commands) {
     for (const auto& [name, value] : settings) {
         if (const auto index = stage.filter->find_parameter(name)) stage.values[*index] = value;
     }
-    return lower_stage(plan, stage, evaluate_stage(stage, shape, plan.device.form), inputs, stored, Launch::Purpose::Conversion, commands);
+    return lower_stage(plan, stage, evaluate_stage(stage, shape, plan.device.form), inputs, stored,
+                       Launch::Purpose::Conversion, commands);
 }
 
 Stage helper_stage(const std::string& file, const std::string& kernel, Dialect dialect) {

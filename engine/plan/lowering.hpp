@@ -19,10 +19,10 @@ ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluat
                        const StageInputs& inputs, Depth result_depth, Launch::Purpose purpose,
                        std::vector<QueueCommand>& commands);
 
-/// Appends a conversion: a kernel of kernels/internal/ over a picture of that shape, with these of its settings. Returns
-/// its result, which is stored at `stored` unless `inputs` names it.
-ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape, const StageInputs& inputs,
-                        Depth stored, std::vector<QueueCommand>& commands);
+/// Appends a conversion: a kernel of kernels/internal/ over a picture of that shape, with these of its
+/// settings. Returns its result, which is stored at `stored` unless `inputs` names it.
+ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape,
+                        const StageInputs& inputs, Depth stored, std::vector<QueueCommand>& commands);
 
 /// A kernel of kernels/internal/, at its defaults. Each is bound once.
 Stage helper_stage(const std::string& file, const std::string& kernel = "",

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "plan/planner.hpp"
 #include "plan/stand_ins.hpp"
 #include "plan/values.hpp"
@@ -14,12 +13,15 @@ namespace {
 bool places_rows(const Pass& pass) {
     return std::ranges::any_of(pass.arguments, [](const Argument& argument) {
         const auto* picture = argument.as<gets::Picture>();
-        return picture != nullptr && (picture->format.pitch || picture->format.stride || picture->format.offset);
+        return picture != nullptr &&
+               (picture->format.pitch || picture->format.stride || picture->format.offset);
     });
 }
 
 bool same_but_for_numbers(const Stage& a, const Stage& b) {
-    if (a.overrides != b.overrides || (a.values != b.values && std::ranges::any_of(a.filter->passes, places_rows))) return false;
+    if (a.overrides != b.overrides ||
+        (a.values != b.values && std::ranges::any_of(a.filter->passes, places_rows)))
+        return false;
     if (a.filter->source_digest != b.filter->source_digest || a.filter->file != b.filter->file ||
         a.filter->name != b.filter->name || a.tuning != b.tuning)
         return false;

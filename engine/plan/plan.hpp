@@ -66,7 +66,7 @@ struct External {
 /// A picture or table that comes from the host.
 struct Upload {
     AttachmentRef content;
-    Record record;  ///< Of a table's entries. For an image, of the channels that it has numbers for.
+    Record record;     ///< Of a table's entries. For an image, of the channels that it has numbers for.
     double scale = 1;  ///< An image's numbers are multiplied by this.
 };
 }  // namespace origin
@@ -108,7 +108,7 @@ namespace binding {
 struct Memory {
     ResourceId resource = 0;
     // For insert_conversions():
-    std::optional<Layout> takes;       ///< What the kernel needs a picture to be.
+    std::optional<Layout> takes;          ///< What the kernel needs a picture to be.
     std::optional<ResourceId> starts_as;  ///< The picture that an output must hold at first.
 
     std::optional<ShownArray> shown;  ///< After this launch.
@@ -127,7 +127,8 @@ struct Sampler {
 struct Null {};
 }  // namespace binding
 
-using Binding = std::variant<binding::Null, binding::Sampler, binding::Memory, binding::Numbers, binding::Local>;
+using Binding =
+    std::variant<binding::Null, binding::Sampler, binding::Memory, binding::Numbers, binding::Local>;
 
 /// Something to compile.
 struct Program {

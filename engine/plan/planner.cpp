@@ -151,7 +151,8 @@ void assign_keys(Plan& plan) {
         for (const Stage& stage : plan.stages_of(segment)) {
             key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
             for (const auto& [name, value] : stage.overrides)
-                key.append(name).append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
+                key.append(name).append(reinterpret_cast<const char*>(value.numbers.data()),
+                                        sizeof value.numbers);
             for (const Value& value : stage.values) {
                 key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
                 if (value.attachment) key += value.attachment->digest;

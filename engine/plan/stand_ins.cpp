@@ -60,8 +60,9 @@ Plan add_slicing(Plan plan) {
         for_each_launch(segment, [&](Launch& launch) {
             if (!takes_stand_ins(segment, launch) || !launch.pass().signature_end) return;
             const Evaluation& evaluation = segment.stages.front();
-            launch.slicing = Slicing{.may_preview = last_stage && !launch.pass().shows_array() && launch.program.variant.pass_index ==
-                                                                      evaluation.passes.back().index};
+            launch.slicing =
+                Slicing{.may_preview = last_stage && !launch.pass().shows_array() &&
+                                       launch.program.variant.pass_index == evaluation.passes.back().index};
             update_stand_ins(launch, plan.stages_of(segment).front(), evaluation);
         });
     }
@@ -95,14 +96,17 @@ std::optional<Plan> warm_up_plan(const Plan& plan, const Launch& launch, const P
     small.layers = launch.layers;
     small.covers = {small.items.width * program.variant.item.width,
                     small.items.height * program.variant.item.height};
-    const std::map<std::string, double> sides{{"input_width", small.covers.width}, {"input_height", small.covers.height},
-                                              {"output_width", small.covers.width}, {"output_height", small.covers.height}};
+    const std::map<std::string, double> sides{{"input_width", small.covers.width},
+                                              {"input_height", small.covers.height},
+                                              {"output_width", small.covers.width},
+                                              {"output_height", small.covers.height}};
     small.arguments = launch.arguments;
     for (std::size_t i = 0; i < small.arguments.size(); ++i) {
         if (auto* numbers = std::get_if<binding::Numbers>(&small.arguments[i])) {
             const Field* field = launch.pass().arguments[i].number();
             for (std::size_t c = 0; field != nullptr && c < field->formulas.size(); ++c) {
-                if (const auto side = sides.find(field->formulas[c].text()); side != sides.end()) numbers->values[c] = side->second;
+                if (const auto side = sides.find(field->formulas[c].text()); side != sides.end())
+                    numbers->values[c] = side->second;
             }
         } else if (auto* memory = std::get_if<binding::Memory>(&small.arguments[i])) {
             Resource resource = plan.resources[memory->resource];

@@ -18,7 +18,8 @@ double reach_of(const Stage& stage, const Evaluation& evaluation) {
     const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
     const bool takes_picture =
         std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
-    if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture && std::ranges::none_of(filter.passes, &Pass::shows_array))
+    if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture &&
+        std::ranges::none_of(filter.passes, &Pass::shows_array))
         return std::ceil(reach);
     const bool could_say = !filter.reach && !filter.is_built_in();
     throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,

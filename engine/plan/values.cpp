@@ -68,7 +68,8 @@ void bind_work_sizes(const DeviceDescription& device, const Stage& stage, const 
                        ? Size{local[0], local[1]}
                        : work_group(device, launch, variables,
                                     stage.tuning ? stage.tuning->group_of(pass.name) : std::nullopt);
-    if (pass.needs_whole_groups && launch.needs_local && launch.global() != launch.items)
+    if (pass.needs_whole_groups && pass.shows_array() && launch.needs_local &&
+        launch.global() != launch.items)
         throw Error(
             fmt::format("{} seems to check no bounds, so its {}x{} work-items must fill whole work-groups of "
                         "{}x{}. Use such a picture, "

@@ -125,7 +125,8 @@ std::filesystem::path own_module() {
     Dl_info info{};
     link_map* module = nullptr;
     dladdr1(reinterpret_cast<void*>(&own_module), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
-    return module == nullptr || module->l_name[0] == 0 ? own_program() : std::filesystem::weakly_canonical(module->l_name);
+    return module == nullptr || module->l_name[0] == 0 ? own_program()
+                                                       : std::filesystem::weakly_canonical(module->l_name);
 }
 
 }  // namespace klens

@@ -20,7 +20,8 @@ void with_host_type(NumberType type, const Use& use) {
     };
     if (type.scalar == Scalar::Float) by_size(Imath::half(), float(), double());
     if (type.scalar == Scalar::Int) by_size(std::int8_t(), std::int16_t(), std::int32_t(), std::int64_t());
-    if (type.scalar == Scalar::Uint) by_size(std::uint8_t(), std::uint16_t(), std::uint32_t(), std::uint64_t());
+    if (type.scalar == Scalar::Uint)
+        by_size(std::uint8_t(), std::uint16_t(), std::uint32_t(), std::uint64_t());
 }
 
 /// Calls `visit` with the type and offset of each of the first `count` numbers.
@@ -39,9 +40,10 @@ void for_each_number(const Record& record, std::size_t count, const Visit& visit
 std::string NumberType::name() const {
     constexpr std::array wholes{"char", "short", "int", "long"};
     constexpr std::array reals{"", "half", "float", "double"};
-    return fmt::format("{}{}{}", scalar == Scalar::Uint ? "u" : "",
-                       (scalar == Scalar::Float ? reals : wholes).at(std::countr_zero(static_cast<unsigned>(bytes))),
-                       components > 1 ? std::to_string(components) : "");
+    return fmt::format(
+        "{}{}{}", scalar == Scalar::Uint ? "u" : "",
+        (scalar == Scalar::Float ? reals : wholes).at(std::countr_zero(static_cast<unsigned>(bytes))),
+        components > 1 ? std::to_string(components) : "");
 }
 
 std::optional<NumberType> number_type(std::string_view name) {

@@ -14,7 +14,8 @@ struct SourceFile {
 
 /// Joins the files, and replaces each #include by the file's text, between #line directives that keep the
 /// compiler's messages right. Drivers disagree on how -I takes a path with spaces, and their caches miss
-/// edited headers. A header is sought beside the file that includes it, in `folders`, and in kernels/include/.
+/// edited headers. A header is sought beside the file that includes it, in `folders`, and in
+/// kernels/include/.
 struct SourceRequest {
     std::vector<SourceFile> files;
     std::vector<std::string> folders;

@@ -287,7 +287,7 @@ TEST_CASE("unwritten pixels, NaN and heavy clipping are reported", "[bindings]")
          "NaN or infinity in 19 of 703 pixels, first at (2, 0)"},
         {"dst[i] = 255 - src[i];", "--bind 'src=@range(255)' --bind 'dst=@range(255)'"},
         {"dst[i] = src[i] / 255;", "black everywhere"},
-        {"dst[i] = (float4)(src[i].y, 0, 0, 1);", "--bind dst=@gray"},
+        {"dst[i] = (float4)(src[i].y, 0, 0, 1);", "--bind 'dst=@gray'"},
         {"dst[i] = src[i] * gains[x % 4];", "beyond an array"},
     }));
     Runner runner(test_context());

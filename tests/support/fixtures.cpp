@@ -1,5 +1,5 @@
-#include "filter/reading.hpp"
 #include "support/fixtures.hpp"
+#include "filter/reading.hpp"
 
 #include <cmath>
 #include <cstdlib>
@@ -34,7 +34,8 @@ Chain chain_of(std::initializer_list<std::string_view> specs) {
     return chain;
 }
 
-Stage stage_from_text(std::string_view text, const std::vector<std::string>& binds, std::string_view options) {
+Stage stage_from_text(std::string_view text, const std::vector<std::string>& binds,
+                      std::string_view options) {
     HostSetup given;
     for (const std::string& bind : binds) given.add_bind(bind, {});
     given.add_build_options(options, {});

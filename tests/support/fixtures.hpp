@@ -20,7 +20,8 @@ Context test_context(std::optional<Form> form = std::nullopt);
 
 Chain chain_of(std::initializer_list<std::string_view> specs);
 /// A filter whose file is `text`.
-Stage stage_from_text(std::string_view text, const std::vector<std::string>& binds = {}, std::string_view options = "");
+Stage stage_from_text(std::string_view text, const std::vector<std::string>& binds = {},
+                      std::string_view options = "");
 
 enum class Alpha { Opaque, Varied };
 

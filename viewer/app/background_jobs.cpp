@@ -139,8 +139,10 @@ void BackgroundJobs::handle(const intent::UseFile& file) {
             write_file(path, json_text(to_json(model_.results.inspection.platforms)));
             break;
         case FilePurpose::SaveLaunch:
-            if (!is_launch_path(path.string())) throw Error("Not saved: a launch file's name ends in .launch");
-            write_file(path, launch_file_for(model_.chain().at(model_.view.selection.stage), path.parent_path()));
+            if (!is_launch_path(path.string()))
+                throw Error("Not saved: a launch file's name ends in .launch");
+            write_file(path,
+                       launch_file_for(model_.chain().at(model_.view.selection.stage), path.parent_path()));
             break;
         case FilePurpose::SaveArray:
             if (!is_array_path(path)) throw Error("Not saved: an array's name ends in .npy or .csv");

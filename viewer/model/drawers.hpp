@@ -11,7 +11,19 @@
 // state; the compiler then asks for its case in panels/layout.cpp.
 namespace klens {
 
-enum class Drawer : std::uint8_t { Metrics, Fit, Timings, Timeline, Kernels, Code, Output, Builds, Tune, Bindings, Arrays };
+enum class Drawer : std::uint8_t {
+    Metrics,
+    Fit,
+    Timings,
+    Timeline,
+    Kernels,
+    Code,
+    Output,
+    Builds,
+    Tune,
+    Bindings,
+    Arrays
+};
 
 struct DrawerEntry {
     Drawer drawer;

@@ -29,9 +29,13 @@ Model::Model() {
 std::string Model::fault() const {
     for (const Chain& any : document.chains) {
         for (const Stage& stage : any) {
-            const bool lacks_binding = std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source) != 0;
+            const bool lacks_binding =
+                std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source) != 0;
             if (lacks_binding && !stage.bypassed)
-                return fmt::format("{} is skipped until each argument is declared. The Bindings panel (Shift+B) lists the choices.", stage.filter->name);
+                return fmt::format(
+                    "{} is skipped until each argument is declared. The Bindings panel (Shift+B) lists the "
+                    "choices.",
+                    stage.filter->name);
             if (stage.filter->fault && !stage.bypassed)
                 return fmt::format("{} is skipped until its file is mended. {}", stage.filter->name,
                                    *stage.filter->fault);
@@ -44,9 +48,11 @@ std::string Model::fault() const {
     const std::shared_ptr<const Frame>& frame = results.frame;
     // A crash is no longer news once the next try is under way.
     if (!frame || (frame->interrupted && results.progress && results.busy_since)) return "";
-    if (!frame->error.empty() || !frame->hint.empty()) return frame->error.empty() ? frame->hint : frame->error;
+    if (!frame->error.empty() || !frame->hint.empty())
+        return frame->error.empty() ? frame->hint : frame->error;
     const std::vector<PaneRequest>& panes = frame->request.panes;
-    return !panes.empty() && has_same_code(panes.back().view, results.audit.view) ? results.audit.warnings : "";
+    return !panes.empty() && has_same_code(panes.back().view, results.audit.view) ? results.audit.warnings
+                                                                                  : "";
 }
 
 Size Model::shown_size() const {

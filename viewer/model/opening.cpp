@@ -86,7 +86,8 @@ void ask_for_setting_file(Model& model, Selection setting) {
     model.view.setting_for_file = setting;
     const Parameter& parameter =
         model.chain().at(setting.stage).filter->parameters.at(setting.parameter.value());
-    const FilePurpose table = parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetNumbers;
+    const FilePurpose table =
+        parameter.kind == ParameterKind::Cube ? FilePurpose::SetTable : FilePurpose::SetNumbers;
     open_dialog(model, parameter.kind == ParameterKind::Picture ? FilePurpose::SetPicture : table);
 }
 

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-
 #include "filter/library.hpp"
 #include "model/edits.hpp"
-
 
 namespace klens {
 namespace {
@@ -37,7 +35,8 @@ public:
         if (!was_saved(file) && std::ranges::none_of(filter->headers, was_saved) &&
             std::ranges::none_of(awaited, was_saved))
             return filter;
-        const auto [entry, is_new] = filters_.try_emplace({file, filter->kernel + filter->given.flags(), filter->fault.has_value()});
+        const auto [entry, is_new] =
+            filters_.try_emplace({file, filter->kernel + filter->given.flags(), filter->fault.has_value()});
         if (is_new) {
             attempt(file, [&, &entry = entry] { entry->second = load_again(*filter, awaited); });
         }
@@ -118,7 +117,8 @@ std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path,
     } catch (const SeveralKernels& several) {
         // Each try reads the whole file.
         constexpr std::size_t most_tried = 8;
-        for (const std::string& name : std::span(several.names).first(std::min(several.names.size(), most_tried))) {
+        for (const std::string& name :
+             std::span(several.names).first(std::min(several.names.size(), most_tried))) {
             try {
                 return load_filter(path.string(), name, given);
             } catch (const Error&) {
@@ -133,7 +133,8 @@ std::shared_ptr<const Filter> load_any_kernel(const std::filesystem::path& path,
 
 void choose_kernel(Model& model, std::size_t stage, const std::string& kernel) {
     Stage& chosen = model.chain().at(stage);
-    chosen = chosen.with_filter(load_filter_or_placeholder(chosen.filter->spec_name(), kernel, chosen.filter->given));
+    chosen = chosen.with_filter(
+        load_filter_or_placeholder(chosen.filter->spec_name(), kernel, chosen.filter->given));
     model.view.selection = {stage};
     remember_filters(model);
 }

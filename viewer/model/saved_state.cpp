@@ -214,10 +214,13 @@ std::shared_ptr<const Filter> stored_filter(const Json& stage) {
     const HostSetup setup = setup_from_json(stage.value("setup", Json::object()));
     if (!stage.contains("source")) return load_filter_or_placeholder(name, kernel, setup);
     const std::string source = stage["source"].get<std::string>();
-    if (!stage.contains("launches")) return std::make_shared<Filter>(parse_filter(source, name, kernel, setup));
-    return std::make_shared<Filter>(read_filter({.name = std::filesystem::path(name).stem().string(), .file = name,
-                                                 .recipe = {.launches = stage["launches"].get<std::vector<std::string>>(), .setup = setup},
-                                                 .source = source}));
+    if (!stage.contains("launches"))
+        return std::make_shared<Filter>(parse_filter(source, name, kernel, setup));
+    return std::make_shared<Filter>(read_filter(
+        {.name = std::filesystem::path(name).stem().string(),
+         .file = name,
+         .recipe = {.launches = stage["launches"].get<std::vector<std::string>>(), .setup = setup},
+         .source = source}));
 }
 
 /// A file that has gone since only loses its tile.
@@ -256,7 +259,8 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
                 for (const auto& setting : item.at("values").items())
                     attempt([&] { set_from_json(stage, setting.key(), setting.value()); });
                 // Every value is stored, which does not make it the user's.
-                std::erase_if(stage.given, [&](const std::string& name) { return !stage.overrides.contains(name); });
+                std::erase_if(stage.given,
+                              [&](const std::string& name) { return !stage.overrides.contains(name); });
             });
         }
     };

@@ -33,7 +33,8 @@ float share_in(Range extent, double number) {
 void draw_array_table(Ui& ui, const OutputArray& array) {
     const std::vector<std::string> names = column_names(array);
     std::vector<Column> columns{{"Entry", 56, true}};
-    for (std::size_t c = 0; c < std::min(names.size(), most_columns); ++c) columns.push_back({names[c].c_str(), 84, true, static_cast<int>(c)});
+    for (std::size_t c = 0; c < std::min(names.size(), most_columns); ++c)
+        columns.push_back({names[c].c_str(), 84, true, static_cast<int>(c)});
     if (!begin_table(ui, "numbers", columns)) return;
     ImGuiListClipper clipper;
     clipper.Begin(static_cast<int>(row_count(array)));
@@ -42,7 +43,8 @@ void draw_array_table(Ui& ui, const OutputArray& array) {
             ImGui::TableNextRow();
             number_cell(ui, std::to_string(row), colour::dim);
             for (std::size_t c = 0; c + 1 < columns.size(); ++c)
-                number_cell(ui, number_text(array, row * names.size() + c), names.size() > 1 && c < 4 ? column_tints.at(c) : colour::text);
+                number_cell(ui, number_text(array, row * names.size() + c),
+                            names.size() > 1 && c < 4 ? column_tints.at(c) : colour::text);
         }
     }
     ImGui::EndTable();
@@ -54,7 +56,9 @@ void plot_entries(const OutputArray& array, Range extent, ImVec2 corner, ImVec2 
     const std::size_t rows = row_count(array);
     const std::size_t bars = std::min(rows, static_cast<std::size_t>(size.x));
     const auto y_of = [&](double number) { return corner.y + size.y * (1 - share_in(extent, number)); };
-    const auto x_of = [&](std::size_t bar) { return corner.x + size.x * static_cast<float>(bar) / static_cast<float>(bars); };
+    const auto x_of = [&](std::size_t bar) {
+        return corner.x + size.x * static_cast<float>(bar) / static_cast<float>(bars);
+    };
     for (std::size_t c = 0; c < std::min(columns, column_tints.size()); ++c) {
         for (std::size_t bar = 0; bar < bars; ++bar) {
             // One column is drawn as bars from 0, and several as lines.
@@ -65,26 +69,32 @@ void plot_entries(const OutputArray& array, Range extent, ImVec2 corner, ImVec2 
                 top = std::min(top, y_of(array.numbers[row * columns + c]));
                 bottom = std::max(bottom, y_of(array.numbers[row * columns + c]));
             }
-            ImGui::GetWindowDrawList()->AddRectFilled({x_of(bar), top - 1}, {x_of(bar + 1), bottom}, column_tints.at(c));
+            ImGui::GetWindowDrawList()->AddRectFilled({x_of(bar), top - 1}, {x_of(bar + 1), bottom},
+                                                      column_tints.at(c));
         }
     }
 }
 
 /// Y runs down, as in the picture.
-void plot_points(const Ui& ui, const OutputArray& array, Range across, Range down, ImVec2 corner, ImVec2 size) {
+void plot_points(const Ui& ui, const OutputArray& array, Range across, Range down, ImVec2 corner,
+                 ImVec2 size) {
     constexpr std::size_t most_points = 8192;
     const std::size_t columns = array.record.number_count();
     const float radius = ui.points(1.5F);
     for (std::size_t row = 0; row < row_count(array); row += divide_up(row_count(array), most_points)) {
-        const ImVec2 at{corner.x + size.x * share_in(across, array.numbers[row * columns]), corner.y + size.y * share_in(down, array.numbers[row * columns + 1])};
-        ImGui::GetWindowDrawList()->AddRectFilled({at.x - radius, at.y - radius}, {at.x + radius, at.y + radius}, colour::accent);
+        const ImVec2 at{corner.x + size.x * share_in(across, array.numbers[row * columns]),
+                        corner.y + size.y * share_in(down, array.numbers[row * columns + 1])};
+        ImGui::GetWindowDrawList()->AddRectFilled({at.x - radius, at.y - radius},
+                                                  {at.x + radius, at.y + radius}, colour::accent);
     }
 }
 
 void draw_array_plot(Ui& ui, const OutputArray& array, bool as_points) {
     const std::size_t columns = array.record.number_count();
-    const Range across = as_points ? extent_of(array, 0, 1) : Range{0, static_cast<double>(row_count(array) - 1)};
-    const Range values = as_points ? extent_of(array, 1, 1) : extent_of(array, 0, std::min(columns, column_tints.size()));
+    const Range across =
+        as_points ? extent_of(array, 0, 1) : Range{0, static_cast<double>(row_count(array) - 1)};
+    const Range values =
+        as_points ? extent_of(array, 1, 1) : extent_of(array, 0, std::min(columns, column_tints.size()));
     const std::string top = fmt::format("{:.6g}", as_points ? values.min : values.max);
     const std::string bottom = fmt::format("{:.6g}", as_points ? values.max : values.min);
     const float line = ImGui::GetTextLineHeight();
@@ -99,18 +109,23 @@ void draw_array_plot(Ui& ui, const OutputArray& array, bool as_points) {
 
     ImDrawList& draw = *ImGui::GetWindowDrawList();
     draw.AddRectFilled(corner, {corner.x + size.x, corner.y + size.y}, colour::canvas);
-    as_points ? plot_points(ui, array, across, values, corner, size) : plot_entries(array, values, corner, size);
+    as_points ? plot_points(ui, array, across, values, corner, size)
+              : plot_entries(array, values, corner, size);
     const std::string left = fmt::format("{:.6g}", across.min);
     const std::string right = fmt::format("{:.6g}", across.max);
     draw.AddText({corner.x - text_width(top) - ui.points(6), corner.y}, colour::dim, top.c_str());
-    draw.AddText({corner.x - text_width(bottom) - ui.points(6), corner.y + size.y - line}, colour::dim, bottom.c_str());
+    draw.AddText({corner.x - text_width(bottom) - ui.points(6), corner.y + size.y - line}, colour::dim,
+                 bottom.c_str());
     draw.AddText({corner.x, corner.y + size.y + ui.points(2)}, colour::dim, left.c_str());
-    draw.AddText({corner.x + size.x - text_width(right), corner.y + size.y + ui.points(2)}, colour::dim, right.c_str());
+    draw.AddText({corner.x + size.x - text_width(right), corner.y + size.y + ui.points(2)}, colour::dim,
+                 right.c_str());
     if (as_points || !ImGui::IsItemHovered()) return;
     const double share = std::clamp((ImGui::GetIO().MousePos.x - corner.x) / size.x, 0.0F, 1.0F);
-    const std::size_t row = std::min(static_cast<std::size_t>(share * static_cast<double>(row_count(array))), row_count(array) - 1);
+    const std::size_t row = std::min(static_cast<std::size_t>(share * static_cast<double>(row_count(array))),
+                                     row_count(array) - 1);
     std::vector<std::string> numbers;
-    for (std::size_t c = 0; c < std::min(columns, most_columns); ++c) numbers.push_back(number_text(array, row * columns + c));
+    for (std::size_t c = 0; c < std::min(columns, most_columns); ++c)
+        numbers.push_back(number_text(array, row * columns + c));
     badge(ui, {corner.x + size.x, corner.y}, {1, 0}, fmt::format("{}: {}", row, join(numbers)), size.x);
 }
 
@@ -120,11 +135,16 @@ void draw_arrays(Ui& ui) {
     UiState& view = ui.model.view;
     const OutputArrays arrays = shown_arrays(ui.model);
     if (arrays.empty()) {
-        wrapped("An output that is no picture, such as a histogram, appears here. Declare one as [256] @zeroed @output.", colour::dim);
+        wrapped(
+            "An output that is no picture, such as a histogram, appears here. Declare one as [256] @zeroed "
+            "@output.",
+            colour::dim);
         return;
     }
     const OutputArray& array = *arrays[view.shown_array = std::min(view.shown_array, arrays.size() - 1)];
-    const auto title = [](const OutputArray& one) { return fmt::format("{}: {}", one.name, array_summary(one)); };
+    const auto title = [](const OutputArray& one) {
+        return fmt::format("{}: {}", one.name, array_summary(one));
+    };
     if (begin_dropdown(ui, "array", title(array), ui.points(220))) {
         for (std::size_t i = 0; i < arrays.size(); ++i) {
             if (list_row(ui, title(*arrays[i]), i == view.shown_array)) view.shown_array = i;
@@ -141,7 +161,8 @@ void draw_arrays(Ui& ui) {
     if (button(ui, "Save array")) open_dialog(ui.model, FilePurpose::SaveArray);
 
     const float wanted = ui.points(96 + 100 * static_cast<float>(std::min(columns, most_columns)));
-    if (ImGui::BeginChild("table", {std::min(wanted, ImGui::GetContentRegionAvail().x / 2), 0})) draw_array_table(ui, array);
+    if (ImGui::BeginChild("table", {std::min(wanted, ImGui::GetContentRegionAvail().x / 2), 0}))
+        draw_array_table(ui, array);
     ImGui::EndChild();
     ImGui::SameLine();
     if (ImGui::BeginChild("plot")) draw_array_plot(ui, array, view.plots_points && columns > 1);

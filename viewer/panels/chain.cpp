@@ -81,16 +81,20 @@ void draw_stage_links(Ui& ui, std::size_t index) {
     const std::size_t guesses = stage.guesses().size();
     const auto missing = std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source);
     if (missing != 0) {
-        link("missing", fmt::format("Declare {} argument{}...", missing, missing == 1 ? "" : "s"), colour::error, Drawer::Bindings);
+        link("missing", fmt::format("Declare {} argument{}...", missing, missing == 1 ? "" : "s"),
+             colour::error, Drawer::Bindings);
     } else if (guesses != 0) {
-        link("guesses", fmt::format("{} binding{} guessed...", guesses, guesses == 1 ? " is" : "s are"), colour::warning, Drawer::Bindings);
+        link("guesses", fmt::format("{} binding{} guessed...", guesses, guesses == 1 ? " is" : "s are"),
+             colour::warning, Drawer::Bindings);
     }
-    if (std::ranges::any_of(stage.filter->passes, &Pass::shows_array)) link("arrays", "Show its arrays...", colour::accent, Drawer::Arrays);
+    if (std::ranges::any_of(stage.filter->passes, &Pass::shows_array))
+        link("arrays", "Show its arrays...", colour::accent, Drawer::Arrays);
 }
 
 void draw_stage_body(Ui& ui, std::size_t index, Deferred& deferred) {
     const Stage& stage = ui.model.chain()[index];
-    if (ui.model.has_failed(stage) && std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source) == 0) {
+    if (ui.model.has_failed(stage) &&
+        std::ranges::count(stage.filter->notes, Provenance::Missing, &BindingNote::source) == 0) {
         wrapped(stage.filter->fault
                     ? "Its file has an error or is missing. Its settings come back once that is mended."
                     : "It does not run. The message is under the picture.",

@@ -107,5 +107,4 @@ KLENS_FIELDS(UploadTexture, id)
 KLENS_FIELDS(ReadTexture, id)
 }  // namespace call
 
-
 }  // namespace klens

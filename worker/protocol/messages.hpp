@@ -239,11 +239,11 @@ using Message =
     std::variant<Done, Failure, Image, Filtered, LinkSummary, Verdict, TuningProgress, Trial, DeviceBenchmark,
                  DeviceRates, RouteCheck, TextureHandle, Finding, reply::Presented, reply::Platforms,
                  reply::Text, reply::Code, reply::Number, request::Configure, request::Open, request::Present,
-                 request::Render, request::Audit, request::Compare, request::Tune, request::Score, request::Report,
-                 request::Code, request::Inspect, request::CheckRoute, request::TimeDevice, request::Rates,
-                 request::CheckStage, notice::Progress, notice::BuildsReady, notice::Trying, notice::Checking,
-                 notice::NoRetry, notice::NextInput, notice::ReleaseTexture, call::AllocateTexture,
-                 call::UploadTexture, call::ReadTexture>;
+                 request::Render, request::Audit, request::Compare, request::Tune, request::Score,
+                 request::Report, request::Code, request::Inspect, request::CheckRoute, request::TimeDevice,
+                 request::Rates, request::CheckStage, notice::Progress, notice::BuildsReady, notice::Trying,
+                 notice::Checking, notice::NoRetry, notice::NextInput, notice::ReleaseTexture,
+                 call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
 
 /// For the exception that is being handled.
 Failure current_failure();
