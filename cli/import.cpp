@@ -41,7 +41,7 @@ void import_kernels(const ImportArguments& arguments) {
     for (const auto& [name, value] : settings_in(arguments.spec)) {
         if (name != "kernel")
             throw UsageError(fmt::format("import takes no settings; give a default with --bind {}",
-                                         shell_word(name + '=' + value)));
+                                         shell_word(Bind{"", name, value}.text())));
         kernel = value;
     }
     Filter filter = draft_of(file, kernel, arguments.kernels.setup);

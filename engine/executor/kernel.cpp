@@ -159,9 +159,8 @@ void Kernel::set_arguments(const BoundLaunch& bound, const std::optional<Slice>&
         } else if (const auto* local = std::get_if<binding::Local>(&argument)) {
             handle_.setArg(index, cl::Local(local->bytes));
         } else if (const auto* sampler = std::get_if<binding::Sampler>(&argument)) {
-            if (!samplers_.contains(sampler->mode))
-                samplers_[sampler->mode] = make_sampler(context_, sampler->mode);
-            handle_.setArg(index, samplers_[sampler->mode]);
+            if (!samplers_.contains(index)) samplers_[index] = make_sampler(context_, sampler->mode);
+            handle_.setArg(index, samplers_[index]);
         } else {
             handle_.setArg(index, cl::Buffer());
         }

@@ -55,7 +55,7 @@ private:
     std::shared_ptr<const KernelInfo> info_;
     std::optional<Size> required_group_;
     std::size_t group_limit_ = 1;
-    std::map<SamplerMode, cl::Sampler> samplers_;
+    std::map<cl_uint, cl::Sampler> samplers_;  ///< By argument. A program's modes never change.
     std::pair<Size, std::optional<Size>> last_sizes_;
 };
 

@@ -42,7 +42,7 @@ struct SamplerMode {
 
     /// For example "nearest, pixels, edge".
     [[nodiscard]] std::string text() const;
-    auto operator<=>(const SamplerMode&) const = default;
+    bool operator==(const SamplerMode&) const = default;
 };
 
 /// One number or vector of an argument.

@@ -91,4 +91,50 @@ Specialization take_specialization(const ArgumentType& type, Annotation& annotat
     return specialization;
 }
 
+bool points_at_numbers(const LaunchContext& launch, const ArgumentOutline& outline,
+                       const Annotation& declared) {
+    const Record& record = outline.type.record;
+    if (outline.type.kind == ArgumentType::Kind::Local || outline.type.kind == ArgumentType::Kind::Image ||
+        outline.usage.written || record.members.empty() || record.members.size() > most_fields)
+        return false;
+    const bool has_value = !declared.value.empty() || !declared.formula.empty();
+    if (declares_memory(declared) && (declared.value.empty() || declared.has("matrix"))) return false;
+    if (record.plain()) return !outline.usage.indexed && (has_value || outline.usage.read);
+    return has_value || !outline.usage.indexed || has_bound_fields(launch, outline);
+}
+
+bool has_bound_fields(const LaunchContext& launch, const ArgumentOutline& outline) {
+    const auto field = launch.binds.lower_bound(outline.name + '.');
+    return field != launch.binds.end() && field->first.starts_with(outline.name + '.');
+}
+
+Declaration field_declaration(const LaunchContext& launch, const ArgumentOutline& outline,
+                              const Member& member) {
+    std::string path = member.path;
+    while (!path.empty() && !launch.binds.contains(outline.name + path)) path.erase(path.find_last_of(".["));
+    Declaration declared = path.empty() ? launch.declaration_of(outline)
+                                        : Declaration{launch.binds.at(outline.name + path), true};
+    if (const auto comment = outline.type.comments.find(member.path);
+        path.empty() && comment != outline.type.comments.end()) {
+        declared = {comment->second};
+        path = member.path.substr(0, member.path.find('[', member.path.rfind('.') + 1));
+    }
+    if (path == member.path || !declared.text.starts_with('(')) return declared;
+    const std::string list = parse_annotation(declared.text).value;
+    const std::vector<std::string_view> numbers = words_of(list, ", ;");
+    std::size_t before = 0;
+    std::size_t all = 0;
+    for (const Member& other : outline.type.record.members) {
+        if (&other == &member) before = all;
+        if (other.path.starts_with(path + '.') || other.path.starts_with(path + '['))
+            all += other.type.components;
+    }
+    if (numbers.size() != all)
+        throw Error(fmt::format("{}{} has {} numbers, not {}", outline.name, path, all, numbers.size()));
+    const auto own = std::span(numbers).subspan(before, member.type.components);
+    declared.text = fmt::format("({}){}", join({own.begin(), own.end()}),
+                                declared.text.substr(declared.text.find(')') + 1));
+    return declared;
+}
+
 }  // namespace klens

@@ -22,6 +22,13 @@ bool holds_picture(const LaunchContext& launch, std::size_t argument, const Anno
 Proposal propose_picture(const LaunchContext& launch, std::size_t argument, const std::string& name,
                          const Annotation& declared);
 
+Annotation annotation_of(const LaunchContext& launch, const ArgumentOutline& argument);
+/// Of a picture: by its declaration, or else its use.
+bool is_output(const LaunchContext& launch, std::size_t index);
+std::size_t count_pictures(const LaunchContext& launch, bool outputs);
+
+// These are in launch_heuristics.cpp.
+
 /// The result's size, where the kernel seems to turn its picture. It comes before the arguments are bound.
 Proposal propose_size(const LaunchContext& launch);
 

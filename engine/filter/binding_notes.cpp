@@ -53,6 +53,16 @@ std::vector<BindingChoice> picture_choices(const ArgumentOutline& argument) {
     return choices;
 }
 
+void offer_earlier_outputs(const Filter& filter, std::vector<BindingChoice>& choices) {
+    for (const Pass& pass : filter.passes) {
+        for (const Argument& output : pass.arguments) {
+            if (output.is_output())
+                choices.push_back({fmt::format("@as({})", output.as<gets::Picture>()->name),
+                                   "what " + pass.name + " wrote"});
+        }
+    }
+}
+
 }  // namespace
 
 std::string_view provenance_name(Provenance source) {
@@ -144,13 +154,7 @@ std::vector<BindingChoice> choices_for_argument(const LaunchContext& launch,
     if (is_flat && !writes)
         pictures.insert(pictures.begin(),
                         {{"@input", "the filter's input"}, {"@picture", "a picture of your choice"}});
-    for (const Pass& pass : launch.filter.passes) {
-        for (const Argument& output : pass.arguments) {
-            if (output.is_output() && !writes)
-                pictures.push_back({fmt::format("@as({})", output.as<gets::Picture>()->name),
-                                    "what " + pass.name + " wrote"});
-        }
-    }
+    if (!writes) offer_earlier_outputs(launch.filter, pictures);
     choices.insert(is_flat || argument.usage.by_place ? choices.begin() : choices.end(), pictures.begin(),
                    pictures.end());
     return choices;

@@ -35,7 +35,7 @@ int channels_of(const KernelOutline& kernel, TokenSpan code, std::string_view po
 /// Whether it seems to keep a whole pixel in an integer.
 bool unpacks_bytes(TokenSpan code);
 
-Coverage coverage_of(const KernelCode& code);
+Coverage coverage_of(const KernelCode& kernel);
 
 bool uses_third_axis(TokenSpan code);
 

@@ -41,6 +41,18 @@ struct LaunchContext {
     }
 };
 
+/// Beyond this, a struct is better filled from a file.
+inline constexpr std::size_t most_fields = 256;
+
+/// Whether a pointer's one entry is set as a value would be.
+bool points_at_numbers(const LaunchContext& launch, const ArgumentOutline& outline,
+                       const Annotation& declared);
+bool has_bound_fields(const LaunchContext& launch, const ArgumentOutline& outline);
+/// A field's own Bind, or that of the nearest struct or array around it, or its comment. A list of numbers is
+/// shared out.
+Declaration field_declaration(const LaunchContext& launch, const ArgumentOutline& outline,
+                              const Member& member);
+
 // These take what they understand out of `annotation`, and throw Error.
 
 /// A control, from the default, range and so on.

@@ -10,9 +10,6 @@
 namespace klens {
 namespace {
 
-/// Beyond this, a struct is better filled from a file.
-constexpr std::size_t most_fields = 256;
-
 void check_all_taken(const Annotation& annotation) {
     if (!annotation.attributes.empty())
         throw Error(fmt::format("@{} means nothing here", annotation.attributes.front().name));
@@ -135,7 +132,7 @@ private:
     bool share_earlier(const ArgumentOutline& outline, const std::string& name, const Declaration& declared,
                        bool says_more, Argument& argument) {
         const Argument* earlier = earlier_declaration(name);
-        if (earlier == nullptr || name.empty() || has_bound_fields(outline)) return false;
+        if (earlier == nullptr || name.empty() || has_bound_fields(launch_, outline)) return false;
         const bool is_strict = !launch_.is_foreign() && !declared.is_bound;
         if (is_strict && !can_share(*earlier, outline.type))
             throw Error("an earlier pass gives it another type");
@@ -156,24 +153,6 @@ private:
         return true;
     }
 
-    /// Whether a pointer's one entry is set as a value would be.
-    [[nodiscard]] bool points_at_numbers(const ArgumentOutline& outline, const Annotation& declared) const {
-        const Record& record = outline.type.record;
-        if (outline.type.kind == ArgumentType::Kind::Local ||
-            outline.type.kind == ArgumentType::Kind::Image || outline.usage.written ||
-            record.members.empty() || record.members.size() > most_fields)
-            return false;
-        const bool has_value = !declared.value.empty() || !declared.formula.empty();
-        if (declares_memory(declared) && (declared.value.empty() || declared.has("matrix"))) return false;
-        if (record.plain()) return !outline.usage.indexed && (has_value || outline.usage.read);
-        return has_value || !outline.usage.indexed || has_bound_fields(outline);
-    }
-
-    [[nodiscard]] bool has_bound_fields(const ArgumentOutline& outline) const {
-        const auto field = launch_.binds.lower_bound(outline.name + '.');
-        return field != launch_.binds.end() && field->first.starts_with(outline.name + '.');
-    }
-
     void bind_argument(std::size_t index) {
         using enum ArgumentType::Kind;
         const ArgumentOutline& outline = kernel_.arguments[index];
@@ -192,39 +171,48 @@ private:
         if (share_earlier(outline, name, declared, says_more, argument)) {
             // It is bound.
         } else if (outline.type.kind == Value || (!is_picture && launch_.dialect == Dialect::Filter &&
-                                                  points_at_numbers(outline, annotation))) {
+                                                  points_at_numbers(launch_, outline, annotation))) {
             bind_fields(index, name, annotation, argument);
         } else {
-            Proposal proposal;
-            if (declared.is_bound && !annotation.value.empty() && !declares_memory(annotation))
-                throw Error(
-                    fmt::format("'{}' declares nothing; attributes start with @, as in @bgra, @size(W, H) or "
-                                "(1 2; 3 4) @matrix",
-                                declared.text));
-            if (is_picture && renamed && !is_output_named(outline, annotation)) check_was_written(name);
-            if (is_picture) proposal = propose_picture(launch_, index, name, annotation);
-            if (is_picture && renamed && proposal.source == Provenance::Inferred)
-                proposal.source = Provenance::Declared;
-            if (outline.type.kind == Sampler && !annotation.has("sampler"))
-                proposal = {fmt::format("@sampler({})", SamplerMode().text()), Provenance::Guessed};
-            annotation = completed(std::move(annotation), proposal);
-            if (!bind_object(outline, name, is_picture, annotation, argument))
-                proposal.source = Provenance::Missing;
-            argument.source = proposal.source;
-            const std::optional<std::size_t> parameter = argument.parameter();
-            if (filter_.file || proposal.source == Provenance::Missing)
-                note(outline, outline.name, declared, proposal,
-                     {.gets = proposal.source == Provenance::Missing ? "needs a declaration"
-                                                                     : binding_phrase(filter_, argument),
-                      .setting = parameter && proposal.declaration == "@picture"
-                                     ? filter_.parameters[*parameter].name
-                                     : "",
-                      .choices = choices_for_argument(launch_, outline)});
+            bind_and_note_object(index, name, is_picture, std::move(annotation), argument);
         }
         launch_.pass.arguments.push_back(std::move(argument));
     }
 
-    static bool is_output_named(const ArgumentOutline& outline, const Annotation& declared) {
+    /// A picture, a table, a buffer or a sampler.
+    void bind_and_note_object(std::size_t index, const std::string& name, bool is_picture,
+                              Annotation annotation, Argument& argument) {
+        const ArgumentOutline& outline = kernel_.arguments[index];
+        const Declaration declared = launch_.declaration_of(outline);
+        Proposal proposal;
+        if (declared.is_bound && !annotation.value.empty() && !declares_memory(annotation))
+            throw Error(
+                fmt::format("'{}' declares nothing; attributes start with @, as in @bgra, @size(W, H) or "
+                            "(1 2; 3 4) @matrix",
+                            declared.text));
+        if (is_picture && name != outline.name && !is_declared_as_output(outline, annotation))
+            check_was_written(name);
+        if (is_picture) proposal = propose_picture(launch_, index, name, annotation);
+        if (is_picture && name != outline.name && proposal.source == Provenance::Inferred)
+            proposal.source = Provenance::Declared;
+        if (outline.type.kind == ArgumentType::Kind::Sampler && !annotation.has("sampler"))
+            proposal = {fmt::format("@sampler({})", SamplerMode().text()), Provenance::Guessed};
+        annotation = completed(std::move(annotation), proposal);
+        if (!bind_object(outline, name, is_picture, annotation, argument))
+            proposal.source = Provenance::Missing;
+        argument.source = proposal.source;
+        const std::optional<std::size_t> parameter = argument.parameter();
+        if (filter_.file || proposal.source == Provenance::Missing)
+            note(outline, outline.name, declared, proposal,
+                 {.gets = proposal.source == Provenance::Missing ? "needs a declaration"
+                                                                 : binding_phrase(filter_, argument),
+                  .setting = parameter && proposal.declaration == "@picture"
+                                 ? filter_.parameters[*parameter].name
+                                 : "",
+                  .choices = choices_for_argument(launch_, outline)});
+    }
+
+    static bool is_declared_as_output(const ArgumentOutline& outline, const Annotation& declared) {
         return declared.has("picture") || declared.has("output") || declared.has("result") ||
                (outline.type.may_write && !declared.has("input") && outline.usage.written) ||
                !outline.type.may_read;
@@ -260,37 +248,6 @@ private:
         return true;
     }
 
-    /// A field's own Bind, or that of the nearest struct or array around it, or its comment. A list of
-    /// numbers is shared out.
-    [[nodiscard]] Declaration field_declaration(const ArgumentOutline& outline, const Member& member) const {
-        std::string path = member.path;
-        while (!path.empty() && !launch_.binds.contains(outline.name + path))
-            path.erase(path.find_last_of(".["));
-        Declaration declared = path.empty() ? launch_.declaration_of(outline)
-                                            : Declaration{launch_.binds.at(outline.name + path), true};
-        if (const auto comment = outline.type.comments.find(member.path);
-            path.empty() && comment != outline.type.comments.end()) {
-            declared = {comment->second};
-            path = member.path.substr(0, member.path.find('[', member.path.rfind('.') + 1));
-        }
-        if (path == member.path || !declared.text.starts_with('(')) return declared;
-        const std::string list = parse_annotation(declared.text).value;
-        const std::vector<std::string_view> numbers = words_of(list, ", ;");
-        std::size_t before = 0;
-        std::size_t all = 0;
-        for (const Member& other : outline.type.record.members) {
-            if (&other == &member) before = all;
-            if (other.path.starts_with(path + '.') || other.path.starts_with(path + '['))
-                all += other.type.components;
-        }
-        if (numbers.size() != all)
-            throw Error(fmt::format("{}{} has {} numbers, not {}", outline.name, path, all, numbers.size()));
-        const auto own = std::span(numbers).subspan(before, member.type.components);
-        declared.text = fmt::format("({}){}", join({own.begin(), own.end()}),
-                                    declared.text.substr(declared.text.find(')') + 1));
-        return declared;
-    }
-
     void bind_fields(std::size_t index, const std::string& name, Annotation& whole, Argument& argument) {
         const ArgumentOutline& outline = kernel_.arguments[index];
         if (outline.type.record.members.size() > most_fields)
@@ -300,7 +257,7 @@ private:
                             most_fields));
         gets::Numbers numbers{.specialization = take_specialization(outline.type, whole)};
         for (const Member& member : outline.type.record.members) {
-            const Declaration declared = field_declaration(outline, member);
+            const Declaration declared = field_declaration(launch_, outline, member);
             Annotation annotation = member.path.empty() ? whole : parse_annotation(declared.text);
             annotation.take("as");
             const bool is_open = annotation.value.empty() && annotation.formula.empty() &&

@@ -102,6 +102,8 @@ enum class BrokenFiles : std::uint8_t { Refuse, Keep };
 /// lacks declarations gives a stage whose filter has a `fault`.
 Stage parse_spec(std::string_view spec, const HostSetup& given = {},
                  BrokenFiles broken = BrokenFiles::Refuse);
+/// By name, as text. One at its default counts if it settles a guess.
+std::vector<std::pair<std::string, std::string>> changed_settings(const Stage& stage);
 /// Its name or path.
 std::string_view file_in(std::string_view spec);
 /// Its keys and values.

@@ -139,11 +139,11 @@ std::string escaped(std::string_view text, std::string_view special) {
 
 }  // namespace
 
-FfmpegKernel export_for_ffmpeg(const Stage& written) {
-    const Stage stage = written.with_filter(with_macro_settings(written));
+FfmpegKernel export_for_ffmpeg(const Stage& stage) {
+    const Stage read = stage.with_filter(with_macro_settings(stage));
     try {
-        FfmpegKernel kernel = export_at(stage, {1920, 1080});
-        if (kernel.source != export_at(stage, {37, 101}).source)
+        FfmpegKernel kernel = export_at(read, {1920, 1080});
+        if (kernel.source != export_at(read, {37, 101}).source)
             throw Error(
                 "a formula depends on the picture's size, which is not known yet; compute that in the "
                 "kernel");

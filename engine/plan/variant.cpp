@@ -65,7 +65,7 @@ std::vector<Substitution> substitutions(const Variant& variant) {
     return list;
 }
 
-bool adapts(const Argument& argument) {
+bool is_adapting(const Argument& argument) {
     return argument.type.adapts;
 }
 
@@ -139,7 +139,7 @@ std::string Variant::source() const {
     // The other passes get programs of their own. A launch file's kernels may call one another.
     for (const Pass& other : filter->passes) {
         if (other.text.begin != pass().text.begin &&
-            (filter->recipe.launches.empty() || std::ranges::any_of(other.arguments, adapts)))
+            (filter->recipe.launches.empty() || std::ranges::any_of(other.arguments, is_adapting)))
             blank(text, other.text);
     }
     // From the end, so that the spans still to come stay valid.

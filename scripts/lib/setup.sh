@@ -3,8 +3,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
 # On Debian 12, PoCL and Mesa bring LLVM 15, and the default is 14.
-libclang=libclang-dev
-if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then libclang=libclang-15-dev; fi
+libclang="libclang-dev"
+if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then libclang="libclang-15-dev"; fi
 
 # shellcheck disable=SC2034  # The scripts that source this file use it.
 build_packages=(

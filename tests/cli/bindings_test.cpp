@@ -29,7 +29,7 @@ struct Foreign {
     }
 };
 
-const Words settled{"--bind", "src=@bgra", "--bind", "dst=@bgra", "--bind", "src_step== src.pitch"};
+const Words bgra_binds{"--bind", "src=@bgra", "--bind", "dst=@bgra", "--bind", "src_step== src.pitch"};
 
 Words operator+(Words a, const Words& b) {
     a.insert(a.end(), b.begin(), b.end());
@@ -53,7 +53,7 @@ TEST_CASE("guesses are named once, refused by --strict, and settled by --bind", 
     const Finished refused = foreign.klens(run + Words{"--strict"});
     CHECK((refused.status == 1 && refused.err.starts_with("klens: --strict refuses guesses")));
 
-    const Finished exact = foreign.klens(run + settled + Words{"--strict"});
+    const Finished exact = foreign.klens(run + bgra_binds + Words{"--strict"});
     CHECK((exact.status == 0 && exact.err.empty()));
     const Rgba before = get_pixel(foreign.picture, 5, 7);
     CHECK(get_pixel(load_image(foreign.folder / "out.png"), 5, 7) ==
@@ -78,7 +78,7 @@ TEST_CASE("explain gives each argument's source", "[cli]") {
     CHECK(sources == "inferred inferred guessed declared declared ");
 }
 
-TEST_CASE("import writes a launch file that keeps the guesses, as users save it", "[cli]") {
+TEST_CASE("import writes a launch file that keeps the guesses, as users save it", "[cli][slow]") {
     const Foreign foreign;
     const std::string launch = foreign.folder / "dim.launch";
     const Finished imported = foreign.klens({"import", foreign.file, "-o", launch, "--bind", "src=@bgra"});
@@ -123,7 +123,8 @@ TEST_CASE("a fault in a launch file is named with its line", "[cli]") {
     CHECK_THAT(run.err, MENTIONS(message));
 }
 
-TEST_CASE("an output that is no picture saves as NumPy reads it, and NumPy's files are tables", "[cli]") {
+TEST_CASE("an output that is no picture saves as NumPy reads it, and NumPy's files are tables",
+          "[cli][slow]") {
     const Foreign foreign;
     const Words count{"run", foreign.input, "-f", foreign.file + ":kernel=count", "--bind", "src=@r"};
     CHECK_THAT(foreign.klens(count + Words{"-o", foreign.folder / "h.npy"}).err,

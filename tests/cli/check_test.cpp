@@ -124,7 +124,7 @@ TEST_CASE("check names the lines of bad accesses and races", "[cli][check][oclgr
                 "race", {"one reads local memory that another writes", "planted.cl:5 and planted.cl:6"});
 }
 
-TEST_CASE("check outlives a kernel that hangs or crashes", "[cli][check]") {
+TEST_CASE("check outlives a kernel that hangs or crashes", "[cli][check][slow]") {
     check_finds(over_images("for (long i = 0; i < 200000000L * width; ++i) p = 1 - p * p;"), "hang",
                 {"after 4 s", "--timeout"}, {"--timeout", "4"});
     if (!may_crash_device()) SKIP(no_gpu_faults);

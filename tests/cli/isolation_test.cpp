@@ -31,7 +31,7 @@ struct Workshop {
 
 }  // namespace
 
-TEST_CASE("a kernel that crashes ends a command with status 1 and its name", "[cli][worker]") {
+TEST_CASE("a kernel that crashes ends a command with status 1 and its name", "[cli][worker][slow]") {
     if (!may_crash_device()) SKIP(no_gpu_faults);
     const Workshop shop;
     const std::string good = shop.folder.write("good.cl", painting(1));
@@ -87,7 +87,7 @@ TEST_CASE("no worker outlives a command that is killed", "[cli][worker]") {
     }
 }
 
-TEST_CASE("a kernel with large private arrays runs at any size", "[cli][worker]") {
+TEST_CASE("a kernel with large private arrays runs at any size", "[cli][worker][slow]") {
     const Scratch folder;
     const std::string file = folder.write(
         "box.cl", R"(kernel void box(read_only image2d_t src, write_only image2d_t dst, sampler_t s) {
@@ -108,7 +108,7 @@ TEST_CASE("a kernel with large private arrays runs at any size", "[cli][worker]"
     CHECK(Runner(test_context()).apply(picture, chain_of({file})) == load_image(folder / "out.bmp"));
 }
 
-TEST_CASE("truncated files in PoCL's cache are removed, and the command goes on", "[cli][worker]") {
+TEST_CASE("truncated files in PoCL's cache are removed, and the command goes on", "[cli][worker][slow]") {
     const Workshop shop;
     const Words environment{"XDG_CACHE_HOME=" + shop.folder / "cache", "POCL_CACHE_DIR"};
     const Words command = shop.command("run", {"-f", "invert", "--device", "cpu"});

@@ -38,7 +38,7 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
 }
 
-TEST_CASE("the manual's launch file works as printed", "[cli]") {
+TEST_CASE("the manual's launch file works as printed", "[cli][slow]") {
     const Scratch folder;
     folder.write("blur.cl", R"(
         #define BLUR(name, dx, dy) kernel void name(global const T* src, global T* dst, int width, int height, int radius) { \

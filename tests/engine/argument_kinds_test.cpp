@@ -51,7 +51,7 @@ Image without_red(const Image& image) {
 
 }  // namespace
 
-TEST_CASE("structs are laid out as the device has them, by value and by pointer", "[bindings]") {
+TEST_CASE("structs are laid out as the device has them, by value and by pointer", "[bindings][slow]") {
     const std::string types = R"(typedef struct { char flag; float3 tint; } Inner;
         typedef struct __attribute__((packed)) { uchar a; int b; } Tight;
         typedef struct {
@@ -123,7 +123,7 @@ TEST_CASE("samplers take each mode", "[bindings]") {
           Numbers{1.5, 0, 1, 4, 4});
 }
 
-TEST_CASE("a picture lies in an array as it is declared", "[bindings]") {
+TEST_CASE("a picture lies in an array as it is declared", "[bindings][slow]") {
     const Image pixel = flat_picture({3, 2}, Depth::U8, {1, 0.2, 0, 0.6});
     const auto [type, layout, indices, expected] =
         GENERATE(table<std::string, std::string, std::array<int, 3>, Numbers>({
@@ -143,7 +143,7 @@ TEST_CASE("a picture lies in an array as it is declared", "[bindings]") {
     for (std::size_t i = 0; i < 3; ++i) CHECK(std::abs(got[i] - expected[i]) < 1e-3);
 }
 
-TEST_CASE("a picture comes back from each kind of storage", "[bindings]") {
+TEST_CASE("a picture comes back from each kind of storage", "[bindings][slow]") {
     Runner runner(test_context());
     const Image image = patchy_picture({37, 19}, Depth::U8, Alpha::Varied);
     const std::string clear_red = "(float4)(0, 1, 1, 1) * ";
@@ -180,7 +180,7 @@ TEST_CASE("a read_write image starts as the input, in the OpenCL C that has one"
           without_red(image));
 }
 
-TEST_CASE("planes are split, and joined again", "[bindings]") {
+TEST_CASE("planes are split, and joined again", "[bindings][slow]") {
     // Chroma is flat within each 2x2 block, so subsampling loses nothing.
     const Image blocks = patchy_picture({19, 10});
     const Image image =
@@ -210,7 +210,7 @@ TEST_CASE("a transpose and a kernel that assumes its work-group run right", "[bi
                                         "write_imagef(out, at, read_imagef(in, at)); }")}) == image);
 }
 
-TEST_CASE("a signature follows the device's macros and the form", "[bindings]") {
+TEST_CASE("a signature follows the device's macros and the form", "[bindings][slow]") {
     const Form form = GENERATE(Form::Gpu, Form::Cpu);
     const Context context = test_context(form);
     Stage stage = stage_from_text(R"(#include "klens.h"
@@ -246,7 +246,7 @@ TEST_CASE("a signature that the driver reads otherwise is refused", "[bindings]"
                       MENTIONS("reads the arguments of k as (dst, extra)"));
 }
 
-TEST_CASE("a -D can be a control or a tunable", "[bindings]") {
+TEST_CASE("a -D can be a control or a tunable", "[bindings][slow]") {
     Runner runner(test_context());
     Stage stage = stage_from_text(
         "enum { LOW = 2, HIGH = 9 };\nkernel void k(write_only image2d_t dst) { int list[N];"
@@ -279,7 +279,7 @@ TEST_CASE("a version 1 launch file and a version 2 preset run", "[bindings]") {
     CHECK(load_preset(folder / "again.json") == preset);
 }
 
-TEST_CASE("unwritten pixels, NaN and heavy clipping are reported", "[bindings]") {
+TEST_CASE("unwritten pixels, NaN and heavy clipping are reported", "[bindings][slow]") {
     const auto [body, warning] = GENERATE(table<std::string, std::string>({
         {"dst[i] = src[i];", ""},
         {"if (x < 30) dst[i] = src[i];", "leaves 133 of 703 pixels, first at (30, 0), unwritten"},

@@ -38,7 +38,7 @@ TEST_CASE("a huge value or a NaN reaches as far as the window and no further", "
     }
 }
 
-TEST_CASE("wide windows are right across tiles and bands", "[kernels]") {
+TEST_CASE("wide windows are right across tiles and bands", "[kernels][slow]") {
     const Image image = patchy_picture({1100, 61});
     for (const std::string spec : {"box:radius=37", "gaussian:sigma=9"}) {
         const Image expected = reference::apply(image, spec);

@@ -6,6 +6,7 @@
 #include "filter/library.hpp"
 #include "plan/planner.hpp"
 #include "support/fixtures.hpp"
+#include "support/text.hpp"
 
 namespace klens::test {
 namespace {
@@ -214,6 +215,16 @@ TEST_CASE("source that exhausts the compiler gives an error, and the next is rea
     CHECK_THROWS_WITH(stage_from_text(kernel_of(two_images, "int n = " + nested + ';')),
                       MENTIONS("mine.cl") && MENTIONS("gives up"));
     CHECK(stage_from_text(kernel_of(two_images)).filter->passes.size() == 1);
+}
+
+TEST_CASE("a file's digest stays as it was, since stored tunings are found by it", "[filter]") {
+    // As version 0.1.0 resolved it.
+    const std::string resolved =
+        "#line 1 \"/nowhere/mine.cl\"\n#if 0\n#error cannot find the included file \"gone.h\"\n"
+        "#line 3 \"/nowhere/mine.cl\"\n#endif \n#line 4 \"/nowhere/mine.cl\"// why\n" +
+        kernel_of(two_images) + '\n';
+    CHECK(stage_from_text("#if 0\n#include \"gone.h\"\n#endif // why\n" + kernel_of(two_images))
+              .filter->source_digest == digest(resolved));
 }
 
 }  // namespace klens::test

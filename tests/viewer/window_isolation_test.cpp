@@ -80,7 +80,8 @@ TEST_CASE("a kernel's crash costs nothing but its own picture", "[window][worker
     CHECK(viewer.quit().json()["isolated"] == true);
 }
 
-TEST_CASE("an endless kernel is stopped by the button, a save, a slider or quitting", "[window][worker]") {
+TEST_CASE("an endless kernel is stopped by the button, a save, a slider or quitting",
+          "[window][worker][slow]") {
     Studio studio;
     ViewerDriver& viewer = *studio.viewer;
     const std::string loop_at_0 = painting(20, fmt::format("if (green == 0) {}", endless_loop));
@@ -112,7 +113,7 @@ TEST_CASE("an endless kernel is stopped by the button, a save, a slider or quitt
     CHECK_NOTHROW(await("the workers' end", [&] { return std::ranges::none_of(workers, is_alive); }));
 }
 
-TEST_CASE("a verdict does not run a build again that has crashed or hung", "[window][worker]") {
+TEST_CASE("a verdict does not run a build again that has crashed or hung", "[window][worker][slow]") {
     if (!may_crash_device()) SKIP(no_gpu_faults);
     const std::string_view fault = GENERATE(as<std::string_view>(), stray_write, endless_loop);
     Studio studio({}, painting(10, fmt::format("if (green == 1) {}", fault)));

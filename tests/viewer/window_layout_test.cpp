@@ -199,7 +199,7 @@ TEST_CASE("the file dialog keeps the keyboard after a click, and saves at the ch
     CHECK(psnr(load_image(desk.home / "photos/sub/a-gray.jpg"), gray_of(desk.picture)) < 28);
 }
 
-TEST_CASE("a picture too large for a texture or for the device opens in tiles", "[window]") {
+TEST_CASE("a picture too large for a texture or for the device opens in tiles", "[window][slow]") {
     const Desk desk;
     // The second needs two float pictures between its passes, where one piece of memory ends at 256 MiB.
     const bool is_wide = GENERATE(true, false);

@@ -21,7 +21,9 @@ void draw_choices(Ui& ui, const BindingNote& note, Provenance source, PendingCha
         ui.declaration = note.declaration;
         ImGui::SetKeyboardFocusHere();
     }
-    ImGui::SetNextItemWidth(ui.points(440));
+    const float width = std::max(ui.points(480), ImGui::GetContentRegionAvail().x);
+    const float right = ImGui::GetCursorScreenPos().x + width - ui.points(6);
+    ImGui::SetNextItemWidth(width);
     if (text_box("##declaration", ui.declaration, "A declaration, as after //:",
                  ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll))
         choose(ui.declaration);
@@ -32,11 +34,8 @@ void draw_choices(Ui& ui, const BindingNote& note, Provenance source, PendingCha
         const float top = ImGui::GetCursorScreenPos().y;
         if (list_row(ui, choice.declaration, choice.declaration == note.declaration))
             choose(choice.declaration);
-        const float room = ImGui::GetItemRectSize().x - text_width(choice.declaration) - ui.points(28);
-        const std::string meaning = elided(choice.meaning, room);
-        ImGui::GetWindowDrawList()->AddText(
-            {ImGui::GetItemRectMax().x - text_width(meaning) - ui.points(8), top}, colour::dim,
-            meaning.c_str());
+        const std::string meaning = elided(choice.meaning, right - ImGui::GetItemRectMax().x - ui.points(16));
+        ImGui::GetWindowDrawList()->AddText({right - text_width(meaning), top}, colour::dim, meaning.c_str());
     }
 }
 
@@ -52,7 +51,8 @@ void draw_binding_row(Ui& ui, const Stage& stage, const BindingNote& note, Pendi
         const FontScope font(is_launch ? ui.fonts.bold : ui.fonts.regular);
         fitted(ui, is_launch ? note.kernel : (note.is_macro() ? "" : "  ") + note.name);
     }
-    if (ImGui::TableNextColumn()) fitted(ui, note.type, colour::dim);
+    tooltip(ui, note.type);
+    if (ImGui::TableGetColumnCount() > 3 && ImGui::TableNextColumn()) fitted(ui, note.type, colour::dim);
     ImGui::TableNextColumn();
     text(provenance_name(source), std::array{colour::error, colour::warning, colour::dim, colour::dim}.at(
                                       static_cast<std::size_t>(source)));
@@ -106,7 +106,9 @@ void draw_bindings(Ui& ui) {
     PendingChange change;
     draw_setup_bar(ui, *stage->filter, change);
     ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {ui.points(6), ui.points(2)});
-    if (begin_table(ui, "bindings", {{"Argument", 130}, {"Type", 160, false, 1}, {"Source", 66}, {"Gets"}})) {
+    std::vector<Column> columns{{"Argument", 120}, {"Source", 66}, {"Gets"}};
+    if (ImGui::GetContentRegionAvail().x > ui.points(680)) columns.insert(columns.begin() + 1, {"Type", 160});
+    if (begin_table(ui, "bindings", columns)) {
         for (const BindingNote& note : stage->filter->notes) draw_binding_row(ui, *stage, note, change);
         ImGui::EndTable();
     }
