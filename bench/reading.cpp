@@ -7,7 +7,7 @@
 #include "support/os.hpp"
 #include "support/time.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     using namespace klens;
     const test::Scratch folder;
     std::vector<std::string> specs{folder.write("starter.cl", starter_filter("starter"))};
@@ -25,4 +25,7 @@ int main(int argc, char** argv) {
         }
         fmt::print("{}: {:.1f} ms\n", std::filesystem::path(spec).filename().string(), median(times).count());
     }
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
 }

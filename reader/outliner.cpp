@@ -42,7 +42,7 @@ struct Complaints {
     std::vector<std::size_t> offsets;
     std::vector<std::string> messages;
     std::vector<std::string> undefined;
-    std::set<std::string> taken_as_zero;
+    std::multimap<std::string, std::size_t> taken_as_zero;  ///< With their offsets.
 
     Complaints(const Unit& unit, std::size_t source_length) {
         for (unsigned i = 0; i < clang_getNumDiagnostics(unit.handle()); ++i) {
@@ -51,7 +51,8 @@ struct Complaints {
                 add(diagnostic, source_length);
             } else if (const std::string text = text_from(clang_getDiagnosticSpelling(diagnostic));
                        text.ends_with("evaluates to 0")) {
-                taken_as_zero.emplace(words_of(text, "'").front());
+                taken_as_zero.emplace(words_of(text, "'").front(),
+                                      offset_of(clang_getDiagnosticLocation(diagnostic)));
             }
             clang_disposeDiagnostic(diagnostic);
         }
@@ -122,6 +123,15 @@ public:
                 wanted.push_back(&kernel);
         }
         read_bodies(wanted, unit, tokens_);
+        for (const auto& [name, offset] : complaints.taken_as_zero) {
+            const auto is_another_around = [&, offset = offset](FoundKernel& kernel) {
+                return std::ranges::count(wanted, &kernel) == 0 && offset >= kernel.outline.text.begin &&
+                       offset < kernel.outline.text.end;
+            };
+            if (survey_.options.contains(name) && std::ranges::count(outline_.taken_as_zero, name) == 0 &&
+                std::ranges::none_of(kernels, is_another_around))
+                outline_.taken_as_zero.push_back(name);
+        }
         for (FoundKernel& kernel : kernels) outline_.kernels.push_back(std::move(kernel.outline));
 
         constexpr std::size_t most_errors = 5;
@@ -129,8 +139,7 @@ public:
         outline_.errors = std::move(complaints.messages);
         outline_.undefined = std::move(complaints.undefined);
         outline_.options = {survey_.options.begin(), survey_.options.end()};
-        std::ranges::set_intersection(survey_.options, complaints.taken_as_zero,
-                                      std::back_inserter(outline_.taken_as_zero));
+
         outline_.tuned_macros = survey_.tuned;
         for (CommentedMacro& macro : outline_.tuned_macros)
             macro.comment.place = unit.place_of(macro.text.begin);

@@ -22,11 +22,13 @@ struct Flow {
     unsigned x = 0;                   ///< Of a number, a pointer's offset, or a vector's first component;
     unsigned y = 0;                   ///< and its second.
     std::set<std::size_t> arguments;  ///< The kernel's pointers and images that it may stand for.
+    std::set<std::size_t> pixels;     ///< The images whose whole pixels went into it.
 
     Flow& operator|=(const Flow& other) {
         x |= other.x;
         y |= other.y;
         arguments.insert(other.arguments.begin(), other.arguments.end());
+        pixels.insert(other.pixels.begin(), other.pixels.end());
         return *this;
     }
     bool operator==(const Flow&) const = default;
@@ -138,6 +140,7 @@ private:
         while (!root->children.empty() && (root->kind == Node::Kind::Part ||
                                            (root->kind == Node::Kind::Element && root->children[0].is_array)))
             root = root->children.data();
+        if (root != &target) use_pixels(value, false);
         if (root->kind != Node::Kind::Variable) return value;
         Flow stored = value;
         if (target.kind == Node::Kind::Part && !target.is_vector && !target.text.empty()) {
@@ -165,7 +168,13 @@ private:
             return component == '0' ? flow.x : component == '1' ? flow.y : flow.x | flow.y;
         };
         const auto [first, second] = components_of(node.text);
+        if (use == Use::Read) use_pixels(flow, first == '0' && !node.is_vector);
         return {bits_of(first), bits_of(second), flow.arguments};
+    }
+
+    void use_pixels(const Flow& value, bool only_first) {
+        for (const std::size_t image : value.pixels)
+            (only_first ? usage_[image].first_channel : usage_[image].whole_pixels) = true;
     }
 
     void access(const Flow& pointer, Use use) {
@@ -216,6 +225,8 @@ private:
         if (all.arguments.empty()) return all;
         if (given.size() > 1 && (name.starts_with("read_image") || name.starts_with("write_image"))) {
             access_image(name, given);
+            use_pixels(all, false);
+            return {.pixels = given[0].arguments};
         } else if (!name.starts_with("get_image_") && name != "prefetch") {
             access_through(name, given);
         }

@@ -290,8 +290,10 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
     if (proposal.source == Inferred && !declared.attributes.empty()) proposal.source = Declared;
     if (outline.type.kind != TypeKind::Image && !declares_format(declared))
         proposal.add(guessed_order(launch, outline), Guessed);
-    const bool hints_at_order =
-        has_part(launch.kernel.name + ' ' + outline.name, {"bgr", "argb", "yuv", "nv12", "luma", "chroma"});
+    const bool reads_gray = outline.usage.first_channel && !outline.usage.whole_pixels &&
+                            !has_picture(launch.filter.passes, name, true);
+    const bool hints_at_order = reads_gray || has_part(launch.kernel.name + ' ' + outline.name,
+                                                       {"bgr", "argb", "yuv", "nv12", "luma", "chroma"});
     if (outline.type.kind == TypeKind::Image && !outline.type.adapts && !declares_format(declared) &&
         hints_at_order && launch.is_foreign())
         proposal.add("@rgba", Guessed);

@@ -85,7 +85,12 @@ Proposal propose_size(const LaunchContext& launch) {
         (has_part(launch.kernel.name, {"transpos"}) ||
          (strides_by_height(launch.code.own) && coverage_of(launch.code) == Coverage::Grid));
     if ((turns || turns_tiles) && launch.is_foreign()) return {"@size(input_height, input_width)", Guessed};
-    if (is_mixed || ((reads.scaled || writes.scaled) && !launch.pass.item && launch.pass.global.empty()))
+    const bool hints_at_size =
+        launch.is_foreign() && (reads.straight || writes.straight) &&
+        has_part(launch.kernel.name, {"pad", "crop", "resiz", "resampl", "upscal", "downscal", "upsampl",
+                                      "downsampl", "pyr", "rotat"});
+    if (is_mixed || hints_at_size ||
+        ((reads.scaled || writes.scaled) && !launch.pass.item && launch.pass.global.empty()))
         return {"@size(input_width, input_height)", Guessed};
     return {};
 }

@@ -49,7 +49,9 @@ struct Usage {
     bool straight = false;  ///< With get_global_id(0) as the column,
     bool swapped = false;   ///< or as the row.
     bool scaled = false;    ///< An image, at a place that is multiplied or divided.
-    bool as_integers = false;  ///< An image, by read_imageui() or the like.
+    bool first_channel = false;  ///< An image's pixels, for their first channel alone;
+    bool whole_pixels = false;   ///< or for more.
+    bool as_integers = false;    ///< An image, by read_imageui() or the like.
 };
 
 struct ArgumentOutline {

@@ -17,7 +17,8 @@ namespace klens {
 KLENS_FIELDS(TextSpan, begin, end)
 KLENS_FIELDS(Comment, text, place)
 KLENS_FIELDS(ArgumentType, kind, text, record, comments, may_read, may_write, image, adapts)
-KLENS_FIELDS(Usage, read, written, indexed, by_place, straight, swapped, scaled, as_integers)
+KLENS_FIELDS(Usage, read, written, indexed, by_place, straight, swapped, scaled, first_channel, whole_pixels,
+             as_integers)
 KLENS_FIELDS(ArgumentOutline, name, place, text, type, comment, usage)
 KLENS_FIELDS(KernelOutline, name, place, description, comments, arguments, is_valid, required_group, text,
              body, signature_end, code, helper_code)

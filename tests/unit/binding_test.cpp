@@ -64,6 +64,16 @@ TEST_CASE("each guess has the declaration that settles it", "[filter]") {
         {kernel_of(two_images, "write_imagef(dst, (int2)(x, y), read_imagef(src, (int2)(x + 1, y - 2)));"),
          ""},
         {kernel_of(two_images + ", float div"), "div=1"},
+        {kernel_of(two_images,
+                   "float4 p = read_imagef(src, (int2)(x, y)); write_imagef(dst, (int2)(x, y), (float4)(2 * "
+                   "p.x));"),
+         "src=@rgba"},
+        {kernel_of(
+             two_images,
+             "float4 p = read_imagef(src, (int2)(x, y)); p.x *= 2; write_imagef(dst, (int2)(x, y), p);"),
+         ""},
+        {"kernel void pad(" + two_images + ") {" + item_place + copy_pixel + "}",
+         "@size(input_width, input_height)"},
         {kernel_of(two_images + ", int width", "for (int i = -width / 2; i <= width / 2; ++i)" + copy_pixel),
          "width== input_width"},
         {kernel_of(two_images,
