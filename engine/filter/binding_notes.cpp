@@ -26,7 +26,7 @@ std::string picture_phrase(const Filter& filter, const gets::Picture& picture) {
     if (picture.is_output) role = picture.is_result ? "the result" : "an output";
     if (picture.in_place) role += " that starts as " + input;
     const std::string format = format_phrase(picture.format);
-    return fmt::format("is {}{}{}", role, format.empty() ? "" : ", as ", format);
+    return fmt::format("is {}, as {}", role, format.empty() ? "RGBA" : format);
 }
 
 std::vector<BindingChoice> picture_choices(const ArgumentOutline& argument) {
