@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "filter/cube.hpp"
@@ -22,6 +23,27 @@ std::optional<double> table_number(std::string_view word) {
     return parse_number(word.ends_with('f') ? word.substr(0, word.size() - 1) : word);
 }
 
+/// Without its comment. Throws Error for what would shift or split the numbers unnoticed.
+std::string_view checked_row(std::string_view line, std::size_t number) {
+    const std::string_view comment = line.substr(std::min({line.find('#'), line.find("//"), line.size()}));
+    for (const char* error : {"#DIV/0", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+        if (comment.starts_with(error))
+            throw Error(fmt::format("line {} holds the spreadsheet error {}", number, error));
+    }
+    const std::string_view row = trim(line.substr(0, line.size() - comment.size()));
+    const bool is_blank = row.find_first_not_of(",; \t") == std::string_view::npos;
+    if (!is_blank && (row.find_first_of(",;") == 0 || row.find(",,") != std::string_view::npos ||
+                      row.find(";;") != std::string_view::npos))
+        throw Error(fmt::format("line {} has an empty cell", number));
+    const std::vector<std::string_view> cells = words_of(row, ";\t");
+    const auto has_decimal_comma = [](std::string_view cell) {
+        return words_of(cell, ",").size() == 2 && cell.find(", ") == std::string_view::npos;
+    };
+    if (cells.size() > 1 && std::ranges::any_of(cells, has_decimal_comma))
+        throw Error(fmt::format("line {} has decimal commas; write decimals with a point", number));
+    return row;
+}
+
 NumberArray parse_rows(const std::string& text) {
     NumberArray table{{Scalar::Float, 1, 8}};
     std::size_t line_number = 0;
@@ -29,13 +51,7 @@ NumberArray parse_rows(const std::string& text) {
     bool is_ragged = false;
     for (std::string_view line : lines_of(text)) {
         ++line_number;
-        line = trim(line.substr(0, std::min(line.find('#'), line.find("//"))));
-        const std::vector<std::string_view> cells = words_of(line, ";\t");
-        const auto has_decimal_comma = [](std::string_view cell) {
-            return words_of(cell, ",").size() == 2 && cell.find(", ") == std::string_view::npos;
-        };
-        if (cells.size() > 1 && std::ranges::any_of(cells, has_decimal_comma))
-            throw Error(fmt::format("line {} has decimal commas; write decimals with a point", line_number));
+        line = checked_row(line, line_number);
         const std::vector<std::string_view> words = words_of(line, " \t,;\"[]{}");
         for (const std::string_view word : words) {
             const std::optional<double> number = table_number(word);

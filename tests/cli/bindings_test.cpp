@@ -151,6 +151,8 @@ TEST_CASE("an output that is no picture saves as NumPy reads it, and NumPy's fil
     CHECK(numpy.out == fmt::format("uint32 [[{}, {}], [{}, {}]]\n", bins[0], bins[1], bins[2], bins[3]));
     CHECK(load_table(foreign.folder / "h.npy")->numbers == std::vector<double>{0, 0.25, 0.5, 0.75, 1, 1.25});
     CHECK_THROWS_WITH(parse_table("0,5;0,25\n"), MENTIONS("decimal commas"));
+    CHECK_THROWS_WITH(parse_table("1,2,3\n4,,6\n"), MENTIONS("line 2 has an empty cell"));
+    CHECK_THROWS_WITH(parse_table("1,#N/A,3\n"), MENTIONS("spreadsheet error #N/A"));
     CHECK_THROWS_WITH(parse_table("level\n1\n"), MENTIONS("line 1: 'level' is not a number"));
 }
 
