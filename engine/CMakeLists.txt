@@ -19,8 +19,19 @@ target_compile_definitions(klens_base PUBLIC klens_engine_EXPORTS $<$<BOOL:${WIN
 target_link_libraries(klens_base PUBLIC fmt::fmt Threads::Threads PRIVATE Imath::Imath PkgConfig::xxhash)
 klens_embed(klens_base kernels *.cl *.h)
 
+# These run when a file is read, and not for each frame. They are not worth a long optimisation.
+set(read_once "/engine/(filter/[a-z_]+|graph/(preset|spec)|plan/(explanation|ffmpeg_export))\\.cpp$")
+set(reading_sources ${sources})
+list(FILTER reading_sources INCLUDE REGEX "${read_once}")
+list(FILTER sources EXCLUDE REGEX "${read_once}")
+add_library(klens_reading OBJECT ${reading_sources})
+target_link_libraries(klens_reading PRIVATE klens_base nlohmann_json::nlohmann_json PkgConfig::muparser)
+target_compile_options(klens_reading PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+set_target_properties(klens_reading PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
 # The whole engine. The program and the tests link this, and may use its inner headers.
 add_library(klens_core STATIC ${sources})
+target_link_libraries(klens_core PRIVATE klens_reading)
 target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
     PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs

@@ -99,7 +99,7 @@ TEST_CASE("what is beyond a limit is refused", "[cli]") {
     CHECK_THAT(run_klens(long_chain).err, MENTIONS("may have 1000 stages"));
 }
 
-TEST_CASE("a decimal-comma locale changes nothing", "[cli]") {
+TEST_CASE("a decimal-comma locale changes nothing", "[cli][slow]") {
     const Scratch folder;
     if (Process({"localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"}).wait().status != 0)
         SKIP("the sources of locales are not installed");

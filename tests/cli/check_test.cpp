@@ -85,7 +85,7 @@ TEST_CASE("check finds a kernel that fails at odd or tiny sizes", "[cli][check]"
     check_finds(over_arrays("dst[i] = src[y * width + (x == 0 ? 1 : x)];"), "sizes", {"1x1"});
 }
 
-TEST_CASE("check finds results that vary between runs, work-group sizes or forms", "[cli][check]") {
+TEST_CASE("check finds results that vary between runs, work-group sizes or forms", "[cli][check][slow]") {
     const std::string clock = test_device().is_cpu()
                                   ? "uint now = __builtin_readcyclecounter();"
                                   : R"(uint now; asm volatile("mov.u32 %0, %%clock;" : "=r"(now));)";

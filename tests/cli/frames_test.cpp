@@ -21,7 +21,7 @@ TEST_CASE("run turns a premultiplied frame into U, Y0, V, Y1", "[cli]") {
     CHECK(run.json()["passes"][1]["name"] == "pack_uyvy");
 }
 
-TEST_CASE("FFmpeg reads our raw frames, and we read its", "[cli]") {
+TEST_CASE("FFmpeg reads our raw frames, and we read its", "[cli][slow]") {
     if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     const Scratch folder;
     // Smooth, since the two place and interpolate chroma differently; and of odd sizes.

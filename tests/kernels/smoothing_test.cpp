@@ -7,7 +7,7 @@
 
 namespace klens::test {
 
-TEST_CASE("bilateral leaves alone a flat picture, and any picture at sigma_range 0", "[kernels]") {
+TEST_CASE("bilateral leaves alone a flat picture, and any picture at sigma_range 0", "[kernels][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     for (const auto& [depth, alpha] :
          {std::pair(Depth::U8, Alpha::Opaque), std::pair(Depth::F32, Alpha::Varied)}) {
@@ -22,7 +22,7 @@ TEST_CASE("bilateral leaves alone a flat picture, and any picture at sigma_range
     }
 }
 
-TEST_CASE("a huge value or a NaN reaches as far as the window and no further", "[kernels]") {
+TEST_CASE("a huge value or a NaN reaches as far as the window and no further", "[kernels][slow]") {
     const auto [spec, reach] =
         GENERATE(table<std::string, int>({{"gaussian", 9}, {"box", 3}, {"box:radius=40", 40}}));
     INFO(spec);
@@ -71,7 +71,8 @@ TEST_CASE("the denoisers at their defaults remove noise at its default", "[kerne
     }
 }
 
-TEST_CASE("the GPU form's tiles are right up to their largest radius, and across their seams", "[kernels]") {
+TEST_CASE("the GPU form's tiles are right up to their largest radius, and across their seams",
+          "[kernels][slow]") {
     Runner runner(test_context(Form::Gpu));
     const Image image = patchy_picture({70, 215});
     for (const char* spec :

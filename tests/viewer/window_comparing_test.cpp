@@ -64,7 +64,7 @@ TEST_CASE("a filter that does not build spoils only its own pane", "[window]") {
     CHECK(pane_error(viewer, 0, gray_of(desk.picture)) <= one_step);
 }
 
-TEST_CASE("the difference, the worst pixel and the probe lead to one wrong pixel", "[window]") {
+TEST_CASE("the difference, the worst pixel and the probe lead to one wrong pixel", "[window][slow]") {
     const Desk desk;
     Image other = desk.picture;
     set_pixel(other, 201, 33, {0, 0, 0, 0});

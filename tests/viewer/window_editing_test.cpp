@@ -109,7 +109,7 @@ TEST_CASE("tables, second pictures, matrices and other sizes work in the window"
     CHECK(viewer.quit().status == 0);
 }
 
-TEST_CASE("dropped files open, and points are dragged on the picture", "[window]") {
+TEST_CASE("dropped files open, and points are dragged on the picture", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {"--press", "1"});
     CHECK((viewer.text("picture") == "sample:portrait" && viewer.text("chain") == "bilateral"));
@@ -140,7 +140,7 @@ TEST_CASE("dropped files open, and points are dragged on the picture", "[window]
     CHECK(viewer.text("picture") == "d.png");
 }
 
-TEST_CASE("saving equals the copied command, and never overwrites unasked", "[window]") {
+TEST_CASE("saving equals the copied command, and never overwrites unasked", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "gray", "-f", "bilateral:radius=2"});
     const std::string existing = desk.home.write("photos/out.png", "precious");

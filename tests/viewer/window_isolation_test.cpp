@@ -55,7 +55,7 @@ struct Studio {
 
 }  // namespace
 
-TEST_CASE("a kernel's crash costs nothing but its own picture", "[window][worker]") {
+TEST_CASE("a kernel's crash costs nothing but its own picture", "[window][worker][slow]") {
     if (!may_crash_device()) SKIP(no_gpu_faults);
     const auto [route, environment] = GENERATE(table<std::string, Words>(
         {{"none", Words{}}, {"gl-sharing", under_layer()}, {"external-memory", under_layer("external")}}));

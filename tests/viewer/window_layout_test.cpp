@@ -147,7 +147,7 @@ TEST_CASE("panels resize, open two at a time, and are remembered, as collapsed s
     CHECK(viewer->shows("row:b ##1.png"));
 }
 
-TEST_CASE("double clicks reset, and menus act on what they were opened on", "[window]") {
+TEST_CASE("double clicks reset, and menus act on what they were opened on", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home,
                         {desk.path, "-f", "gray", "-f", "adjust:contrast=2,saturation=0,exposure=1"});
