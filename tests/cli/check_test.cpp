@@ -64,7 +64,7 @@ TEST_CASE("check finds pixels that are unwritten, undefined or invisible", "[cli
     check_finds(over_images("p.xyz /= p.x + p.y + p.z;"), "nan", {"NaN or infinite"});
     check_finds(over_images("p.w = 0;"), "alpha", {"invisible"});
     check_finds(over_images("oops;"), "build", {"planted.cl:4:", "oops;"});
-    check_finds("kernel void k(image3d_t a) {}", "build", {"cannot supply"});
+    check_finds("kernel void k(image3d_t a) {}", "build", {"say what it holds"});
     check_finds("#define N 1  //: @tune(2)\n" + over_images("p.x /= N;"), "tunables", {"changes with N=2"});
 }
 
