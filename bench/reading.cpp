@@ -25,6 +25,7 @@ int main(int argc, char** argv) try {
         }
         fmt::print("{}: {:.1f} ms\n", std::filesystem::path(spec).filename().string(), median(times).count());
     }
+    return 0;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;
