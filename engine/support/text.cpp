@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
+#include <array>
 #include <charconv>
 #include <cmath>
 
