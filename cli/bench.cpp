@@ -22,6 +22,7 @@ struct BenchArguments {
     MaxFlipFlag max_flip;
     std::optional<TimeLimit> timeout;
     int runs = 0;
+    std::int64_t frames = 1;
     bool apart = false;
     bool all_devices = false;
     bool json = false;
@@ -121,17 +122,24 @@ void warn_of_unequal_settings(const Stage& candidate, const Stage& baseline) {
 
 void print_verdict(const BenchArguments& arguments, const Chain& chain, const Image& image) {
     if (chain.empty()) throw UsageError("--against needs a filter to compare; name it with -f");
-    const Stage baseline = parse_spec(arguments.against.value(), arguments.chain.kernels.setup);
+    Stage baseline = parse_spec(arguments.against.value(), arguments.chain.kernels.setup);
+    baseline.take_place_of(chain.back());
     KernelFlags{.strict = arguments.chain.kernels.strict}.review({baseline});
     const Chain before(chain.begin(), chain.end() - 1);
-    const Shape input = result_shape(before, {image.size(), image.depth()}, Form::Gpu);
-    arguments.max_diff.warn_if_unreachable(result_shape({baseline}, input, Form::Gpu).depth,
-                                           result_shape({chain.back()}, input, Form::Gpu).depth);
+    Chain with_baseline = before;
+    with_baseline.push_back(baseline);
+    const Shape input{image.size(), image.depth()};
+    arguments.max_diff.warn_if_unreachable(result_shape(with_baseline, input, Form::Gpu).depth,
+                                           result_shape(chain, input, Form::Gpu).depth);
     const bool with_flip = arguments.max_flip.limit().has_value();
     warn_of_unequal_settings(chain.back(), baseline);
     const Context context = arguments.device.open();
-    StageBenchmark benchmark(std::make_shared<KernelCache>(context), image, before);
-    const Verdict verdict = compare_versions(benchmark, baseline, chain.back(), with_flip);
+    const auto kernels = std::make_shared<KernelCache>(context);
+    const FrameTime frame{arguments.frames - 1};
+    StageBenchmark benchmark(kernels, image, at_frame(before, frame), {},
+                             advance_still(kernels, image, chain, frame.number));
+    const Chain versions = at_frame({baseline, chain.back()}, frame);
+    const Verdict verdict = compare_versions(benchmark, versions[0], versions[1], with_flip);
     const Speedup& speedup = verdict.speedup;
     if (arguments.json) {
         print_json({{"device", context.device.name},
@@ -165,7 +173,8 @@ void bench(const BenchArguments& arguments) {
         return;
     }
     BenchmarkOptions options{.out_format = arguments.raw.format(arguments.raw.out_format),
-                             .apart = arguments.apart};
+                             .apart = arguments.apart,
+                             .frame = arguments.frames - 1};
     if (arguments.runs != 0) options.runs = arguments.runs;
     if (arguments.all_devices) {
         std::vector<DeviceBenchmark> ranking;
@@ -199,6 +208,7 @@ void add_bench_command(CLI::App& app) {
         ->type_name("WxH");
     command.add_option("--runs", arguments->runs, "How many runs to time; by default about a second's worth")
         ->check(CLI::Range(1, 1'000'000));
+    add_frames_option(command, arguments->frames, "Time the last of N frames, for filters that remember");
     command.add_flag("--apart", arguments->apart, "Time per-pixel filters one by one, instead of fused");
     command.add_flag("--all-devices", arguments->all_devices,
                      "Find the fastest device for this chain, with and without transfers");

@@ -32,8 +32,15 @@ Json filter_json(const Filter& filter) {
         if (parameter.kind == ParameterKind::Choice) entry["choices"] = parameter.choices;
         parameters.push_back(entry);
     }
-    return {{"name", filter.name},         {"description", filter.description}, {"details", filter.details},
-            {"category", filter.category}, {"example", filter.example},         {"parameters", parameters}};
+    return {{"name", filter.name},
+            {"description", filter.description},
+            {"details", filter.details},
+            {"category", filter.category},
+            {"example", filter.example},
+            {"parameters", parameters},
+            {"side_inputs", filter.side_inputs()},
+            {"side_outputs", filter.side_outputs()},
+            {"remembers", filter.remembers()}};
 }
 
 void print_filter(const Filter& filter) {
@@ -48,6 +55,8 @@ void print_filter(const Filter& filter) {
             fmt::format("{}={}", parameter.name, parameter.format(parameter.default_value));
         fmt::print("  {:<22} {}\n{}", setting, parameter.accepted(), wrap(parameter.help, 25, 80));
     }
+    if (!filter.side_outputs().empty())
+        fmt::print("\n  In a graph it also gives: {}\n", join(filter.side_outputs()));
     if (!filter.example.empty()) fmt::print("\n  Try: -f '{}:{}'\n", filter.name, filter.example);
 }
 
@@ -66,6 +75,7 @@ void print_library(const std::vector<std::shared_ptr<const Filter>>& filters) {
                    wrap(filter->description, indent, 80).substr(indent),
                    wrap(join(settings, " "), indent, 80));
     }
+    fmt::print("\nPresets\n  {}\n", join(built_in_preset_names()));
     fmt::print("\n'klens filters NAME' explains one, and its parameters.\n");
 }
 

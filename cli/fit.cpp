@@ -4,6 +4,8 @@
 
 #include "analysis/score_report.hpp"
 #include "commands.hpp"
+#include "graph/graph_text.hpp"
+#include "graph/wiring.hpp"
 #include "klens/error.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
@@ -15,6 +17,7 @@ struct FitArguments {
     std::string input;
     std::string reference;
     std::vector<std::string> specs;
+    std::optional<std::string> graph;
     bool each = false;
     Metric metric = Metric::Psnr;
     double budget_seconds = FitOptions{}.budget.count();
@@ -27,13 +30,11 @@ struct FitArguments {
     bool json = false;
 };
 
-Fit start_fit(const std::string& spec, const Stage& stage, const FitArguments& arguments) {
+Fit start_fit(const Stage& stage, const FitArguments& arguments) {
     FitOptions options{arguments.metric, std::chrono::duration<double>(arguments.budget_seconds)};
     if (const std::optional<double> limit = parse_threshold("--max-ms", arguments.max_ms))
         options.most_time = Milliseconds(*limit);
-    std::set<std::string> fixed;
-    for (const auto& [name, value] : settings_in(spec)) fixed.insert(name);
-    return {stage, fixed, options};
+    return {stage, stage.given, options};
 }
 
 void carry_out(Fit& fit, Scorer& scorer, Metric metric) {
@@ -124,16 +125,20 @@ void fit_filters(const FitArguments& arguments) {
     check_chain_length(arguments.specs.size());
     const auto setup = std::make_shared<ScoringSetup>(ScoringSetup{.region = arguments.region});
     std::vector<Fit> fits;
-    Chain stages;
+    const HostSetup& given = arguments.kernels.setup;
+    Chain stages = arguments.graph ? applied_stages(parse_graph(*arguments.graph, given)) : Chain();
+    const std::size_t in_graph = stages.size();
     for (const std::string& spec : arguments.specs)
-        stages.push_back(parse_spec(spec, arguments.kernels.setup));
+        stages = arguments.each ? followed_by(std::move(stages), parse_spec(spec, given))
+                                : with_spec(std::move(stages), spec, given);
+    if (stages.empty() || (arguments.each && arguments.specs.empty()))
+        throw UsageError("name a filter to fit, with -f");
     arguments.kernels.review(stages);
-    for (std::size_t i = 0; i < stages.size(); ++i) {
-        if (arguments.each || i + 1 == stages.size()) {
-            fits.push_back(start_fit(arguments.specs[i], stages[i], arguments));
-        } else {
-            setup->before.push_back(stages[i]);
-        }
+    const std::size_t first = arguments.each ? in_graph : stages.size() - 1;
+    setup->before.assign(stages.begin(), stages.begin() + static_cast<std::ptrdiff_t>(first));
+    for (std::size_t i = first; i < stages.size(); ++i) {
+        stages[i].wires = stages[first].wires;
+        fits.push_back(start_fit(stages[i], arguments));
     }
     setup->picture = std::make_shared<const Image>(load_image(arguments.input));
     setup->reference = {std::make_shared<const Image>(load_image(arguments.reference))};
@@ -166,9 +171,9 @@ void add_fit_command(CLI::App& app) {
     command
         .add_option("-f,--filter", arguments->specs,
                     "The filter; what its SPEC sets stays fixed. Earlier ones prepare its input")
-        ->required()
         ->type_name("SPEC")
         ->allow_extra_args(false);
+    add_graph_option(command, arguments->graph);
     command.add_flag("--each", arguments->each, "Fit each filter on its own, and rank them");
     add_choice(command, "--metric", arguments->metric, {"psnr", "ssim", "flip"},
                "What to make best; psnr by default");

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/device_choice.hpp"
+#include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
+#include "graph/wiring.hpp"
 #include "image/decode.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
@@ -64,19 +66,25 @@ void DeviceFlags::in_worker(const std::optional<TimeLimit>& limit, const std::fu
 
 void ChainFlags::add_to(CLI::App& command) {
     command
-        .add_option("-f,--filter", specs,
-                    "NAME, FILE.cl or FILE.launch, then optionally :name=value,... Repeat it for a chain")
+        .add_option(
+            "-f,--filter", specs,
+            "NAME, FILE.cl, FILE.launch or a preset, then optionally :name=value,... Repeat it for a chain")
         ->type_name("SPEC")
         ->allow_extra_args(false);
-    command.add_option("--preset", preset, "A chain saved by the viewer; -f adds to it")->type_name("FILE");
+    add_graph_option(command, graph);
+    command.add_option("--preset", preset, "A chain or graph saved by the viewer; --graph and -f add to it")
+        ->type_name("FILE");
     kernels.add_to(command);
 }
 
 Chain ChainFlags::read(BrokenFiles broken) const {
     Chain chain = preset.empty() ? Chain{} : load_preset(preset, BrokenFiles::Refuse, kernels.setup);
     check_chain_length(chain.size() + specs.size());
-    for (const std::string& spec : specs)
-        chain.push_back(parse_spec(spec, kernels.setup, kernels.strict ? BrokenFiles::Refuse : broken));
+    if (kernels.strict) broken = BrokenFiles::Refuse;
+    if (graph)
+        chain = chain.empty() ? parse_graph(*graph, kernels.setup, broken)
+                              : followed_by(chain, parse_graph(*graph, kernels.setup, broken));
+    for (const std::string& spec : specs) chain = with_spec(std::move(chain), spec, kernels.setup, broken);
     kernels.review(chain);
     return chain;
 }
@@ -161,6 +169,20 @@ std::optional<double> MaxFlipFlag::limit() const {
 std::optional<std::string> MaxFlipFlag::miss(std::optional<double> flip) const {
     if (!limit() || flip <= limit()) return std::nullopt;
     return fmt::format("FLIP {:.4g} is above {}", flip.value(), text);
+}
+
+void add_graph_option(CLI::App& command, std::optional<std::string>& graph) {
+    command
+        .add_option_function<std::string>(
+            "--graph", [&graph](const std::string& text) { graph = text; },
+            "Filters with labels, as in '[in]gaussian[soft];[in][soft]blend'; -f adds to it")
+        ->type_name("GRAPH");
+}
+
+void add_frames_option(CLI::App& command, std::int64_t& frames, const std::string& help) {
+    command.add_option("--frames", frames, help)
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->type_name("N");
 }
 
 void add_region_option(CLI::App& command, std::optional<Rect>& region) {

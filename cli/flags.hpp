@@ -27,15 +27,16 @@ struct DeviceFlags {
     void in_worker(const std::optional<TimeLimit>& limit, const std::function<void()>& command);
 };
 
-/// `--preset`, `-f` and the kernel flags.
+/// `--preset`, `--graph`, `-f` and the kernel flags.
 struct ChainFlags {
     std::string preset;
+    std::optional<std::string> graph;
     std::vector<std::string> specs;
     KernelFlags kernels;
 
     void add_to(CLI::App& command);
-    [[nodiscard]] bool given() const { return !preset.empty() || !specs.empty(); }
-    /// The preset's stages, then those of `-f`, reviewed. `broken` is as for parse_spec().
+    [[nodiscard]] bool given() const { return !preset.empty() || graph || !specs.empty(); }
+    /// The preset's stages, then the graph's, then those of `-f`, reviewed. `broken` is as for parse_spec().
     [[nodiscard]] Chain read(BrokenFiles broken = BrokenFiles::Refuse) const;
 };
 
@@ -92,6 +93,11 @@ struct MaxFlipFlag {
     /// A phrase, if `flip` is above it.
     [[nodiscard]] std::optional<std::string> miss(std::optional<double> flip) const;
 };
+
+void add_graph_option(CLI::App& command, std::optional<std::string>& graph);
+
+/// `--frames`, which is 1 unless it is given.
+void add_frames_option(CLI::App& command, std::int64_t& frames, const std::string& help);
 
 /// `--region`.
 void add_region_option(CLI::App& command, std::optional<Rect>& region);

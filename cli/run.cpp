@@ -6,7 +6,9 @@
 
 #include "analysis/output_array.hpp"
 #include "analysis/result_audit.hpp"
+#include "graph/wiring.hpp"
 #include "image/decode.hpp"
+#include "image/false_colour.hpp"
 #include "image/pixels.hpp"
 #include "image/samples.hpp"
 #include "pipeline/tiles.hpp"
@@ -39,13 +41,19 @@ Image load_input(const std::filesystem::path& path, std::optional<InputFile>& fi
     }
 }
 
+bool writes_video(const RunArguments& arguments) {
+    return arguments.frames > 1 && arguments.raw.out_format.empty() &&
+           lowercase(name_for_format(arguments).extension().string()) == ".y4m";
+}
+
 void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays,
                  std::optional<InputFile>& input, OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
+    if (writes_video(arguments)) return run_still_as_video(arguments, chain, picture.get(), output);
     PictureFilter filter(arguments, chain);
     const RunResult result = filter.apply(picture.get());
-    if (result.frame.empty() && is_invisible(result.picture))
+    if (result.frame.empty() && !result.is_intermediate && is_invisible(result.picture))
         fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
     arrays.save(result.report);
     if (!arrays.takes_output()) {
@@ -70,12 +78,15 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     if (input && (name == standard_stream || !input->size())) arguments.device.worker->forbid_retry();
     const bool has_frames =
         input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
-    if (!has_frames && arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
+    if (has_frames && arguments.frames > 1)
+        throw UsageError(fmt::format("--frames is for a still, and {} has frames of its own", name));
+    if (!has_frames && !writes_video(arguments) && arguments.raw.out_format.empty() &&
+        (arguments.matrix_given || arguments.range_given))
         throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
     const ArraySaver arrays(arguments, chain);
     if (has_frames && (arrays.takes_output() || !arguments.saves.empty()))
         throw UsageError("arrays are saved from one picture, and not from frames");
-    if (!has_frames && !arrays.takes_output())
+    if (!has_frames && !arrays.takes_output() && !writes_video(arguments))
         check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
     OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
     if (has_frames) {
@@ -85,8 +96,21 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     }
 }
 
+/// With what --show names as its result.
+Chain chain_to_run(const RunArguments& arguments) {
+    const Chain chain = arguments.chain.read();
+    if (arguments.show) return applied_stages(showing(chain, parse_outlet(chain, *arguments.show)));
+    const std::vector<bool> used = stages_in_use(chain);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        if (!used[i] && !chain[i].bypassed)
+            fmt::print(stderr, "klens: warning: {} does not lead to the result, so it does not run\n",
+                       stage_title(chain, i));
+    }
+    return applied_stages(chain);
+}
+
 void run_filters(RunArguments& arguments) {
-    const Chain chain = applied_stages(arguments.chain.read());
+    const Chain chain = chain_to_run(arguments);
 
     if (!arguments.extension.empty() && !arguments.extension.starts_with('.'))
         arguments.extension.insert(0, ".");
@@ -118,11 +142,18 @@ void warn_of_results(Runner& runner, const Chain& chain, Depth picture) {
 }
 
 std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
-    return frame.empty() ? encode_image(picture, name, options) : frame;
+    if (!frame.empty()) return frame;
+    if (!is_intermediate || depths_of_format(name).back() == Depth::F32)
+        return encode_image(picture, name, options);
+    const FalseColour colours = false_colour_for(extremes_of(picture));
+    if (!colours.is_plain())
+        fmt::print(stderr, "klens: {} shows {}. For the values themselves, write .exr or .tif\n",
+                   name.string(), colours.text());
+    return encode_image(in_false_colour(picture, colours), name, options);
 }
 
 PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
-    : chain_(std::move(chain)), out_format_(arguments.out_format()) {
+    : chain_(std::move(chain)), frames_(arguments.frames), out_format_(arguments.out_format()) {
     if (!chain_.empty() || out_format_) {
         runner_.emplace(arguments.device.open());
     } else if (!arguments.device.device.empty()) {
@@ -132,19 +163,26 @@ PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
 
 RunResult PictureFilter::apply(Image picture) {
     RunResult result;
+    const Chain last = at_frame(chain_, {frames_ - 1});
+    const RunOptions options{
+        .moment =
+            runner_ ? advance_still(runner_->pipeline().kernels(), picture, chain_, frames_ - 1) : Moment{},
+        .keeps_history = true};
     if (runner_ && out_format_) {
         runner_->load(picture);
-        result.report = runner_->run(chain_, {}, out_format_);
+        result.report = runner_->run(last, options, out_format_);
         result.frame = runner_->result_frame();
         result.size = runner_->result_size();
         if (!std::exchange(audited_, true)) warn_of_results(*runner_, chain_, picture.depth());
         return result;
     }
     const Depth depth = picture.depth();
-    Filtered filtered = runner_ ? filter_any_size(*runner_, picture, chain_) : Filtered{std::move(picture)};
+    Filtered filtered =
+        runner_ ? filter_any_size(*runner_, picture, last, options) : Filtered{std::move(picture)};
     if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
         warn_of_results(*runner_, chain_, depth);
     result.size = filtered.picture.size();
+    result.is_intermediate = !chain_.empty() && chain_.back().shown && filtered.picture.depth() == Depth::F32;
     result.picture = std::move(filtered.picture);
     result.report = std::move(filtered.report);
     return result;
@@ -184,7 +222,8 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
     if (arguments.json) {
         Json passes = Json::array();
         for (const PassTiming& pass : report.passes)
-            passes.push_back({{"name", pass.name}, {"ms", pass.duration().count()}});
+            passes.push_back(
+                {{"name", pass.name}, {"ms", pass.duration().count()}, {"launches", pass.launches}});
         Json json{{"device", device ? Json(*device) : Json()},
                   {"kernel_ms", report.kernel_time().count()},
                   {"times_suspect", report.times_suspect},
@@ -200,7 +239,8 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
         fmt::print("{}: {}x{}, {}\n", arguments.output, size.width, size.height,
                    device ? "filtered on " + *device : "converted only");
         for (const PassTiming& pass : report.passes)
-            fmt::print("  {:<20} {:9.3f} ms\n", pass.name, pass.duration().count());
+            fmt::print("  {:<20} {:9.3f} ms{}\n", pass.name, pass.duration().count(),
+                       pass.launches > 1 ? fmt::format(" in {} launches", pass.launches) : "");
         if (report.times_suspect) fmt::print("The driver's times disagree with the host's clock.\n");
     }
 }
@@ -232,6 +272,13 @@ void add_run_command(CLI::App& app) {
                     "Write an output that is no picture as .npy or .csv. Repeatable")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
+    command
+        .add_option_function<std::string>(
+            "--show", [arguments](const std::string& text) { arguments->show = text; },
+            "Write that picture or buffer instead of the result. STAGE is a label, a filter or a number")
+        ->type_name("STAGE[.PASS[.OUTPUT]]");
+    add_frames_option(command, arguments->frames,
+                      "Advance a still N times, and write the last frame; to .y4m, all of them");
     command.add_flag("--skip-existing", arguments->skip_existing,
                      "Leave out the inputs whose output exists, to resume");
     CLI::Option* in_format =
@@ -250,6 +297,7 @@ void add_run_command(CLI::App& app) {
     add_examples(
         command,
         {"klens run photo.jpg -f gaussian:sigma=1.5 -o out.png",
+         "klens run photo.jpg --graph '[in]gaussian:sigma=8[soft];[in][soft]blend:mode=screen' -o out.png",
          "klens run photos/*.jpg --preset look.json -o out/ --skip-existing",
          "ffmpeg -i in.mp4 -f yuv4mpegpipe - | klens run - -f bilateral -o - | ffmpeg -i - out.mp4"});
     command.callback([arguments, &command] {

@@ -15,6 +15,8 @@ struct RunArguments {
     std::vector<std::string> inputs;
     std::string output;
     std::vector<std::string> saves;  ///< NAME=FILE
+    std::optional<std::string> show;
+    std::int64_t frames = 1;
     std::string extension;
     std::string in_format;
     std::string size;
@@ -40,7 +42,9 @@ struct RunResult {
     Size size;
     RunReport report;
 
-    /// In the format that `name` asks for.
+    bool is_intermediate = false;  ///< The picture holds a stage's inner values, which need be no colours.
+
+    /// In the format that `name` asks for. An intermediate gets false colour, unless that holds floats.
     [[nodiscard]] std::string encoded(const std::filesystem::path& name, const SaveOptions& options) const;
 };
 
@@ -56,6 +60,7 @@ public:
 
 private:
     Chain chain_;
+    std::int64_t frames_;
     std::optional<RawFormat> out_format_;
     std::optional<Runner> runner_;
     bool audited_ = false;
@@ -80,6 +85,9 @@ private:
 };
 
 void run_batch(const RunArguments& arguments, const Chain& chain);
+/// Writes each of a still's --frames as Y4M.
+void run_still_as_video(const RunArguments& arguments, const Chain& chain, const Image& picture,
+                        OutputFile& output);
 /// For Y4M, or with --in-format.
 void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& input, OutputFile& output);
 

@@ -28,6 +28,26 @@ void write_as_picture(const RunArguments& arguments, const Chain& chain, FrameRe
 
 }  // namespace
 
+void run_still_as_video(const RunArguments& arguments, const Chain& chain, const Image& picture,
+                        OutputFile& output) {
+    Runner runner(arguments.device.open());
+    runner.load(picture);
+    Y4mHeader header;
+    header.size = result_shape(chain, {picture.size()}, runner.context().form()).size;
+    if (arguments.range_given) header.range = arguments.raw.range;
+    arguments.device.worker->forbid_retry();
+    output.write(header.line() + '\n');
+    RunReport report;
+    for (std::int64_t frame = 0; frame < arguments.frames; ++frame) {
+        report = runner.run(at_frame(chain, {frame, header.rate}), {.moment = {frame}, .keeps_history = true},
+                            RawFormat{header.layout, arguments.raw.matrix, header.range});
+        output.write("FRAME\n" + runner.result_frame());
+    }
+    output.commit();
+    report_run(arguments, header.size, runner.context().device.name, report, {{"frames", arguments.frames}});
+    warn_of_results(runner, chain, picture.depth());
+}
+
 void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& input, OutputFile& output) {
     const std::optional<RawFormat> raw = arguments.raw.format(arguments.in_format);
     FrameReader reader =

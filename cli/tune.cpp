@@ -15,6 +15,7 @@ struct TuneArguments {
     MaxDiffFlag max_diff;
     MaxFlipFlag max_flip;
     std::optional<TimeLimit> timeout;
+    std::int64_t frames = 1;
     bool forget = false;
     bool json = false;
 };
@@ -49,7 +50,8 @@ Json tuner_json(const Tuner& tuner, const std::string& conclusion) {
 }
 
 void tune(const TuneArguments& arguments) {
-    const Chain chain = applied_stages(arguments.chain.read());
+    const Chain from_start = applied_stages(arguments.chain.read());
+    const Chain chain = at_frame(from_start, {arguments.frames - 1});
     if (chain.empty()) throw UsageError("name a filter to tune, as in: klens tune photo.jpg -f mine.cl");
     const TunerOptions options{std::chrono::duration<double>(arguments.budget_seconds),
                                arguments.max_diff.limit().value_or(arguments.max_flip.limit() ? HUGE_VAL : 0),
@@ -64,6 +66,8 @@ void tune(const TuneArguments& arguments) {
         .reset();  // Most builds will lose, and PoCL would compile each again to store it.
     TuningBook book(context);
     const auto kernels = std::make_shared<KernelCache>(context);
+    const Moment moment =
+        arguments.forget ? Moment{} : advance_still(kernels, picture, from_start, arguments.frames - 1);
     Json filters = Json::array();
     for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
         const std::string& name = stage->filter->name;
@@ -75,7 +79,7 @@ void tune(const TuneArguments& arguments) {
         } else {
             fmt::print(stderr, "Tuning {} on {}, for up to {:g} s\n", name, context.device.name,
                        arguments.budget_seconds);
-            StageBenchmark benchmark(kernels, picture, {chain.begin(), stage});
+            StageBenchmark benchmark(kernels, picture, {chain.begin(), stage}, {}, moment);
             Tuner tuner(*stage, options, book.remembered(*stage->filter));
             for (std::size_t shown = 0; tuner.step(benchmark); shown = tuner.trials().size()) {
                 if (tuner.trials().size() != shown) print_progress(tuner);
@@ -101,6 +105,7 @@ void add_tune_command(CLI::App& app) {
     add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
     arguments->max_diff.add_to(command, "Accept pixels that differ by this much, as in 1/255");
     arguments->max_flip.add_to(command, "Accept a mean FLIP up to this; with --max-diff, both must hold");
+    add_frames_option(command, arguments->frames, "Tune on the last of N frames, for filters that remember");
     add_timeout_option(command, arguments->timeout);
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);

@@ -20,7 +20,7 @@ target_link_libraries(klens_base PUBLIC fmt::fmt Threads::Threads PRIVATE Imath:
 klens_embed(klens_base kernels *.cl *.h)
 
 # These run when a file is read, and not for each frame. They are not worth a long optimisation.
-set(read_once "/engine/(filter/[a-z_]+|graph/(preset|spec)|plan/(explanation|ffmpeg_export))\\.cpp$")
+set(read_once "/engine/(filter/[a-z_]+|graph/(preset|spec|graph_text)|plan/(explanation|ffmpeg_export))\\.cpp$")
 set(reading_sources ${sources})
 list(FILTER reading_sources INCLUDE REGEX "${read_once}")
 list(FILTER sources EXCLUDE REGEX "${read_once}")
@@ -39,7 +39,7 @@ target_link_libraries(klens_core
 target_compile_definitions(klens_core PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
     KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
-klens_embed(klens_core assets *.png *.css *.js)
+klens_embed(klens_core assets *.png *.css *.js *.json)
 
 # What applications link: the same code, showing only its public headers.
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/library.cpp" CONTENT "// CMake wants a source.\n")

@@ -1,6 +1,6 @@
 #include "klens_colour.h"
 
-enum { NORMAL, MULTIPLY, SCREEN, OVERLAY, DARKEN, LIGHTEN, DIFFERENCE, ADD, SUBTRACT };
+enum { NORMAL, MULTIPLY, SCREEN, OVERLAY, DARKEN, LIGHTEN, DIFFERENCE, ADD, SUBTRACT, HIGH_PASS, LINEAR_LIGHT };
 
 // Light beyond white adds up, instead of turning the product against it.
 KLENS_INLINE lane screen(lane a, lane b) { return a + b - lane_min(a, 1.0f) * lane_min(b, 1.0f); }
@@ -15,6 +15,8 @@ KLENS_INLINE lane mixed(lane below, lane above, int mode) {
         case DIFFERENCE: return lane_abs(below - above);
         case ADD: return KLENS_DEPTH == 32 ? below + above : lane_min(below + above, 1.0f);
         case SUBTRACT: return lane_max(below - above, 0.0f);
+        case HIGH_PASS: return 0.5f + 0.5f * (below - above);
+        case LINEAR_LIGHT: return KLENS_DEPTH == 32 ? below + 2.0f * above - 1.0f : lane_clamp(below + 2.0f * above - 1.0f, 0.0f, 1.0f);
         default: return above;
     }
 }
@@ -53,12 +55,13 @@ KLENS_INLINE Pixels composed(Pixels below, Pixels above, int mode, float opacity
 /// Lays a second picture over this one.
 ///
 /// By default that is the original, which fades the stages before this one. A picture of another size is
-/// stretched to fit, bilinearly. Alpha is composited as the W3C's source-over.
+/// stretched to fit, bilinearly. Alpha is composited as the W3C's source-over. high_pass leaves half the
+/// difference around middle gray, and linear_light adds that back.
 //: @category(Geometry and mixing) @example(with=sample:chart, mode=overlay) @keeps_opaque
 //: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
 kernel void blend(Input src, Output dst,
                   Input with,     //: @picture  The upper picture
-                  int mode,       //: normal {normal, multiply, screen, overlay, darken, lighten, difference, add, subtract}
+                  int mode,       //: normal {normal, multiply, screen, overlay, darken, lighten, difference, add, subtract, high_pass, linear_light}
                                   //: How the two colours combine
                   float opacity)  //: 0.5 [0, 1]  Of the upper picture
 {

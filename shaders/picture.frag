@@ -4,6 +4,7 @@
 //   FLOATS      a texture holds linear light, and maybe NaN or infinity
 //   DRAFT       take one texel, to be quick
 //   PROFILE     the picture has an ICC profile, for which `to_srgb` is the table
+//   COLOURS     0, or from 1 the kind of FalseColour, in engine/image/false_colour.hpp
 // Shared textures cannot have mipmaps, so minifying happens here.
 uniform sampler2D picture;
 uniform sampler2D other;
@@ -15,6 +16,7 @@ uniform vec2 other_offset;  // Where the picture's corner lies in it.
 uniform float gain;
 uniform float exposure;  // A factor.
 uniform int channel;  // 0 for all, or 1 to 4.
+uniform vec2 range;  // Of the false colours.
 uniform bool pixel_grid;
 layout(origin_upper_left) in vec4 gl_FragCoord;
 out vec4 colour;
@@ -27,6 +29,23 @@ float total = 0.0;
 float largest = 0.0;
 bool saw_nan = false;
 bool saw_infinity = false;
+
+// As heat_colour() in engine/image/display.cpp.
+vec3 heat(float t) {
+    return t > 0.0 ? clamp(vec3(0.1 + 2.0 * t, 2.0 * t - 0.6, max(0.35 - 0.5 * t, 4.0 * t - 3.0)), 0.0, 1.0) : vec3(0.0);
+}
+
+vec3 false_colour(vec3 v) {
+#if COLOURS == 4
+    float size = length(v.xy), across = 0.8660254 * v.y;
+    vec3 along = vec3(v.x, across - 0.5 * v.x, -across - 0.5 * v.x);
+    return 1.0 - clamp(0.5 * size - along, 0.0, size) / max(max(range.y, size), 1e-30);
+#else
+    vec3 share = clamp((v - range.x) / (range.y - range.x), 0.0, 1.0);
+    float t = 2.0 * share.r - 1.0;
+    return COLOURS == 1 ? share : COLOURS == 2 ? heat(share.r) : 1.0 - abs(t) * (t < 0.0 ? vec3(0.9, 0.8, 0.25) : vec3(0.25, 0.8, 0.9));
+#endif
+}
 
 void take(ivec2 at, float weight) {
     vec4 texel = texelFetch(picture, at, 0);
@@ -52,6 +71,7 @@ void take(ivec2 at, float weight) {
     if (nan || infinite) return;
 #endif
     if (MAP == 0 && channel != 0) texel = vec4(vec3(dot(texel, vec4(equal(ivec4(channel), ivec4(1, 2, 3, 4))))), 1.0);
+    if (COLOURS != 0) texel = vec4(false_colour(texel.rgb), 1.0);
     float alpha = clamp(texel.a, 0.0, 1.0);
     sum += weight * vec4(texel.rgb * alpha, alpha);
     total += weight;
@@ -71,13 +91,12 @@ vec3 encode_srgb(vec3 v) {
 
 vec3 shade() {
 #if DIFFERENCE || MAP
-    // As heat_colour() in engine/image/display.cpp.
-    float t = MAP == 1 ? sum.r / total : gain * largest;
-    return t > 0.0 ? clamp(vec3(0.1 + 2.0 * t, 2.0 * t - 0.6, max(0.35 - 0.5 * t, 4.0 * t - 3.0)), 0.0, 1.0) : vec3(0.0);
+    return heat(MAP == 1 ? sum.r / total : gain * largest);
 #else
     if (saw_nan) return nan_colour;
     if (saw_infinity) return infinity_colour;
     vec3 rgb = sum.a > 0.0 ? max(sum.rgb / sum.a, 0.0) : vec3(0.0);
+if (COLOURS != 0) return rgb;
 #if FLOATS
     if (channel != 4) rgb = encode_srgb(min(rgb * exposure, 1.0));
 #else

@@ -19,15 +19,18 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     for (Milliseconds& sample : samples) sample = host_time([&] { runner.load(image); });
     result.upload = median(samples);
 
-    RunReport report = runner.run(chain, {.apart = options.apart}, options.out_format);
+    const RunOptions running{
+        .recompute = true,
+        .apart = options.apart,
+        .moment = advance_still(runner.pipeline().kernels(), image, chain, options.frame)};
+    const Chain timed = at_frame(chain, {options.frame});
+    RunReport report = runner.run(timed, running, options.out_format);
     std::vector<std::vector<Milliseconds>> by_pass(report.passes.size());
     std::vector<Milliseconds> sums;
     std::vector<Milliseconds> host;
     for (const auto start = Clock::now(); wants_another_run(options, result.runs, Clock::now() - start);
          ++result.runs) {
-        host.push_back(host_time([&] {
-            report = runner.run(chain, {.recompute = true, .apart = options.apart}, options.out_format);
-        }));
+        host.push_back(host_time([&] { report = runner.run(timed, running, options.out_format); }));
         sums.push_back(report.kernel_time());
         for (std::size_t i = 0; i < by_pass.size(); ++i) by_pass[i].push_back(report.passes[i].duration());
         result.times_suspect = result.times_suspect || report.times_suspect;

@@ -11,6 +11,8 @@ struct BenchmarkOptions {
     std::optional<RawFormat> out_format;
     /// As in RunOptions.
     bool apart = false;
+    /// The frame that is timed, once those before it have run.
+    std::int64_t frame = 0;
 };
 
 /// Medians, except where a name says otherwise.

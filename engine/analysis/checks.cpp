@@ -53,6 +53,11 @@ Stage in_groups_of(Size shape, Stage stage) {
     return stage;
 }
 
+/// What a filter remembers shows only in a later frame.
+int frames_to_try(const Stage& stage) {
+    return stage.filter->remembers() ? 3 : 1;
+}
+
 /// What a check has found, as a sentence.
 using FaultText = std::optional<std::string>;
 
@@ -189,7 +194,9 @@ private:
         listener_.running(where);
         try {
             runner.load(picture);
-            runner.run({stage}, {.stale_level = stale_level});
+
+            for (std::int64_t frame = 0; frame < frames_to_try(stage); ++frame)
+                runner.run({stage}, {.stale_level = stale_level, .moment = {frame}});
             return runner.result();
         } catch (const BuildError& error) {
             throw BuildError(fmt::format("It fails {}: {}", where, error.what()));
@@ -272,7 +279,9 @@ void exercise_stage(const Stage& stage, const Device& oclgrind, const CheckListe
         for (const Size size : sizes) {
             listener.running(fmt::format("under Oclgrind on a {} picture", size_text(size)));
             // Left to itself, Oclgrind makes groups of one, which cannot race.
-            runner.apply(test_chart(size), {in_groups_of({4, 4}, stage)});
+            runner.load(test_chart(size));
+            for (std::int64_t frame = 0; frame < frames_to_try(stage); ++frame)
+                runner.run({in_groups_of({4, 4}, stage)}, {.moment = {frame}});
         }
     }
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "graph/wiring.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -119,8 +120,9 @@ void audit_last_stage(Runner& runner, const Chain& chain, bool clips, std::vecto
     if (not_finite.count != 0)
         warnings.push_back(
             fmt::format("{} gives NaN or infinity in {}.", filter.name, not_finite.text(size)));
+    // A first frame may well be black, with nothing before it to differ from.
     if (std::string remark = remark_on_levels(filter, *last_result(filter), highest);
-        !remark.empty() && not_finite.count == 0 && clips)
+        !remark.empty() && !filter.remembers() && not_finite.count == 0 && clips)
         warnings.push_back(std::move(remark));
     if (!clips || clipped.count * 4 < size.area()) return;
     const std::string binds = seen.max > 16 ? binds_for_bytes(filter) : "";
@@ -135,9 +137,11 @@ void audit_last_stage(Runner& runner, const Chain& chain, bool clips, std::vecto
 std::vector<std::string> audit_results(Runner& runner, const Chain& chain, Depth picture) {
     std::vector<std::string> warnings;
     Chain so_far;
+    const std::vector<bool> used = stages_in_use(chain);
     for (const Stage& stage : chain) {
-        so_far.push_back(stage);
-        if (stage.filter->is_built_in() || last_result(*stage.filter) == nullptr) continue;
+        so_far.emplace_back(stage).shown.reset();
+        if (!used[so_far.size() - 1] || stage.filter->is_built_in() || last_result(*stage.filter) == nullptr)
+            continue;
         try {
             const bool keeps_floats =
                 result_shape(so_far, {runner.source_size(), picture}, runner.context().form()).depth ==

@@ -29,7 +29,8 @@ Milliseconds median_kernel_time(const std::shared_ptr<KernelCache>& kernels, con
     runner.load(*view.picture);
     kernels->wait_until_idle();
     std::vector<Milliseconds> times(5);
-    for (Milliseconds& time : times) time = runner.run(view.chain, {.recompute = true}).kernel_time();
+    for (Milliseconds& time : times)
+        time = runner.run(view.chain, {.recompute = true, .moment = view.moment}).kernel_time();
     return median(times);
 }
 

@@ -3,11 +3,13 @@
 namespace klens {
 
 StageBenchmark::StageBenchmark(const std::shared_ptr<KernelCache>& kernels, const Image& picture,
-                               Chain before, std::function<bool()> cancelled)
+                               Chain before, std::function<bool()> cancelled, Moment moment)
     : runner_(kernels),
-      before_(applied_stages(std::move(before))),
+      before_(std::move(before)),
       cancelled_(std::move(cancelled)),
+      moment_(moment),
       analyzer_(kernels) {
+    for (Stage& stage : before_) stage.shown.reset();
     runner_.load(picture);
 }
 
@@ -15,11 +17,13 @@ std::vector<PassTiming> StageBenchmark::run(const Stage& stage, const Chain& aft
     if (cancelled_ && cancelled_()) throw Cancelled();
     Chain chain = before_;
     chain.emplace_back(stage).bypassed = false;
+    if (after.empty()) chain.back().shown.reset();
     chain.insert(chain.end(), after.begin(), after.end());
-    RunReport report = runner_.run(chain, {.apart = true});
+    RunReport report = runner_.run(chain, {.apart = true, .moment = moment_});
+    const auto index = static_cast<std::size_t>(std::ranges::count(before_, false, &Stage::bypassed));
     times_suspect_ = times_suspect_ || report.times_suspect;
     std::erase_if(report.passes,
-                  [&](const PassTiming& pass) { return pass.converts || pass.stage != before_.size(); });
+                  [&](const PassTiming& pass) { return pass.converts || pass.stage != index; });
     return report.passes;
 }
 

@@ -10,9 +10,9 @@ namespace klens {
 class StageBenchmark {
 public:
     /// The stages `before` prepare the input, once. A run throws Cancelled instead of starting, if
-    /// `cancelled` says so.
+    /// `cancelled` says so. Each run is of the same `moment`, from the same history.
     StageBenchmark(const std::shared_ptr<KernelCache>& kernels, const Image& picture, Chain before,
-                   std::function<bool()> cancelled = {});
+                   std::function<bool()> cancelled = {}, Moment moment = {});
 
     /// Builds it if need be, and runs it once, and then the stages `after`. Returns its own passes, without
     /// the engine's conversions.
@@ -35,6 +35,7 @@ private:
     Runner runner_;
     Chain before_;
     std::function<bool()> cancelled_;
+    Moment moment_;
     bool times_suspect_ = false;
     Analyzer analyzer_;
     Surface reference_;

@@ -24,7 +24,8 @@ Trial make_trial(StageBenchmark& benchmark, std::string label, const Stage& stag
 
 Scorer::Scorer(std::shared_ptr<const ScoringSetup> setup, const std::shared_ptr<KernelCache>& kernels,
                std::function<bool()> cancelled)
-    : setup_(std::move(setup)), benchmark_(kernels, *setup_->picture, setup_->before, std::move(cancelled)) {
+    : setup_(std::move(setup)),
+      benchmark_(kernels, *setup_->picture, setup_->before, std::move(cancelled), setup_->moment) {
     if (setup_->reference) benchmark_.set_reference(render(kernels, *setup_->reference).picture);
 }
 

@@ -29,6 +29,7 @@ struct ScoringSetup {
     Chain after;
     std::optional<View> reference;  ///< Unset: trials are only timed.
     std::optional<Rect> region;
+    Moment moment;
 
     bool operator==(const ScoringSetup&) const = default;
 };

@@ -5,7 +5,7 @@ namespace klens {
 TuningJob::TuningJob(std::shared_ptr<const TuningSpec> spec, const TuningProgress& so_far,
                      const std::shared_ptr<KernelCache>& kernels, std::function<bool()> cancelled)
     : spec_(std::move(spec)),
-      benchmark_(kernels, *spec_->picture, spec_->before, std::move(cancelled)),
+      benchmark_(kernels, *spec_->picture, spec_->before, std::move(cancelled), spec_->moment),
       book_(kernels->context()),
       tuner_(spec_->stage, spec_->options, book_.remembered(*spec_->stage.filter)) {
     tuner_.resume(so_far.trials, so_far.best, so_far.spent);

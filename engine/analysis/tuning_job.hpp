@@ -9,6 +9,7 @@ struct TuningSpec {
     Chain before;
     Stage stage;
     TunerOptions options;
+    Moment moment;
 };
 
 struct TuningProgress {

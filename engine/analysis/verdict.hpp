@@ -42,6 +42,7 @@ struct ComparisonJob {
     Chain before;
     Stage baseline;
     Stage candidate;
+    Moment moment;
 };
 
 /// Remembered tunings do not apply: an edit loses its own, and would seem slower for that alone.

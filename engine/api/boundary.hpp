@@ -18,8 +18,11 @@ struct ChainAccess {
     }
     /// The stages that run, with their values for that frame.
     static Chain to_run(const FilterChain& chain, FrameTime frame = {}) {
-        return chain.stages_ ? at_frame(applied_stages(chain.stages_->chain), frame, chain.stages_->given)
-                             : Chain{};
+        if (!chain.stages_) return {};
+        Chain stages = at_frame(chain.stages_->chain, frame, chain.stages_->given);
+        // A caller may make its chain anew for each frame, and the history goes by the stages' IDs.
+        for (std::size_t i = 0; i < stages.size(); ++i) stages[i].id = StageId{i};
+        return applied_stages(std::move(stages));
     }
     static void replace(FilterChain& chain, FilterChain::Stages stages) {
         chain.stages_ = std::make_shared<const FilterChain::Stages>(std::move(stages));
@@ -48,6 +51,11 @@ inline std::shared_ptr<KernelCache> kernels_for(const Context& context, const En
     // Without a listener, nothing is built in the background.
     return options.interactive ? std::make_shared<KernelCache>(context, [] {})
                                : std::make_shared<KernelCache>(context);
+}
+
+/// For one frame of the caller's stream.
+inline RunOptions run_options_for(bool interactive, FrameTime frame) {
+    return {.interactive = interactive, .moment = {frame.number}, .keeps_history = true};
 }
 
 /// Throws UsageError unless it is a place in a video.

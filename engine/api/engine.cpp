@@ -23,7 +23,7 @@ void check_room(std::string_view which, std::size_t bytes, const FrameFormat& fo
 struct Engine::State {
     explicit State(const EngineOptions& options)
         : runner(kernels_for(open_fastest(options.device, context_options_for(options)), options)),
-          run_options{.interactive = options.interactive} {}
+          interactive(options.interactive) {}
 
     void load(std::span<const std::byte> in, const FrameRows& rows, Size size) {
         if (rows.is_tight()) {
@@ -49,7 +49,7 @@ struct Engine::State {
     }
 
     Runner runner;
-    RunOptions run_options;
+    bool interactive;
     std::string tight_frame;
     FrameTime picture_time;
     FrameTime next_frame;
@@ -65,8 +65,9 @@ Engine::~Engine() = default;
 Image Engine::apply(const FilterChain& chain, const Image& picture) {
     if (picture.bytes().empty()) throw UsageError("the picture is empty");
     return with_public_errors([&] {
-        Filtered filtered = filter_any_size(
-            state_->runner, picture, ChainAccess::to_run(chain, state_->picture_time), state_->run_options);
+        Filtered filtered =
+            filter_any_size(state_->runner, picture, ChainAccess::to_run(chain, state_->picture_time),
+                            run_options_for(state_->interactive, state_->picture_time));
         state_->kernel_time = filtered.report.kernel_time();
         return std::move(filtered.picture);
     });
@@ -82,8 +83,9 @@ void Engine::apply(const FilterChain& chain, std::span<const std::byte> in, cons
     with_public_errors([&] {
         const FrameRows out_rows(out_format);
         state_->load(in, FrameRows(in_format), in_format.size);
-        const RunReport report = state_->runner.run(ChainAccess::to_run(chain, state_->next_frame),
-                                                    state_->run_options, out_rows.raw());
+        const RunReport report =
+            state_->runner.run(ChainAccess::to_run(chain, state_->next_frame),
+                               run_options_for(state_->interactive, state_->next_frame), out_rows.raw());
         state_->store(out, out_rows);
         state_->kernel_time = report.kernel_time();
         ++state_->next_frame.number;

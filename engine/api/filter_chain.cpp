@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "api/boundary.hpp"
+#include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
 #include "plan/evaluation.hpp"
 
@@ -16,10 +17,19 @@ FilterChain FilterChain::from_preset(const std::filesystem::path& path) {
     return chain;
 }
 
+FilterChain FilterChain::from_graph(std::string_view graph) {
+    Stages stages{with_public_errors([&] { return parse_graph(graph); })};
+    for (const Stage& stage : stages.chain) {
+        for (const std::string& name : stage.given) stages.given.emplace(stage.id, name);
+    }
+    FilterChain chain;
+    ChainAccess::replace(chain, std::move(stages));
+    return chain;
+}
+
 void FilterChain::add(std::string_view spec) {
     Stages stages = ChainAccess::copy_of(*this);
-    check_chain_length(size() + 1);
-    stages.chain.push_back(with_public_errors([&] { return parse_spec(spec); }));
+    stages.chain = with_public_errors([&] { return with_spec(stages.chain, spec); });
     for (const auto& setting : settings_in(spec)) stages.given.emplace(stages.chain.back().id, setting.first);
     ChainAccess::replace(*this, std::move(stages));
 }

@@ -44,7 +44,7 @@ struct GlEngine::State {
         : link(link_for(options)),
           transfers(link.context),
           pipeline(kernels_for(link.context, options)),
-          run_options{.interactive = options.interactive} {}
+          interactive(options.interactive) {}
 
     [[nodiscard]] bool is_current() const {
         try {
@@ -92,7 +92,9 @@ struct GlEngine::State {
         const Surface source = source_surface(opaque);
         Task task = new_task(source.layout, opaque);
         task.chain = chain;
-        const Plan& plan = pipeline.prepare({std::move(task)}, run_options);
+        const RunOptions options = run_options_for(interactive, next_frame);
+        task.moment = options.moment;
+        const Plan& plan = pipeline.prepare({std::move(task)}, options);
         const Surface& result = target_surface(plan.task_resources[0].result);
         const std::vector images{source.memory, result.memory};
         if (link.shared) {
@@ -133,7 +135,7 @@ struct GlEngine::State {
     std::unique_ptr<const Texture> output;
     std::optional<Surface> target;
     Pipeline pipeline;
-    RunOptions run_options;
+    bool interactive;
     FrameTime next_frame;
     Milliseconds kernel_time{};
 };

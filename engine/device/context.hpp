@@ -5,7 +5,7 @@
 #include <span>
 
 #include "device/device.hpp"
-#include "plan/device_description.hpp"
+#include "device/history.hpp"
 #include "support/activity.hpp"
 
 namespace klens {
@@ -44,6 +44,8 @@ struct Context {
     DeviceDescription description;
     cl::Context handle;
     cl::CommandQueue queue;  ///< In order, with profiling.
+    /// Of the frames that have been shown or written. One thread at a time may run filters that remember.
+    std::shared_ptr<History> history = std::make_shared<History>();
 };
 
 /// The zero-terminated property list for a context on `platform`.

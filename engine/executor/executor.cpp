@@ -42,6 +42,37 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
     }
 }
 
+std::string history_name(const Plan& plan, const Segment& segment, const Recurrence& recurrence) {
+    const Stage& stage = plan.stages_of(segment).front();
+    return fmt::format("{} {} {}", static_cast<std::uint64_t>(stage.id), stage.filter->spec_name(),
+                       recurrence.name);
+}
+
+bool writes_any(const QueueCommand& command, const std::set<ResourceId>& resources) {
+    if (const auto* fill = std::get_if<Fill>(&command)) return resources.contains(fill->resource);
+    const auto& launch = std::get<Launch>(command);
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+        const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]);
+        if (memory != nullptr && launch.pass().arguments[i].is_output() &&
+            resources.contains(memory->resource))
+            return true;
+    }
+    return false;
+}
+
+/// Each pass of a loop gets one timing.
+void report_launch(const LaunchRecord& record, RunReport& report) {
+    const PassTiming& timing = record.timing;
+    std::vector<PassTiming>& list = record.is_probe ? report.probes : report.passes;
+    for (auto earlier = list.rbegin(); record.may_repeat && earlier != list.rend(); ++earlier) {
+        if (earlier->task != timing.task || earlier->stage != timing.stage ||
+            earlier->stages != timing.stages)
+            break;
+        if (earlier->name == timing.name) return add_launch(*earlier, timing);
+    }
+    list.push_back(timing);
+}
+
 /// The one whose time counts.
 const Program& final_program(const Launch& launch, Speed speed) {
     return speed == Speed::Slow ? launch.slicing.value().program : launch.program;
@@ -82,6 +113,12 @@ void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, 
     }
     run_.memory.clear();
     pool_.end_run();
+    if (!run_.options.keeps_history) return;
+    for (const Segment& segment : plan.segments) {
+        for (const Recurrence& recurrence : segment.recurrences)
+            history().keep(history_name(plan, segment, recurrence), plan.tasks[segment.task].moment);
+    }
+    history().end_run();
 }
 
 bool Executor::awaits_fusion(const Segment& segment) const {
@@ -100,75 +137,129 @@ bool Executor::is_outdated(const ResultCache::Result& result) const {
 /// Without a task, every segment runs.
 void Executor::enqueue_task(std::optional<std::size_t> task) {
     const Plan& plan = *run_.plan;
-    const auto is_cached = [&](const Segment& segment) {
+    const auto cached = [&](const Segment& segment) {
         const ResultCache::Result* result = results_.find(segment.key);
-        return result != nullptr && result->memory &&
-               std::holds_alternative<origin::Temporary>(plan.resources[segment.result].origin);
+        if (result == nullptr ||
+            !std::holds_alternative<origin::Temporary>(plan.resources[segment.result].origin))
+            return Cached::Nothing;
+        return result->memory.empty() ? Cached::Times : Cached::Pictures;
     };
     const std::vector<bool> runs =
-        task ? segments_to_run(plan, {&plan.task_resources[*task].target, 1}, is_cached)
-             : std::vector<bool>(plan.segments.size(), true);
-    // The input of the first segment that has changed, whose slider is likely to move again.
-    std::string pinned_key;
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-        const Segment& segment = plan.segments[i];
-        if (segment.task != task || results_.find(segment.key) == nullptr) continue;
-        pinned_key = segment.key;
-        // Held from now on, since the segments that run may push it out of the cache.
-        if (!runs[i]) run_.memory[segment.result] = results_.find(segment.key)->memory;
-    }
+        task ? segments_to_run(plan, *task, cached) : std::vector<bool>(plan.segments.size(), true);
+    const std::set<std::string> pinned = hold_cached_inputs(runs);
     std::size_t position = 0;
     for (std::size_t i = 0; i < runs.size(); position += plan.segments[i++].commands.size()) {
         if (runs[i]) {
-            enqueue_segment(plan.segments[i], position, pinned_key);
+            enqueue_segment(plan.segments[i], position, pinned);
         } else if (plan.segments[i].task == task) {
             reuse_segment(plan.segments[i]);
         }
     }
 }
 
+/// Those that run may push them out of the cache. Returns the keys of the results that feed a segment which
+/// has changed, since its slider is likely to move again.
+std::set<std::string> Executor::hold_cached_inputs(const std::vector<bool>& runs) {
+    const Plan& plan = *run_.plan;
+    run_.last_uses.assign(plan.resources.size(), std::nullopt);
+    std::vector<bool> feeds_change(plan.resources.size());
+    std::size_t position = 0;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        const bool has_changed = runs[i] && results_.find(plan.segments[i].key) == nullptr;
+        for (const ResourceId id : plan.segments[i].inputs())
+            feeds_change[id] = feeds_change[id] || has_changed;
+        for (const QueueCommand& command : plan.segments[i].commands) {
+            if (runs[i]) for_each_resource(command, [&](ResourceId id) { run_.last_uses[id] = position; });
+            ++position;
+        }
+    }
+    std::set<std::string> pinned;
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+        const ResultCache::Result* result = results_.find(plan.segments[i].key);
+        const std::vector<ResourceId> outputs =
+            result != nullptr ? plan.segments[i].outputs() : std::vector<ResourceId>();
+        for (std::size_t k = 0; k < outputs.size(); ++k) {
+            if (feeds_change[outputs[k]]) pinned.insert(plan.segments[i].key);
+            if (!runs[i] && run_.last_uses[outputs[k]]) run_.memory[outputs[k]] = result->memory.at(k);
+        }
+    }
+    return pinned;
+}
+
 void Executor::reuse_segment(const Segment& segment) {
     const ResultCache::Result* result = results_.find(segment.key);
     if (result == nullptr) return;
-    // This segment's result stands for its input from now on.
-    if (segment.input != run_.plan->task_resources[segment.task].original) run_.memory[segment.input].reset();
     for (const std::shared_ptr<LaunchRecord>& earlier : result->launches) {
         // It may be of this very run, for another task.
         if (!run_.in_flight.empty() && earlier->timing.ended.count() == 0) wait_for_launches();
         PassTiming& timing = run_.records.emplace_back(std::make_shared<LaunchRecord>(*earlier))->timing;
         timing.task = segment.task;
+        timing.stage = segment.first_stage;
         timing.cached = true;
         timing.provisional = earlier->pending || awaits_fusion(segment);
     }
 }
 
-void Executor::enqueue_segment(const Segment& segment, std::size_t position, const std::string& pinned_key) {
-    const std::vector<Resource>& resources = run_.plan->resources;
+History& Executor::history() {
+    if (run_.options.keeps_history) {
+        own_history_.reset();
+        return *context_.history;
+    }
+    return own_history_ ? *own_history_ : own_history_.emplace(*context_.history);
+}
+
+void Executor::enqueue_segment(const Segment& segment, std::size_t position,
+                               const std::set<std::string>& pinned) {
+    const Plan& plan = *run_.plan;
     const auto first_record = std::ssize(run_.records);
+    const std::vector<ResourceId> outputs = segment.outputs();
+    std::set<ResourceId> held(outputs.begin(), outputs.end());
+    std::set<ResourceId> recalled;
+    for (const Recurrence& recurrence : segment.recurrences) {
+        run_.memory[recurrence.previous] =
+            history().recall(history_name(plan, segment, recurrence), plan.tasks[segment.task].moment,
+                             plan.resources[recurrence.previous].shape);
+        if (run_.memory[recurrence.previous]) recalled.insert(recurrence.previous);
+        held.insert({recurrence.previous, recurrence.next});
+    }
     for (const QueueCommand& command : segment.commands) {
-        if (const auto* launch = std::get_if<Launch>(&command)) {
-            naming_failures(launch->program, [&] {
-                for_each_resource(command, [&](ResourceId id) { allocate(id); });
-                enqueue_launch(segment, *launch);
-            });
-        } else {
-            const Fill& fill = std::get<Fill>(command);
-            allocate(fill.resource);
-            enqueue_fill(context_, resources[fill.resource].shape, *run_.memory[fill.resource], fill);
-        }
+        if (recalled.empty() || !writes_any(command, recalled)) enqueue_command(segment, command);
         for_each_resource(command, [&](ResourceId id) {
-            if (resources[id].lifetime.last == position && id != segment.result) run_.memory[id].reset();
+            if (run_.last_uses[id] == position && !held.contains(id)) run_.memory[id].reset();
         });
         ++position;
     }
-    const Resource& result = resources[segment.result];
-    if (!std::holds_alternative<origin::Temporary>(result.origin)) return;
-    results_.add(segment.key,
-                 {run_.memory[segment.result],
-                  result.bytes(),
-                  {run_.records.begin() + first_record, run_.records.end()}},
-                 pinned_key);
-    if (result.lifetime.last < position) run_.memory[segment.result].reset();
+    for (const Recurrence& recurrence : segment.recurrences)
+        history().remember(
+            history_name(plan, segment, recurrence), plan.tasks[segment.task].moment,
+            plan.resources[recurrence.next].shape,
+            recalled.contains(recurrence.previous) ? run_.memory[recurrence.previous] : nullptr,
+            run_.memory[recurrence.next]);
+    if (!plan.tasks.empty() &&
+        std::holds_alternative<origin::Temporary>(plan.resources[segment.result].origin)) {
+        ResultCache::Result result{.launches = {run_.records.begin() + first_record, run_.records.end()}};
+        for (const ResourceId id : outputs) {
+            result.memory.push_back(run_.memory[id]);
+            result.bytes += plan.resources[id].bytes();
+        }
+        results_.add(segment.key, std::move(result), pinned);
+    }
+    for (const ResourceId id : held) {
+        if (run_.last_uses[id] < position) run_.memory[id].reset();
+    }
+}
+
+void Executor::enqueue_command(const Segment& segment, const QueueCommand& command) {
+    if (const auto* launch = std::get_if<Launch>(&command)) {
+        naming_failures(launch->program, [&] {
+            for_each_resource(command, [&](ResourceId id) { allocate(id); });
+            enqueue_launch(segment, *launch);
+        });
+        return;
+    }
+    const Fill& fill = std::get<Fill>(command);
+    allocate(fill.resource);
+    enqueue_fill(context_, run_.plan->resources[fill.resource].shape, *run_.memory[fill.resource], fill);
 }
 
 void Executor::allocate(ResourceId id) {
@@ -222,7 +313,9 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
                       .group = kernel->local_size(launch),
                       .kernel = kernel->info()};
     count_pictures(*run_.plan, launch, timing);
-    run_.records.push_back(std::make_shared<LaunchRecord>(LaunchRecord{std::move(timing)}));
+    run_.records.push_back(std::make_shared<LaunchRecord>(LaunchRecord{
+        std::move(timing), nullptr, launch.purpose == Launch::Purpose::Probe,
+        !segment.stages.empty() && !run_.plan->stages_of(segment).front().filter->loops.empty()}));
     run_.in_flight.push_back({&launch, &program, std::move(kernel), run_.records.back(),
                               std::move(launched.slices), launched.share});
     if (runs_alone) wait_for_launches();
@@ -276,11 +369,11 @@ RunReport Executor::finish() {
     Run run = std::exchange(run_, {});
     RunReport& report = run.report;
     for (const std::shared_ptr<LaunchRecord>& record : run.records) {
-        report.passes.push_back(record->timing);
+        report_launch(*record, report);
         if (record->pending) run.options.pending.push_back(record->pending);
     }
-    if (!report.passes.empty())
-        clock_check_.observe({report.passes.back().ended, run.last_launch_began, finished});
+    if (!run.records.empty())
+        clock_check_.observe({run.records.back()->timing.ended, run.last_launch_began, finished});
     report.times_suspect = !std::ranges::all_of(
         report.passes, [&](const PassTiming& pass) { return clock_check_.trusts(pass); });
     kernels_->build_later(std::move(run.options.pending));

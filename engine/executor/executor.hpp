@@ -19,6 +19,9 @@ struct ExecuteOptions {
     const RunControl* control = nullptr;
     /// To compile in the background afterwards, besides the programs that launches stood in for.
     PendingBuilds pending;
+    /// Filters that remember take from the context's history, and add to it. Otherwise they have a copy of it
+    /// as this executor first found it, so that its runs replay one state.
+    bool keeps_history = false;
 };
 
 /// Builds, allocates, caches, launches and times what a plan says. One thread at a time may use it.
@@ -56,6 +59,8 @@ private:
         std::span<const cl::Memory> externals;
         ExecuteOptions options;
         std::vector<MemoryRef> memory;  ///< By resource.
+        /// By resource: the last command of this task's to use it, counted through the plan.
+        std::vector<std::optional<std::size_t>> last_uses;
         LaunchRecords records;
         std::deque<InFlight> in_flight;
         Clock::time_point last_launch_began;
@@ -65,8 +70,11 @@ private:
     [[nodiscard]] bool awaits_fusion(const Segment& segment) const;
     [[nodiscard]] bool is_outdated(const ResultCache::Result& result) const;
     void enqueue_task(std::optional<std::size_t> task);
+    std::set<std::string> hold_cached_inputs(const std::vector<bool>& runs);
     void reuse_segment(const Segment& segment);
-    void enqueue_segment(const Segment& segment, std::size_t position, const std::string& pinned_key);
+    void enqueue_segment(const Segment& segment, std::size_t position, const std::set<std::string>& pinned);
+    void enqueue_command(const Segment& segment, const QueueCommand& command);
+    History& history();
     void allocate(ResourceId id);
     const Program& choose_program(const Launch& launch, Speed speed);
     void enqueue_launch(const Segment& segment, const Launch& launch);
@@ -78,6 +86,7 @@ private:
     MemoryPool pool_;
     ResultCache results_;
     SpeedHistory speeds_;
+    std::optional<History> own_history_;
     ClockCheck clock_check_;
     Run run_;
 };

@@ -6,8 +6,6 @@
 
 namespace klens {
 
-using MemoryRef = std::shared_ptr<const cl::Memory>;
-
 /// Lends out device memory, and takes each piece back when its last borrower lets go. The queue is in
 /// order, so one that is let go may be lent again while kernels that use it are still waiting to run.
 class MemoryPool {

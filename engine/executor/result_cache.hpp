@@ -8,6 +8,8 @@ namespace klens {
 struct LaunchRecord {
     PassTiming timing;
     std::shared_ptr<const PendingBuild> pending;  ///< The program that it stood in for.
+    bool is_probe = false;
+    bool may_repeat = false;  ///< Its filter has loops.
 };
 
 using LaunchRecords = std::vector<std::shared_ptr<LaunchRecord>>;
@@ -17,7 +19,7 @@ using LaunchRecords = std::vector<std::shared_ptr<LaunchRecord>>;
 class ResultCache {
 public:
     struct Result {
-        MemoryRef memory;  ///< Null once the picture has been let go.
+        std::vector<MemoryRef> memory;  ///< For Segment::outputs(). Empty once the pictures have been let go.
         std::size_t bytes = 0;
         LaunchRecords launches;
         std::uint64_t age = 0;
@@ -27,9 +29,9 @@ public:
 
     /// Null if it is not known.
     [[nodiscard]] const Result* find(const std::string& key) const;
-    /// Makes room by letting go of the oldest pictures, other than this one and that of `pinned_key`.
-    void add(const std::string& key, Result result, const std::string& pinned_key);
-    /// Of each task in the plan, keeps the results before the first that is `outdated`. Drops all others.
+    /// Makes room by letting go of the oldest pictures, other than this one and those that are `pinned`.
+    void add(const std::string& key, Result result, const std::set<std::string>& pinned);
+    /// Keeps the plan's results, but for those that are `outdated` or follow from one. Drops all others.
     void keep_only(const Plan& plan, const std::function<bool(const Result&)>& outdated);
     void clear() { results_.clear(); }
 

@@ -32,4 +32,15 @@ bool ClockCheck::trusts(const PassTiming& pass) const {
     return !wrong_rate_ && pass.ended >= pass.started && pass.ended.count() != 0;
 }
 
+void add_launch(PassTiming& sum, const PassTiming& later) {
+    sum.paused += later.started - sum.ended + later.paused;
+    sum.ended = later.ended;
+    sum.launches += later.launches;
+    sum.pixels += later.pixels;
+    sum.bytes += later.bytes;
+    sum.provisional = sum.provisional || later.provisional;
+    sum.partial = sum.partial || later.partial;
+    sum.arrays.insert(sum.arrays.end(), later.arrays.begin(), later.arrays.end());
+}
+
 }  // namespace klens

@@ -43,6 +43,7 @@ struct PassTiming {
     bool partial = false;      ///< It covered only what is visible.
     bool converts = false;     ///< The engine added it, to bring a picture into the form that a kernel takes.
     bool tuned = false;
+    std::size_t launches = 1;   ///< The turns of a loop are added up.
     std::optional<Size> group;  ///< Unset where the driver chose.
     std::size_t pixels = 0;     ///< Of the largest picture that it is given.
     std::size_t bytes = 0;      ///< The pictures that it is given, each counted once.
@@ -64,6 +65,9 @@ struct PassTiming {
 /// The sum over the passes that are not cached.
 Milliseconds time_of_fresh(std::span<const PassTiming> passes);
 
+/// Adds a later launch of the same pass.
+void add_launch(PassTiming& sum, const PassTiming& later);
+
 /// What one run of the pipeline did.
 struct RunReport {
     std::vector<PassTiming> passes;
@@ -71,6 +75,7 @@ struct RunReport {
     std::size_t uploaded_bytes = 0;  ///< Of pictures that settings name.
     /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
     bool times_suspect = false;
+    std::vector<PassTiming> probes;  ///< The launches that made thumbnails or found extremes.
 
     [[nodiscard]] Milliseconds kernel_time() const { return time_of_fresh(passes); }
 };

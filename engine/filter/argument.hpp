@@ -71,6 +71,11 @@ struct Picture {
     bool compact = false;                  ///< It stays within 0 to 1, so 16 bits can hold it.
     std::optional<std::size_t> parameter;  ///< An input that the user chooses.
     PixelFormat format;
+    bool exported = false;  ///< An output that the filter offers besides its result.
+    /// An input that gets the last frame's picture of that name; if it is empty, the filter's last result.
+    std::optional<std::string> previous;
+    bool zeroed = false;           ///< With no last frame, such an input gets zeros.
+    std::optional<Formula> level;  ///< An input that reads this level of a pyramid.
 };
 
 /// Numbers to read, from a formula of `i`.
@@ -93,6 +98,7 @@ struct Buffer {
     std::vector<Formula> lengths;
     bool zeroed = false;
     Shown shown = Shown::Never;
+    std::optional<std::string> previous;  ///< It holds what the buffer of that name held in the last frame.
 };
 
 /// Memory that a work-group shares.
@@ -134,6 +140,20 @@ struct Argument {
     [[nodiscard]] bool is_picture() const { return as<gets::Picture>() != nullptr; }
     [[nodiscard]] bool is_output() const { return is_picture() && as<gets::Picture>()->is_output; }
     [[nodiscard]] bool is_input() const { return is_picture() && !is_output(); }
+    /// Whether it is an output, or a buffer that the kernel may write.
+    [[nodiscard]] bool is_written() const {
+        return is_output() || (as<gets::Buffer>() != nullptr && type.may_write && !previous());
+    }
+    /// The name by which passes know its picture or buffer; empty if it is neither.
+    [[nodiscard]] std::string memory_name() const {
+        if (const auto* picture = as<gets::Picture>()) return picture->name;
+        return as<gets::Buffer>() != nullptr ? as<gets::Buffer>()->name : "";
+    }
+    /// The name of the picture or buffer whose last frame it gets, if any.
+    [[nodiscard]] std::optional<std::string> previous() const {
+        if (const auto* picture = as<gets::Picture>()) return picture->previous;
+        return as<gets::Buffer>() != nullptr ? as<gets::Buffer>()->previous : std::nullopt;
+    }
     /// Null unless it is one number or vector, passed by value.
     [[nodiscard]] const Field* number() const {
         const bool plain = type.kind == ArgumentType::Kind::Value && type.record.plain();

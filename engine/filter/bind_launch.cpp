@@ -19,6 +19,18 @@ std::vector<Formula> read_axes(const Attribute& attribute) {
     return {attribute.arguments.begin(), attribute.arguments.end()};
 }
 
+void add_loop(Loop::Kind kind, const Attribute& attribute, const Pass& pass, Filter& filter) {
+    const std::vector<std::string>& arguments = attribute.arguments;
+    if (arguments.empty() || arguments.size() > 2 || arguments[0].empty())
+        throw Error(fmt::format("write @{0}(COUNT), or for a run of passes @{0}(COUNT, LAST_KERNEL)",
+                                attribute.name));
+    if (kind != Loop::Kind::Repeat &&
+        std::ranges::count(filter.loop_variables(filter.passes.size()), "level") != 0)
+        throw Error(fmt::format("@{} stands inside another pyramid", attribute.name));
+    filter.loops.push_back({kind, Formula(arguments[0]), filter.passes.size(),
+                            arguments.size() == 2 ? arguments[1] : pass.name});
+}
+
 }  // namespace
 
 FormulaPair read_shape(const Attribute& attribute) {
@@ -37,6 +49,9 @@ void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filte
         {"global", [&] { pass.global = read_axes(attribute); }},
         {"local", [&] { pass.local = read_axes(attribute); }},
         {"padded", [&] { pass.padded = true; }},
+        {"repeat", [&] { add_loop(Loop::Kind::Repeat, attribute, pass, filter); }},
+        {"down", [&] { add_loop(Loop::Kind::Down, attribute, pass, filter); }},
+        {"up", [&] { add_loop(Loop::Kind::Up, attribute, pass, filter); }},
         {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
         {"category", [&] { filter.category = read_text(attribute); }},

@@ -129,8 +129,9 @@ bool declares_picture(const Annotation& annotation) {
     return annotation.bounds.empty() &&
            (declares_format(annotation) ||
             std::ranges::any_of(annotation.attributes, [](const Attribute& attribute) {
-                return is_among(attribute.name, {"input", "output", "inout", "result", "picture", "compact",
-                                                 "planar", "pitch", "stride", "offset", "size"});
+                return is_among(attribute.name,
+                                {"input", "output", "inout", "result", "picture", "compact", "planar",
+                                 "pitch", "stride", "offset", "size", "previous", "level", "export"});
             }));
 }
 
@@ -150,10 +151,17 @@ gets::Picture bind_picture(LaunchContext& launch, const ArgumentOutline& argumen
         throw Error(fmt::format("a {} cannot be an {}", type.text, picture.is_output ? "output" : "input"));
     if (picture.is_output) {
         picture.compact = annotation.take("compact").has_value();
+        picture.exported = annotation.take("export").has_value();
+        if (annotation.has("previous")) throw Error("@previous is for an input; it is only there to be read");
         if (const auto size = annotation.take("size")) launch.pass.size = read_shape(*size);
         return picture;
     }
     annotation.take("input");
+    picture.level = take_formula(annotation, "level");
+    if (const auto previous = annotation.take("previous")) {
+        picture.previous = previous->text;
+        picture.zeroed = annotation.take("zeroed").has_value();
+    }
     if (const auto chosen = annotation.take("picture")) {
         if (!annotation.value.empty())
             throw Error("a file has no default here; drop it, or write @picture(FILE)");

@@ -105,12 +105,30 @@ bool has_picture(std::span<const Pass> passes, std::string_view name, bool outpu
     });
 }
 
+/// Whether it is the @previous of what some kernel of the file declares as a buffer.
+bool names_buffer(const LaunchContext& launch, Annotation declared) {
+    const std::optional<Attribute> previous = declared.take("previous");
+    if (!previous) return false;
+    const auto is_that = [&](const ArgumentOutline& other) {
+        return other.name == previous->text && declares_memory(annotation_of(launch, other));
+    };
+    const auto is_bound_so = [&](const Bind& bind) {
+        return bind.argument == previous->text && declares_memory(parse_annotation(bind.declaration));
+    };
+    return std::ranges::any_of(launch.filter.recipe.setup.binds, is_bound_so) ||
+           std::ranges::any_of(launch.filter.outline().kernels, [&](const KernelOutline& kernel) {
+               return std::ranges::any_of(kernel.arguments, is_that);
+           });
+}
+
 void propose_for_input(const LaunchContext& launch, const std::string& name, const Annotation& declared,
                        Proposal& proposal) {
     const std::vector<Pass>& earlier = launch.filter.passes;
-    if (has_picture(earlier, name, true) || has_picture(earlier, name, false)) return;
+    // In a loop, an input may be written by a later turn.
+    if (has_picture(earlier, name, true) || has_picture(earlier, name, false) || launch.is_in_loop()) return;
     const auto reads_input = [](const Argument& other) {
-        return other.is_input() && !other.parameter() && !other.as<gets::Picture>()->format.plane;
+        return other.is_input() && !other.parameter() && !other.previous() &&
+               !other.as<gets::Picture>()->format.plane;
     };
     const bool is_further = std::ranges::any_of(launch.pass.arguments, reads_input) ||
                             std::ranges::any_of(earlier, [&](const Pass& pass) {
@@ -207,7 +225,7 @@ bool is_output(const LaunchContext& launch, std::size_t index) {
     const std::vector<ArgumentOutline>& arguments = launch.kernel.arguments;
     const ArgumentOutline& argument = arguments[index];
     const Annotation declared = annotation_of(launch, argument);
-    if (declared.has("input") || declared.has("picture")) return false;
+    if (declared.has("input") || declared.has("picture") || declared.has("previous")) return false;
     if (declared.has("output") || declared.has("inout") || declared.has("result")) return true;
     if (!seems_written(argument)) return false;
     // An input that is used as working memory.
@@ -238,6 +256,9 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
     const std::string whole = launch.kernel.arguments[argument].name + member.path;
     const std::string_view name = std::string_view(whole).substr(whole.rfind('.') + 1);
     const bool is_whole = member.type.scalar != Scalar::Float;
+    if (member.type.components == 1 &&
+        std::ranges::count(launch.filter.loop_variables(launch.filter.passes.size()), whole) != 0)
+        return {"= " + whole, Inferred};
     if ((name == "width" || name == "height") && member.type.components == 1) {
         const bool is_clear = member.path.empty() && is_whole && !loops_over_half(launch.code.all, name) &&
                               (!launch.pass.size || launch.is_sized_in_source);
@@ -258,7 +279,7 @@ bool holds_picture(const LaunchContext& launch, std::size_t argument, const Anno
     const ArgumentOutline& outline = launch.kernel.arguments[argument];
     const TypeKind kind = outline.type.kind;
     if ((kind != TypeKind::Image && kind != TypeKind::Global && kind != TypeKind::Constant) ||
-        declares_memory(declared))
+        declares_memory(declared) || declared.has("supplied") || names_buffer(launch, declared))
         return false;
     if (declares_picture(declared)) return true;
     if (kind == TypeKind::Image) return is_image_2d(outline.type);
@@ -274,7 +295,7 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
     const ArgumentOutline& outline = launch.kernel.arguments[argument];
     Proposal proposal{.source = declared.attributes.empty() ? Inferred : Declared};
     const bool has_direction = std::ranges::any_of(declared.attributes, [](const Attribute& a) {
-        return is_among(a.name, {"input", "picture", "output", "inout", "result"});
+        return is_among(a.name, {"input", "picture", "output", "inout", "result", "previous"});
     });
     if (!has_direction && is_output(launch, argument)) {
         propose_for_output(launch, outline, proposal);
@@ -298,10 +319,12 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
         hints_at_order && launch.is_foreign())
         proposal.add("@rgba", Guessed);
 
-    const bool has_result = std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& other) {
-        const Annotation said = annotation_of(launch, other);
-        return said.has("result") || said.has("y") || said.has("r") || said.has("u") || said.has("uv");
-    });
+    const bool has_result =
+        launch.is_in_loop() ||
+        std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& other) {
+            const Annotation said = annotation_of(launch, other);
+            return said.has("result") || said.has("y") || said.has("r") || said.has("u") || said.has("uv");
+        });
     if (launch.is_last && is_output(launch, argument) && !has_result && launch.pass.result() == nullptr &&
         count_pictures(launch, true) > 1)
         proposal.add("@result", Guessed);

@@ -94,6 +94,8 @@ std::string field_phrase(const Filter& filter, const Field& field) {
 }
 
 std::string binding_phrase(const Filter& filter, const Argument& argument) {
+    if (const std::optional<std::string> name = argument.previous())
+        return name->empty() ? "is the last frame's result" : fmt::format("is the last frame's '{}'", *name);
     if (const auto* picture = argument.as<gets::Picture>()) return picture_phrase(filter, *picture);
     if (const auto* table = argument.as<gets::Table>())
         return fmt::format("is a table of {}, from {}", formulas_text(table->lengths, " by "),

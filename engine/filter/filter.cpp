@@ -142,7 +142,8 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
     check_own_binds(filter);
     if (const std::string missing = missing_bindings_text(filter); !missing.empty()) throw Error(missing);
     check_passes(filter, places, dialect);
-    for (std::size_t i = 0; i < kernels.size() && filter.recipe.setup == HostSetup{}; ++i)
+    const bool may_fuse = filter.recipe.setup == HostSetup{} && filter.loops.empty() && !filter.remembers();
+    for (std::size_t i = 0; i < kernels.size() && may_fuse; ++i)
         filter.passes[i].maps_pixels = maps_pixels(filter.passes[i], KernelCode(*kernels[i]));
 }
 
@@ -206,6 +207,46 @@ std::optional<std::size_t> Filter::find_parameter(std::string_view parameter_nam
     const auto found = std::ranges::find(parameters, parameter_name, &Parameter::name);
     if (found == parameters.end()) return std::nullopt;
     return found - parameters.begin();
+}
+
+std::vector<std::string> Filter::side_inputs() const {
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters) {
+        if (parameter.kind == ParameterKind::Picture) names.push_back(parameter.name);
+    }
+    return names;
+}
+
+std::vector<std::string> Filter::side_outputs() const {
+    std::vector<std::string> names;
+    for (const Pass& pass : passes) {
+        for (const Argument& argument : pass.arguments) {
+            const auto* picture = argument.as<gets::Picture>();
+            if (!argument.is_output() || picture->format.plane ||
+                std::ranges::count(names, picture->name) != 0)
+                continue;
+            if (&pass == &passes.back() ? &argument != pass.result() : picture->exported)
+                names.push_back(picture->name);
+        }
+    }
+    return names;
+}
+
+bool Filter::remembers() const {
+    return std::ranges::any_of(passes, [](const Pass& pass) {
+        return std::ranges::any_of(pass.arguments,
+                                   [](const Argument& a) { return a.previous().has_value(); });
+    });
+}
+
+std::vector<std::string> Filter::loop_variables(std::size_t pass) const {
+    std::vector<std::string> names;
+    for (const Loop& loop : loops) {
+        if (!loop.holds(pass)) continue;
+        if (names.empty()) names.emplace_back("turn");
+        if (loop.kind != Loop::Kind::Repeat) names.emplace_back("level");
+    }
+    return names;
 }
 
 std::string undefined_names_hint(const std::vector<std::string>& names) {

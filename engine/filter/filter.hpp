@@ -43,6 +43,7 @@ struct Pass {
     bool padded = false;  ///< The picture is padded to whole work-groups, and the result cut back.
     bool needs_whole_groups = false;  ///< A work-item beyond the picture would spoil its arrays.
     bool maps_pixels = false;         ///< See fusion.hpp.
+    bool stores_gray = false;         ///< It may leave an output's other channels unwritten.
 
     /// The output that could end the filter. Null if it writes no picture.
     [[nodiscard]] const Argument* result() const;
@@ -52,6 +53,23 @@ struct Pass {
     [[nodiscard]] bool reads(std::string_view picture) const;
     /// Whether its work-items cover lanes in the context's form and check their bounds, as klens.h does.
     [[nodiscard]] bool adapts() const;
+};
+
+/// A run of passes that is launched several times.
+struct Loop {
+    enum class Kind : std::uint8_t {
+        Repeat,
+        Down,  ///< Over a pyramid's levels, from 1 to `count`.
+        Up,    ///< From `count` - 1 to 0.
+    };
+
+    Kind kind = Kind::Repeat;
+    Formula count;
+    std::size_t first = 0;  ///< In Filter::passes.
+    std::string last_name;
+    std::optional<std::size_t> last;  ///< Unset until that pass is bound.
+
+    [[nodiscard]] bool holds(std::size_t pass) const { return pass >= first && pass <= last.value_or(pass); }
 };
 
 struct Filter {
@@ -76,6 +94,7 @@ struct Filter {
     std::vector<Parameter> parameters;
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
+    std::vector<Loop> loops;         ///< Each comes before those inside it.
     std::vector<BindingNote> notes;  ///< Each launch's, and then its arguments'. A built-in has none.
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
     std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
@@ -98,6 +117,14 @@ struct Filter {
     /// As a SPEC names it: its file, or a built-in's name.
     [[nodiscard]] std::string spec_name() const { return file ? file->string() : name; }
     [[nodiscard]] std::optional<std::size_t> find_parameter(std::string_view parameter_name) const;
+    /// The names of the pictures that it takes besides its input,
+    [[nodiscard]] std::vector<std::string> side_inputs() const;
+    /// and of those that it gives besides its result.
+    [[nodiscard]] std::vector<std::string> side_outputs() const;
+    /// Whether any argument is @previous.
+    [[nodiscard]] bool remembers() const;
+    /// What the loops around that pass add to its formulas: `turn`, and in a pyramid `level`.
+    [[nodiscard]] std::vector<std::string> loop_variables(std::size_t pass) const;
 };
 
 enum class Dialect : std::uint8_t {

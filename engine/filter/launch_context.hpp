@@ -32,6 +32,8 @@ struct LaunchContext {
     /// Its source says nothing of how it works with other kernels.
     [[nodiscard]] bool is_foreign() const { return is_only || !filter.recipe.launches.empty(); }
 
+    [[nodiscard]] bool is_in_loop() const { return !filter.loop_variables(filter.passes.size()).empty(); }
+
     /// Under another name, if an earlier launch has taken its own. Returns its index.
     std::size_t add_parameter(Parameter parameter) {
         if (filter.find_parameter(parameter.name))

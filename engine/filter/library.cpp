@@ -34,7 +34,8 @@ std::shared_ptr<const Filter> embedded_filter(std::string_view folder, std::stri
 void check_built_in(std::string_view name) {
     if (is_built_in(name)) return;
     if (lowercase(name).ends_with(".json"))
-        throw UsageError(fmt::format("{} is not a filter. If it is a preset, give it with --preset", name));
+        throw UsageError(
+            fmt::format("{} is not one filter. If it is a preset, give it with -f or --preset", name));
     throw UsageError(
         fmt::format("no filter is called '{}'. Give the path of a .cl or .launch file, or one of: {}", name,
                     join(built_in_filter_names())));

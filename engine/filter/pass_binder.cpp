@@ -26,7 +26,7 @@ Annotation completed(Annotation declared, const Proposal& proposal) {
 
 /// The name under which later passes may share what it gets; empty if they may not.
 std::string shared_name(const Filter& filter, const Argument& argument) {
-    if (const auto* buffer = argument.as<gets::Buffer>()) return buffer->name;
+    if (argument.as<gets::Buffer>() != nullptr || argument.previous()) return argument.memory_name();
     if (const std::optional<std::size_t> parameter = argument.parameter())
         return filter.parameters[*parameter].name;
     if (const Field* number = argument.number()) return number->per_launch ? "" : number->name;
@@ -73,6 +73,9 @@ public:
         const LaunchProposal proposal = propose_launch(launch_, size);
         finish_launch(proposal);
         if (filter_.file) describe_launch(proposal, filter_.notes[own_note]);
+        for (Loop& loop : filter_.loops) {
+            if (!loop.last && loop.last_name == kernel_.name) loop.last = filter_.passes.size();
+        }
         filter_.passes.push_back(std::move(launch_.pass));
     }
 
@@ -101,6 +104,7 @@ private:
         pass.has_local_memory = launch_.code.mentions({"__local"}) ||
                                 std::ranges::count(kernel_.arguments, ArgumentType::Kind::Local,
                                                    [](const ArgumentOutline& a) { return a.type.kind; }) != 0;
+        pass.stores_gray = launch_.code.mentions({"store_gray"});
         pass.knows_groups =
             pass.has_local_memory ||
             launch_.code.mentions({"get_local_id", "get_local_size", "get_group_id", "get_num_groups",
@@ -133,6 +137,12 @@ private:
                        bool says_more, Argument& argument) {
         const Argument* earlier = earlier_declaration(name);
         if (earlier == nullptr || name.empty() || has_bound_fields(launch_, outline)) return false;
+        // An output takes the name over, and a loop's numbers may be declared in each of its passes.
+        if (earlier->is_picture() && earlier->previous() && (outline.usage.written || !outline.type.may_read))
+            return false;
+        if (says_more && earlier->number() != nullptr && !earlier->parameter() &&
+            is_among(name, {"turn", "level"}))
+            return false;
         const bool is_strict = !launch_.is_foreign() && !declared.is_bound;
         if (is_strict && !can_share(*earlier, outline.type))
             throw Error("an earlier pass gives it another type");
@@ -170,8 +180,9 @@ private:
             throw Error(fmt::format("klens cannot supply a '{}'", outline.type.text));
         if (share_earlier(outline, name, declared, says_more, argument)) {
             // It is bound.
-        } else if (outline.type.kind == Value || (!is_picture && launch_.dialect == Dialect::Filter &&
-                                                  points_at_numbers(launch_, outline, annotation))) {
+        } else if (outline.type.kind == Value ||
+                   (!is_picture && launch_.dialect == Dialect::Filter && !annotation.has("previous") &&
+                    points_at_numbers(launch_, outline, annotation))) {
             bind_fields(index, name, annotation, argument);
         } else {
             bind_and_note_object(index, name, is_picture, std::move(annotation), argument);
@@ -190,7 +201,8 @@ private:
                 fmt::format("'{}' declares nothing; attributes start with @, as in @bgra, @size(W, H) or "
                             "(1 2; 3 4) @matrix",
                             declared.text));
-        if (is_picture && name != outline.name && !is_declared_as_output(outline, annotation))
+        if (is_picture && name != outline.name && !is_declared_as_output(outline, annotation) &&
+            !annotation.has("previous") && !launch_.is_in_loop())
             check_was_written(name);
         if (is_picture) proposal = propose_picture(launch_, index, name, annotation);
         if (is_picture && name != outline.name && proposal.source == Provenance::Inferred)
@@ -237,9 +249,17 @@ private:
             argument.binding = gets::Sampler{bind_sampler(annotation)};
         } else if (is_picture) {
             argument.binding = bind_picture(launch_, outline, name, annotation);
+        } else if (annotation.has("previous")) {
+            if (outline.usage.written)
+                throw Error("@previous is only there to be read, and the kernel writes to it");
+            // check_passes() gives it the lengths of that buffer, which may be declared later.
+            argument.binding =
+                gets::Buffer{.name = name, .zeroed = true, .previous = annotation.take("previous")->text};
+            annotation.take("zeroed");
         } else if (declares_memory(annotation)) {
             bind_memory(launch_, outline, name, annotation, argument);
         } else if (launch_.dialect == Dialect::Engine) {
+            annotation.take("supplied");
             argument.binding = gets::Supplied{};
         } else {
             return false;

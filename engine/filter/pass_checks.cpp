@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <set>
 
 #include "filter/pass_binder.hpp"
@@ -39,8 +40,7 @@ void check_all(const std::vector<Formula>& formulas, const NameSet& known) {
 }
 
 /// `known` gains the values that later passes may use. Returns the names that the launch itself knows.
-NameSet check_numbers(Pass& pass, NameSet& known) {
-    NameSet in_launch = known;
+NameSet check_numbers(Pass& pass, NameSet& known, NameSet in_launch) {
     in_launch.insert({"output_width", "output_height"});
     for (const Argument& picture : pass.arguments) {
         if (!picture.is_picture()) continue;
@@ -64,16 +64,28 @@ NameSet check_numbers(Pass& pass, NameSet& known) {
     return in_launch;
 }
 
-void check_formulas(Pass& pass, NameSet& known) {
-    const NameSet in_launch = check_numbers(pass, known);
+void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
+    Pass& pass = filter.passes[index];
+    const std::vector<std::string> of_loops = filter.loop_variables(index);
+    const auto with_loops = [&](NameSet names) {
+        names.insert(of_loops.begin(), of_loops.end());
+        return names;
+    };
+    const NameSet in_launch = check_numbers(pass, known, with_loops(known));
+    const NameSet in_turn = with_loops(known);
+    for (const Loop& loop : filter.loops) {
+        if (loop.first == index) check_names(loop.count, in_turn);
+    }
     for (const Argument& argument : pass.arguments) {
         if (const auto* table = argument.as<gets::Table>()) {
             check_all(table->lengths, in_launch);
             check_names(table->entry, in_launch, "i");
         }
-        if (const auto* buffer = argument.as<gets::Buffer>()) check_all(buffer->lengths, in_launch);
+        if (const auto* buffer = argument.as<gets::Buffer>(); buffer != nullptr && !buffer->previous)
+            check_all(buffer->lengths, in_launch);
         if (const auto* local = argument.as<gets::Local>()) check_all(local->lengths, in_launch);
         if (const auto* picture = argument.as<gets::Picture>()) {
+            if (picture->level) check_names(*picture->level, in_turn);
             NameSet with_own = known;
             with_own.insert({argument.name + ".width", argument.name + ".height"});
             for (const auto& formula :
@@ -82,11 +94,11 @@ void check_formulas(Pass& pass, NameSet& known) {
             }
         }
     }
-    for (const auto& formula : {pass.when, pass.depth}) {
-        if (formula) check_names(*formula, known);
-    }
-    for (const auto& shape : {pass.size, pass.item, pass.group}) {
-        if (shape) check_all({shape->x, shape->y}, known);
+    if (pass.when) check_names(*pass.when, in_turn);
+    if (pass.depth) check_names(*pass.depth, known);
+    if (pass.size) check_all({pass.size->x, pass.size->y}, in_turn);
+    for (const auto& shape : {pass.item, pass.group}) {
+        if (shape) check_all({shape->x, shape->y}, in_turn);
     }
     check_all(pass.global, in_launch);
     check_all(pass.local, in_launch);
@@ -108,6 +120,53 @@ void hide_working_buffers(Filter& filter) {
     }
 }
 
+const Argument* find_argument(const Filter& filter, const std::function<bool(const Argument&)>& is_it) {
+    for (const Pass& pass : filter.passes) {
+        const auto found = std::ranges::find_if(pass.arguments, is_it);
+        if (found != pass.arguments.end()) return &*found;
+    }
+    return nullptr;
+}
+
+/// A buffer gets the lengths of the one that it follows.
+void settle_previous(const Filter& filter, Argument& argument) {
+    const std::optional<std::string> name = argument.previous();
+    if (!name || (name->empty() && argument.is_picture())) return;
+    std::set<std::string> others;
+    const Argument* followed = find_argument(filter, [&](const Argument& other) {
+        if (other.memory_name().empty() || other.previous() || other.is_picture() != argument.is_picture())
+            return false;
+        others.insert(other.memory_name());
+        return other.memory_name() == *name;
+    });
+    if (followed == nullptr)
+        throw Error(fmt::format("argument '{}': @previous({}) names no {}; there is {}", argument.name, *name,
+                                argument.is_picture() ? "picture or buffer" : "buffer",
+                                others.empty() ? "none" : join({others.begin(), others.end()})));
+    auto* buffer = std::get_if<gets::Buffer>(&argument.binding);
+    if (buffer == nullptr) return;
+    const auto is_image = [](const Argument& one) { return one.type.kind == ArgumentType::Kind::Image; };
+    if (is_image(argument) != is_image(*followed) || argument.type.image != followed->type.image)
+        throw Error(fmt::format("argument '{}': it must be of the same kind as '{}', a {}", argument.name,
+                                *name, followed->type.text));
+    buffer->lengths = followed->as<gets::Buffer>()->lengths;
+    argument.type.record = followed->type.record;
+}
+
+void check_loops(const Filter& filter, std::size_t index) {
+    for (auto loop = filter.loops.begin(); loop != filter.loops.end(); ++loop) {
+        if (loop->first != index) continue;
+        if (!loop->last)
+            throw Error(
+                fmt::format("its loop ends at '{}', which is not this pass or a later one", loop->last_name));
+        for (const Loop& outer : std::span(filter.loops.begin(), loop)) {
+            if (outer.holds(index) && !outer.holds(*loop->last))
+                throw Error(fmt::format("its loop ends at {}, beyond the one around it, which ends at {}",
+                                        loop->last_name, outer.last_name));
+        }
+    }
+}
+
 void check_outputs(const Filter& filter, std::size_t index) {
     const Pass& pass = filter.passes[index];
     const auto later = std::span(filter.passes).subspan(index + 1);
@@ -119,16 +178,20 @@ void check_outputs(const Filter& filter, std::size_t index) {
                         "If it has one, "
                         "say so, as with --bind 'NAME=@output @rgba' or --bind 'NAME=[256] @output'",
                         pass.name));
-    if (std::ranges::all_of(later, [](const Pass& next) { return next.when || next.result() == nullptr; }))
+    if (!filter.loop_variables(index).empty() ||
+        std::ranges::all_of(later, [](const Pass& next) { return next.when || next.result() == nullptr; }))
         return;
     for (const Argument& output : pass.arguments) {
         const auto* picture = output.as<gets::Picture>();
-        if (!output.is_output() || picture->format.plane ||
+        if (!output.is_output() || picture->format.plane || picture->exported ||
+            find_argument(filter, [&](const Argument& a) { return a.previous() == picture->name; }) !=
+                nullptr ||
             std::ranges::any_of(later, [&](const Pass& next) { return next.reads(picture->name); }))
             continue;
-        throw Error(fmt::format(
-            "no later pass reads '{0}'; give that name to one of its inputs, or declare one as @as({0})",
-            picture->name));
+        throw Error(
+            fmt::format("no later pass reads '{0}'; give that name to one of its inputs, or declare one as "
+                        "@as({0}). For a graph to use it, declare it as an @export",
+                        picture->name));
     }
 }
 
@@ -136,10 +199,16 @@ void check_outputs(const Filter& filter, std::size_t index) {
 
 void check_passes(Filter& filter, std::span<const std::string> places, Dialect dialect) {
     hide_working_buffers(filter);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        reporting_at(places[i], [&] {
+            check_loops(filter, i);
+            for (Argument& argument : filter.passes[i].arguments) settle_previous(filter, argument);
+        });
+    }
     NameSet known = filter_names(filter);
     for (std::size_t i = 0; i < places.size(); ++i) {
         reporting_at(places[i], [&] {
-            check_formulas(filter.passes[i], known);
+            check_formulas(filter, i, known);
             if (i + 1 == places.size() && filter.reach) check_names(*filter.reach, known);
             if (dialect == Dialect::Filter) check_outputs(filter, i);
         });

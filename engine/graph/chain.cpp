@@ -92,7 +92,7 @@ std::vector<const BindingNote*> Stage::guesses() const {
 
 Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
     Stage next(std::move(other));
-    next.id = id;
+    next.take_place_of(*this);
     next.bypassed = bypassed;
     next.given = given;
     if (next.filter->fault) next.stored_values = stored_values;
@@ -133,9 +133,22 @@ Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
     return next;
 }
 
+void Stage::take_place_of(const Stage& other) {
+    id = other.id;
+    labels = other.labels;
+    wires = other.wires;
+    shown = other.shown;
+    if (shown && filter->spec_name() != other.filter->spec_name()) shown->clear();
+    const std::vector<std::string> sides = filter->side_inputs();
+    std::erase_if(wires, [&](const auto& wire) {
+        return !filter->fault && !wire.first.empty() && std::ranges::count(sides, wire.first) == 0;
+    });
+}
+
 bool Stage::operator==(const Stage& other) const {
     return filter->source_digest == other.filter->source_digest && values == other.values &&
-           overrides == other.overrides && bypassed == other.bypassed && tuning == other.tuning;
+           overrides == other.overrides && bypassed == other.bypassed && tuning == other.tuning &&
+           labels == other.labels && wires == other.wires && shown == other.shown;
 }
 
 void check_chain_length(std::size_t stages) {
@@ -144,9 +157,18 @@ void check_chain_length(std::size_t stages) {
         throw UsageError(fmt::format("a chain may have {} stages, not {}", longest, stages));
 }
 
-Chain applied_stages(Chain chain) {
-    std::erase_if(chain, [](const Stage& stage) { return stage.bypassed; });
-    return chain;
+bool remembers(std::span<const Stage> chain) {
+    return std::ranges::any_of(
+        chain, [](const Stage& stage) { return !stage.bypassed && stage.filter->remembers(); });
+}
+
+bool changes_with_time(std::span<const Stage> chain) {
+    return remembers(chain) || std::ranges::any_of(chain, [](const Stage& stage) {
+               return !stage.bypassed &&
+                      std::ranges::any_of(stage.filter->parameters, [](const Parameter& parameter) {
+                          return parameter.counter != Counter::None;
+                      });
+           });
 }
 
 bool may_print(std::span<const Stage> chain) {

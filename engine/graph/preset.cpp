@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
+#include "graph/wiring.hpp"
 #include "klens/error.hpp"
+#include "support/embedded.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -11,8 +13,11 @@ namespace klens {
 namespace {
 
 constexpr std::string_view preset_format = "klens-preset";
-/// Version 2 adds a stage's "setup". A chain with none is written as version 1.
-constexpr int preset_version = 2;
+/// Version 2 adds a stage's "setup", and version 3 its wiring. A chain is written as the first that can hold
+/// it.
+constexpr int preset_version = 3;
+constexpr std::array wiring_keys{"labels", "input", "side_inputs", "result"};
+constexpr std::string_view preset_folder = "presets/";
 
 std::string stored_filter_name(const Filter& filter, const std::filesystem::path& base) {
     return filter.file ? portable_path(*filter.file, base) : filter.name;
@@ -44,13 +49,15 @@ Stage stage_from_json(const Json& json, const std::filesystem::path& base, Broke
         } else if (key == "values" && value.is_object()) {
             for (const auto& setting : value.items())
                 set_from_json(stage, setting.key(), setting.value(), base);
-        } else if (key != "filter" && key != "kernel" && key != "setup") {
+        } else if (key != "filter" && key != "kernel" && key != "setup" &&
+                   std::ranges::count(wiring_keys, key) == 0) {
             throw Error(
                 fmt::format("\"{}\" is not understood; a stage has \"filter\", an object \"values\" and a "
                             "boolean \"bypassed\"",
                             key));
         }
     }
+    set_wiring_from_json(stage, json);
     return stage;
 }
 
@@ -66,10 +73,65 @@ Chain chain_from_json(const Json& json, const std::filesystem::path& base, Broke
             throw Error(fmt::format("stage {}: {}", chain.size() + 1, error.what()));
         }
     }
-    return chain;
+    std::set<std::string> labels{std::string(input_label)};
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+        for (const std::string& label : chain[i].labels) {
+            if (!labels.insert(label).second)
+                throw Error(fmt::format("stage {}: the label \"{}\" is taken", i + 1, label));
+        }
+    }
+    if (std::ranges::count_if(chain, [](const Stage& stage) { return stage.shown.has_value(); }) > 1)
+        throw Error("only one stage can have a \"result\"");
+    return is_graph(chain) ? with_fewest_wires(in_running_order(with_all_wires(std::move(chain)))) : chain;
+}
+
+void add_wiring(const Stage& stage, Json& json) {
+    if (!stage.labels.empty()) json["labels"] = stage.labels;
+    for (const auto& [port, wire] : stage.wires)
+        (port.empty() ? json["input"] : json["side_inputs"][port]) = wire;
+    if (stage.shown) json["result"] = stage.shown->empty() ? Json(true) : Json(*stage.shown);
 }
 
 }  // namespace
+
+void set_wiring_from_json(Stage& stage, const Json& json) {
+    const auto text_of = [](const Json& value, std::string_view key) {
+        if (!value.is_string())
+            throw Error(fmt::format("\"{}\" takes labels as text, not {}", key, value.dump()));
+        return value.get<std::string>();
+    };
+    for (const Json& label : json.value("labels", Json::array())) {
+        if (!is_label(stage.labels.emplace_back(text_of(label, "labels"))))
+            throw Error(fmt::format("{} is no label: use letters, digits, '_', '-' and ':'", label.dump()));
+    }
+    if (json.contains("input")) stage.wires[""] = text_of(json["input"], "input");
+    const Json sides = json.value("side_inputs", Json::object());
+    if (!sides.is_object()) throw Error("\"side_inputs\" must be an object");
+    const std::vector<std::string> names = stage.filter->side_inputs();
+    for (const auto& [port, wire] : sides.items()) {
+        if (!stage.filter->fault && std::ranges::count(names, port) == 0)
+            throw Error(fmt::format("{} has no side input '{}'; it has {}", stage.filter->name, port,
+                                    names.empty() ? "none" : join(names)));
+        stage.wires[port] = text_of(wire, "side_inputs");
+    }
+    const Json result = json.value("result", Json(false));
+    if (!result.is_string() && !result.is_boolean())
+        throw Error("\"result\" must be true, or the text PASS.OUTPUT");
+    if (result != false) stage.shown = result.is_string() ? result.get<std::string>() : "";
+}
+
+std::vector<std::string> built_in_preset_names() {
+    std::vector<std::string> names;
+    for (const EmbeddedFile& file : embedded_assets()) {
+        if (file.name.starts_with(preset_folder))
+            names.push_back(std::filesystem::path(file.name).stem().string());
+    }
+    return names;
+}
+
+bool is_preset_name(std::string_view name) {
+    return lowercase(name).ends_with(".json") || std::ranges::count(built_in_preset_names(), name) != 0;
+}
 
 Json setup_to_json(const HostSetup& setup, const std::filesystem::path& base) {
     Json json = Json::object();
@@ -164,6 +226,7 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
                           {"values", values},
                           {"bypassed", stage.bypassed}});
         if (!stage.filter->kernel.empty()) stages.back()["kernel"] = stage.filter->kernel;
+        add_wiring(stage, stages.back());
         if (stage.filter->given != HostSetup{})
             stages.back()["setup"] = setup_to_json(stage.filter->given, base);
     }
@@ -171,7 +234,13 @@ Json chain_to_json(const Chain& chain, const std::filesystem::path& base) {
 }
 
 Chain load_preset(const std::filesystem::path& path, BrokenFiles broken, const HostSetup& more) {
-    const Json json = read_versioned_json(path, preset_format, preset_version);
+    // A file of that name comes first.
+    std::error_code ignored;
+    const auto built_in =
+        find_embedded(embedded_assets(), fmt::format("{}{}.json", preset_folder, path.string()));
+    const Json json = built_in && !std::filesystem::is_regular_file(path, ignored)
+                          ? Json::parse(*built_in, nullptr, true, true)
+                          : read_versioned_json(path, preset_format, preset_version);
     try {
         return chain_from_json(json.value("chain", Json()), path.parent_path(), broken, more);
     } catch (const Error& error) {
@@ -181,11 +250,12 @@ Chain load_preset(const std::filesystem::path& path, BrokenFiles broken, const H
 
 void save_preset(const Chain& chain, const std::filesystem::path& path) {
     const Json stages = chain_to_json(chain, std::filesystem::absolute(path).parent_path());
-    const bool has_setup =
-        std::any_of(stages.begin(), stages.end(), [](const Json& stage) { return stage.contains("setup"); });
-    write_file(path, json_text({{"format", preset_format},
-                                {"version", has_setup ? preset_version : 1},
-                                {"chain", stages}}));
+    const auto has = [&](const char* key) {
+        return std::any_of(stages.begin(), stages.end(),
+                           [&](const Json& stage) { return stage.contains(key); });
+    };
+    const int version = std::ranges::any_of(wiring_keys, has) ? 3 : 1 + static_cast<int>(has("setup"));
+    write_file(path, json_text({{"format", preset_format}, {"version", version}, {"chain", stages}}));
 }
 
 }  // namespace klens

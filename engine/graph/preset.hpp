@@ -23,6 +23,14 @@ Json setup_to_json(const HostSetup& setup, const std::filesystem::path& base = {
 /// Throws Error.
 HostSetup setup_from_json(const Json& json, const std::filesystem::path& base = {});
 
+/// Reads a stage's "labels", "input", "side_inputs" and "result". Throws Error.
+void set_wiring_from_json(Stage& stage, const Json& json);
+
+/// The presets that ship with klens, which load_preset() takes by name.
+std::vector<std::string> built_in_preset_names();
+/// Whether it is one of those, or the path of a .json file.
+bool is_preset_name(std::string_view name);
+
 /// `more` is added to each file's own setup.
 Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse,
                   const HostSetup& more = {});

@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
+#include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
+#include "graph/wiring.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -11,10 +13,13 @@ namespace {
 /// A path may hold colons of its own, so its settings start after ".cl:".
 std::size_t settings_separator(std::string_view spec) {
     if (is_filter_path(spec)) return std::string_view::npos;
+    if (is_preset_name(spec) && lowercase(spec).find(".cl:") == std::string::npos &&
+        spec.find('=') == std::string_view::npos)
+        return std::string_view::npos;
     // A built-in's settings may name a file of any name.
     if (is_built_in(spec.substr(0, spec.find(':')))) return spec.find(':');
     const std::string lower = lowercase(spec);
-    for (const std::string_view end : {".launch:", ".cl:"}) {
+    for (const std::string_view end : {".launch:", ".cl:", ".json:"}) {
         if (const std::size_t at = lower.rfind(end); at != std::string::npos) return at + end.size() - 1;
     }
     return spec.find(':');
@@ -112,6 +117,26 @@ Stage parse_spec(std::string_view spec, const HostSetup& given, BrokenFiles brok
     return stage;
 }
 
+Chain parse_stages(std::string_view spec, const HostSetup& given, BrokenFiles broken) {
+    const std::string_view file = file_in(spec);
+    if (!is_preset_name(file)) return {parse_spec(spec, given, broken)};
+    Chain chain = load_preset(file, BrokenFiles::Refuse, given);
+    for (const auto& [name, value] : settings_in(spec)) {
+        const Outlet setting = parse_outlet(chain, name);
+        if (!setting.stage || setting.tap.empty())
+            throw UsageError(
+                fmt::format("{}: write a preset's settings as STAGE.PARAMETER=VALUE, not '{}'", file, name));
+        chain[*setting.stage].set(setting.tap, value);
+    }
+    return chain;
+}
+
+Chain with_spec(Chain chain, std::string_view spec, const HostSetup& given, BrokenFiles broken) {
+    if (is_preset_name(file_in(spec)))
+        return followed_by(std::move(chain), parse_stages(spec, given, broken));
+    return followed_by(std::move(chain), parse_spec(spec, given, broken));
+}
+
 std::string format_spec(const Stage& stage) {
     const Filter& filter = *stage.filter;
     std::vector<std::string> settings;
@@ -123,6 +148,7 @@ std::string format_spec(const Stage& stage) {
 }
 
 std::string chain_summary(const Chain& chain) {
+    if (chain.size() > 1 && is_graph(chain)) return format_graph(chain, true);
     std::vector<std::string> specs;
     for (const Stage& stage : chain)
         specs.push_back(stage.filter->name + format_spec(stage).substr(stage.filter->spec_name().size()));

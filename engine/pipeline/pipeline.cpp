@@ -30,12 +30,13 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
             readings_.apply(stage);
         }
     }
-    next_run_ = {options.recompute, options.control};
-    PlanOptions planning{.fuse = !options.apart,
+    next_run_ = {options.recompute, options.control, {}, options.keeps_history};
+    PlanOptions planning{.fuse = !options.apart && !options.thumbnails,
                          .general_programs = options.interactive,
                          .slicing = options.control != nullptr,
                          .stale_level = options.stale_level,
-                         .unclipped = options.unclipped};
+                         .unclipped = options.unclipped,
+                         .thumbnails = options.thumbnails};
     const Plan& plan = patch_or_make(tasks, planning);
     for (const Segment& segment : plan.segments) {
         for_each_launch(segment, [&](const Launch& launch) {

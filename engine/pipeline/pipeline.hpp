@@ -21,8 +21,14 @@ struct RunOptions {
 
     /// If it is set, kernels that may be slow run in slices.
     const RunControl* control = nullptr;
-    /// As in PlanOptions.
+    /// These two are as in PlanOptions.
     bool unclipped = false;
+    bool thumbnails = false;
+
+    /// For a Runner. A Pipeline's tasks each have their own.
+    Moment moment;
+    /// As in ExecuteOptions.
+    bool keeps_history = false;
 };
 
 /// A task over a picture that no earlier task had, with an empty chain and a target in the same form.

@@ -39,6 +39,7 @@ RunReport Runner::run(const Chain& chain, const RunOptions& options, const std::
     std::vector<Task> tasks{task_.value()};
     tasks[0].chain = applied_stages(chain);
     tasks[0].target_format = format;
+    tasks[0].moment = options.moment;
     const Plan& plan = pipeline_.prepare(std::move(tasks), options);
     target_.fit(context_, plan.resources[plan.task_resources[0].target].shape);
     result_size_ = plan.task_resources[0].result.size;
@@ -73,6 +74,16 @@ Image Runner::apply(const Image& image, const Chain& chain) {
     load(image);
     run(chain);
     return result();
+}
+
+Moment advance_still(const std::shared_ptr<KernelCache>& kernels, const Image& picture, const Chain& chain,
+                     std::int64_t frames) {
+    if (frames == 0 || !remembers(chain)) return {frames};
+    Runner runner(kernels);
+    runner.load(picture);
+    for (std::int64_t frame = 0; frame < frames; ++frame)
+        runner.run(at_frame(chain, {frame}), {.moment = {frame}, .keeps_history = true});
+    return {frames};
 }
 
 }  // namespace klens

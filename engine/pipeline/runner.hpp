@@ -64,4 +64,9 @@ private:
     std::string profile_;
 };
 
+/// Runs that many frames of a still from the start, if the chain remembers, and leaves them in the context's
+/// history. Returns the next one.
+Moment advance_still(const std::shared_ptr<KernelCache>& kernels, const Image& picture, const Chain& chain,
+                     std::int64_t frames);
+
 }  // namespace klens

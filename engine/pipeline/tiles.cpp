@@ -65,7 +65,7 @@ Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chai
 Filtered render(const std::shared_ptr<KernelCache>& kernels, const View& view) {
     if (view.chain.empty()) return {*view.picture};
     Runner runner(kernels);
-    return filter_any_size(runner, *view.picture, view.chain);
+    return filter_any_size(runner, *view.picture, view.chain, {.moment = view.moment});
 }
 
 }  // namespace klens

@@ -5,23 +5,15 @@
 #include <cmath>
 #include <numeric>
 
+#include "graph/wiring.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
+#include "plan/taps.hpp"
+#include "plan/unrolling.hpp"
 
 namespace klens {
 namespace {
-
-Size evaluate_size(const FormulaPair& size, const Formula::Variables& variables) {
-    const double width = std::trunc(size.x(variables));
-    const double height = std::trunc(size.y(variables));
-    if (width < 1 || height < 1 || width * height > max_pixels) {
-        throw Error(
-            fmt::format("these settings call for a size of {}x{}; it must be from 1 pixel to {} megapixels",
-                        width, height, max_pixels / 1'000'000));
-    }
-    return {static_cast<int>(width), static_cast<int>(height)};
-}
 
 Depth evaluate_depth(const Formula& formula, const Formula::Variables& variables) {
     const double bits = formula(variables);
@@ -79,14 +71,13 @@ Formula::Variables evaluate_variables(const Stage& stage, Shape input, Form form
     return variables;
 }
 
-void choose_passes(const std::vector<Pass>& passes, Evaluation& evaluation) {
+void choose_passes(const Filter& filter, Evaluation& evaluation) {
+    const std::vector<Pass>& passes = filter.passes;
     const Formula::Variables& variables = evaluation.variables;
     const Shape input = evaluation.result = evaluation.input;
-    for (std::size_t i = 0; i < passes.size(); ++i) {
-        const Pass& pass = passes[i];
-        if (pass.when && (*pass.when)(variables) == 0) continue;
-        if (pass.result() != nullptr) evaluation.result_pass = evaluation.passes.size();
-        evaluation.passes.push_back({i, pass.size ? evaluate_size(*pass.size, variables) : input.size});
+    unroll_passes(filter, evaluation);
+    for (std::size_t i = 0; i < evaluation.passes.size(); ++i) {
+        if (passes[evaluation.passes[i].index].result() != nullptr) evaluation.result_pass = i;
     }
     if (evaluation.passes.empty()) return;
     const Pass& last = passes[evaluation.passes.back().index];
@@ -104,11 +95,34 @@ void choose_passes(const std::vector<Pass>& passes, Evaluation& evaluation) {
 
 }  // namespace
 
+std::string ActivePass::name(const Filter& filter) const {
+    const std::string& own = filter.passes[index].name;
+    return level ? fmt::format("{}[{}]", own, *level) : own;
+}
+
+Formula::Variables ActivePass::facts() const {
+    Formula::Variables known;
+    if (turn) known["turn"] = *turn;
+    if (level) known["level"] = *level;
+    return known;
+}
+
+Size evaluate_size(const FormulaPair& size, const Formula::Variables& variables) {
+    const double width = std::trunc(size.x(variables));
+    const double height = std::trunc(size.y(variables));
+    if (width < 1 || height < 1 || width * height > max_pixels) {
+        throw Error(
+            fmt::format("these settings call for a size of {}x{}; it must be from 1 pixel to {} megapixels",
+                        width, height, max_pixels / 1'000'000));
+    }
+    return {static_cast<int>(width), static_cast<int>(height)};
+}
+
 Evaluation evaluate_stage(const Stage& stage, Shape input, Form form) {
     if (stage.filter->fault) throw Error(*stage.filter->fault);
     try {
         Evaluation evaluation{input, evaluate_variables(stage, input, form)};
-        choose_passes(stage.filter->passes, evaluation);
+        choose_passes(*stage.filter, evaluation);
         return evaluation;
     } catch (const Error& error) {
         throw Error(fmt::format("{}: {}", stage.filter->name, error.what()));
@@ -116,8 +130,18 @@ Evaluation evaluate_stage(const Stage& stage, Shape input, Form form) {
 }
 
 Shape result_shape(const Chain& chain, Shape input, Form form) {
-    for (const Stage& stage : chain) input = evaluate_stage(stage, input, form).result;
-    return input;
+    const Chain applied = applied_stages(chain);
+    check_wires(applied);
+    std::vector<Evaluation> evaluations;
+    const auto shape_of = [&](const Outlet& outlet) {
+        if (!outlet.stage) return input;
+        const std::optional<Tap> tap =
+            find_tap(applied[*outlet.stage], evaluations[*outlet.stage], outlet.tap);
+        return tap ? Shape{tap->size, Depth::F32} : evaluations[*outlet.stage].result;
+    };
+    for (std::size_t i = 0; i < applied.size(); ++i)
+        evaluations.push_back(evaluate_stage(applied[i], shape_of(find_source(applied, i).value()), form));
+    return shape_of(result_of(applied));
 }
 
 std::vector<std::size_t> evaluate_lengths(const std::string& name, const std::vector<Formula>& lengths,

@@ -6,10 +6,28 @@
 // What follows from a filter's formulas, for one stage's settings and input.
 namespace klens {
 
+/// The picture that an input reads.
+struct PictureSource {
+    std::optional<std::size_t>
+        writer;            ///< In Evaluation::passes. If it is unset, no pass has written the picture,
+    std::size_t pass = 0;  ///< and the argument below is the input that says what it is instead.
+    std::size_t argument = 0;
+
+    bool operator==(const PictureSource&) const = default;
+};
+
+/// One launch of a pass.
 struct ActivePass {
     std::size_t index = 0;  ///< In Filter::passes.
     Size size;
+    std::optional<int> turn;  ///< Of the innermost loop around it.
+    std::optional<int> level;
+    std::vector<PictureSource> sources;  ///< By argument. For an output, what it would start as.
 
+    /// With its level, as in "shrink[2]".
+    [[nodiscard]] std::string name(const Filter& filter) const;
+    /// `turn` and `level`, if it has them.
+    [[nodiscard]] Formula::Variables facts() const;
     bool operator==(const ActivePass&) const = default;
 };
 
@@ -19,6 +37,7 @@ struct Evaluation {
     std::vector<ActivePass> passes;          ///< Those that run.
     std::optional<std::size_t> result_pass;  ///< The last of those that writes a picture, if any.
     Shape result;
+    std::map<std::string, PictureSource> pictures;  ///< What each name stands for in the end.
 };
 
 /// Throws Error, naming the filter, if it has a fault, a formula fails, a size is out of bounds, or the last
@@ -36,6 +55,8 @@ std::size_t product_of(std::span<const std::size_t> lengths);
 /// Throws Error.
 std::vector<double> table_entries(const Argument& argument, const Formula::Variables& variables);
 
+/// Of @size. Throws Error.
+Size evaluate_size(const FormulaPair& size, const Formula::Variables& variables);
 /// Of @item or @group. Throws Error.
 Size evaluate_shape(const FormulaPair& shape, const Formula::Variables& variables);
 

@@ -164,6 +164,7 @@ std::string_view fusion_text(Fusion fusion) {
         case Fusion::SeveralPasses: return "it runs several passes";
         case Fusion::ChangesShape: return "it changes the picture's size or depth";
         case Fusion::NoNeighbour: return "no stage next to it works pixel by pixel too";
+        case Fusion::Branches: return "more than one stage reads what it gives";
         case Fusion::RunIsFull: return "the kernel before it holds 8 stages, the most that are fused";
         case Fusion::Incompatible: return "its source cannot be joined with its neighbours'";
         case Fusion::NotBuilt: return "the joined kernel does not build";

@@ -94,6 +94,7 @@ void check_launch(const Variant& variant) {
 
 FfmpegKernel export_at(const Stage& stage, Size size) {
     const Evaluation evaluation = evaluate_stage(stage, {size}, Form::Gpu);
+    if (stage.filter->remembers()) throw Error("it remembers the last frame, and FFmpeg keeps none for it");
     if (evaluation.passes.size() != 1)
         throw Error(fmt::format("it runs {} passes with these settings, and FFmpeg runs one",
                                 evaluation.passes.size()));

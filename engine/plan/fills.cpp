@@ -32,6 +32,10 @@ Plan insert_fills(Plan plan) {
             for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
                 const auto* memory = std::get_if<binding::Memory>(&launch.arguments[i]);
                 if (memory == nullptr || !used.insert(memory->resource).second) continue;
+                const bool has_no_first =
+                    launch.pass().arguments[i].is_input() &&
+                    std::ranges::count(segment.recurrences, memory->resource, &Recurrence::previous) != 0;
+                if (has_no_first) segment.commands.emplace_back(Fill{memory->resource});
                 if (const auto fill = fill_for(launch, launch.pass().arguments[i], memory->resource,
                                                plan.options.stale_level))
                     segment.commands.emplace_back(*fill);

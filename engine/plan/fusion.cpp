@@ -31,7 +31,14 @@ std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
     if (evaluation.passes.empty() || !only_pass(plan.stages_of(segment).front(), evaluation).maps_pixels)
         return Fusion::NotPerPixel;
     if (evaluation.input != evaluation.result) return Fusion::ChangesShape;
+    if (!segment.taps.empty()) return Fusion::Branches;
     return std::nullopt;
+}
+
+/// Whether `next` is the stage after `segment`, and alone reads its result.
+bool feeds_only(const Segment& segment, const Segment& next, const std::map<ResourceId, int>& readers) {
+    return next.task == segment.task && next.first_stage == segment.first_stage + 1 &&
+           next.input == segment.result && readers.at(segment.result) == 1;
 }
 
 std::vector<FusedPart> parts_of(std::span<const Stage> stages, std::span<const Evaluation> evaluations) {
@@ -67,6 +74,16 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
     joined.result = run.back().result;
     joined.commands.clear();
     for (const Segment& part : run.subspan(1)) joined.stages.push_back(part.stages.front());
+    joined.wired.clear();
+    for (std::size_t i = 0; i < run.size(); ++i) {
+        const Stage& part = plan.stages_of(run[i]).front();
+        for (const Argument& argument : only_pass(part, run[i].stages.front()).arguments) {
+            const std::optional<std::size_t> side = argument.parameter();
+            const auto wire =
+                side ? run[i].wired.find(part.filter->parameters[*side].name) : run[i].wired.end();
+            if (wire != run[i].wired.end()) joined.wired[fused_argument_name(i, argument)] = wire->second;
+        }
+    }
     joined.fused = fused_filter(plan, joined, known);
     joined.fusion = Fusion::Incompatible;
     if (!joined.fused) return joined;
@@ -76,10 +93,10 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
     if (plan.options.unavailable_fusions.contains(joined.fused->source_digest)) return joined;
 
     joined.fusion = Fusion::Fused;
-    const ResourceId written =
-        lower_stage(plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form),
-                    {joined.input, plan.task_resources[joined.task].original, joined.opaque},
-                    plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
+    const ResourceId written = lower_stage(
+        plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form),
+        {joined.input, plan.task_resources[joined.task].original, joined.opaque, {}, joined.wired},
+        plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
     replace_resource(joined.commands, written, joined.result);
     std::get<Launch>(joined.commands.front()).name = joined.fused->name;
     return joined;
@@ -89,16 +106,20 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
 
 Plan fuse_stages(Plan plan, FusedFilters& known) {
     std::vector<Segment> apart = std::exchange(plan.segments, {});
+    std::map<ResourceId, int> readers;
+    for (const Segment& segment : apart) {
+        for (const ResourceId id : segment.inputs()) ++readers[id];
+    }
     bool follows_full_run = false;
     for (std::span<Segment> rest = apart; !rest.empty();) {
         std::size_t count = 0;
-        while (count < std::min(rest.size(), most_fused) && rest[count].task == rest[0].task &&
-               !obstacle(plan, rest[count]))
+        while (count < std::min(rest.size(), most_fused) && !obstacle(plan, rest[count]) &&
+               (count == 0 || feeds_only(rest[count - 1], rest[count], readers)))
             ++count;
         const std::span<Segment> run = rest.first(std::max<std::size_t>(count, 1));
         rest = rest.subspan(run.size());
-        Fusion outcome =
-            obstacle(plan, run[0]).value_or(follows_full_run ? Fusion::RunIsFull : Fusion::NoNeighbour);
+        const Fusion alone = readers[run[0].result] > 1 ? Fusion::Branches : Fusion::NoNeighbour;
+        Fusion outcome = obstacle(plan, run[0]).value_or(follows_full_run ? Fusion::RunIsFull : alone);
         follows_full_run = count == most_fused && !rest.empty() && rest[0].task == run[0].task;
         if (count > 1) {
             Segment joined = join_segments(plan, run, known);

@@ -25,10 +25,19 @@ Plan assign_lifetimes(Plan plan) {
         }
     }
     // A kernel need not read its input.
-    position = 0;
+    const std::size_t end = std::exchange(position, 0);
     for (Segment& segment : plan.segments) {
         renumber(segment.input);
         renumber(segment.result);
+        for (auto& entry : segment.wired) renumber(entry.second);
+        for (auto& entry : segment.taps) renumber(entry.second);
+        for (Recurrence& recurrence : segment.recurrences) {
+            renumber(recurrence.previous);
+            renumber(recurrence.next);
+            // They are kept from frame to frame.
+            for (const ResourceId id : {recurrence.previous, recurrence.next})
+                plan.resources[id].lifetime = {0, end - 1};
+        }
     }
     for (TaskResources& pictures : plan.task_resources) {
         renumber(pictures.original);
@@ -54,17 +63,22 @@ std::size_t peak_bytes(const Plan& plan) {
     return throughout + static_cast<std::size_t>(peak);
 }
 
-std::vector<bool> segments_to_run(const Plan& plan, std::span<const ResourceId> wanted,
-                                  const std::function<bool(const Segment&)>& is_cached) {
+std::vector<bool> segments_to_run(const Plan& plan, std::size_t task,
+                                  const std::function<Cached(const Segment&)>& cached) {
     std::vector<bool> needed(plan.resources.size());
-    for (const ResourceId id : wanted) needed[id] = true;
+    needed[plan.task_resources[task].target] = true;
     std::vector<bool> runs(plan.segments.size());
     for (std::size_t i = runs.size(); i-- > 0;) {
         const Segment& segment = plan.segments[i];
-        if (!needed[segment.result] || segment.commands.empty() || is_cached(segment)) continue;
+        if (segment.task != task || segment.commands.empty()) continue;
+        const bool is_read =
+            std::ranges::any_of(segment.outputs(), [&](ResourceId id) { return needed[id]; });
+        const Cached known = cached(segment);
+        if (known == Cached::Pictures || !(is_read || (plan.options.thumbnails && known == Cached::Nothing)))
+            continue;
         runs[i] = true;
         // A stage that ignores its input still has those before it run, and timed.
-        needed[segment.input] = true;
+        for (const ResourceId id : segment.inputs()) needed[id] = true;
         for (const QueueCommand& command : segment.commands)
             for_each_resource(command, [&](ResourceId id) { needed[id] = true; });
     }

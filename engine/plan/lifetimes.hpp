@@ -12,9 +12,12 @@ Plan assign_lifetimes(Plan plan);
 /// The most memory that is in use at once, the caller's included.
 std::size_t peak_bytes(const Plan& plan);
 
-/// For each segment, whether it must run to give the `wanted` resources. One whose result `is_cached` need
-/// not, nor need those that only it depends on.
-std::vector<bool> segments_to_run(const Plan& plan, std::span<const ResourceId> wanted,
-                                  const std::function<bool(const Segment&)>& is_cached);
+/// What is left of a segment's last run.
+enum class Cached : std::uint8_t { Nothing, Times, Pictures };
+
+/// For each segment, whether it must run to give the task's target, and its thumbnails. One whose pictures
+/// are cached need not, nor need those that only it depends on.
+std::vector<bool> segments_to_run(const Plan& plan, std::size_t task,
+                                  const std::function<Cached(const Segment&)>& cached);
 
 }  // namespace klens

@@ -8,6 +8,8 @@
 
 #include "filter/library.hpp"
 #include "plan/planes.hpp"
+#include "plan/recurrence.hpp"
+#include "plan/taps.hpp"
 #include "plan/values.hpp"
 
 namespace klens {
@@ -72,34 +74,112 @@ public:
           evaluation_(evaluation),
           inputs_(inputs),
           commands_(commands),
-          result_(inputs.current) {}
+          result_(inputs.current),
+          remembers_result_(remembers_result(*stage.filter, evaluation)) {}
 
-    ResourceId run(Depth result_depth, Launch::Purpose purpose) {
-        for (std::size_t i = 0; i < evaluation_.passes.size(); ++i) add_launch(i, result_depth, purpose);
+    /// `taps` are given their resources.
+    ResourceId run(Depth result_depth, Launch::Purpose purpose, std::map<std::string, ResourceId>& taps) {
+        for (const auto& entry : taps) {
+            if (const std::optional<Tap> tap = find_tap(stage_, evaluation_, entry.first))
+                taps_.emplace_back(entry.first, *tap);
+        }
+        taps.clear();
+        for (std::size_t i = 0; i < evaluation_.passes.size(); ++i) {
+            add_launch(i, result_depth, purpose);
+            const std::size_t at = commands_.size() - 1;
+            for (const auto& [name, tap] : taps_) {
+                if (tap.position == i)
+                    taps[name] = lower_tap(plan_, tap, Launch(std::get<Launch>(commands_[at])), commands_);
+            }
+        }
         if (result_is_plane_)
-            return merge_planes(plan_, planes_, evaluation_.result, result_depth, commands_);
-        if (purpose != Launch::Purpose::Stage || ends_with_result()) return result_;
+            result_ = merge_planes(plan_, planes_, evaluation_.result,
+                                   remembers_result_ ? Depth::F32 : result_depth, commands_);
+        keep_recurrences();
+        if (purpose != Launch::Purpose::Stage || (result_is_plane_ && !remembers_result_) ||
+            ends_with_result())
+            return result_;
         // Each stage has a result of its own, which nothing reads before it is whole.
         return lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_}, result_depth,
                             commands_);
     }
 
+    [[nodiscard]] const std::vector<Recurrence>& recurrences() const { return recurrences_; }
+
 private:
+    /// What is remembered has more precision than a result, so that is a copy of it.
     [[nodiscard]] bool ends_with_result() const {
-        return evaluation_.result_pass == evaluation_.passes.size() - 1;
+        return evaluation_.result_pass == evaluation_.passes.size() - 1 && !remembers_result_;
+    }
+
+    [[nodiscard]] const Argument& declared_at(const PictureSource& source) const {
+        return stage_.filter->passes[source.pass].arguments[source.argument];
+    }
+
+    /// The input of that name, for one that no pass has written.
+    [[nodiscard]] ResourceId unwritten(const std::string& name) {
+        for (const Pass& pass : stage_.filter->passes) {
+            for (const Argument& argument : pass.arguments) {
+                if (argument.is_input() && argument.memory_name() == name && argument.parameter())
+                    return chosen_for(*argument.as<gets::Picture>()).value_or(inputs_.original);
+            }
+        }
+        return inputs_.current;
+    }
+
+    ResourceId previous_picture(const gets::Picture& picture, const Variant& variant) {
+        const std::string& name = picture.previous.value();
+        const auto known = std::ranges::find(recurrences_, name, &Recurrence::name);
+        if (known != recurrences_.end()) return known->previous;
+        const ResourceId first = unwritten(name);
+        Layout layout{plan_.resources[first].layout().size, plan_.resources[first].layout().depth,
+                      plan_.device.form};
+        if (const std::optional<PictureSource> writer = last_writer(*stage_.filter, evaluation_, name)) {
+            const gets::Picture& written = *declared_at(*writer).as<gets::Picture>();
+            if (written.format.plane && !name.empty())
+                throw Error(
+                    fmt::format("@previous({}) names one plane; drop the name, for the whole result", name));
+            layout.size = evaluation_.passes[writer->writer.value()].size;
+            layout.depth = depth_between_passes(written, variant);
+        }
+        const ResourceId id = add_previous(plan_, {name_for(picture.name), layout},
+                                           picture.zeroed ? std::nullopt : std::optional(first), commands_);
+        return recurrences_.emplace_back(Recurrence{name, id, id}).previous;
+    }
+
+    void keep_recurrences() {
+        for (Recurrence& recurrence : recurrences_) {
+            if (!std::holds_alternative<Layout>(plan_.resources[recurrence.previous].shape)) {
+                if (buffers_.contains(recurrence.name)) recurrence.next = buffers_[recurrence.name];
+                continue;
+            }
+            const std::optional<PictureSource> writer =
+                last_writer(*stage_.filter, evaluation_, recurrence.name);
+            ResourceId current =
+                writer ? written_.at({writer->writer.value(), writer->argument}) : unwritten(recurrence.name);
+            if (recurrence.name.empty()) current = result_;
+            recurrence.next =
+                keep_for_next(plan_, recurrence.previous, current, writer.has_value(), commands_);
+        }
     }
 
     void add_launch(std::size_t position, Depth result_depth, Launch::Purpose purpose) {
         const ActivePass& active = evaluation_.passes[position];
-        Launch launch{
-            .name = stage_.filter->passes[active.index].name, .purpose = purpose, .covers = active.size};
+        Launch launch{.name = active.name(*stage_.filter),
+                      .purpose = purpose,
+                      .position = position,
+                      .covers = active.size};
         Variant& variant = launch.program.variant = {.filter = stage_.filter,
                                                      .pass_index = active.index,
                                                      .form = plan_.device.form,
                                                      .picture_depth = evaluation_.input.depth,
                                                      .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
                                                      .strict = plan_.device.strict};
+        variant.whole_pixels =
+            variant.pass().stores_gray && variant.form == Form::Cpu &&
+            std::ranges::any_of(taps_, [&](const auto& tap) { return tap.second.position == position; });
         for (const Argument& argument : variant.pass().arguments) {
+            const PictureSource& source = active.sources[launch.arguments.size()];
             if (!argument.is_picture()) {
                 launch.arguments.push_back(bind_memory(argument, position));
                 continue;
@@ -113,8 +193,9 @@ private:
                 is_final ? result_depth : depth_between_passes(picture, variant)};
             const binding::Memory memory = inputs_.named.contains(argument.name)
                                                ? bind_named(argument, variant)
-                                           : picture.is_output ? bind_output(argument, variant, shape)
-                                                               : bind_input(argument, variant);
+                                           : picture.is_output ? bind_output(argument, source, variant, shape)
+                                                               : bind_input(argument, source, variant);
+            if (picture.is_output) written_[{position, launch.arguments.size()}] = memory.resource;
             if (&argument == variant.pass().result()) launch.covers = shape.size;
             if (is_result)
                 std::tie(result_, result_is_plane_) =
@@ -122,8 +203,7 @@ private:
             variant.image_depths[argument.name] = memory.takes.value().depth;
             launch.arguments.emplace_back(memory);
         }
-        // Later passes can now read what this one wrote.
-        for (const auto& [name, id] : std::exchange(written_, {})) pictures_[name] = id;
+
         bind_values(plan_, stage_, evaluation_, launch);
         commands_.emplace_back(std::move(launch));
     }
@@ -140,39 +220,53 @@ private:
         return {id, has.is_foreign() && !argument.type.adapts ? has : layout_taken(argument, variant, id)};
     }
 
-    ResourceId source_of(const gets::Picture& picture) {
-        ResourceId id = pictures_.contains(picture.name) ? pictures_[picture.name] : inputs_.current;
-        Depth depth = evaluation_.input.depth;
-        if (picture.parameter) id = inputs_.original;
-        if (const AttachmentRef chosen =
-                picture.parameter ? stage_.values[*picture.parameter].attachment : nullptr) {
-            depth = chosen->picture.depth();
-            id = plan_.add({chosen->text, Layout{chosen->picture.size(), depth, plan_.device.form},
-                            origin::Upload{chosen}});
-        }
+    /// The file or the wire that a side input has, if any.
+    std::optional<ResourceId> chosen_for(const gets::Picture& picture) {
+        if (!picture.parameter) return std::nullopt;
+        const auto wire = inputs_.wired.find(stage_.filter->parameters[*picture.parameter].name);
+        if (wire != inputs_.wired.end()) return wire->second;
+        const AttachmentRef file = stage_.values[*picture.parameter].attachment;
+        if (!file) return std::nullopt;
+        return plan_.add({file->text, Layout{file->picture.size(), file->picture.depth(), plan_.device.form},
+                          origin::Upload{file}});
+    }
+
+    ResourceId resource_of(const PictureSource& source, const Variant& variant) {
+        if (source.writer) return written_.at({*source.writer, source.argument});
+        const gets::Picture& picture = *declared_at(source).as<gets::Picture>();
+        if (const std::optional<ResourceId> chosen = chosen_for(picture)) return *chosen;
+        if (picture.previous) return previous_picture(picture, variant);
+        return picture.parameter ? inputs_.original : inputs_.current;
+    }
+
+    ResourceId source_of(const gets::Picture& picture, const PictureSource& source, const Variant& variant) {
+        const ResourceId id = resource_of(source, variant);
+        const bool is_file = std::holds_alternative<origin::Upload>(plan_.resources[id].origin);
+        const Depth depth = is_file ? plan_.resources[id].layout().depth : evaluation_.input.depth;
         if (!picture.format.plane || plane_resources_.contains(id)) return id;
         return split_plane(plan_, id, *picture.format.plane, depth, commands_);
     }
 
-    binding::Memory bind_input(const Argument& argument, const Variant& variant) {
-        const ResourceId id = source_of(*argument.as<gets::Picture>());
+    binding::Memory bind_input(const Argument& argument, const PictureSource& source,
+                               const Variant& variant) {
+        const ResourceId id = source_of(*argument.as<gets::Picture>(), source, variant);
         return {id, layout_taken(argument, variant, id)};
     }
 
-    binding::Memory bind_output(const Argument& argument, const Variant& variant, Shape shape) {
+    binding::Memory bind_output(const Argument& argument, const PictureSource& source, const Variant& variant,
+                                Shape shape) {
         const gets::Picture& picture = *argument.as<gets::Picture>();
         binding::Memory memory{.takes = layout_for(argument, variant, shape, evaluation_.variables)};
-        if (picture.in_place) memory.starts_as = source_of(picture);
+        if (picture.in_place) memory.starts_as = source_of(picture, source, variant);
         if (memory.starts_as && plan_.resources[*memory.starts_as].layout().size != shape.size)
             throw Error(fmt::format(
                 "'{}' cannot start as a picture of another size; declare it as an @output", argument.name));
         // What an earlier launch of this stage left is changed where it is.
-        const bool continues = memory.starts_as && pictures_.contains(picture.name) &&
-                               memory.takes->is_foreign() &&
+        const bool continues = memory.starts_as && source.writer && memory.takes->is_foreign() &&
                                plan_.resources[*memory.starts_as].layout() == memory.takes;
         memory.resource = continues ? std::exchange(memory.starts_as, {}).value()
                                     : plan_.add({name_for(picture.name), *memory.takes});
-        written_[picture.name] = memory.resource;
+
         if (const std::optional<Plane>& plane = picture.format.plane) {
             std::erase_if(planes_, [&](const WrittenPlane& old) {
                 return old.plane.channels.find_first_of(plane->channels) != std::string::npos;
@@ -187,8 +281,11 @@ private:
     Binding bind_memory(const Argument& argument, std::size_t position) {
         if (inputs_.named.contains(argument.name)) return binding::Memory{inputs_.named.at(argument.name)};
         if (const auto* buffer = argument.as<gets::Buffer>()) {
-            if (!buffers_.contains(buffer->name))
-                buffers_[buffer->name] = plan_.add({name_for(buffer->name), BufferSize{}});
+            if (!buffers_.contains(buffer->name)) {
+                const ResourceId id = buffers_[buffer->name] =
+                    plan_.add({name_for(buffer->name), BufferSize{}});
+                if (buffer->previous) recurrences_.push_back({*buffer->previous, id, id});
+            }
             binding::Memory memory{buffers_[buffer->name]};
             if (buffer->shown != gets::Buffer::Shown::Never && !is_used_after(position, buffer->name))
                 memory.shown = ShownArray{buffer->name, argument.type.record};
@@ -221,13 +318,15 @@ private:
     const Evaluation& evaluation_;
     const StageInputs& inputs_;
     std::vector<QueueCommand>& commands_;
-    std::map<std::string, ResourceId> pictures_;
-    std::map<std::string, ResourceId> written_;
+    std::map<std::pair<std::size_t, std::size_t>, ResourceId> written_;  ///< By launch and argument.
+    std::vector<std::pair<std::string, Tap>> taps_;
+    std::vector<Recurrence> recurrences_;
     std::map<std::string, ResourceId> buffers_;
     std::vector<WrittenPlane> planes_;  ///< The latest of each.
     std::set<ResourceId> plane_resources_;
     ResourceId result_;
     bool result_is_plane_ = false;
+    bool remembers_result_;
 };
 
 }  // namespace
@@ -235,7 +334,16 @@ private:
 ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
                        const StageInputs& inputs, Depth result_depth, Launch::Purpose purpose,
                        std::vector<QueueCommand>& commands) {
-    return StageLowering(plan, stage, evaluation, inputs, commands).run(result_depth, purpose);
+    std::map<std::string, ResourceId> no_taps;
+    return StageLowering(plan, stage, evaluation, inputs, commands).run(result_depth, purpose, no_taps);
+}
+
+ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
+                       const StageInputs& inputs, Depth result_depth, Segment& segment) {
+    StageLowering lowering(plan, stage, evaluation, inputs, segment.commands);
+    const ResourceId result = lowering.run(result_depth, Launch::Purpose::Stage, segment.taps);
+    segment.recurrences = lowering.recurrences();
+    return result;
 }
 
 ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape,

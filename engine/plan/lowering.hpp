@@ -11,6 +11,7 @@ struct StageInputs {
     ResourceId original = 0;  ///< For a picture parameter that names no file.
     bool opaque = false;
     std::map<std::string, ResourceId> named;  ///< The arguments of one of the engine's own kernels.
+    std::map<std::string, ResourceId> wired;  ///< Side inputs, by name.
 };
 
 /// Appends a launch for each pass that runs. Pictures are bound in the form in which they were written, which
@@ -18,6 +19,11 @@ struct StageInputs {
 ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
                        const StageInputs& inputs, Depth result_depth, Launch::Purpose purpose,
                        std::vector<QueueCommand>& commands);
+
+/// The same for a stage of a chain. It also sets the segment's recurrences, and the resource of each of its
+/// taps.
+ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluation,
+                       const StageInputs& inputs, Depth result_depth, Segment& segment);
 
 /// Appends a conversion: a kernel of kernels/internal/ over a picture of that shape, with these of its
 /// settings. Returns its result, which is stored at `stored` unless `inputs` names it.

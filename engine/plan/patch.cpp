@@ -4,6 +4,7 @@
 
 #include "plan/planner.hpp"
 #include "plan/stand_ins.hpp"
+#include "plan/taps.hpp"
 #include "plan/values.hpp"
 
 namespace klens {
@@ -19,6 +20,9 @@ bool places_rows(const Pass& pass) {
 }
 
 bool same_but_for_numbers(const Stage& a, const Stage& b) {
+    if (a.wires != b.wires || a.labels != b.labels || a.shown != b.shown ||
+        (a.id != b.id && a.filter->remembers()))
+        return false;
     if (a.overrides != b.overrides ||
         (a.values != b.values && std::ranges::any_of(a.filter->passes, places_rows)))
         return false;
@@ -35,12 +39,23 @@ bool same_but_for_numbers(const Stage& a, const Stage& b) {
 bool same_but_for_values(const Task& a, const Task& b) {
     return a.source == b.source && a.depth == b.depth && a.opaque == b.opaque &&
            a.source_format == b.source_format && a.target_form == b.target_form &&
-           a.target_format == b.target_format && std::ranges::equal(a.chain, b.chain, same_but_for_numbers);
+           a.target_format == b.target_format && a.measured == b.measured &&
+           std::ranges::equal(a.chain, b.chain, same_but_for_numbers);
 }
 
 /// Unset if the segment's launches would be others.
 std::optional<std::vector<Evaluation>> evaluate_again(const Plan& plan, const Segment& segment,
                                                       std::span<const Stage> stages) {
+    // A buffer's size is only in its launch, and that of its picture follows from it.
+    const auto is_of_buffer = [&](const auto& entry) {
+        const Tap tap =
+            find_tap(plan.stages_of(segment).front(), segment.stages.front(), entry.first).value();
+        return !stages.front()
+                    .filter->passes[segment.stages.front().passes[tap.position].index]
+                    .arguments[tap.argument]
+                    .is_picture();
+    };
+    if (std::ranges::any_of(segment.taps, is_of_buffer)) return std::nullopt;
     std::vector<Evaluation> evaluations;
     for (std::size_t i = 0; i < stages.size(); ++i) {
         const Evaluation& before = segment.stages[i];
@@ -79,7 +94,8 @@ bool patch_plan(Plan& plan, const std::vector<Task>& tasks) {
         if (!evaluations) return false;
         changes.emplace_back(&segment, std::move(*evaluations));
     }
-    if (changes.empty() && std::ranges::equal(plan.tasks, tasks, {}, &Task::content, &Task::content))
+    if (changes.empty() && std::ranges::equal(plan.tasks, tasks, {}, &Task::content, &Task::content) &&
+        std::ranges::equal(plan.tasks, tasks, {}, &Task::moment, &Task::moment))
         return true;
 
     plan.tasks = tasks;

@@ -13,4 +13,16 @@ void replace_resource(std::span<QueueCommand> commands, ResourceId from, Resourc
         for_each_resource(command, [&](ResourceId& id) { id = id == from ? to : id; });
 }
 
+std::vector<ResourceId> Segment::inputs() const {
+    std::vector ids{input};
+    for (const auto& entry : wired) ids.push_back(entry.second);
+    return ids;
+}
+
+std::vector<ResourceId> Segment::outputs() const {
+    std::vector ids{result};
+    for (const auto& entry : taps) ids.push_back(entry.second);
+    return ids;
+}
+
 }  // namespace klens

@@ -22,6 +22,8 @@ struct Task {
     Chain chain;                             ///< With no bypassed stages.
     Form target_form = Form::Gpu;
     std::optional<RawFormat> target_format;  ///< The target is a raw frame.
+    Moment moment;
+    bool measured = false;  ///< As in View.
 };
 
 struct PlanOptions {
@@ -33,6 +35,8 @@ struct PlanOptions {
     std::optional<float> stale_level;
     /// The result is left in floats, so that values beyond black and white show.
     bool unclipped = false;
+    /// Every stage runs, even one that nothing reads, and has a small copy of its result read back.
+    bool thumbnails = false;
 
     bool operator==(const PlanOptions&) const = default;
 };
@@ -162,10 +166,12 @@ struct Launch {
         Stage,
         Helper,      ///< A copy, a raw frame's packing or unpacking, or a measurement.
         Conversion,  ///< It brings a picture into the form or size that a kernel takes.
+        Probe,       ///< It makes a thumbnail, or finds a picture's extremes.
     };
 
     std::string name;  ///< In timings.
     Purpose purpose = Purpose::Stage;
+    std::size_t position = 0;  ///< In its Evaluation::passes.
     Program program;
     /// With no specialised values. It runs until `program` is built, and is sliced if there is `slicing`.
     std::optional<Program> general;
@@ -204,9 +210,18 @@ enum class Fusion : std::uint8_t {
     SeveralPasses,
     ChangesShape,
     NoNeighbour,
+    Branches,
     RunIsFull,
     Incompatible,
     NotBuilt,
+};
+
+/// What a stage hands on from one frame to the next.
+struct Recurrence {
+    std::string name;
+    ResourceId previous =
+        0;  ///< If the last frame has left it, the commands that would write it are skipped.
+    ResourceId next = 0;
 };
 
 /// The commands of one stage or of several fused ones, whose result is cached as one.
@@ -221,6 +236,14 @@ struct Segment {
     ResourceId result = 0;  ///< The input, if there are no commands.
     std::string key;        ///< Covers all that the result depends on.
     std::vector<QueueCommand> commands;
+    std::map<std::string, ResourceId> wired;  ///< Side inputs, by name.
+    std::map<std::string, ResourceId> taps;   ///< Further pictures that it gives, as in Outlet.
+    std::vector<Recurrence> recurrences;
+
+    /// The input, and then the side inputs.
+    [[nodiscard]] std::vector<ResourceId> inputs() const;
+    /// The result, and then the taps.
+    [[nodiscard]] std::vector<ResourceId> outputs() const;
 };
 
 /// Where a task's pictures are.

@@ -4,12 +4,15 @@
 
 #include <utility>
 
+#include "graph/wiring.hpp"
 #include "plan/conversions.hpp"
 #include "plan/fills.hpp"
 #include "plan/lifetimes.hpp"
 #include "plan/lowering.hpp"
+#include "plan/probes.hpp"
 #include "plan/raw_frames.hpp"
 #include "plan/stand_ins.hpp"
+#include "plan/taps.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -20,19 +23,42 @@ Depth depth_between_stages(Depth picture) {
     return picture == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
-/// Adds one task's segments, each reading the result of the one before.
+/// A picture that stages can read.
+struct Feed {
+    ResourceId resource = 0;
+    Shape shape;
+    bool opaque = false;
+};
+
+/// Adds a segment for each stage of one task that its result needs.
 class TaskPlanner {
 public:
     TaskPlanner(Plan& plan, std::size_t task) : plan_(plan), index_(task), task_(plan.tasks[task]) {}
 
     void run() {
-        shape_ = {task_.source.size, task_.depth};
-        inputs_.opaque = task_.opaque;
-        inputs_.current = inputs_.original =
-            plan_.add({"the input", task_.source, origin::External{source_slot(index_)}});
-        for (std::size_t i = 0; i < task_.chain.size(); ++i) add_stage(i);
-        if (task_.chain.empty() && !task_.target_format) {
-            Segment segment = begin_segment(0);
+        const Chain& chain = task_.chain;
+        check_wires(chain);
+        inputs_.original = plan_.add({"the input", task_.source, origin::External{source_slot(index_)}});
+        feeds_[{}] = {inputs_.original, {task_.source.size, task_.depth}, task_.opaque};
+        const Outlet result = result_of(chain);
+        const std::vector<bool> used =
+            plan_.options.thumbnails ? std::vector(chain.size(), true) : stages_in_use(chain);
+        std::vector<std::set<std::string>> taps(chain.size());
+        for (std::size_t i = 0; i < chain.size(); ++i) {
+            for (const auto& entry : chain[i].wires) {
+                const std::optional<Outlet> from =
+                    used[i] ? find_source(chain, i, entry.first) : std::nullopt;
+                if (from && from->stage) taps[*from->stage].insert(from->tap);
+            }
+        }
+        if (result.stage) taps[*result.stage].insert(result.tap);
+        for (std::size_t i = 0; i < chain.size(); ++i) {
+            if (used[i]) add_stage(i, taps[i]);
+        }
+        start_from(result);
+        const bool is_written = !chain.empty() && plan_.segments.back().result == inputs_.current;
+        if (!is_written && !task_.target_format) {
+            Segment segment = begin_segment(result.stage.value_or(0));
             apply(helper_stage("copy"), shape_.depth, Launch::Purpose::Helper, segment);
             plan_.segments.push_back(std::move(segment));
         }
@@ -40,6 +66,12 @@ public:
     }
 
 private:
+    void start_from(const Outlet& outlet) {
+        const Feed& feed = feeds_.at({outlet.stage, outlet.tap});
+        inputs_ = {feed.resource, inputs_.original, feed.opaque};
+        shape_ = feed.shape;
+    }
+
     [[nodiscard]] Segment begin_segment(std::size_t stage) const {
         return {.task = index_,
                 .first_stage = stage,
@@ -48,14 +80,36 @@ private:
                 .result = inputs_.current};
     }
 
-    void add_stage(std::size_t index) {
+    void wire_side_inputs(std::size_t index, Segment& segment) {
+        for (const auto& [port, wire] : task_.chain[index].wires) {
+            const std::optional<Outlet> from = find_source(task_.chain, index, port);
+            if (port.empty() || !from) continue;
+            const Feed& feed = feeds_.at({from->stage, from->tap});
+            if (feed.shape.size != shape_.size)
+                throw Error(
+                    fmt::format("{} gets pictures of unequal sizes: its input is {}x{}, and '{}' gets {}x{} "
+                                "from [{}]. Resize one of them",
+                                stage_title(task_.chain, index), shape_.size.width, shape_.size.height, port,
+                                feed.shape.size.width, feed.shape.size.height, wire));
+            segment.wired[port] = feed.resource;
+        }
+        inputs_.wired = segment.wired;
+    }
+
+    /// `taps` are what is read of it.
+    void add_stage(std::size_t index, const std::set<std::string>& taps) {
         const Stage& stage = task_.chain[index];
+        start_from(find_source(task_.chain, index).value());
         Segment segment = begin_segment(index);
         segment.fusion = Fusion::TurnedOff;
+        wire_side_inputs(index, segment);
         const Size size = shape_.size;
         const Size padded = round_up(size, stage.filter->needs_multiple_of);
         const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form);
-        const bool last = index + 1 == task_.chain.size();
+        for (const std::string& tap : taps) {
+            if (find_tap(stage, evaluation, tap)) segment.taps[tap] = 0;
+        }
+        const bool last = index + 1 == task_.chain.size() && !segment.taps.contains(stage.shown.value_or(""));
         const Depth between = depth_between_stages(evaluation.result.depth);
         const Depth kept = plan_.options.unclipped ? Depth::F32 : evaluation.result.depth;
         const Depth stored = last ? kept : between;
@@ -66,6 +120,10 @@ private:
         if (last && segment.commands.empty())
             apply(helper_stage("copy"), stored, Launch::Purpose::Helper, segment);
         if (last) shape_.depth = kept;
+        feeds_[{index, ""}] = {inputs_.current, shape_, inputs_.opaque};
+        for (const std::string& tap : taps) feeds_[{index, tap}] = feeds_[{index, ""}];
+        for (const auto& [tap, id] : segment.taps)
+            feeds_[{index, tap}] = {id, {plan_.resources[id].layout().size, Depth::F32}};
         segment.stages = {evaluation};
         plan_.segments.push_back(std::move(segment));
     }
@@ -85,7 +143,9 @@ private:
         if (evaluation.passes.empty()) return;
         try {
             segment.result =
-                lower_stage(plan_, stage, evaluation, inputs_, stored, purpose, segment.commands);
+                purpose == Launch::Purpose::Stage
+                    ? lower_stage(plan_, stage, evaluation, inputs_, stored, segment)
+                    : lower_stage(plan_, stage, evaluation, inputs_, stored, purpose, segment.commands);
         } catch (const Error& error) {
             throw Error(fmt::format("{}: {}", stage.filter->name, error.what()));
         }
@@ -97,6 +157,7 @@ private:
     Plan& plan_;
     std::size_t index_;
     const Task& task_;
+    std::map<std::pair<std::optional<std::size_t>, std::string>, Feed> feeds_;  ///< By Outlet.
     StageInputs inputs_;
     Shape shape_;
 };
@@ -112,7 +173,7 @@ Plan plan_stages(std::vector<Task> tasks, DeviceDescription device, PlanOptions 
 Plan make_plan(std::vector<Task> tasks, DeviceDescription device, PlanOptions options, FusedFilters& fused) {
     Plan plan = plan_stages(std::move(tasks), std::move(device), std::move(options));
     if (plan.options.fuse) plan = fuse_stages(std::move(plan), fused);
-    plan = insert_fills(insert_conversions(add_raw_frames(std::move(plan))));
+    plan = insert_fills(insert_conversions(add_raw_frames(add_probes(std::move(plan)))));
     if (plan.options.general_programs) plan = add_general_programs(std::move(plan));
     if (plan.options.slicing) plan = add_slicing(std::move(plan));
     plan = assign_lifetimes(std::move(plan));
@@ -139,11 +200,14 @@ Plan plan_kernel(const Stage& stage, Size size,
 }
 
 void assign_keys(Plan& plan) {
-    std::string key;
-    std::optional<std::size_t> task;
+    std::map<ResourceId, std::string> contents;
     for (Segment& segment : plan.segments) {
-        if (std::exchange(task, segment.task) != segment.task)
-            key = std::to_string(plan.tasks[segment.task].content);
+        const Task& task = plan.tasks[segment.task];
+        std::string key = std::to_string(task.content) + contents[segment.input];
+        for (const auto& [port, id] : segment.wired) key += ' ' + port + contents[id];
+        if (!segment.recurrences.empty())
+            key += fmt::format(" {} {} {} {}", task.moment.track, task.moment.since, task.moment.frame,
+                               static_cast<std::uint64_t>(plan.stages_of(segment).front().id));
         // A last stage's result is rounded, and so is not the same as that stage's in a longer chain.
         const auto* picture = std::get_if<Layout>(&plan.resources[segment.result].shape);
         key += fmt::format(" {} {} ", segment.stages.size(),
@@ -158,7 +222,14 @@ void assign_keys(Plan& plan) {
                 if (value.attachment) key += value.attachment->digest;
             }
         }
-        segment.key = key = digest(key);
+        key = digest(key);
+        if (!segment.commands.empty()) contents[segment.result] = key;
+        // Neither changes the result, but an earlier run without them does not serve.
+        segment.key = plan.options.thumbnails ? key + " thumbnail" : key;
+        for (const auto& [tap, id] : segment.taps) {
+            contents[id] = key + tap;
+            segment.key += ' ' + tap;
+        }
     }
 }
 

@@ -60,9 +60,9 @@ Plan add_slicing(Plan plan) {
         for_each_launch(segment, [&](Launch& launch) {
             if (!takes_stand_ins(segment, launch) || !launch.pass().signature_end) return;
             const Evaluation& evaluation = segment.stages.front();
-            launch.slicing =
-                Slicing{.may_preview = last_stage && !launch.pass().shows_array() &&
-                                       launch.program.variant.pass_index == evaluation.passes.back().index};
+            launch.slicing = Slicing{.may_preview = last_stage && !launch.pass().shows_array() &&
+                                                    segment.taps.empty() && segment.recurrences.empty() &&
+                                                    launch.position + 1 == evaluation.passes.size()};
             update_stand_ins(launch, plan.stages_of(segment).front(), evaluation);
         });
     }
@@ -89,7 +89,7 @@ std::optional<Plan> warm_up_plan(const Plan& plan, const Launch& launch, const P
         return std::nullopt;
 
     Plan scrap{plan.device};
-    Launch small{launch.name, launch.purpose, program};
+    Launch small{launch.name, launch.purpose, launch.position, program};
     small.items = *(small.local = launch.local);
     small.checks_bounds = launch.checks_bounds;
     small.needs_local = launch.needs_local;

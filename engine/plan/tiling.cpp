@@ -18,6 +18,8 @@ double reach_of(const Stage& stage, const Evaluation& evaluation) {
     const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
     const bool takes_picture =
         std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
+    if (filter.remembers())
+        throw Error(fmt::format("{} cannot run in tiles, since it remembers whole frames", filter.name));
     if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture &&
         std::ranges::none_of(filter.passes, &Pass::shows_array))
         return std::ceil(reach);
@@ -31,6 +33,9 @@ double reach_of(const Stage& stage, const Evaluation& evaluation) {
 int halo_of(const Plan& plan) {
     double sum = 0;
     for (const Segment& segment : plan.segments) {
+        if (!segment.taps.empty())
+            throw Error(fmt::format("{} cannot run in tiles, since a picture inside it is used",
+                                    plan.stages_of(segment).front().filter->name));
         for (std::size_t i = 0; i < segment.stages.size(); ++i)
             sum += reach_of(plan.stages_of(segment)[i], segment.stages[i]);
     }

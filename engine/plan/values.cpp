@@ -184,7 +184,9 @@ void set_buffer(Resource& resource, const Argument& argument, const Formula::Var
 
 void bind_values(Plan& plan, const Stage& stage, const Evaluation& evaluation, Launch& launch) {
     const Pass& pass = launch.pass();
-    const Formula::Variables variables = launch_variables(pass, stage, evaluation, picture_facts(launch));
+    Formula::Variables facts = picture_facts(launch);
+    facts.merge(evaluation.passes[launch.position].facts());
+    const Formula::Variables variables = launch_variables(pass, stage, evaluation, std::move(facts));
     std::size_t local_bytes = 0;
     for (std::size_t i = 0; i < pass.arguments.size(); ++i) {
         const Argument& argument = pass.arguments[i];

@@ -27,6 +27,7 @@ std::string definitions(const Variant& variant) {
         variant.item.height);
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
+    if (variant.whole_pixels) text += "#define KLENS_WHOLE_PIXELS\n";
     bool writes_bytes = false;
     for (const Argument& argument : variant.pass().arguments) {
         const auto depth = variant.image_depths.find(argument.name);
@@ -120,6 +121,7 @@ std::string Variant::key() const {
     const auto add = [&](auto value) { text.append(reinterpret_cast<const char*>(&value), sizeof value); };
     add(pass_index);
     add(sliced);
+    add(whole_pixels);
     if (reads_definitions(*filter)) {
         for (const int number : {static_cast<int>(form), static_cast<int>(picture_depth),
                                  static_cast<int>(opaque), item.width, item.height})

@@ -19,8 +19,9 @@ struct Variant {
     Size item{1, 1};
     std::map<std::string, Depth> image_depths;      ///< By argument name.
     std::map<std::string, std::int64_t> constants;  ///< The arguments that are compiled in.
-    bool sliced = false;  ///< It takes a Slice as well; the pass must have a signature_end.
-    bool strict = false;  ///< As in DeviceDescription.
+    bool sliced = false;        ///< It takes a Slice as well; the pass must have a signature_end.
+    bool strict = false;        ///< As in DeviceDescription.
+    bool whole_pixels = false;  ///< store_gray() writes all channels, since its picture is looked at.
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.

@@ -42,7 +42,7 @@ public:
     }
 
 private:
-    RunReport filter(Runner& runner, std::size_t number, std::string& in, std::string& out) const {
+    RunReport filter(Runner& runner, std::size_t number, std::string& in, std::string& out) {
         // The way through RGB would clip colours that only YUV can hold.
         if (job_.chain.empty() && job_.in.layout.name == job_.out.layout.name) {
             in.swap(out);
@@ -50,10 +50,29 @@ private:
         }
         runner.load(in, reader_.header().size, job_.in);
         const FrameTime time{static_cast<std::int64_t>(number), reader_.header().rate};
-        RunReport report = runner.run(at_frame(job_.chain, time), {}, job_.out);
+        // A frame needs what the one before it has left, though their transfers still overlap.
+        if (in_order_) {
+            std::unique_lock lock(writing_);
+            turn_.wait(lock, [&] { return filtered_ == number || failure_; });
+            if (failure_) return {};
+        }
+        RunReport report = runner.run(at_frame(job_.chain, time),
+                                      {.moment = {time.number}, .keeps_history = in_order_}, job_.out);
+        const bool is_audited = number == 0 && job_.after_first;
+        if (!is_audited) pass_turn();
         runner.result_frame(out);
-        if (number == 0 && job_.after_first) job_.after_first(runner);
+        if (is_audited) {
+            job_.after_first(runner);
+            pass_turn();
+        }
         return report;
+    }
+
+    void pass_turn() {
+        if (!in_order_) return;
+        const std::lock_guard lock(writing_);
+        ++filtered_;
+        turn_.notify_all();
     }
 
     bool take(std::string& frame, std::size_t& number) {
@@ -82,6 +101,8 @@ private:
 
     FrameReader& reader_;
     const StreamJob& job_;
+    bool in_order_ = remembers(job_.chain);
+    std::size_t filtered_ = 0;  ///< If so.
     std::mutex reading_;
     bool ended_ = false;
     std::size_t taken_ = 0;

@@ -158,6 +158,22 @@ KLENS_INLINE Pixels load_at(Input src, lane_int x, int y) {
     return from_raw(src, p);
 }
 
+KLENS_INLINE Pixels load_each(Input src, lane_int x, lane_int y) {
+    const int padded = klens_padded_width(src.size);
+    x = LANES + (x < 0 ? 0 : x >= src.size.x ? src.size.x - 1 : x);
+    y = y < 0 ? 0 : y >= src.size.y ? src.size.y - 1 : y;
+    const lane_uint at = as_uint16(y) * (uint)((src.bits == 8 ? 1 : 4) * padded) + as_uint16(x);
+    if (src.bits == 8) return from_raw(src, raw_from_rgba8(KLENS_GATHER(uint, (global const uint*)src.data, at)));
+    lane channel[4];
+#pragma unroll
+    for (int c = 0; c < 4; ++c) {
+        channel[c] = src.bits == 16 ? KLENS_CONVERT(float16, KLENS_GATHER(ushort, (global const ushort*)src.data + c * padded, at))
+                                    : KLENS_GATHER(float, (global const float*)src.data + c * padded, at);
+    }
+    const Pixels p = {channel[0], channel[1], channel[2], channel[3]};
+    return from_raw(src, p);
+}
+
 // Clamps, scales and rounds to nearest. NaN becomes 0.
 KLENS_INLINE uint16 klens_quantize(lane v, uint full_scale) {
     return as_uint16(lane_min(lane_max(v, 0.0f), 1.0f) * (float)full_scale + KLENS_ROUNDER) & full_scale;
@@ -199,5 +215,9 @@ KLENS_INLINE int2 klens_map_limit(Output dst) { return dst.size; }
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {
     const Pixels p = {v, v, v, 1.0f};
+    #ifdef KLENS_WHOLE_PIXELS
+    klens_store(dst, x, y, p, 4);
+#else
     klens_store(dst, x, y, p, 1);
+#endif
 }

@@ -20,6 +20,7 @@ KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
 
 KLENS_INLINE Pixels from_raw(Input src, Pixels p) { return p; }
 KLENS_INLINE Pixels load_at(Input src, int x, int y) { return load_raw(src, x, y); }
+KLENS_INLINE Pixels load_each(Input src, int x, int y) { return load_raw(src, x, y); }
 
 #ifdef KLENS_FOREIGN_LAUNCH
 KLENS_INLINE bool klens_is_inner_group(void) { return false; }

@@ -107,7 +107,7 @@ void BackgroundJobs::in_worker(Job job, std::function<void(const typename Job::R
 
 void BackgroundJobs::handle(const intent::UseFile& file) {
     const std::filesystem::path& path = file.path;
-    model_.view.last_folder = path.parent_path();
+    if (path.has_parent_path()) model_.view.last_folder = path.parent_path();
     model_.view.notice = {};
     switch (file.purpose) {
         case FilePurpose::OpenPicture:
@@ -120,8 +120,10 @@ void BackgroundJobs::handle(const intent::UseFile& file) {
             model_.view.notice = {.text = "Edit " + path.string() + "; each save shows here", .lasts = true};
             return;
         case FilePurpose::LoadPreset:
-            replace_chain(model_, load_preset(path, BrokenFiles::Keep));
-            note_recent(model_.view.recent_presets, path);
+        case FilePurpose::AddPreset:
+            (file.purpose == FilePurpose::AddPreset ? add_stages : replace_chain)(
+                model_, load_preset(path, BrokenFiles::Keep));
+            if (path.has_extension()) note_recent(model_.view.recent_presets, path);
             return;
         case FilePurpose::LoadDeviceReport: model_.results.inspection.add_saved(path); return;
         case FilePurpose::SaveView: model_.view.capture = {model_.view.part_for_file, path}; return;
@@ -218,13 +220,18 @@ void BackgroundJobs::write_in_background(const std::filesystem::path& path, std:
 void BackgroundJobs::save_result(const std::filesystem::path& path) {
     SaveChoice choice = model_.view.saving;
     if (std::ranges::count(depths_of_format(path), choice.depth) == 0) choice.depth.reset();
-    View view = view_of(model_.document.picture, model_.chain());
-    // More bits are of use only if the filters fill them.
-    if (choice.depth > view.picture->depth())
+    View view = view_of(content_to_save(model_));
+    // More bits are of use only if the filters fill them. Their history, though, is of the picture as it is.
+    if (choice.depth > view.picture->depth() && !remembers(view.chain))
         view.picture = std::make_shared<const Image>(convert_depth(*view.picture, *choice.depth));
     begin_save(path);
-    const auto encode = [this, path, choice](const Filtered& result) {
-        write_in_background(path, [path, choice, image = result.picture] {
+    const bool is_inner = !view.chain.empty() && view.chain.back().shown;
+    const auto encode = [this, path, choice, is_inner](const Filtered& result) {
+        write_in_background(path, [path, choice, is_inner, image = result.picture] {
+            if (is_inner && image.depth() > choice.depth.value_or(depths_of_format(path).back()) &&
+                image.depth() == Depth::F32)
+                return save_image(in_false_colour(image, false_colour_for(extremes_of(image))), path,
+                                  choice.options);
             save_image(choice.depth ? convert_depth(image, *choice.depth) : image, path, choice.options);
         });
     };
@@ -294,7 +301,7 @@ void BackgroundJobs::handle(const intent::RankDevices& /*rank*/) {
     Inspection& inspection = model_.results.inspection;
     inspection.page = InspectorPage::Fastest;
     if (!model_.is_linked() || !inspection.unranked.empty()) return;
-    const View view = view_of(model_.document.picture, model_.chain());
+    const View view = view_of({model_.document.picture, model_.chain()});
     inspection.ranked = fmt::format("{} at {}x{}", chain_summary(view.chain), view.picture->size().width,
                                     view.picture->size().height);
     inspection.ranking.clear();

@@ -26,6 +26,7 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
         {"playing", model.view.playback.playing},
         {"fps", model.view.playback.frames_a_second},
         {"chain", chain_summary(applied_stages(model.chain()))},
+        {"right", side_label(model, model.view.sides[1])},
         {"device", frame.link.device.index},
         {"shared", frame.link.is_shared()},
         {"route", route_name(frame.link.route)},

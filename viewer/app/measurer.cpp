@@ -28,7 +28,7 @@ void Measurer::poll() {
 void Measurer::score(const std::shared_ptr<const ScoringSetup>& setup, const Candidate& candidate,
                      std::function<void(Trial)> on_trial) {
     Candidate sent = candidate;
-    sent.stage = view_of(model_.document.picture, {candidate.stage}).chain.at(0);
+    sent.stage = at_frame({candidate.stage}, model_.document.picture.time()).at(0);
     submit(request::Score{setup, sent}, [candidate, on_trial = std::move(on_trial)](const Message& reply) {
         Trial trial;
         if (const auto* measured = std::get_if<Trial>(&reply)) trial = *measured;

@@ -17,36 +17,53 @@ Player::~Player() {
 
 std::optional<Clock::time_point> Player::poll() {
     Playback& playback = model_.view.playback;
-    if (!model_.document.picture.video) {
-        if (wanted_) ask_for(std::nullopt);
-        return std::nullopt;
-    }
+    take_step(model_);
+    if (!playback.playing) counted_ = 0;
+    if (!model_.document.picture.video) return poll_still();
     const Video video = *model_.document.picture.video;
     const bool live = is_camera(video.path);
     if (playback.sought == model_.document.picture.frame) playback.sought.reset();
     const FrameRequest next{video, playback.sought.value_or(model_.document.picture.frame + 1)};
-    if (!playback.playing) counted_ = 0;
     if (!playback.playing && !playback.sought) return std::nullopt;
     if (fetched_ != next) {
         // A drag along the bar shows what it can, instead of starting FFmpeg for every place.
         if (!awaited_) ask_for(next);
         return std::nullopt;
     }
-    if (model_.results.busy_since) return std::nullopt;
-    const Clock::time_point now = Clock::now();
-    if (!playback.sought && !live && now < due_) return due_;
-    const auto interval =
-        std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(1 / video.rate));
-    due_ = (now - due_ > interval ? now : due_) + interval;
+    if (!may_advance(model_)) return std::nullopt;
+    if (!playback.sought && !live && !is_due(video.rate)) return due_;
     playback.sought.reset();
     show();
     if (playback.playing) ask_for(FrameRequest{video, next.frame + 1});
     return std::nullopt;
 }
 
+std::optional<Clock::time_point> Player::poll_still() {
+    if (wanted_) ask_for(std::nullopt);
+    if (!model_.view.playback.playing || !may_advance(model_)) return std::nullopt;
+    if (is_due(FrameTime().rate)) {
+        go_to_frame(model_, model_.document.picture.frame + 1);
+        count_frame();
+    }
+    return due_;
+}
+
+bool Player::is_due(double rate) {
+    const Clock::time_point now = Clock::now();
+    if (now < due_) return false;
+    const auto interval =
+        std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(1 / rate));
+    due_ = (now - due_ > interval ? now : due_) + interval;
+    return true;
+}
+
 void Player::show() {
     model_.document.picture.image = std::exchange(fetched_image_, nullptr);
-    model_.document.picture.frame = std::exchange(fetched_, std::nullopt).value().frame;
+    go_to_frame(model_, std::exchange(fetched_, std::nullopt).value().frame);
+    count_frame();
+}
+
+void Player::count_frame() {
     const Clock::time_point now = Clock::now();
     if (counted_++ == 0) counting_since_ = now;
     const std::chrono::duration<double> span = now - counting_since_;

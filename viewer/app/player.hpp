@@ -8,8 +8,9 @@
 
 namespace klens {
 
-/// Moves the model's picture through its video, decoding a frame ahead on a thread of its own. Every frame of
-/// a file is shown, so a slow chain slows the playing. A camera's frames are dropped instead.
+/// Moves the model's picture through its frames. For a video that means decoding a frame ahead on a thread of
+/// its own. Every frame of a file is shown, so a slow chain slows the playing. A camera's frames are dropped
+/// instead.
 class Player {
 public:
     Player(Model& model, CallbackQueue& callbacks);
@@ -29,7 +30,11 @@ private:
     void ask_for(const std::optional<FrameRequest>& request);
     void receive(const FrameRequest& request, const std::shared_ptr<const Image>& image,
                  const std::string& error);
+    std::optional<Clock::time_point> poll_still();
+    /// Whether the next frame's time has come.
+    bool is_due(double rate);
     void show();
+    void count_frame();
     void serve();
     std::shared_ptr<const Image> fetch(const FrameRequest& request);
 

@@ -139,7 +139,8 @@ private:
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
         landmarks_.record(ui_,
                           quiet && !model_.results.busy_since && !jobs_.busy() && !awaits_specialized() &&
-                              !model_.view.playback.sought && !measurer_.is_completing_view(),
+                              !model_.view.playback.sought && model_.view.playback.steps == 0 &&
+                              !measurer_.is_completing_view(),
                           gui_->inputs());
     }
 
@@ -173,6 +174,7 @@ private:
     void run_script(int frames) {
         // Builds and uploads stay out of the figures.
         do {
+            if (!model_.document.picture.video) take_step(model_);
             compute_and_wait();
             build_frame();
             while (jobs_.busy()) await_callbacks();

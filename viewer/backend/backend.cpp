@@ -17,9 +17,10 @@ Milliseconds grace_for(const std::optional<Activity>& activity, bool new_code) {
 }
 
 /// How long a worker may be idle before it is replaced to win back what its driver keeps of old programs, in
-/// milliseconds; -1 for no limit. A new one costs half a second, and the cached results.
-int idle_limit_ms(std::uint32_t programs_built) {
-    if (programs_built < 100) return -1;
+/// milliseconds; -1 for no limit. A new one costs half a second, the cached results, and what filters
+/// remember.
+int idle_limit_ms(std::uint32_t programs_built, bool has_history) {
+    if (programs_built < 100 || has_history) return -1;
     return programs_built < 200 ? 5000 : 0;
 }
 
@@ -151,7 +152,8 @@ void Backend::idle(DeviceLink& link, FrameBuilder& frames) {
         return;  // The next request meets the same fault, and reports it.
     }
     std::array waited{pollfd{wake_event_.get(), POLLIN, 0}, pollfd{link.descriptor(), POLLIN, 0}};
-    if (::poll(waited.data(), waited.size(), provisional_ ? -1 : idle_limit_ms(link.programs_built())) == 0) {
+    if (::poll(waited.data(), waited.size(),
+               provisional_ ? -1 : idle_limit_ms(link.programs_built(), has_history_)) == 0) {
         link.retire_worker();
         may_restart_worker_ = true;
         return;
@@ -180,6 +182,9 @@ void Backend::answer(FrameBuilder& frames, PendingFrame pending, bool first) {
             listener_.frame(frame, number);
         });
     };
+    has_history_ = std::ranges::any_of(pending.request.panes, [](const PaneRequest& pane) {
+        return pane.view.moment.frame > pane.view.moment.since;
+    });
     may_restart_worker_ = true;
     try {
         // The picture itself need not wait for the drivers, for builds, or for a slow kernel.

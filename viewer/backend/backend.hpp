@@ -100,6 +100,7 @@ private:
     /// Each call allows one restart while idle, so that a worker that cannot start is not tried without end.
     bool may_restart_worker_ = false;
     bool abandoned_thread_ = false;
+    bool has_history_ = false;  ///< The last frame depends on earlier ones, which only this worker has.
 
     std::mutex mutex_;
     PendingFrame last_;

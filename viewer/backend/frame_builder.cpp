@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "image/display.hpp"
+#include "model/panes.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -19,6 +20,20 @@ bool has_work(const request::Present& job) {
     return job.analyze || std::ranges::any_of(job.panes, [](const request::PaneJob& pane) {
                return !pane.view.chain.empty();
            });
+}
+
+bool is_same_run(const View& a, const View& b) {
+    return a.picture == b.picture && a.moment == b.moment && a.chain == b.chain &&
+           std::ranges::equal(a.chain, b.chain, {}, &Stage::id, &Stage::id);
+}
+
+std::map<StageId, StageResult> results_by_stage(const Chain& chain, const Pane& pane) {
+    std::map<StageId, StageResult> results;
+    for (const auto& [stage, thumbnail] : pane.thumbnails) results[chain.at(stage).id].thumbnail = thumbnail;
+    for (const PassTiming& pass : pane.passes) {
+        if (pass.stages == 1) results[chain.at(pass.stage).id].passes.push_back(pass);
+    }
+    return results;
 }
 
 std::shared_ptr<const Pyramid> pyramid_of(std::shared_ptr<const Image> picture) {
@@ -65,9 +80,14 @@ const FrameBuilder::PaneFailure* FrameBuilder::failure_of(const PaneRequest& pan
 
 Chain FrameBuilder::chain_to_run(const PaneRequest& pane) const {
     const PaneFailure* failure = failure_of(pane);
-    Chain chain = failure != nullptr ? failure->stand_in : pane.view.chain;
-    std::erase_if(chain, [](const Stage& stage) { return stage.filter->fault.has_value(); });
-    return chain;
+    return applied_stages(runnable(failure != nullptr ? failure->stand_in : pane.view.chain));
+}
+
+bool FrameBuilder::adds_whole_chain(const Request& request) const {
+    return request.whole_chain && !request.whole_chain->chain.empty() && failures_.empty() &&
+           !whole_chain_failure_ && std::ranges::none_of(request.panes, [&](const PaneRequest& pane) {
+               return !pane.other_device && is_same_run(pane.view, *request.whole_chain);
+           });
 }
 
 request::Present FrameBuilder::job_for(const Request& request, const FrameOptions& options) const {
@@ -76,13 +96,16 @@ request::Present FrameBuilder::job_for(const Request& request, const FrameOption
                          .apart = request.apart,
                          .analyze = request.analyze,
                          .visible = options.visible,
-                         .analysis = request.analysis};
+                         .analysis = request.analysis,
+                         .thumbnails = request.thumbnails};
     for (const PaneRequest& pane : request.panes) {
-        job.panes.push_back({{pane.view.picture, chain_to_run(pane)}, pane.other_device});
+        job.panes.push_back({{pane.view.picture, chain_to_run(pane), pane.view.moment, pane.view.measured},
+                             pane.other_device});
         // The worker does not have the picture that is kept.
         if (const PaneFailure* failure = failure_of(pane); failure != nullptr && failure->kept)
             job.analyze = false;
     }
+    if (adds_whole_chain(request)) job.panes.push_back({*request.whole_chain});
     return job;
 }
 
@@ -108,6 +131,8 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
     std::erase_if(failures_, [&](const PaneFailure& known) {
         return std::ranges::count(request.panes, known.pane) == 0;
     });
+    if (whole_chain_failure_ && whole_chain_failure_->first != request.whole_chain)
+        whole_chain_failure_.reset();
     while (link_.choice() != frame.request.link) {
         const std::optional<Cause> cause = attempt([&] {
             const request::Present job = job_for(request, options);
@@ -127,6 +152,11 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
         frame.request.link = *link_.choice();
     }
     while (const std::optional<Cause> cause = attempt([&] { present(frame, options); })) {
+        if (adds_whole_chain(request)) {
+            // The panes may do without the stage at fault. A crash or a stop is not risked twice, though.
+            whole_chain_failure_ = {*request.whole_chain, cause->text};
+            if (cause->kind == Cause::Kind::Error) continue;
+        }
         if (find_failed_panes(request, options, *cause)) continue;
         frame.presentation = {};
         frame.textures.clear();
@@ -139,6 +169,8 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
         frame.error = failures_.front().message(options.interactive);
         frame.interrupted = failures_.front().cause.kind != Cause::Kind::Error;
     }
+    if (frame.error.empty() && whole_chain_failure_)
+        frame.error = "A stage that is not on show fails. " + whole_chain_failure_->second;
     for (const PaneFailure& failure : failures_) frame.failed_code.merge(code_to_blame(failure));
     if (options.interactive) look_for_invisible(frame);
     frame.link = link_.summary();
@@ -166,6 +198,7 @@ std::set<std::string> FrameBuilder::code_to_blame(const PaneFailure& failure) co
 
 std::optional<Request> FrameBuilder::next_part(Request request) {
     if (!request.grid) return std::nullopt;
+    request.whole_chain.reset();
     bool has_new = false;
     bool is_whole = true;
     for (PaneRequest& pane : request.panes) {
@@ -184,6 +217,7 @@ std::optional<Request> FrameBuilder::next_part(Request request) {
 
 Frame FrameBuilder::unfiltered(Request request) {
     request.analyze = false;
+    request.whole_chain.reset();
     for (PaneRequest& pane : request.panes) pane.view.chain.clear();
     Frame frame{std::move(request)};
     // The frame that follows has the same fault, and reports it.
@@ -213,15 +247,21 @@ reply::Presented FrameBuilder::call_worker(const request::Present& job) {
 }
 
 void FrameBuilder::present(Frame& frame, const FrameOptions& options) {
-    const request::Present job = job_for(frame.request, options);
+    request::Present job = job_for(frame.request, options);
     frame.pyramids.clear();
     frame.flip_map.reset();
     try {
         for (const request::PaneJob& pane : job.panes) check_texture_size(pane.view.picture->size());
-        auto result = has_work(job) ? call_worker(job)
-                                    : reply::Presented{{std::vector<Pane>(frame.request.panes.size())}};
-        if (result.presentation.panes.size() != frame.request.panes.size())
+        auto result =
+            has_work(job) ? call_worker(job) : reply::Presented{{std::vector<Pane>(job.panes.size())}};
+        if (result.presentation.panes.size() != job.panes.size())
             throw DamagedMessage("it has other panes than were asked for");
+        for (std::size_t i = 0; i < job.panes.size(); ++i) {
+            if (frame.request.whole_chain && !job.panes[i].other_device &&
+                is_same_run(job.panes[i].view, *frame.request.whole_chain))
+                frame.stages = results_by_stage(job.panes[i].view.chain, result.presentation.panes[i]);
+        }
+        result.presentation.panes.resize(frame.request.panes.size());
         frame.presentation = std::move(result.presentation);
         frame.metrics = result.metrics;
         frame.histograms = std::move(result.histograms);
@@ -229,6 +269,7 @@ void FrameBuilder::present(Frame& frame, const FrameOptions& options) {
         if (result.flip_map) frame.flip_map = fresh_texture(*result.flip_map, true, frame.presentation);
         tiled_.clear();
     } catch (const TooLarge&) {
+        job.panes.resize(frame.request.panes.size());
         present_in_tiles(frame, job);
     }
 }
@@ -391,7 +432,7 @@ void FrameBuilder::remember_good_panes(Frame& frame) {
 void FrameBuilder::look_for_invisible(Frame& frame) {
     for (std::size_t i = 0; i < frame.textures.size(); ++i) {
         const View& view = frame.request.panes[i].view;
-        if (view.chain.empty() || view.chain.back().filter->is_built_in() ||
+        if (view.chain.empty() || view.chain.back().filter->is_built_in() || view.chain.back().shown ||
             frame.presentation.panes[i].passes.empty())
             continue;
         const Filter& filter = *view.chain.back().filter;

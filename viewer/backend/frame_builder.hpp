@@ -26,7 +26,10 @@ public:
     /// With no worker, and so with no device named.
     Frame unfiltered(Request request);
     /// Has the panes that failed tried again.
-    void forget_failures() { failures_.clear(); }
+    void forget_failures() {
+        failures_.clear();
+        whole_chain_failure_.reset();
+    }
     /// For a crash between calls, which must have been in a build for the last frame.
     void blame_background_builds(const std::string& cause);
 
@@ -62,6 +65,8 @@ private:
     [[nodiscard]] const PaneFailure* failure_of(const PaneRequest& pane) const;
     [[nodiscard]] Chain chain_to_run(const PaneRequest& pane) const;
     [[nodiscard]] request::Present job_for(const Request& request, const FrameOptions& options) const;
+    /// Whether the worker is to run it after the panes.
+    [[nodiscard]] bool adds_whole_chain(const Request& request) const;
     std::optional<Cause> attempt(const std::function<void()>& work);
     void present(Frame& frame, const FrameOptions& options);
     reply::Presented call_worker(const request::Present& job);
@@ -81,6 +86,8 @@ private:
     std::function<bool()> stopped_by_user_;
     std::map<std::shared_ptr<const Image>, std::shared_ptr<const Texture>> originals_;
     std::vector<PaneFailure> failures_;
+    /// A Request::whole_chain that is not to be tried again, and why.
+    std::optional<std::pair<View, std::string>> whole_chain_failure_;
     std::vector<GoodPane> good_panes_;
     std::vector<Stage> unfinished_;  ///< As in Frame; the newest last.
     /// The last version of each file that ran, by path and kernel.

@@ -81,8 +81,9 @@ SceneRenderer::~SceneRenderer() {
 GLuint SceneRenderer::program(const Tile& tile, bool floats, bool draft, bool profile) {
     const std::string head = fmt::format(
         "#version 330 core\n#define DIFFERENCE {:d}\n#define MAP {:d}\n#define FLOATS {:d}\n#define DRAFT "
-        "{:d}\n#define PROFILE {:d}\n",
-        tile.minus.has_value(), tile.is_map, floats, draft, profile);
+        "{:d}\n#define PROFILE {:d}\n#define COLOURS {}\n",
+        tile.minus.has_value(), tile.is_map, floats, draft, profile,
+        tile.colours ? static_cast<int>(tile.colours->kind) + 1 : 0);
     GLuint& name = programs_[head];
     if (name == 0) {
         name = glCreateProgram();
@@ -209,7 +210,7 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         const Texture& other = *second.texture;
         const bool floats = picture.depth() == Depth::F32 || other.depth() == Depth::F32;
         glActiveTexture(GL_TEXTURE2);
-        const bool in_colour = !tile.minus && !tile.is_map && scene_.channel == Channel::All;
+        const bool in_colour = !tile.minus && !tile.is_map && !tile.colours && scene_.channel == Channel::All;
         const GLuint table =
             in_colour ? colour_table(scene_.frame->request.panes[tile.pane].view.picture->profile(), floats)
                       : 0;
@@ -229,6 +230,9 @@ void SceneRenderer::draw_rows(int top, int bottom, bool draft) {
         // Integer pictures are gamma-encoded, where a stop is a smaller factor.
         glUniform1f(at("exposure"),
                     static_cast<float>(std::exp2(scene_.exposure_stops / (floats ? 1 : 2.2))));
+        if (tile.colours)
+            glUniform2f(at("range"), static_cast<float>(tile.colours->low),
+                        static_cast<float>(tile.colours->high));
         glUniform1i(at("channel"), static_cast<int>(scene_.channel));
         glUniform1i(at("pixel_grid"), scene_.pixel_grid && tile.placement.scale >= grid_from_scale ? 1 : 0);
         glActiveTexture(GL_TEXTURE1);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "graph/wiring.hpp"
 #include "model/panes.hpp"
 #include "plan/evaluation.hpp"
 
@@ -53,7 +54,9 @@ std::optional<PendingVerdict> next_pending_verdict(const Model& model) {
     // A kernel that has just crashed or hung would do so again.
     if (!model.results.frame || model.results.frame->interrupted) return std::nullopt;
     for (const std::size_t which : {model.view.edited, 1 - model.view.edited}) {
-        const Chain chain = applied_stages(model.document.chains.at(which));
+        const View view =
+            view_of({model.document.picture, model.document.chains.at(which), std::nullopt, which});
+        const Chain& chain = view.chain;
         for (auto stage = chain.begin(); stage != chain.end(); ++stage) {
             const std::vector<std::size_t> builds = builds_of(model, *stage->filter);
             const std::optional<std::size_t> against = baseline_among(model, builds);
@@ -63,12 +66,13 @@ std::optional<PendingVerdict> next_pending_verdict(const Model& model) {
                 continue;
             const Size size = model.document.picture.image->size();
             const Stage baseline = stage->with_filter(model.results.builds[*against].filter);
-            return PendingVerdict{builds[0],
-                                  *against,
-                                  {model.document.picture.image, {chain.begin(), stage}, baseline, *stage},
-                                  std::ranges::count(model.results.frame->unfinished, baseline) != 0,
-                                  fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width,
-                                              size.height, model.results.frame->link.device.name)};
+            return PendingVerdict{
+                builds[0],
+                *against,
+                {model.document.picture.image, {chain.begin(), stage}, baseline, *stage, view.moment},
+                std::ranges::count(model.results.frame->unfinished, baseline) != 0,
+                fmt::format("{} at {}x{} on {}", chain_summary({*stage}), size.width, size.height,
+                            model.results.frame->link.device.name)};
         }
     }
     return std::nullopt;
@@ -79,12 +83,17 @@ std::optional<CodeSubject> code_subject(const Model& model) {
     if (stage == nullptr || model.has_failed(*stage) || !model.is_linked()) return std::nullopt;
     CodeSubject subject{*stage, {}, {}, model.results.frame->link.device.index};
     subject.stage.bypassed = false;
+    subject.stage.labels.clear();
+    subject.stage.wires.clear();
+    subject.stage.shown.reset();
     if (const auto against = baseline_among(model, builds_of(model, *stage->filter)))
         subject.earlier = subject.stage.with_filter(model.results.builds[*against].filter);
     const Image& picture = *model.document.picture.image;
     try {
         subject.input =
-            result_shape(scoring_setup(model).before, {picture.size(), picture.depth()}, Form::Gpu);
+            result_shape(showing(runnable(model.chain()),
+                                 find_source(model.chain(), model.view.selection.stage).value_or(Outlet{})),
+                         {picture.size(), picture.depth()}, Form::Gpu);
     } catch (const Error&) {
         return std::nullopt;  // The picture area reports it.
     }

@@ -135,8 +135,10 @@ std::vector<Command> with_conditions(std::vector<Command> table) {
     only_if({",", "."}, [](const Model& m) { return m.view.mode == Mode::Wipe; });
     only_if({"[", "]", "X", "W"}, [](const Model& m) { return m.view.mode != Mode::Grid; });
     only_if({"Ctrl+R", "Ctrl+Shift+E"}, can_report);
-    only_if({"Shift+P", "Shift+.", "Shift+,", "Ctrl+Right", "Ctrl+Left"},
-            [](const Model& m) { return m.document.picture.video.has_value(); });
+    only_if({"Shift+P", "Shift+."}, has_frames);
+    only_if({"Shift+,"}, can_step_back);
+    only_if({"Shift+0"}, [](const Model& m) { return changes_with_time(m.chain()); });
+    only_if({"Ctrl+Right", "Ctrl+Left"}, [](const Model& m) { return m.document.picture.video.has_value(); });
     only_if({"Ctrl+."}, [](const Model& m) { return m.results.busy_since || m.results.progress; });
     only_if({"D"}, [](const Model& m) { return m.is_linked() && m.results.frame->link.devices.size() > 1; });
     only_if({"Ctrl+E", "Ctrl+T"}, [](const Model& m) { return m.results.timings.last() != nullptr; });
@@ -146,6 +148,19 @@ std::vector<Command> with_conditions(std::vector<Command> table) {
 void toggle_flip_map(Model& m) {
     m.view.display.flip_map =
         std::exchange(m.view.mode, Mode::Difference) != Mode::Difference || !m.view.display.flip_map;
+}
+
+bool shows_false_colour(const Model& m) {
+    const std::shared_ptr<const Frame>& frame = m.results.frame;
+    return m.view.display.false_colour.value_or(frame && frame->pane_count() != 0 &&
+                                                false_colour_of(m, frame->pane_count() - 1).has_value());
+}
+
+void toggle_false_colour(Model& m) {
+    std::optional<bool>& choice = m.view.display.false_colour;
+    choice = choice ? std::nullopt : std::optional(!shows_false_colour(m));
+    const char* chosen = choice == true ? "on for all floats" : "off";
+    m.view.notice = {fmt::format("False colour is {}", choice ? chosen : "used where floats are no colours")};
 }
 
 void toggle_collapsed(Model& m) {
@@ -234,6 +249,7 @@ std::span<const Command> commands() {
         {"Edit", "Redo", "Ctrl+Y", redo_edit},
         {"Edit", "Add a filter...", "A", [](Model& m) { m.view.wants_filter_list = true; }},
         {"Edit", "Add a .cl file...", "Shift+A", open_dialog_for(AddFilter)},
+        {"Edit", "Add a preset...", "Ctrl+Shift+L", open_dialog_for(AddPreset)},
         {"Edit", "New filter...", "Ctrl+N", open_dialog_for(NewFilter)},
         {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.view.edited); }},
         {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
@@ -287,7 +303,9 @@ std::span<const Command> commands() {
         {"View", "Less exposure or gain", "Shift+E", brightening(-1)},
         {"View", "Pixel grid", "G", [](Model& m) { m.view.display.pixel_grid = !m.view.display.pixel_grid; },
          [](const Model& m) { return m.view.display.pixel_grid; }},
-        {"View", "Play or pause a video", "Shift+P", toggle_playing},
+        {"View", "False colour for floats", "Shift+C", toggle_false_colour, shows_false_colour},
+        {"View", "Play or pause", "Shift+P", toggle_playing},
+        {"View", "Reset what filters remember", "Shift+0", reset_history},
         {"View", "Next frame", "Shift+.", [](Model& m) { step_video(m, 1); }},
         {"View", "Previous frame", "Shift+,", [](Model& m) { step_video(m, -1); }},
         {"View", "Forward 5 s", "Ctrl+Right", skipping(5)},

@@ -13,7 +13,10 @@ struct Picture {
     std::filesystem::path path;  ///< Absolute, or a sample's name.
     std::shared_ptr<const Image> image;
     std::optional<Video> video;  ///< If it is a frame of one,
-    std::int64_t frame = 0;      ///< and which.
+    std::int64_t frame = 0;      ///< and which. A still has frames too, for filters that change with time.
+    std::int64_t since = 0;      ///< As in Moment.
+
+    [[nodiscard]] FrameTime time() const { return video ? FrameTime{frame, video->rate} : FrameTime{frame}; }
 
     [[nodiscard]] std::string name() const { return path.filename().string(); }
     [[nodiscard]] bool is_sample() const { return klens::is_sample(path); }
@@ -29,6 +32,7 @@ struct Snapshot {
     Picture picture;
     Chain chain;
     std::optional<int> other_device;
+    std::size_t track = 0;  ///< As in Moment. Those of chains A and B are 0 and 1.
 };
 
 /// The user's work: what is opened, and how it is filtered.

@@ -22,7 +22,8 @@ enum class Drawer : std::uint8_t {
     Builds,
     Tune,
     Bindings,
-    Arrays
+    Arrays,
+    Graph
 };
 
 struct DrawerEntry {
@@ -46,6 +47,7 @@ inline constexpr std::array drawers{
     DrawerEntry{Drawer::Tune, "tune", "Tune", "N"},
     DrawerEntry{Drawer::Bindings, "bindings", "Bindings", "Shift+B", false},
     DrawerEntry{Drawer::Arrays, "arrays", "Arrays", "Y", false},
+    DrawerEntry{Drawer::Graph, "graph", "Graph", "Shift+W", false},
 };
 
 constexpr const DrawerEntry& entry_of(Drawer drawer) {

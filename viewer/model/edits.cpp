@@ -17,7 +17,7 @@ bool shows_chain(const Side& side, std::size_t chain) {
 void settle_after_reshaping(Model& model, std::size_t selected) {
     for (Side& side : model.view.sides) {
         if (shows_chain(side, model.view.edited) && side.stage && !find_stage(model.chain(), *side.stage))
-            side.stage.reset();
+            side = {side.kind, side.index};
     }
     std::optional<Side>& reference = model.view.scoring.reference;
     if (reference && reference->stage && !stage_shown(model, *reference)) reference.reset();
@@ -45,6 +45,12 @@ void settle_after_history(Model& model, const Chains& before) {
     };
     if (!std::ranges::equal(model.chain(), before.at(model.view.edited), same_filter))
         settle_after_reshaping(model, model.view.selection.stage);
+}
+
+/// The same stage stays selected, wherever it now lies.
+void reshape_chain(Model& model, Chain chain, StageId selected) {
+    model.chain() = std::move(chain);
+    settle_after_reshaping(model, find_stage(model.chain(), selected).value_or(0));
 }
 
 Side side_of_file(Model& model, Picture picture) {
@@ -97,23 +103,56 @@ void use_as_reference(Model& model, Picture picture) {
 }
 
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter) {
-    model.chain().emplace_back(filter);
+    model.chain() = followed_by(model.chain(), Stage(filter));
     settle_after_reshaping(model, model.chain().size() - 1);
+}
+
+void add_stages(Model& model, Chain stages) {
+    const std::size_t first = model.chain().size();
+    model.chain() = followed_by(model.chain(), std::move(stages));
+    settle_after_reshaping(model, first);
+}
+
+void connect_stage(Model& model, std::size_t stage, const std::string& port,
+                   const std::optional<Outlet>& from) {
+    if (stage >= model.chain().size()) return;
+    try {
+        reshape_chain(model, rewired(model.chain(), stage, port, from), model.chain()[stage].id);
+    } catch (const UsageError& error) {
+        model.view.notice = {fmt::format("Not wired: {}", error.what()), true};
+    }
+}
+
+void set_result(Model& model, const Outlet& from) {
+    if (!from.stage) {
+        model.view.notice = {"The result comes from a stage. To see the picture itself, bypass them", true};
+        return;
+    }
+    reshape_chain(model, with_fewest_wires(showing(model.chain(), from)), model.chain().at(*from.stage).id);
 }
 
 void remove_stage(Model& model, std::size_t stage) {
     if (stage >= model.chain().size()) return;
     remember_settings(model, model.chain()[stage]);
-    model.chain().erase(model.chain().begin() + static_cast<std::ptrdiff_t>(stage));
+    model.chain() = without_stage(model.chain(), stage);
     settle_after_reshaping(model, stage);
 }
 
 void move_stage(Model& model, std::size_t from, std::size_t to) {
-    Chain& chain = model.chain();
-    if (from >= chain.size() || to >= chain.size()) return;
+    if (from >= model.chain().size() || to >= model.chain().size()) return;
+    const bool keeps_wires = is_graph(model.chain());
+    Chain chain = keeps_wires ? with_all_wires(model.chain()) : model.chain();
+    const StageId moved = chain[from].id;
     for (; from < to; ++from) std::swap(chain[from], chain[from + 1]);
     for (; from > to; --from) std::swap(chain[from], chain[from - 1]);
-    settle_after_reshaping(model, to);
+    if (keeps_wires)
+        model.view.notice = {
+            "In a graph the wires decide what reads what; change them in the Graph panel (Shift+W)"};
+    try {
+        reshape_chain(model, keeps_wires ? with_fewest_wires(in_running_order(chain)) : chain, moved);
+    } catch (const UsageError& error) {
+        model.view.notice = {fmt::format("Not moved: {}", error.what()), true};
+    }
 }
 
 void replace_chain(Model& model, Chain chain) {
@@ -162,12 +201,13 @@ void remember_settings(Model& model, const Stage& stage) {
     Chain& settings = model.view.grid.settings;
     std::erase_if(settings,
                   [&](const Stage& earlier) { return is_same_filter(*earlier.filter, *stage.filter); });
-    settings.push_back(stage);
+    settings.emplace_back(stage).take_place_of(Stage(stage.filter));
 }
 
-void toggle_stage_view(Model& model, std::size_t stage) {
+void toggle_stage_view(Model& model, std::size_t stage, const std::string& tap) {
     if (stage >= model.chain().size()) return;
-    const Side wanted{Side::Kind::Result, model.view.edited, model.chain()[stage].id};
+    const Side wanted{Side::Kind::Result, model.view.edited, model.chain()[stage].id, tap};
+    if (model.view.mode == Mode::Grid && !tap.empty()) model.view.mode = Mode::Wipe;
     model.view.sides[1] =
         model.view.sides[1] == wanted ? Side{Side::Kind::Result, model.view.edited} : wanted;
 }
@@ -221,7 +261,7 @@ void sweep_parameter(Model& model, std::size_t parameter) {
 void adopt_settings(Model& model, Stage stage) {
     if (Stage* selected = model.selected_stage()) {
         remember_settings(model, *selected);
-        stage.id = selected->id;
+        stage.take_place_of(*selected);
         *selected = std::move(stage);
     } else {
         model.chain().push_back(std::move(stage));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/wiring.hpp"
 #include "model/model.hpp"
 
 // Changes to the model that must keep several of its parts in step. Stage numbers are those of the
@@ -13,8 +14,15 @@ void compare_with_file(Model& model, Picture picture);
 void use_as_reference(Model& model, Picture picture);
 
 void add_stage(Model& model, const std::shared_ptr<const Filter>& filter);
+/// They filter the chain's result.
+void add_stages(Model& model, Chain stages);
 void remove_stage(Model& model, std::size_t stage);
+/// In a graph the wires stay, so it only moves as far as they allow.
 void move_stage(Model& model, std::size_t from, std::size_t to);
+/// Feeds an input of that stage from `from`, or cuts its wire. A cycle is refused with a notice.
+void connect_stage(Model& model, std::size_t stage, const std::string& port,
+                   const std::optional<Outlet>& from);
+void set_result(Model& model, const Outlet& from);
 void replace_chain(Model& model, Chain chain);
 /// Chain B starts as a copy of A. The chain is brought on screen if it is not there.
 void edit_chain(Model& model, std::size_t index);
@@ -27,8 +35,9 @@ void remember_filters(Model& model);
 /// For its tile in the grid.
 void remember_settings(Model& model, const Stage& stage);
 
-/// Shows the stage's output on the right, or the whole chain's again if it already does.
-void toggle_stage_view(Model& model, std::size_t stage);
+/// Shows the stage's result or a picture inside it on the right, or the whole chain's again if it already
+/// does.
+void toggle_stage_view(Model& model, std::size_t stage, const std::string& tap = "");
 /// Freezes the right side, and puts it on the left.
 void pin_snapshot(Model& model);
 

@@ -18,11 +18,12 @@ struct PurposeDetails {
 };
 
 const PurposeDetails& details_of(FilePurpose purpose) {
-    static constexpr std::array<PurposeDetails, 20> details{{
+    static constexpr std::array<PurposeDetails, 21> details{{
         {"Open a picture", ""},
         {"Compare with a picture", ""},
         {"Add a filter file", ".cl"},
         {"Load a preset", ".json"},
+        {"Add a preset's stages", ".json"},
         {"Choose the filter's picture", ""},
         {"Choose a look-up table", ".cube"},
         {"Choose a table of numbers", ".npy"},

@@ -12,6 +12,7 @@ enum class FilePurpose : std::uint8_t {
     ComparePicture,
     AddFilter,
     LoadPreset,
+    AddPreset,
     SetPicture,
     SetTable,
     SetNumbers,

@@ -31,6 +31,10 @@ struct Request {
     bool analyze = false;  ///< Wants metrics and histograms of the two sides.
     AnalysisOptions analysis;
     bool has_reference = false;  ///< The grid's last pane is the reference.
+    /// The edited chain with all its stages. It runs even if no pane shows it, for its history or its
+    /// thumbnails.
+    std::optional<View> whole_chain;
+    bool thumbnails = false;
 
     bool operator==(const Request&) const = default;
 };
@@ -46,6 +50,12 @@ struct Progress {
 /// A picture too large for a texture or for the device, in host memory. Each level is half the one before.
 using Pyramid = std::vector<std::shared_ptr<const Image>>;
 
+/// What a stage of Request::whole_chain gave.
+struct StageResult {
+    std::shared_ptr<const OutputArray> thumbnail;
+    std::vector<PassTiming> passes;
+};
+
 struct Frame {
     Request request;
     LinkSummary link;
@@ -58,6 +68,7 @@ struct Frame {
     /// In place of the textures, if any pane is too large for one.
     std::vector<std::shared_ptr<const Pyramid>> pyramids;
     std::shared_ptr<const Texture> flip_map;
+    std::map<StageId, StageResult> stages;
     std::string error;
     /// The error is a crash or a stop, so the same request may yet succeed.
     bool interrupted = false;

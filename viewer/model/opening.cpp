@@ -1,6 +1,7 @@
 #include "model/opening.hpp"
 
 #include "filter/library.hpp"
+#include "graph/preset.hpp"
 #include "model/bindings.hpp"
 #include "model/edits.hpp"
 #include "model/panes.hpp"
@@ -108,6 +109,7 @@ std::vector<std::filesystem::path> known_presets(const Model& model) {
     std::vector<std::filesystem::path> presets = model.view.recent_presets;
     std::erase_if(presets,
                   [&](const std::filesystem::path& path) { return !std::filesystem::exists(path, ignored); });
+    for (const std::string& name : built_in_preset_names()) presets.emplace_back(name);
     const std::optional<std::filesystem::path> settings = config_directory();
     try {
         for (const FolderEntry& entry :

@@ -3,11 +3,21 @@
 #include <fmt/format.h>
 
 #include "filter/slider.hpp"
+#include "graph/graph_text.hpp"
+#include "graph/wiring.hpp"
 #include "plan/evaluation.hpp"
 #include "support/text.hpp"
 
 namespace klens {
 namespace {
+
+/// Where the tracks of each kind of pane begin.
+constexpr std::size_t grid_tracks = 2;
+constexpr std::size_t tracks_of_a_kind = 1'000'000;
+
+bool shows_tap(const Chain& chain) {
+    return !chain.empty() && !chain.back().shown.value_or("").empty();
+}
 
 std::string device_name(const Model& model, std::size_t index) {
     const bool known = model.results.frame && index < model.results.frame->link.devices.size();
@@ -18,9 +28,10 @@ GridTile tile_with(const Model& model, std::string label, Stage stage) {
     stage.bypassed = false;
     Chain chain = model.chain();
     if (const Stage* selected = model.selected_stage()) {
-        stage.id = selected->id;
+        stage.take_place_of(*selected);
         chain[model.view.selection.stage] = stage;
     } else {
+        stage.take_place_of(Stage(stage.filter));
         chain.push_back(stage);
     }
     return {std::move(label), std::move(stage), std::move(chain)};
@@ -79,24 +90,30 @@ std::optional<std::size_t> stage_shown(const Model& model, const Side& side) {
 }
 
 Snapshot side_content(const Model& model, const Side& side) {
+    const Picture& picture = model.document.picture;
+    const std::size_t track = static_cast<std::size_t>(side.kind) * tracks_of_a_kind + side.index;
     switch (side.kind) {
-        case Side::Kind::Original: return {model.document.picture};
-        case Side::Kind::Snapshot: return model.document.snapshots.at(side.index);
+        case Side::Kind::Original: return {picture};
+        case Side::Kind::Snapshot: {
+            Snapshot content = model.document.snapshots.at(side.index);
+            content.track = track;
+            return content;
+        }
         case Side::Kind::File: return {model.document.files.at(side.index)};
         case Side::Kind::OtherDevice:
-            return {model.document.picture, applied_stages(model.chain()), static_cast<int>(side.index)};
-        case Side::Kind::Build: return {model.document.picture, chain_with_build(model, side.index)};
+            return {picture, applied_stages(model.chain()), static_cast<int>(side.index)};
+        case Side::Kind::Build: return {picture, chain_with_build(model, side.index), std::nullopt, track};
         case Side::Kind::Trial: {
-            Snapshot content{model.document.picture, model.results.study.setup->before};
+            Snapshot content{picture, model.results.study.setup->before, std::nullopt, track};
             content.chain.push_back(model.results.study.progress.trials.at(side.index).stage);
             return content;
         }
         case Side::Kind::Result: break;
     }
-    Chain chain = model.document.chains.at(side.index);
-    const std::optional<std::size_t> last = stage_shown(model, side);
-    while (last && chain.size() > *last + 1) chain.pop_back();
-    return {model.document.picture, applied_stages(chain)};
+    const Chain& chain = model.document.chains.at(side.index);
+    const std::optional<std::size_t> stage = stage_shown(model, side);
+    return {picture, applied_stages(stage ? showing(chain, {stage, side.tap}) : chain), std::nullopt,
+            side.index};
 }
 
 std::string side_label(const Model& model, const Side& side) {
@@ -117,6 +134,9 @@ std::string side_label(const Model& model, const Side& side) {
     const char letter = side.index == 0 ? 'A' : 'B';
     const std::optional<std::size_t> last = stage_shown(model, side);
     if (!last) return fmt::format("Chain {}", letter);
+    if (!side.tap.empty())
+        return fmt::format("Chain {} inside {}. {}: {}", letter, *last + 1, chain[*last].filter->name,
+                           side.tap);
     return fmt::format("Chain {} after {}. {}", letter, *last + 1, chain[*last].filter->name);
 }
 
@@ -179,30 +199,53 @@ std::vector<GridTile> grid_variations(const Model& model) {
     return tiles;
 }
 
-View view_of(const Picture& picture, const Chain& chain) {
-    const Chain applied = applied_stages(chain);
-    return {picture.image, picture.video ? at_frame(applied, {picture.frame, picture.video->rate}) : applied};
+View view_of(const Snapshot& content) {
+    const Picture& picture = content.picture;
+    View view{picture.image, at_frame(applied_stages(content.chain), picture.time())};
+    // Otherwise a still's result stays the same from frame to frame.
+    if (remembers(view.chain)) view.moment = {picture.frame, picture.since, content.track};
+    return view;
 }
 
-View runnable_view(const Picture& picture, Chain chain) {
-    std::erase_if(chain, [](const Stage& stage) { return stage.filter->fault.has_value(); });
-    return view_of(picture, chain);
+Chain runnable(Chain chain) {
+    for (Stage& stage : chain) stage.bypassed = stage.bypassed || stage.filter->fault;
+    return chain;
+}
+
+View runnable_view(Snapshot content) {
+    content.chain = runnable(std::move(content.chain));
+    return view_of(content);
+}
+
+Moment edited_moment(const Model& model) {
+    const Picture& picture = model.document.picture;
+    return remembers(model.chain()) ? Moment{picture.frame, picture.since, model.view.edited} : Moment{};
 }
 
 Request request_for(const Model& model) {
     Request request{.link = model.view.link, .grid = model.view.mode == Mode::Grid};
     request.apart = model.view.apart || request.grid;  // The tiles share the stages before theirs.
+    request.thumbnails = model.view.panels.shows(Drawer::Graph);
+    if (request.thumbnails || remembers(model.chain())) {
+        Chain whole = runnable(model.chain());
+        if (request.thumbnails && !whole.empty()) whole = showing(whole, {whole.size() - 1});
+        request.whole_chain = view_of({model.document.picture, whole, std::nullopt, model.view.edited});
+    }
+    const auto add_pane = [&](const Snapshot& content, std::string label) {
+        View view = view_of(content);
+        view.measured = model.view.display.false_colour.value_or(shows_tap(view.chain) ||
+                                                                 view.picture->depth() != Depth::F32);
+        request.panes.push_back(
+            {std::move(label), std::move(view), content.other_device, content.picture.path});
+    };
     const auto add_side = [&](const Side& side, std::string label) {
-        const Snapshot content = side_content(model, side);
-        request.panes.push_back({std::move(label), view_of(content.picture, content.chain),
-                                 content.other_device, content.picture.path});
+        add_pane(side_content(model, side), std::move(label));
     };
     const Scoring& scoring = model.view.scoring;
     if (request.grid) {
-        for (GridTile& tile : grid_variations(model)) {
-            request.panes.push_back({std::move(tile.label), view_of(model.document.picture, tile.chain),
-                                     std::nullopt, model.document.picture.path});
-        }
+        for (GridTile& tile : grid_variations(model))
+            add_pane({model.document.picture, tile.chain, std::nullopt, grid_tracks + request.panes.size()},
+                     std::move(tile.label));
         request.has_reference = scoring.reference.has_value();
         if (scoring.reference)
             add_side(*scoring.reference, "Reference: " + side_label(model, *scoring.reference));
@@ -216,11 +259,21 @@ Request request_for(const Model& model) {
     return request;
 }
 
+bool saves_right_side(const Model& model) {
+    return model.view.mode != Mode::Grid && stage_shown(model, model.view.sides[1]);
+}
+
+Snapshot content_to_save(const Model& model) {
+    return side_content(
+        model, saves_right_side(model) ? model.view.sides[1] : Side{Side::Kind::Result, model.view.edited});
+}
+
 std::string result_file_name(const Model& model) {
     const Picture& picture = model.document.picture;
-    const Chain applied = applied_stages(model.chain());
-    return fmt::format("{}-{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
+    const Chain applied = content_to_save(model).chain;
+    return fmt::format("{}-{}{}{}", picture.is_sample() ? "sample" : picture.path.stem().string(),
                        applied.empty() ? "copy" : applied.back().filter->name,
+                       shows_tap(applied) ? '-' + *applied.back().shown : "",
                        result_depth(*picture.image, applied) == Depth::F32 ? ".exr" : ".png");
 }
 
@@ -228,8 +281,12 @@ std::string as_command(const Model& model) {
     const Picture& picture = model.document.picture;
     const std::string input = shell_word(picture.path.string());
     std::string command = "klens run " + (picture.video ? "-" : input);
-    for (const Stage& stage : applied_stages(model.chain()))
-        command += " -f " + shell_word(format_spec(stage)) + stage.filter->given.flags();
+    const Chain applied = content_to_save(model).chain;
+    if (is_graph(applied)) command += " --graph " + shell_word(format_graph(applied));
+    for (const Stage& stage : applied)
+        command +=
+            (is_graph(applied) ? "" : " -f " + shell_word(format_spec(stage))) + stage.filter->given.flags();
+    if (!picture.video && picture.frame > 0) command += fmt::format(" --frames {}", picture.frame + 1);
     // Another device may round a pixel the other way.
     if (model.results.frame && model.results.frame->link.devices.size() > 1)
         command += fmt::format(" --device {}", model.results.frame->link.device.index);

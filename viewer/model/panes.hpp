@@ -29,13 +29,22 @@ const Parameter* swept_parameter(const Model& model);
 std::vector<std::shared_ptr<const Filter>> grid_filters(const Model& model);
 std::vector<GridTile> grid_variations(const Model& model);
 
-/// The chain's applied stages, at the picture's place in its video.
-View view_of(const Picture& picture, const Chain& chain);
+/// The chain's applied stages, at the picture's frame.
+View view_of(const Snapshot& content);
 
-/// The same without the stages whose files cannot be read, which the picture on screen skips too.
-View runnable_view(const Picture& picture, Chain chain);
+/// With the stages bypassed whose files cannot be read, which the picture on screen skips too.
+Chain runnable(Chain chain);
+View runnable_view(Snapshot content);
+
+/// Of the edited chain.
+Moment edited_moment(const Model& model);
 
 Request request_for(const Model& model);
+
+/// Whether the right side shows a stage or a picture inside one. Save then writes that, and not the edited
+/// chain's result.
+bool saves_right_side(const Model& model);
+Snapshot content_to_save(const Model& model);
 
 /// A name for the saved result, such as "photo-gaussian.png".
 std::string result_file_name(const Model& model);

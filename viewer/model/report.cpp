@@ -7,7 +7,7 @@ namespace {
 
 request::PaneJob job_for_side(const Model& model, const Side& side) {
     const Snapshot content = side_content(model, side);
-    return {runnable_view(content.picture, content.chain), content.other_device};
+    return {runnable_view(content), content.other_device};
 }
 
 void add_tiles(request::Report& job, const Model& model) {
@@ -21,11 +21,12 @@ void add_tiles(request::Report& job, const Model& model) {
         if (scores[i] != nullptr && row.error.empty())
             std::tie(row.scores, row.time) = std::tie(scores[i]->scores, scores[i]->time);
         job.report.rows.push_back(std::move(row));
-        job.views.push_back({runnable_view(model.document.picture, tiles[i].chain)});
+        job.views.push_back(
+            {runnable_view({model.document.picture, tiles[i].chain, std::nullopt, model.view.edited})});
     }
     const ScoringSetup setup = scoring_setup(model);
     job.report.rows.push_back({"The input"});
-    job.views.push_back({{setup.picture, setup.before}});
+    job.views.push_back({{setup.picture, applied_stages(setup.before), setup.moment}});
     const Fitting& fitting = model.results.fitting;
     if (is_current(model, fitting.setup, fitting.device)) job.report.candidates = fitting.trials;
 }

@@ -17,7 +17,8 @@ namespace klens {
 namespace {
 
 constexpr std::string_view state_format = "klens-state";
-constexpr int state_version = 2;
+/// Version 3 adds the stages' wiring and a side's "tap", which may all be absent.
+constexpr int state_version = 3;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
 using Names = std::span<const std::string_view>;
@@ -55,7 +56,8 @@ Json side_to_json(const Side& side, const Model& model) {
     const std::optional<std::size_t> stage = stage_shown(model, side);
     return {{"kind", stored_name(stored_kinds, side.kind)},
             {"index", side.index},
-            {"stage", stage ? Json(*stage) : Json()}};
+            {"stage", stage ? Json(*stage) : Json()},
+            {"tap", side.tap}};
 }
 
 Side side_from_json(const Json& json, const Model& model) {
@@ -65,7 +67,7 @@ Side side_from_json(const Json& json, const Model& model) {
         !json.at("stage").is_null()) {
         const Chain& chain = model.document.chains.at(side.index);
         if (const auto stage = json["stage"].get<std::size_t>(); stage < chain.size())
-            side.stage = chain[stage].id;
+            side = {side.kind, side.index, chain[stage].id, json.value("tap", "")};
     }
     // Devices may have changed their numbers since.
     const std::array<std::size_t, 5> counts{1, model.document.chains.size(), model.document.snapshots.size(),
@@ -255,6 +257,7 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
             attempt([&] {
                 Stage& stage = chain.emplace_back(stored_filter(item));
                 stage.bypassed = item.at("bypassed") == true;
+                attempt([&] { set_wiring_from_json(stage, item); });
                 // The file may have been edited since, which must not cost the settings that still fit.
                 for (const auto& setting : item.at("values").items())
                     attempt([&] { set_from_json(stage, setting.key(), setting.value()); });

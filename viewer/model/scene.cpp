@@ -47,6 +47,26 @@ double wipe_position(const Model& model, Size area) {
     return 0.5 - std::min(width / std::max(area.width, 1), 1.0) / 8;
 }
 
+std::optional<FalseColour> false_colour_of(const Model& model, std::size_t pane) {
+    const Frame& frame = *model.results.frame;
+    const Display& display = model.view.display;
+    const std::optional<Extremes>& values = frame.presentation.panes.at(pane).extremes;
+    if (!values || display.false_colour == false) return std::nullopt;
+    const View& view = frame.request.panes[pane].view;
+    const bool is_inner = !view.chain.empty() && view.chain.back().shown;
+    if (!is_inner && !display.false_colour && are_colours(*values)) return std::nullopt;
+    FalseColour colours =
+        false_colour_for(*values, display.channel == Channel::All
+                                      ? std::nullopt
+                                      : std::optional(static_cast<std::size_t>(display.channel) - 1));
+    // Inside a stage, a float picture's values are linear light as its own are.
+    if (colours.is_plain() && (!is_inner || view.picture->depth() == Depth::F32)) return std::nullopt;
+    const double factor = std::exp2(-display.exposure_stops);
+    colours.low *= factor;
+    colours.high *= factor;
+    return colours;
+}
+
 Region visible_region(const Model& model) {
     const Size picture = model.shown_size();
     const Rect& tile = model.view.display.tile;
@@ -85,6 +105,7 @@ Scene compose_scene(const Model& model, Size size, int gap) {
     for (Tile& tile : scene.tiles) {
         tile.placement = display.viewport.place(picture, tile.area);
         tile.placement.scale *= scene.stretch(tile.pane);
+        if (!tile.minus && !tile.is_map) tile.colours = false_colour_of(model, tile.pane);
     }
     return scene;
 }

@@ -12,6 +12,7 @@ struct Tile {
     std::size_t pane = 0;
     std::optional<std::size_t> minus;  ///< Show the difference from this pane instead.
     bool is_map = false;               ///< Show the frame's FLIP map instead.
+    std::optional<FalseColour> colours;
 
     bool operator==(const Tile&) const = default;
 };
@@ -36,6 +37,9 @@ struct Scene {
 
 /// As a share of the area's width. Until it is moved, it leaves the middle of the picture to the right side.
 double wipe_position(const Model& model, Size area);
+
+/// How a pane of the last frame is to be coloured, unless it is shown as a picture.
+std::optional<FalseColour> false_colour_of(const Model& model, std::size_t pane);
 
 /// The part of the picture that was last on screen.
 Region visible_region(const Model& model);

@@ -62,17 +62,17 @@ void apply_fit(Model& model, const Fit& fit) {
 
 ScoringSetup scoring_setup(const Model& model) {
     const Picture& picture = model.document.picture;
+    // Wires may start at bypassed stages, so those stay.
+    const Chain chain = at_frame(runnable(model.chain()), picture.time());
     const auto middle =
-        model.chain().begin() +
-        std::min(std::ssize(model.chain()), static_cast<std::ptrdiff_t>(model.view.selection.stage));
-    const Chain after(middle == model.chain().end() ? middle : middle + 1, model.chain().end());
-    ScoringSetup setup{picture.image, runnable_view(picture, {model.chain().begin(), middle}).chain,
-                       runnable_view(picture, after).chain};
-    if (model.view.scoring.reference) {
-        const Snapshot content = side_content(model, *model.view.scoring.reference);
-        setup.reference = runnable_view(content.picture, content.chain);
-    }
+        chain.begin() + std::min(std::ssize(chain), static_cast<std::ptrdiff_t>(model.view.selection.stage));
+    ScoringSetup setup{
+        picture.image, {chain.begin(), middle}, {middle == chain.end() ? middle : middle + 1, chain.end()}};
+    for (Stage& stage : setup.before) stage.shown.reset();
+    if (model.view.scoring.reference)
+        setup.reference = runnable_view(side_content(model, *model.view.scoring.reference));
     setup.region = model.view.scoring.region;
+    setup.moment = edited_moment(model);
     return setup;
 }
 

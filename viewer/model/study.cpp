@@ -32,7 +32,8 @@ void start_tuning(Model& model) {
     const TuningSpec spec{setup.picture,
                           setup.before,
                           studied_stage(model),
-                          {std::chrono::seconds(model.view.scoring.budget_seconds)}};
+                          {std::chrono::seconds(model.view.scoring.budget_seconds)},
+                          edited_moment(model)};
     model.results.study = {std::make_shared<const ScoringSetup>(setup),
                            std::make_shared<const TuningSpec>(spec)};
 }
@@ -44,7 +45,7 @@ void start_sweep(Model& model) {
     ScoringSetup setup = scoring_setup(model);
     if (!setup.reference) {
         setup.after.clear();
-        setup.reference = {setup.picture, setup.before};
+        setup.reference = {setup.picture, setup.before, setup.moment};
         setup.reference->chain.push_back(sweep.front().stage);
     }
     const Study& last = model.results.study;

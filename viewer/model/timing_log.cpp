@@ -19,7 +19,10 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
                  ++at)
                 stages += chain[at].filter->source_digest + format_spec(chain[at]);
             const std::string_view remark = timing.stages > 1 ? " (fused)" : "";
-            const std::string name = timing.name + std::string(timing.tuned ? " (tuned)" : remark);
+            const std::size_t end = timing.stage + timing.stages;
+            const std::string name = timing.name +
+                                     (timing.launches > 1 ? fmt::format(" \u00d7{}", timing.launches) : "") +
+                                     std::string(timing.tuned ? " (tuned)" : remark);
             const std::string place =
                 pane.label.substr(0, std::min(pane.label.find(" ("), pane.label.find(':')));
             passes.push_back({
@@ -31,6 +34,8 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
                                      timing.bytes, timing.provisional, timing.tuned, stages),
                 .other_device = pane.other_device.has_value(),
                 .timing = timing,
+                .stage = timing.stages != 0 && end <= chain.size() ? std::optional(chain[end - 1].id)
+                                                                   : std::nullopt,
             });
         }
     }

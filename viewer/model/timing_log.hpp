@@ -16,6 +16,7 @@ struct Update {
         std::string setup;    ///< All that its time depends on.
         bool other_device = false;
         PassTiming timing;
+        std::optional<StageId> stage;  ///< Its own, or the last of those that it fuses.
     };
 
     std::vector<Pass> passes;

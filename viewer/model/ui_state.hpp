@@ -19,12 +19,13 @@ struct Side {
 
     Kind kind = Kind::Original;
     std::size_t index = 0;         ///< Which chain, snapshot, file, device, build or trial.
-    std::optional<StageId> stage;  ///< Result: stop after this stage.
+    std::optional<StageId> stage;  ///< Result: show this stage's,
+    std::string tap;               ///< or this picture inside it, as in Outlet.
 
     bool operator==(const Side&) const = default;
 };
 
-inline constexpr std::array default_sides{Side{}, Side{Side::Kind::Result}};
+inline const std::array default_sides{Side{}, Side{Side::Kind::Result}};
 
 enum class Mode : std::uint8_t { Flip, Wipe, SideBySide, Difference, Grid };
 enum class Channel : std::uint8_t { All, Red, Green, Blue, Alpha };
@@ -81,6 +82,8 @@ struct Display {
     double gain = 8;             ///< Of the difference.
     double exposure_stops = 0;
     Channel channel = Channel::All;
+    /// For floats. Unset: for those inside a stage, and those that a filter has made of whole numbers.
+    std::optional<bool> false_colour;
     bool pixel_grid = true;
     bool flipped = false;  ///< The left side is shown in place of the right, while a key or button is held.
     Rect tile;             ///< The first tile as last laid out, for keys that zoom and pan.

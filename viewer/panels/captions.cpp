@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numbers>
+
 #include "image/display.hpp"
 #include "panels/widgets.hpp"
 
@@ -111,29 +113,30 @@ void draw_side_labels(Ui& ui, const Canvas& canvas) {
                  canvas.size.x / 2, figures, colour::text);
 }
 
-void draw_legend(Ui& ui, const Canvas& canvas, bool of_flip) {
-    const Frame& frame = *canvas.scene.frame;
-    const int steps = steps_between(frame.shape(0).depth, frame.shape(1).depth);
-    const std::string title =
-        of_flip ? fmt::format("FLIP, mean {:.4f}", frame.metrics ? frame.metrics->flip.value_or(0) : 0)
-                : "Largest channel's difference";
-    const std::string top = of_flip ? "1" : format_steps(1 / canvas.scene.gain, steps) + " or more";
+ImU32 packed_colour(const Rgba& rgba) {
+    return ImGui::ColorConvertFloat4ToU32(
+        {static_cast<float>(rgba[0]), static_cast<float>(rgba[1]), static_cast<float>(rgba[2]), 1});
+}
+
+/// A bar of colours from `bottom` to `top`, whose plate has its foot at `foot`: its left corner, or its
+/// right.
+void draw_scale(Ui& ui, ImVec2 foot, bool on_right, const std::string& title, const std::string& bottom,
+                const std::string& top, const std::function<Rgba(double)>& colour_at) {
     ui.captions.insert(ui.captions.end(), {title, top});
 
     const FontScope small(ui.fonts.small);
     const float line = ImGui::GetTextLineHeight();
     const float pad = ui.points(6);
     const ImVec2 size{ui.points(170), ui.points(10)};
-    const ImVec2 corner{canvas.corner.x + 2 * pad, canvas.corner.y + canvas.size.y - 2 * pad - line - size.y};
+    const ImVec2 corner{on_right ? foot.x - 2 * pad - size.x : foot.x + 2 * pad,
+                        foot.y - 2 * pad - line - size.y};
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled({corner.x - pad, corner.y - line - pad},
                        {corner.x + size.x + pad, corner.y + size.y + line + pad}, colour::card, ui.points(4));
     list.AddText({corner.x, corner.y - line - ui.points(2)}, colour::text, title.c_str());
     constexpr int pieces = 20;
-    const auto tint = [](int piece) {
-        const Rgba rgba = heat_colour(static_cast<double>(piece) / pieces);
-        return ImGui::ColorConvertFloat4ToU32(
-            {static_cast<float>(rgba[0]), static_cast<float>(rgba[1]), static_cast<float>(rgba[2]), 1});
+    const auto tint = [&](int piece) {
+        return packed_colour(colour_at(static_cast<double>(piece) / pieces));
     };
     const auto x_of = [&](int piece) {
         return std::round(corner.x + size.x * static_cast<float>(piece) / pieces);
@@ -141,9 +144,62 @@ void draw_legend(Ui& ui, const Canvas& canvas, bool of_flip) {
     for (int i = 0; i < pieces; ++i)
         list.AddRectFilledMultiColor({x_of(i), corner.y}, {x_of(i + 1), corner.y + size.y}, tint(i),
                                      tint(i + 1), tint(i + 1), tint(i));
-    list.AddText({corner.x, corner.y + size.y + ui.points(2)}, colour::dim, "0");
+    list.AddText({corner.x, corner.y + size.y + ui.points(2)}, colour::dim, bottom.c_str());
     list.AddText({std::round(corner.x + size.x - text_width(top)), corner.y + size.y + ui.points(2)},
                  colour::dim, top.c_str());
+}
+
+void draw_difference_legend(Ui& ui, const Canvas& canvas, bool of_flip) {
+    const Frame& frame = *canvas.scene.frame;
+    const int steps = steps_between(frame.shape(0).depth, frame.shape(1).depth);
+    draw_scale(ui, {canvas.corner.x, canvas.corner.y + canvas.size.y}, false,
+               of_flip ? fmt::format("FLIP, mean {:.4f}", frame.metrics ? frame.metrics->flip.value_or(0) : 0)
+                       : "Largest channel's difference",
+               "0", of_flip ? "1" : format_steps(1 / canvas.scene.gain, steps) + " or more", heat_colour);
+}
+
+void draw_wheel(Ui& ui, ImVec2 foot, bool on_right, const FalseColour& colours) {
+    const FontScope small(ui.fonts.small);
+    const std::string words = fmt::format("Rim: {:.3g}", colours.high);
+    ui.captions.push_back(words);
+    const float pad = ui.points(6);
+    const float radius = ui.points(30);
+    const float half = std::max(radius, text_width(words) / 2) + pad;
+    const float line = ImGui::GetTextLineHeight();
+    const ImVec2 centre{on_right ? foot.x - pad - half : foot.x + pad + half,
+                        foot.y - 2 * pad - line - radius};
+    ImDrawList& list = *ImGui::GetWindowDrawList();
+    list.AddRectFilled({centre.x - half, centre.y - radius - pad}, {centre.x + half, foot.y - pad},
+                       colour::card, ui.points(4));
+    constexpr int pieces = 36;
+    const ImVec2 white = ImGui::GetFontTexUvWhitePixel();
+    list.PrimReserve(3 * pieces, 3 * pieces);
+    for (int i = 0; i < pieces; ++i) {
+        list.PrimVtx(centre, white, IM_COL32_WHITE);
+        for (const int end : {i, i + 1}) {
+            const double x = std::cos(2 * std::numbers::pi * end / pieces);
+            const double y = std::sin(2 * std::numbers::pi * end / pieces);
+            list.PrimVtx(
+                {centre.x + radius * static_cast<float>(x), centre.y + radius * static_cast<float>(y)}, white,
+                packed_colour(FalseColour{FalseColour::Kind::Wheel}({x, y})));
+        }
+    }
+    list.AddText({std::round(centre.x - text_width(words) / 2), centre.y + radius + ui.points(2)},
+                 colour::text, words.c_str());
+}
+
+void draw_false_colour_legend(Ui& ui, const Canvas& canvas, const Tile& tile) {
+    const FalseColour& colours = tile.colours.value();
+    const auto [start, end] = canvas.corners_of(tile.clip);
+    const bool on_right = &tile == &canvas.scene.tiles.back();
+    const ImVec2 foot{on_right ? end.x : start.x, end.y};
+    if (colours.is_plain() || end.x - start.x < ui.points(200)) return;
+    if (colours.kind == FalseColour::Kind::Wheel) return draw_wheel(ui, foot, on_right, colours);
+    draw_scale(ui, foot, on_right, "False colour (Shift+C)", fmt::format("{:.3g}", colours.low),
+               fmt::format("{:.3g}", colours.high), [&](double share) {
+                   const double value = std::lerp(colours.low, colours.high, share);
+                   return colours({value, value, value});
+               });
 }
 
 void draw_region(Ui& ui, const Canvas& canvas, const Rect& region) {
@@ -171,7 +227,10 @@ void draw_captions(Ui& ui, const Canvas& canvas) {
     } else if (view.display.flipped || view.capture) {
         draw_side_labels(ui, canvas);
     }
-    if (first.minus || first.is_map) draw_legend(ui, canvas, first.is_map);
+    if (first.minus || first.is_map) draw_difference_legend(ui, canvas, first.is_map);
+    for (const Tile& tile : canvas.scene.tiles) {
+        if (tile.colours && !canvas.in_grid()) draw_false_colour_legend(ui, canvas, tile);
+    }
 }
 
 }  // namespace klens

@@ -66,6 +66,17 @@ void draw_kernel_choice(Ui& ui, std::size_t index, Deferred& deferred) {
     ImGui::EndPopup();
 }
 
+/// Its wires as --graph writes them.
+std::string wiring_text(const Chain& chain, std::size_t index) {
+    const Stage& stage = chain[index];
+    std::vector<std::string> parts;
+    if (stage.wires.contains("")) parts.push_back(fmt::format("reads [{}]", stage.wires.at("")));
+    if (!stage.labels.empty()) parts.push_back(fmt::format("gives [{}]", join(stage.labels, "][")));
+    if (result_of(chain).stage == index)
+        parts.emplace_back(stage.labels.empty() ? "gives the result" : "the result");
+    return capitalised(join(parts));
+}
+
 /// Buttons for the panels that have something to say of it.
 void draw_stage_links(Ui& ui, std::size_t index) {
     Model& model = ui.model;
@@ -87,6 +98,9 @@ void draw_stage_links(Ui& ui, std::size_t index) {
         link("guesses", fmt::format("{} binding{} guessed...", guesses, guesses == 1 ? " is" : "s are"),
              colour::warning, Drawer::Bindings);
     }
+    if (const std::string wiring = is_graph(model.chain()) ? wiring_text(model.chain(), index) : "";
+        !wiring.empty())
+        link("wires", elided(wiring, ImGui::GetContentRegionAvail().x), colour::dim, Drawer::Graph);
     if (std::ranges::any_of(stage.filter->passes, &Pass::shows_array))
         link("arrays", "Show its arrays...", colour::accent, Drawer::Arrays);
 }

@@ -44,12 +44,14 @@ void draw_preset_list(Ui& ui) {
     if (ImGui::IsWindowAppearing()) ui.presets = known_presets(ui.model);
     for (const std::filesystem::path& preset : ui.presets) {
         if (list_row(ui, preset.stem().string(), false))
-            ui.model.view.intents.emplace_back(intent::UseFile{FilePurpose::LoadPreset, preset});
-        tooltip(ui, preset.string());
+            ui.model.view.intents.emplace_back(intent::UseFile{
+                ImGui::GetIO().KeyShift ? FilePurpose::AddPreset : FilePurpose::LoadPreset, preset});
+        tooltip(ui, (preset.has_extension() ? preset.string() : "Built in") +
+                        "\nWith Shift, it is added to the chain");
     }
-    if (ui.presets.empty()) text("Presets that you save or load are listed here", colour::dim);
     ImGui::Separator();
     command_item(ui, "Ctrl+L");
+    command_item(ui, "Ctrl+Shift+L");
     command_item(ui, "Ctrl+P");
     close_on_escape(ui);
 }

@@ -133,7 +133,11 @@ DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
     const bool of_chain =
         dialog.purpose() == FilePurpose::SavePicture || dialog.purpose() == FilePurpose::SavePreset;
     heading(ui, dialog.title());
-    if (of_chain) {
+    const Side& right = ui.model.view.sides[1];
+    if (dialog.purpose() == FilePurpose::SavePicture && saves_right_side(ui.model)) {
+        ImGui::SameLine();
+        fitted(ui, side_label(ui.model, right), colour::warning);
+    } else if (of_chain) {
         ImGui::SameLine();
         fitted(ui,
                fmt::format("Chain {}: {}", ui.model.view.edited == 0 ? 'A' : 'B',

@@ -66,11 +66,15 @@ void draw_drawer(Ui& ui, Drawer drawer, const std::string& id) {
         case Drawer::Code: draw_code(ui); break;
         case Drawer::Bindings: draw_bindings(ui); break;
         case Drawer::Arrays: draw_arrays(ui); break;
+        case Drawer::Graph: draw_graph(ui); break;
         case Drawer::Output: draw_output(ui); break;
         case Drawer::Builds: draw_builds(ui); break;
         case Drawer::Tune: draw_tune(ui); break;
     }
-    if (!begin_context_menu(ui, "menu", ImGui::IsWindowHovered(ImGuiHoveredFlags_ChildWindows))) return;
+    // What is in it may have a menu of its own.
+    const bool has_menu = ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopupId);
+    if (!begin_context_menu(ui, "menu", !has_menu && ImGui::IsWindowHovered(ImGuiHoveredFlags_ChildWindows)))
+        return;
     if (menu_item(ui, "Save as a picture...")) ask_to_save_view(ui.model, id);
     if (menu_item(ui, "Copy as a picture")) ui.model.view.capture = {id};
     if (menu_item(ui, "Close", entry_of(drawer).key)) ui.model.view.panels.toggle(drawer);
@@ -101,7 +105,8 @@ void draw_drawers(Ui& ui, ImVec2 corner, ImVec2 size) {
 float drawer_height(const Ui& ui, float room) {
     const PanelLayout& layout = ui.model.view.panels;
     if (layout.open.empty()) return 0;
-    const bool has_plot = layout.shows(Drawer::Tune) || layout.shows(Drawer::Fit);
+    const bool has_plot =
+        layout.shows(Drawer::Tune) || layout.shows(Drawer::Fit) || layout.shows(Drawer::Graph);
     const float usual = std::min(
         std::clamp(room * (has_plot ? 0.38F : 0.28F), ui.points(has_plot ? 220 : 186), ui.points(300)),
         room / 2);
@@ -119,10 +124,11 @@ void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
     bar(ui, "bar", corner, {size.x, bar_height},
         model.view.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
     ImGui::SetCursorPos({corner.x, corner.y + bar_height});
-    const float video = model.document.picture.video ? bar_height : 0;
+    const float video = has_frames(model) ? bar_height : 0;
     draw_picture(ui, {size.x, std::max(size.y - bar_height - video - drawer, 1.0F)});
     const float top = corner.y + size.y - drawer;
-    if (video > 0) bar(ui, "video", {corner.x, top - video}, {size.x, video}, draw_video_bar);
+    if (video > 0 && has_frames(model))
+        bar(ui, "video", {corner.x, top - video}, {size.x, video}, draw_video_bar);
     if (drawer == 0) return;
     splitter(ui, "splitter:drawer", {corner.x, top}, {corner.x + size.x, top},
              model.view.panels.drawer_height, [&](float y) { return (corner.y + size.y - y) / ui.scale; });

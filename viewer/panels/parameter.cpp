@@ -35,6 +35,13 @@ void draw_swatch(Ui& ui, const std::string& id, const Parameter& parameter, Valu
 void draw_file(Ui& ui, const std::string& id, const Parameter& parameter, Selection here, float width) {
     const std::filesystem::path path =
         parameter.format(ui.model.chain()[here.stage].values[here.parameter.value()]);
+    const Chain& chain = ui.model.chain();
+    if (find_source(chain, here.stage, parameter.name)) {
+        if (field_button(ui, id, '[' + chain[here.stage].wires.at(parameter.name) + ']', width))
+            ui.model.view.panels.show(Drawer::Graph);
+        tooltip(ui, "A wire feeds it. Click for the Graph panel");
+        return;
+    }
     const bool keyed = ui.model.view.selection == here && ui.model.view.wants_typing;
     if (field_button(ui, id, path.filename().string(), width) || keyed) ask_for_setting_file(ui.model, here);
     tooltip(ui, fmt::format("{}\nClick to choose a file (Enter)", path.string()));

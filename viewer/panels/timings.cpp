@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/edits.hpp"
+#include "model/graph_view.hpp"
 #include "model/opening.hpp"
 #include "panels/widgets.hpp"
 
@@ -48,12 +49,35 @@ void draw_share(double share) {
         colour::selected);
 }
 
+/// Behind the row: a click shows what the pass writes.
+void offer_output(Ui& ui, const Update::Pass& pass) {
+    Model& model = ui.model;
+    const std::optional<std::size_t> stage =
+        pass.stage ? find_stage(model.chain(), *pass.stage) : std::nullopt;
+    if (!stage || pass.timing.converts) return;
+    const std::string tap = pass.timing.stages == 1 ? pass.timing.name : "";
+    const ImVec2 start = ImGui::GetCursorScreenPos();
+    ImGui::PushID(pass.key.c_str());
+    const bool is_shown = model.view.sides[1] == Side{Side::Kind::Result, model.view.edited, pass.stage, tap};
+    if (ImGui::Selectable("##row", is_shown, ImGuiSelectableFlags_None))
+        toggle_stage_view(model, *stage, tap);
+
+    mark(ui, "pass:" + pass.timing.name);
+    if (begin_context_menu(ui, "outputs", ImGui::IsItemHovered())) {
+        draw_tap_list(ui, *stage, taps_of(model.chain()[*stage], {&pass.timing, 1}));
+        ImGui::EndPopup();
+    }
+    ImGui::PopID();
+    ImGui::SetCursorScreenPos(start);
+}
+
 void draw_pass_row(Ui& ui, const Update::Pass& pass, const PassStatistics& statistics, Milliseconds slowest,
                    bool suspect) {
     const Results& results = ui.model.results;
     const ImU32 tint = suspect || pass.timing.provisional ? colour::warning : colour::text;
     const bool has_rate = statistics.median > Milliseconds{} && !suspect && pass.timing.pixels != 0;
     ImGui::TableNextColumn();
+    offer_output(ui, pass);
     if (has_rate) draw_share(statistics.median / slowest);
     fitted(ui, pass.caption, tint);
     number_cell(ui, format_time(statistics.median) + (suspect ? "?" : ""), tint);
@@ -146,7 +170,9 @@ void draw_timings(Ui& ui) {
             std::max(slowest, statistics.emplace_back(ui.model.results.timings.statistics(pass)).median);
     const bool narrow = ImGui::GetContentRegionAvail().x < ui.points(400);
     const std::vector<Column> columns{
-        {"Kernel", 0, false, 0, "The bar is its time against the slowest one's"},
+        {"Kernel", 0, false, 0,
+         "The bar is its time against the slowest one's. Click one to see what it writes; the right button "
+         "lists all of that."},
         {"Median", 66, true, 0, "Of its runs with the present settings"},
         {"Limited by", narrow ? 0.0F : 190.0F, false, 0,
          "From its time, its pictures' bytes and the device's measured rates. Point at one for the figures."},

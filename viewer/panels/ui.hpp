@@ -24,6 +24,13 @@ struct RegionHandle {
 /// What can be dragged in the picture.
 using Handle = std::variant<WipeHandle, PointHandle, RegionHandle>;
 
+/// A wire that is being dragged from one of its ends.
+struct LooseWire {
+    std::size_t node = 0;  ///< In GraphLayout::nodes.
+    std::size_t port = 0;
+    bool from_output = false;
+};
+
 struct Ui {
     Model& model;
     SceneRenderer& renderer;
@@ -53,6 +60,9 @@ struct Ui {
     bool refocus = false;       ///< The file dialog's name box should get the keyboard back.
     bool just_entered = false;  ///< Its last click opened a folder, so a second one is no new choice.
     std::optional<std::size_t> dragged_stage;
+    std::optional<LooseWire> loose_wire;
+    /// By the picture or the array that each shows.
+    std::map<std::shared_ptr<const void>, std::shared_ptr<const Texture>> thumbnails;
     std::vector<std::filesystem::path> presets;  ///< While their list is open.
 
     void start_frame(Fonts current, float content_scale, float ratio) {
@@ -133,6 +143,9 @@ void draw_fit(Ui& ui);
 void draw_code(Ui& ui);
 void draw_bindings(Ui& ui);
 void draw_arrays(Ui& ui);
+void draw_graph(Ui& ui);
+/// In a popup: rows that show those pictures of a stage.
+void draw_tap_list(Ui& ui, std::size_t stage, const std::vector<std::string>& taps);
 
 struct TrialPlot {
     std::span<const Trial> trials;

@@ -15,13 +15,14 @@ std::string clock_text(std::int64_t frame, double rate) {
 
 void draw_video_bar(Ui& ui) {
     Model& model = ui.model;
-    const Video video = model.document.picture.video.value();
+    const bool is_still = !model.document.picture.video;
+    const Video video = model.document.picture.video.value_or(Video{.rate = FrameTime().rate});
     const bool live = is_camera(video.path);
     const float start = ImGui::GetCursorPosX();
     if (button(ui, model.view.playback.playing ? "Pause" : "Play")) toggle_playing(model);
     tooltip(ui, "Shift+P");
     ImGui::SameLine(start + button_width("Pause") + ui.points(6));
-    if (!live) {
+    if (can_step_back(model)) {
         if (button(ui, "<")) step_video(model, -1);
         tooltip(ui, "Previous frame (Shift+,)");
         ImGui::SameLine(0, ui.points(2));
@@ -29,6 +30,13 @@ void draw_video_bar(Ui& ui) {
     if (button(ui, ">")) step_video(model, 1);
     tooltip(ui, "Next frame (Shift+.)");
     ImGui::SameLine();
+
+    if (remembers(model.chain()) || is_still) {
+        if (button(ui, "Reset")) reset_history(model);
+        tooltip(ui, is_still ? "Back to the first frame (Shift+0)"
+                             : "Filters forget the frames so far (Shift+0)");
+        ImGui::SameLine();
+    }
 
     const std::int64_t frame = model.view.playback.sought.value_or(model.document.picture.frame);
     const double achieved = model.view.playback.frames_a_second;

@@ -98,6 +98,7 @@ struct Present {
     bool analyze = false;           ///< Wants metrics and histograms of the first two panes.
     std::optional<Region> visible;  ///< As in RunControl.
     AnalysisOptions analysis;
+    bool thumbnails = false;  ///< As in PlanOptions.
 };
 
 /// The view's result as `klens run` gives it.

@@ -125,8 +125,12 @@ const Session::OtherDevice& Session::compute_elsewhere(int device, const View& v
     if (!other.runner) other.runner = std::make_unique<Runner>(Context(devices().at(device), options_));
     // Cleared meanwhile, so that a failure leaves nothing that looks current.
     if (std::exchange(other.view, {}).picture != view.picture) other.runner->load(*view.picture);
-    other.passes =
-        other.runner->run(view.chain, {.recompute = options.recompute, .apart = options.apart}).passes;
+    other.passes = other.runner
+                       ->run(view.chain, {.recompute = options.recompute,
+                                          .apart = options.apart,
+                                          .moment = view.moment,
+                                          .keeps_history = true})
+                       .passes;
     other.result = std::make_shared<const Image>(other.runner->result());
     other.view = view;
     return other;
@@ -155,8 +159,12 @@ reply::Presented Session::handle(const request::Present& request) {
                                  connection_.send(notice::Progress{kernel, share});
                              },
                              request.visible};
-    const RunOptions options{
-        request.interactive, request.recompute, request.apart, {}, request.interactive ? &control : nullptr};
+    const RunOptions options{.interactive = request.interactive,
+                             .recompute = request.recompute,
+                             .apart = request.apart,
+                             .control = request.interactive ? &control : nullptr,
+                             .thumbnails = request.thumbnails,
+                             .keeps_history = true};
     std::erase_if(other_devices_, [&](const auto& entry) {
         return std::ranges::count(request.panes, std::optional(entry.first),
                                   &request::PaneJob::other_device) == 0;
@@ -172,7 +180,7 @@ reply::Presented Session::handle(const request::Present& request) {
         views.push_back(pane.view);
         if (!pane.other_device || pane.view.chain.empty()) continue;
         const OtherDevice& other = compute_elsewhere(*pane.other_device, pane.view, options);
-        views.back() = {other.result, {helper_stage("copy")}};
+        views.back() = {other.result, {helper_stage("copy")}, {}, pane.view.measured};
         foreign_passes[views.size() - 1] = other.passes;
     }
 
@@ -199,7 +207,7 @@ reply::Text Session::handle(const request::Audit& request) {
 
 Verdict Session::handle(const request::Compare& request) {
     const ComparisonJob& job = request.job;
-    StageBenchmark benchmark(presenter().kernels(), *job.picture, job.before, cancelled());
+    StageBenchmark benchmark(presenter().kernels(), *job.picture, job.before, cancelled(), job.moment);
     return compare_versions(benchmark, job.baseline, job.candidate);
 }
 

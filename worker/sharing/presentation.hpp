@@ -2,6 +2,7 @@
 
 #include "executor/timing.hpp"
 #include "graph/chain.hpp"
+#include "image/false_colour.hpp"
 #include "image/rect.hpp"
 #include "sharing/texture_host.hpp"
 
@@ -12,6 +13,8 @@ struct Pane {
     std::optional<TextureId> texture;  ///< Unset for an empty chain.
     bool fresh = false;                ///< The texture has just been written.
     std::vector<PassTiming> passes;
+    std::map<std::size_t, std::shared_ptr<const OutputArray>> thumbnails;  ///< By stage.
+    std::optional<Extremes> extremes;                                      ///< See View::measured.
 };
 
 /// How two panes are compared.

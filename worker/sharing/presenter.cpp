@@ -2,6 +2,7 @@
 
 #include "image/pixels.hpp"
 #include "interop/probe.hpp"
+#include "plan/probes.hpp"
 
 namespace klens {
 namespace {
@@ -12,6 +13,15 @@ Shape shape_of(const Target& target) {
 
 bool is_spare(const std::shared_ptr<const Target>& target, std::span<const TextureId> held) {
     return target.use_count() == 1 && std::ranges::count(held, target->id()) == 0;
+}
+
+void take_probes(std::span<const PassTiming> probes, Pane& pane) {
+    for (const PassTiming& probe : probes) {
+        for (const std::shared_ptr<const OutputArray>& array : probe.arrays) {
+            if (array->name == thumbnail_array) pane.thumbnails[probe.stage] = array;
+            if (array->name == extremes_array) pane.extremes = extremes_from_rows(array->numbers);
+        }
+    }
 }
 
 }  // namespace
@@ -28,7 +38,8 @@ Presenter::Presenter(const Context& context, Route route, TextureHost& host, std
 Presentation Presenter::present(std::span<const View> views, std::span<const TextureId> held,
                                 const RunOptions& options, const Analysis& analysis) {
     const bool analysed = static_cast<bool>(analysis);
-    if (std::exchange(shown_apart_, options.apart) != options.apart) shown_.clear();
+    const std::pair with(options.apart, options.thumbnails);
+    if (std::exchange(shown_with_, with) != with) shown_.clear();
     std::erase_if(shown_, [&](const Shown& shown) { return std::ranges::count(views, shown.view) == 0; });
     std::erase_if(sources_, [&](const auto& source) {
         return std::ranges::count(views, source.first, &View::picture) == 0;
@@ -56,6 +67,7 @@ Presentation Presenter::present(std::span<const View> views, std::span<const Tex
     for (const Shown& done : shown_) {
         result.panes.push_back(
             {done.target ? std::optional(done.target->id()) : std::nullopt, done.fresh, done.passes});
+        take_probes(done.probes, result.panes.back());
         if (analysed)
             readable.push_back(done.target ? done.readable.value() : load(done.view.picture).surface);
     }
@@ -93,7 +105,10 @@ void Presenter::compute(std::vector<Shown>& shown, std::span<const TextureId> he
     std::vector<Shown*> owners;
     for (Shown& one : shown) {
         if (one.view.chain.empty()) continue;
-        tasks.emplace_back(load(one.view.picture).task).chain = one.view.chain;
+        Task& task = tasks.emplace_back(load(one.view.picture).task);
+        task.chain = one.view.chain;
+        task.moment = one.view.moment;
+        task.measured = one.view.measured;
         owners.push_back(&one);
     }
     const bool copies = analysed && route_ != Route::Copy;
@@ -135,7 +150,8 @@ void Presenter::compute(std::vector<Shown>& shown, std::span<const TextureId> he
         result.times.read_back = delivering;
     } else {
         const Milliseconds running = Clock::now() - result.enqueued;
-        result.times.sharing = std::max(running - report.kernel_time() - report.building, Milliseconds{});
+        result.times.sharing = std::max(
+            running - report.kernel_time() - time_of_fresh(report.probes) - report.building, Milliseconds{});
     }
     for (const PassTiming& pass : report.passes) {
         if (pass.task < owners.size()) {
@@ -144,6 +160,8 @@ void Presenter::compute(std::vector<Shown>& shown, std::span<const TextureId> he
             result.times.analysis += pass.duration();
         }
     }
+    for (const PassTiming& probe : report.probes) owners.at(probe.task)->probes.push_back(probe);
+    result.times.analysis += time_of_fresh(report.probes);
     result.times.building = report.building + (options.interactive ? Milliseconds{} : preparing);
     result.times_suspect = report.times_suspect;
     result.host_copy_bytes += report.uploaded_bytes;

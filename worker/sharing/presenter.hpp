@@ -47,6 +47,7 @@ private:
         std::optional<Surface> readable;
         MemoryRef borrowed;
         bool fresh = false;
+        std::vector<PassTiming> probes;
     };
 
     const Source& load(const std::shared_ptr<const Image>& picture);
@@ -67,7 +68,7 @@ private:
     std::vector<std::shared_ptr<const Target>> targets_;
     MemoryPool readable_pool_;
     std::vector<Shown> shown_;
-    bool shown_apart_ = false;
+    std::pair<bool, bool> shown_with_;  ///< RunOptions::apart and RunOptions::thumbnails.
     Pipeline pipeline_;
     std::optional<Pipeline> map_pipeline_;  ///< The other would drop its stages' results and pending builds.
     std::shared_ptr<const Target> map_;

@@ -57,6 +57,10 @@ public:
     /// A kernel's `index` or `frame` argument gets the frame's number, and its `time` that in seconds, unless
     /// the chain sets them. Frames count from 0, at 25 a second, and each apply() to a frame moves on by one.
     /// This sets the next one's place. A picture is at the place last set here, and moves nothing on.
+    ///
+    /// A filter with a `@previous` remembers the frame just before, so keep an engine for each stream.
+    /// Setting the last frame's number again computes it from the same history. Any other jump, and frame 0,
+    /// start afresh.
     void set_frame(std::int64_t number, double frames_a_second = 25);
 
     /// It differs from `input` only if a filter, such as resize, makes it so.

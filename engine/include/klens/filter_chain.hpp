@@ -24,7 +24,13 @@ public:
     /// Reads a preset that the viewer saved. Its bypassed stages count in size(), and do not run.
     static FilterChain from_preset(const std::filesystem::path& path);
 
+    /// Reads a graph as `--graph` does: "[in]gaussian:sigma=8[soft];[in][soft]blend:mode=screen". Its stages
+    /// count in the order of the text, except that each comes after those that it reads. Throws as add()
+    /// does.
+    static FilterChain from_graph(std::string_view graph);
+
     /// Appends a built-in's name or a .cl path, with optional settings: "bilateral:radius=5,sigma_range=0.1".
+    /// A preset's path appends all of its stages.
     /// Throws UsageError for a wrong name or value, and Error for a file that cannot be used. A kernel that
     /// does not compile is found out later, by the engine that first runs it.
     void add(std::string_view spec);
