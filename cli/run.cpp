@@ -227,6 +227,7 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
         Json json{{"device", device ? Json(*device) : Json()},
                   {"kernel_ms", report.kernel_time().count()},
                   {"times_suspect", report.times_suspect},
+                  {"working_bytes", report.working_bytes},
                   {"passes", passes}};
         for (const auto& array : arrays_of(report.passes))
             json["arrays"].push_back({{"name", array->name},

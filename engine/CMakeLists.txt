@@ -19,25 +19,26 @@ target_compile_definitions(klens_base PUBLIC klens_engine_EXPORTS $<$<BOOL:${WIN
 target_link_libraries(klens_base PUBLIC fmt::fmt Threads::Threads PRIVATE Imath::Imath PkgConfig::xxhash)
 klens_embed(klens_base kernels *.cl *.h)
 
-# These run when a file is read, and not for each frame. They are not worth a long optimisation.
-set(read_once "/engine/(filter/[a-z_]+|graph/(preset|spec|graph_text)|plan/(explanation|ffmpeg_export))\\.cpp$")
-set(reading_sources ${sources})
-list(FILTER reading_sources INCLUDE REGEX "${read_once}")
-list(FILTER sources EXCLUDE REGEX "${read_once}")
-add_library(klens_reading OBJECT ${reading_sources})
-target_link_libraries(klens_reading PRIVATE klens_base nlohmann_json::nlohmann_json PkgConfig::muparser)
-target_compile_options(klens_reading PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
-set_target_properties(klens_reading PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+# None of these runs for each frame or loops over pixels, so they are not worth a long optimisation.
+set(seldom_run "/engine/((filter|device|syntax)/[a-z_]+|analysis/[^r][a-z_]+|analysis/report_html|graph/(preset|spec|graph_text)|plan/(explanation|ffmpeg_export))\\.cpp$")
+set(setup_sources ${sources})
+list(FILTER setup_sources INCLUDE REGEX "${seldom_run}")
+list(FILTER sources EXCLUDE REGEX "${seldom_run}")
+add_library(klens_setup OBJECT ${setup_sources})
+target_link_libraries(klens_setup PRIVATE klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json PkgConfig::muparser)
+target_compile_definitions(klens_setup PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+    KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
+target_compile_options(klens_setup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+target_precompile_headers(klens_setup PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
+set_target_properties(klens_setup PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # The whole engine. The program and the tests link this, and may use its inner headers.
 add_library(klens_core STATIC ${sources})
-target_link_libraries(klens_core PRIVATE klens_reading)
+target_link_libraries(klens_core PRIVATE klens_setup)
 target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
     PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
             PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
-target_compile_definitions(klens_core PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-    KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
 klens_embed(klens_core assets *.png *.css *.js *.json)
 

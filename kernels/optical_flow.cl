@@ -78,7 +78,7 @@ kernel void flow_warp(Input field,
 kernel void flow_solve(Input equation,
                        Input so_far,  //: @as(field)
                        Output field,
-                       int radius)    //: 4 [1, 8] @constant  Of the window, in that level's pixels
+                       int radius)    //: 6 [1, 8] @constant  Of the window, in that level's pixels
 {
     const int x = item_x(), y = item_y();
     const float pull = 0.01f * (2 * radius + 1) * (2 * radius + 1);

@@ -68,7 +68,7 @@ foreach(file IN LISTS filters)
     add_test(NAME "${filter} agrees with its reference" COMMAND klens_tests "[each]")
     set_tests_properties("${filter} agrees with its reference" PROPERTIES ${properties}
         ENVIRONMENT "${cache};KLENS_FILTER=${filter}" COST 10)
-    if(filter MATCHES "^(bilateral.*|blend|box|canny|dilate|erode|gaussian|guided|kuwahara|median|nlmeans|resize|skin_smooth|tonemap|unsharp)$")
+    if(filter MATCHES "^(bilateral.*|blend|bloom|box|canny|dilate|erode|gaussian|guided|kuwahara|life|local_laplacian|median|nlmeans|optical_flow|temporal_denoise|resize|skin_smooth|tonemap|unsharp)$")
         set_tests_properties("${filter} agrees with its reference" PROPERTIES LABELS slow)
     endif()
 endforeach()

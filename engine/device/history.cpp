@@ -1,6 +1,12 @@
 #include "device/history.hpp"
 
 namespace klens {
+namespace {
+
+/// Enough to bypass a stage and bring it back.
+constexpr int most_idle_runs = 16;
+
+}  // namespace
 
 MemoryRef History::recall(const std::string& name, const Moment& moment, const ResourceShape& shape) const {
     MemoryRef found;
@@ -28,8 +34,6 @@ void History::keep(const std::string& name, const Moment& moment) {
 }
 
 void History::end_run() {
-    // Enough to bypass a stage and bring it back.
-    constexpr int most_idle_runs = 16;
     for (auto& entry : entries_) ++entry.second.idle_runs;
     std::erase_if(entries_, [](const auto& entry) { return entry.second.idle_runs > most_idle_runs; });
 }

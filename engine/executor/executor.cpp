@@ -1,46 +1,12 @@
+// Which segments run, and the memory that they take and leave. executor_launches.cpp has the rest.
 #include "executor/executor.hpp"
 
 #include <fmt/format.h>
 
-#include "executor/sliced_launcher.hpp"
 #include "plan/lifetimes.hpp"
-#include "plan/stand_ins.hpp"
 
 namespace klens {
 namespace {
-
-/// Runs `work`, and names the kernel in any failure of the driver's.
-template <typename Work>
-void naming_failures(const Program& program, const Work& work) {
-    try {
-        work();
-    } catch (const cl::Error& error) {
-        const std::string message = fmt::format("{} failed: {}", name_of(program).text(), describe(error));
-        if (reports_no_memory(error)) throw TooLarge(message);
-        if (error.err() == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) throw KernelTerminated(message);
-        throw Error(message);
-    }
-}
-
-void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) {
-    for (auto argument = launch.arguments.begin(); argument != launch.arguments.end(); ++argument) {
-        const auto* memory = std::get_if<binding::Memory>(&*argument);
-        if (memory == nullptr || std::any_of(launch.arguments.begin(), argument, [&](const Binding& earlier) {
-                const auto* other = std::get_if<binding::Memory>(&earlier);
-                return other != nullptr && other->resource == memory->resource;
-            }))
-            continue;
-        const Resource& resource = plan.resources[memory->resource];
-        if (const auto* picture = std::get_if<Layout>(&resource.shape)) {
-            timing.pixels = std::max(timing.pixels, picture->size.area());
-            timing.bytes += picture->form == Form::Packed
-                                ? picture->bytes()
-                                : picture->size.area() * pixel_bytes(picture->depth);
-        } else if (std::holds_alternative<origin::External>(resource.origin)) {
-            timing.bytes += resource.bytes();
-        }
-    }
-}
 
 std::string history_name(const Plan& plan, const Segment& segment, const Recurrence& recurrence) {
     const Stage& stage = plan.stages_of(segment).front();
@@ -58,24 +24,6 @@ bool writes_any(const QueueCommand& command, const std::set<ResourceId>& resourc
             return true;
     }
     return false;
-}
-
-/// Each pass of a loop gets one timing.
-void report_launch(const LaunchRecord& record, RunReport& report) {
-    const PassTiming& timing = record.timing;
-    std::vector<PassTiming>& list = record.is_probe ? report.probes : report.passes;
-    for (auto earlier = list.rbegin(); record.may_repeat && earlier != list.rend(); ++earlier) {
-        if (earlier->task != timing.task || earlier->stage != timing.stage ||
-            earlier->stages != timing.stages)
-            break;
-        if (earlier->name == timing.name) return add_launch(*earlier, timing);
-    }
-    list.push_back(timing);
-}
-
-/// The one whose time counts.
-const Program& final_program(const Launch& launch, Speed speed) {
-    return speed == Speed::Slow ? launch.slicing.value().program : launch.program;
 }
 
 }  // namespace
@@ -111,6 +59,7 @@ void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, 
         wait_for_launches();
         throw;
     }
+    run_.report.working_bytes = pool_.bytes();
     run_.memory.clear();
     pool_.end_run();
     if (!run_.options.keeps_history) return;
@@ -249,19 +198,6 @@ void Executor::enqueue_segment(const Segment& segment, std::size_t position,
     }
 }
 
-void Executor::enqueue_command(const Segment& segment, const QueueCommand& command) {
-    if (const auto* launch = std::get_if<Launch>(&command)) {
-        naming_failures(launch->program, [&] {
-            for_each_resource(command, [&](ResourceId id) { allocate(id); });
-            enqueue_launch(segment, *launch);
-        });
-        return;
-    }
-    const Fill& fill = std::get<Fill>(command);
-    allocate(fill.resource);
-    enqueue_fill(context_, run_.plan->resources[fill.resource].shape, *run_.memory[fill.resource], fill);
-}
-
 void Executor::allocate(ResourceId id) {
     MemoryRef& memory = run_.memory[id];
     if (memory) return;
@@ -273,111 +209,6 @@ void Executor::allocate(ResourceId id) {
     } else {
         memory = pool_.borrow(resource.shape);
     }
-}
-
-/// A launch that may be slow is sliced. Beyond that, a program that is built comes before one that is not.
-const Program& Executor::choose_program(const Launch& launch, Speed speed) {
-    const Program& best = speed == Speed::Quick ? launch.program : launch.slicing.value().program;
-    if (kernels_->find(best)) return best;
-    if (launch.general) return *launch.general;
-    if (!launch.slicing || speed == Speed::Slow) return best;
-    const Program& other = speed == Speed::Quick ? launch.slicing->program : launch.program;
-    return kernels_->find(other) ? other : best;
-}
-
-void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
-    const Speed speed = launch.slicing ? speeds_.predict(launch.slicing->workload) : Speed::Quick;
-    const Program& program = choose_program(launch, speed);
-    std::shared_ptr<Kernel> kernel = kernels_->find(program);
-    if (!kernel) run_.report.building += host_time([&] { kernel = kernels_->get(program); });
-
-    // A user's kernel runs alone, so that it is the one on the board if it crashes or hangs. Any later call
-    // to the driver might otherwise be the one that waits for it.
-    const bool runs_alone = context_.options.activity != nullptr && kernel->name().is_users;
-    const bool slices = kernel->is_sliced() && speed != Speed::Quick;
-    if (slices || runs_alone) wait_for_launches();
-
-    const BoundLaunch bound{launch, run_.plan->resources, run_.memory};
-    run_.last_launch_began = Clock::now();
-    SlicedLaunch launched = slices ? launch_in_slices(context_, *kernel, bound, *run_.options.control)
-                                   : SlicedLaunch{{kernel->enqueue(context_.queue, bound)}};
-    PassTiming timing{.name = launch.name,
-                      .task = segment.task,
-                      .stage = segment.first_stage,
-                      .stages = segment.stages.size(),
-                      .provisional = awaits_fusion(segment),
-                      .sliced = kernel->is_sliced(),
-                      .partial = launched.share < 1,
-                      .converts = launch.purpose == Launch::Purpose::Conversion,
-                      .tuned = launch.tuned,
-                      .group = kernel->local_size(launch),
-                      .kernel = kernel->info()};
-    count_pictures(*run_.plan, launch, timing);
-    run_.records.push_back(std::make_shared<LaunchRecord>(LaunchRecord{
-        std::move(timing), nullptr, launch.purpose == Launch::Purpose::Probe,
-        !segment.stages.empty() && !run_.plan->stages_of(segment).front().filter->loops.empty()}));
-    run_.in_flight.push_back({&launch, &program, std::move(kernel), run_.records.back(),
-                              std::move(launched.slices), launched.share});
-    if (runs_alone) wait_for_launches();
-    for (const Binding& argument : launch.arguments) {
-        const auto* memory = std::get_if<binding::Memory>(&argument);
-        if (memory == nullptr || !memory->shown || memory->shown->lengths.empty()) continue;
-        wait_for_launches();
-        const auto& [name, record, lengths] = *memory->shown;
-        const std::string bytes = read_bytes(context_, run_.plan->resources[memory->resource].shape,
-                                             *run_.memory[memory->resource]);
-        run_.records.back()->timing.arrays.push_back(std::make_shared<const OutputArray>(
-            OutputArray{name, record, lengths, decode_records(record, bytes)}));
-    }
-}
-
-void Executor::complete(const InFlight& done) {
-    const Launch& launch = *done.launch;
-    PassTiming& timing = done.record->timing;
-    read_times(timing, done.slices);
-    Speed speed = Speed::Quick;
-    if (launch.slicing) {
-        speeds_.record(launch.slicing->workload, timing.duration() / done.share);
-        if (timing.duration() / done.share >= slow_kernel) speed = Speed::Slow;
-    }
-    const Program& wanted = final_program(launch, speed);
-    if (done.program == &launch.program || done.program->key == wanted.key) return;
-    timing.provisional = true;
-    done.record->pending =
-        std::make_shared<const PendingBuild>(PendingBuild{wanted, warm_up_plan(*run_.plan, launch, wanted)});
-}
-
-void Executor::wait_for_launches() {
-    try {
-        for (; !run_.in_flight.empty(); run_.in_flight.pop_front()) {
-            const InFlight& next = run_.in_flight.front();
-            // Some drivers report a kernel's failure only through its event.
-            naming_failures(*next.program,
-                            [&] { wait_for_launch(context_, next.slices.back(), next.kernel->name()); });
-            complete(next);
-        }
-    } catch (const Error&) {
-        run_.in_flight.clear();
-        results_.clear();
-        throw;
-    }
-}
-
-RunReport Executor::finish() {
-    wait_for_launches();
-    const Clock::time_point finished = Clock::now();
-    Run run = std::exchange(run_, {});
-    RunReport& report = run.report;
-    for (const std::shared_ptr<LaunchRecord>& record : run.records) {
-        report_launch(*record, report);
-        if (record->pending) run.options.pending.push_back(record->pending);
-    }
-    if (!run.records.empty())
-        clock_check_.observe({run.records.back()->timing.ended, run.last_launch_began, finished});
-    report.times_suspect = !std::ranges::all_of(
-        report.passes, [&](const PassTiming& pass) { return clock_check_.trusts(pass); });
-    kernels_->build_later(std::move(run.options.pending));
-    return std::move(report);
 }
 
 }  // namespace klens

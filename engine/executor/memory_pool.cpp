@@ -43,4 +43,10 @@ void MemoryPool::end_run() {
     std::erase_if(uploads_, [](const auto& entry) { return entry.second.idle_runs > most_idle_runs; });
 }
 
+std::size_t MemoryPool::bytes() const {
+    std::size_t sum = 0;
+    for (const Slot& slot : slots_) sum += Resource{.shape = slot.shape}.bytes();
+    return sum;
+}
+
 }  // namespace klens

@@ -18,6 +18,8 @@ public:
     MemoryRef upload(const origin::Upload& upload, const ResourceShape& shape, std::size_t& moved_bytes);
     /// Frees what the last few runs did not need.
     void end_run();
+    /// Of all that it has lent or could lend.
+    [[nodiscard]] std::size_t bytes() const;
 
 private:
     struct Slot {

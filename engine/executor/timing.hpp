@@ -75,6 +75,8 @@ struct RunReport {
     std::size_t uploaded_bytes = 0;  ///< Of pictures that settings name.
     /// The driver's event times disagree with the host's clock, so they should be shown as doubtful.
     bool times_suspect = false;
+    std::size_t working_bytes =
+        0;  ///< The device memory that is held for pictures between launches, and for the cache.
     std::vector<PassTiming> probes;  ///< The launches that made thumbnails or found extremes.
 
     [[nodiscard]] Milliseconds kernel_time() const { return time_of_fresh(passes); }

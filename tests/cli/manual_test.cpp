@@ -38,6 +38,25 @@ TEST_CASE("the manual's examples work as printed", "[cli]") {
     CHECK(applied_stages(chain) == chain_of({"bilateral:radius=7,mode=channel"}));
 }
 
+TEST_CASE("the manual's loop, pyramid and memory work as printed", "[cli][slow]") {
+    const std::vector<std::string> kernels = fenced_blocks("loops-and-time.md", "c");
+    REQUIRE(kernels.size() == 3);
+    Runner runner(test_context());
+    const Image black = flat_picture({16, 16}, Depth::F32, {0, 0, 0, 1});
+    Image spot = black;
+    set_pixel(spot, 8, 8, {1, 1, 1, 1});
+    Stage heat = stage_from_text(kernels[0]);
+    heat.set("steps", "2");
+    CHECK(get_pixel(runner.apply(spot, {heat}), 9, 9)[0] == Approx(2.0 / 25));
+    CHECK(get_pixel(runner.apply(spot, {stage_from_text(kernels[1])}), 15, 15)[0] == Approx(0.5 - 1.0 / 64));
+    const Chain trails{stage_from_text(kernels[2])};
+    runner.run(trails);
+    runner.load(black);
+    runner.run(trails, {.moment = {1}});
+    CHECK(get_pixel(runner.result(), 8, 8)[0] == Approx(0.9));
+    for (const std::string& kernel : kernels) CHECK(stage_from_text(kernel).guesses().empty());
+}
+
 TEST_CASE("the manual's launch file works as printed", "[cli][slow]") {
     const Scratch folder;
     folder.write("blur.cl", R"(

@@ -8,6 +8,7 @@
 #include "filter/launch_file.hpp"
 #include "filter/reading.hpp"
 #include "filter/table_file.hpp"
+#include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
 #include "plan/planner.hpp"
 #include "support/os.hpp"
@@ -48,6 +49,13 @@ inline void exercise_filter(const std::string& text, const std::filesystem::path
     for (const Parameter& parameter : stage.filter->parameters)
         demand(parameter.parse(parameter.format(parameter.default_value)) == parameter.default_value,
                "a default changes as text");
+}
+
+inline void exercise_graph(const std::string& text, const std::filesystem::path& /*scrap*/) {
+    const Chain graph = parse_graph(text);
+    const std::string written = format_graph(graph);
+    demand(format_graph(parse_graph(written)) == written, "a graph changes as text");
+    result_shape(graph, {{64, 48}}, Form::Gpu);
 }
 
 /// Each of its lines must survive being written out.
@@ -156,6 +164,9 @@ launch c @global(4, 4, 4)
           exercise_launch}},
         {"table", {encode_npy({{Scalar::Int, 1, 2}, {2, 3}, {1, -2, 3, 4, 5, 6}}), exercise_table}},
         {"spec", {R"(convolve:matrix="1 2 1; 1/9 -4 2e1",normalize=false, offset=0.25)", exercise_spec}},
+        {"graph",
+         {"[in][b]blend:mode=add[a]; split[c][d];[c]convolve:matrix=1 2;3 4,gray[b];[a][d]blend,invert[out]",
+          exercise_graph}},
         {"preset",
          {R"({"format": "klens-preset", "version": 1, "chain": [{"filter": "gray", "values": {"weights": "bt709"}, "bypassed": true},
                         {"filter": "convolve", "kernel": "", "values": {"matrix": [[1, 2], [3, 4]], "normalize": false, "offset": 0.5}}]})",

@@ -84,6 +84,9 @@ double blended(double below, double above, const std::string& mode, bool bounded
     if (mode == "lighten") return std::max(below, above);
     if (mode == "difference") return std::abs(below - above);
     if (mode == "add") return bounded ? std::min(below + above, 1.0) : below + above;
+    if (mode == "high_pass") return (below - above + 1) / 2;
+    const double lit = above < 0.5 ? below - 2 * (0.5 - above) : below + 2 * (above - 0.5);
+    if (mode == "linear_light") return bounded ? std::clamp(lit, 0.0, 1.0) : lit;
     return mode == "subtract" ? std::max(below - above, 0.0) : above;
 }
 

@@ -37,8 +37,9 @@ std::string Settings::text(std::string_view name) const {
 }
 
 Picture apply(const Image& image, const Stage& stage) {
-    for (const Definitions& group : {smoothing_definitions(), detail_definitions(), tone_definitions(),
-                                     mixing_definitions(), skin_definitions(), video_definitions()}) {
+    for (const Definitions& group :
+         {smoothing_definitions(), detail_definitions(), tone_definitions(), mixing_definitions(),
+          skin_definitions(), video_definitions(), pyramid_definitions(), motion_definitions()}) {
         if (group.contains(stage.filter->name))
             return group.at(stage.filter->name)(Picture(image), Settings(stage));
     }

@@ -55,6 +55,9 @@ Definitions tone_definitions();
 Definitions mixing_definitions();
 Definitions skin_definitions();
 Definitions video_definitions();
+Definitions pyramid_definitions();
+/// Of their first frame.
+Definitions motion_definitions();
 
 /// Throws Error if the filter has no definition.
 Picture apply(const Image& image, const Stage& stage);
@@ -70,6 +73,19 @@ Rgba premultiplied(const Rgba& p);
 Picture blurred(const Picture& picture, const std::vector<double>& profile);
 std::vector<double> bell_profile(double sigma, double sigmas);
 Picture bilateral(const Picture& picture, const Settings& settings, bool per_channel);
+
+/// At a place between pixels, bilinearly.
+Rgba sampled(const Picture& picture, double x, double y);
+/// A pyramid's next level: a tent of twice the spacing, with alpha as any other channel.
+Picture coarser(const Picture& picture);
+/// The other way, to that size.
+Picture finer(const Picture& picture, Size size);
+
+Picture life_step(const Picture& cells);
+/// The last frame's result, for a stated `noise`.
+Picture temporal_denoise(const std::vector<Picture>& frames, const Settings& settings);
+/// The vectors.
+Picture optical_flow(const Picture& before, const Picture& now, const Settings& settings);
 
 /// Y, Cb and Cr as unrounded 8-bit levels, and back. `matrix` and `range` are spelt as on the command line.
 Rgba to_ycbcr(const Rgba& rgb, const std::string& matrix, const std::string& range);

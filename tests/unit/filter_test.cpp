@@ -121,7 +121,7 @@ TEST_CASE("a SPEC sets values and prints back as itself", "[filter]") {
 
 TEST_CASE("a wrong SPEC is a usage error that says what is accepted", "[filter]") {
     const auto [spec, message] = GENERATE(table<std::string, std::string>({
-        {"look.json", "give it with --preset"},
+        {"look.json", "give it with -f or --preset"},
         {"blur", "one of: adjust, bilateral"},
         {"gaussian:sgima=1", "it has sigma"},
         {"gaussian:2", "name=value"},

@@ -209,9 +209,9 @@ TEST_CASE("memory is held only between a resource's first and last use", "[plan]
     const Lifetime third = plan.resources[plan.segments[2].result].lifetime;
     CHECK((third.first == 2 && third.last == 3));
 
-    const std::vector<bool> runs =
-        segments_to_run(plan, {&plan.task_resources[0].target, 1},
-                        [](const Segment& segment) { return segment.first_stage == 16; });
+    const std::vector<bool> runs = segments_to_run(plan, 0, [](const Segment& segment) {
+        return segment.first_stage == 16 ? Cached::Pictures : Cached::Nothing;
+    });
     CHECK((std::ranges::count(runs, true) == 3 && runs[17]));
 }
 

@@ -1,5 +1,6 @@
 #include "graph/preset.hpp"
 #include "catch.hpp"
+#include "graph/wiring.hpp"
 #include "support/fixtures.hpp"
 #include "support/os.hpp"
 
@@ -12,6 +13,25 @@ TEST_CASE("a version 1 preset opens whole", "[preset]") {
     CHECK(format_spec(chain[0]) == "bilateral:radius=7,sigma_space=2.5,sigma_range=0.25,mode=channel");
     CHECK((chain[1].bypassed && format_spec(chain[1]) == "gray:weights=bt709"));
     CHECK(chain[2].values == std::vector<Value>{{0.25, 0.75}, {0.3}, {1, 128 / 255.0, 0}, {1}});
+}
+
+// The same holds for this one.
+TEST_CASE("a version 3 preset opens whole, and is saved as it was", "[preset]") {
+    const Chain chain = load_preset(test_file("data/preset-v3.json"));
+    REQUIRE(chain.size() == 4);
+    CHECK(find_source(chain, 1) == Outlet{});
+    CHECK(find_source(chain, 1, "from") == Outlet{0});
+    CHECK(find_source(chain, 2, "with") == Outlet{1, "flow"});
+    CHECK(find_source(chain, 3) == Outlet{1, "flow_start[1].field"});
+    CHECK(
+        (result_of(chain) == Outlet{2} && chain[3].bypassed && format_spec(chain[0]) == "gaussian:sigma=8"));
+
+    const Scratch folder;
+    save_preset(chain, folder / "graph.json");
+    CHECK(load_preset(folder / "graph.json") == chain);
+    CHECK(Json::parse(read_file(folder / "graph.json"))["version"] == 3);
+    save_preset(chain_of({"gray", "invert"}), folder / "chain.json");
+    CHECK(Json::parse(read_file(folder / "chain.json"))["version"] == 1);
 }
 
 TEST_CASE("a preset keeps exact values, and moves with the filter files beside it", "[preset]") {
@@ -38,12 +58,18 @@ TEST_CASE("a preset edited by hand is read or clearly refused", "[preset]") {
     const std::vector<std::pair<std::string, std::string>> faults{
         {"", "not valid JSON"},
         {"[1]", "lacks \"format\""},
-        {R"({"format": "klens-preset", "version": 3})", "update klens"},
+        {R"({"format": "klens-preset", "version": 4})", "update klens"},
         {head + "7}", "must be an array"},
         {head + R"([{"filter": "gray"}, {"filter": "gaussian", "values": {"sigma": -1}}]})",
          "stage 2: gaussian: sigma must be"},
         {head + R"([{"filter": "gaussian", "sigma": 2}]})", "\"sigma\" is not understood"},
         {head + R"([{"filter": "gone.cl"}]})", "gone.cl"},
+        {head + R"([{"filter": "gray", "input": "soft"}]})", "stage 1 (gray) reads [soft]"},
+        {head + R"([{"filter": "gray", "labels": ["a"], "input": "a"}]})", "cycle"},
+        {head + R"([{"filter": "gray", "labels": ["a"]}, {"filter": "gray", "labels": ["a"]}]})",
+         "\"a\" is taken"},
+        {head + R"([{"filter": "gray", "labels": [7]}]})", "labels as text"},
+        {head + R"([{"filter": "gray", "side_inputs": {"with": "in"}}]})", "no side input 'with'"},
         {std::string(100000, '['), "nested too deeply"}};
     for (const auto& [text, message] : faults)
         CHECK_THROWS_WITH(load_preset(folder.write("p.json", text)), MENTIONS("p.json") && MENTIONS(message));

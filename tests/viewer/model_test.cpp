@@ -187,7 +187,7 @@ TEST_CASE("a version 1 state comes back whole", "[model]") {
            side_summary(model, 1) == "gray"));
     // All that it held is written again, and the one panel is now the first of two.
     Json expected = Json::parse(text);
-    expected["version"] = 2;
+    expected["version"] = 3;
     expected["view"].erase("drawer");
     Json written = state_to_json(model);
     CHECK((written["workspace"]["panels"] == Json{"timings"} && written["view"]["reference"].is_null()));
@@ -205,6 +205,20 @@ TEST_CASE("a version 2 state comes back whole", "[model]") {
     CHECK(model.view.notice.text.empty());
     CHECK((side_summary(model, 0) == "median:radius=2" &&
            request_for(model).panes.back().label == "Reference: sample:chart"));
+    Json again = state_to_json(model);
+    again["version"] = 2;
+    CHECK(again == Json::parse(text));
+}
+
+// Likewise.
+TEST_CASE("a version 3 state opens whole", "[model]") {
+    const Scratch folder;
+    const std::string text = read_file(test_file("data/state-v3.json"));
+    Model model;
+    REQUIRE(restore_state(model, folder.write("state.json", text)));
+    CHECK(model.view.notice.text.empty());
+    CHECK(find_source(model.chain(), 1, "with") == Outlet{0});
+    CHECK(request_for(model).panes.back().view.chain.back().shown == "bloom_grow[2].glow");
     CHECK(state_to_json(model) == Json::parse(text));
 }
 

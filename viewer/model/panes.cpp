@@ -134,9 +134,7 @@ std::string side_label(const Model& model, const Side& side) {
     const char letter = side.index == 0 ? 'A' : 'B';
     const std::optional<std::size_t> last = stage_shown(model, side);
     if (!last) return fmt::format("Chain {}", letter);
-    if (!side.tap.empty())
-        return fmt::format("Chain {} inside {}. {}: {}", letter, *last + 1, chain[*last].filter->name,
-                           side.tap);
+    if (!side.tap.empty()) return fmt::format("{} in stage {} of chain {}", side.tap, *last + 1, letter);
     return fmt::format("Chain {} after {}. {}", letter, *last + 1, chain[*last].filter->name);
 }
 

@@ -54,10 +54,11 @@ Enum from_stored_name(Names names, const Json& json) {
 
 Json side_to_json(const Side& side, const Model& model) {
     const std::optional<std::size_t> stage = stage_shown(model, side);
-    return {{"kind", stored_name(stored_kinds, side.kind)},
-            {"index", side.index},
-            {"stage", stage ? Json(*stage) : Json()},
-            {"tap", side.tap}};
+    Json json{{"kind", stored_name(stored_kinds, side.kind)},
+              {"index", side.index},
+              {"stage", stage ? Json(*stage) : Json()}};
+    if (!side.tap.empty()) json["tap"] = side.tap;
+    return json;
 }
 
 Side side_from_json(const Json& json, const Model& model) {

@@ -49,18 +49,17 @@ void draw_share(double share) {
         colour::selected);
 }
 
-/// Behind the row: a click shows what the pass writes.
-void offer_output(Ui& ui, const Update::Pass& pass) {
+/// Behind the pass's name: a click shows what it writes. Returns whether that is on show.
+bool offer_output(Ui& ui, const Update::Pass& pass) {
     Model& model = ui.model;
     const std::optional<std::size_t> stage =
         pass.stage ? find_stage(model.chain(), *pass.stage) : std::nullopt;
-    if (!stage || pass.timing.converts) return;
+    if (!stage || pass.timing.converts) return false;
     const std::string tap = pass.timing.stages == 1 ? pass.timing.name : "";
     const ImVec2 start = ImGui::GetCursorScreenPos();
     ImGui::PushID(pass.key.c_str());
     const bool is_shown = model.view.sides[1] == Side{Side::Kind::Result, model.view.edited, pass.stage, tap};
-    if (ImGui::Selectable("##row", is_shown, ImGuiSelectableFlags_None))
-        toggle_stage_view(model, *stage, tap);
+    if (ImGui::Selectable("##row")) toggle_stage_view(model, *stage, tap);
 
     mark(ui, "pass:" + pass.timing.name);
     if (begin_context_menu(ui, "outputs", ImGui::IsItemHovered())) {
@@ -69,6 +68,7 @@ void offer_output(Ui& ui, const Update::Pass& pass) {
     }
     ImGui::PopID();
     ImGui::SetCursorScreenPos(start);
+    return is_shown;
 }
 
 void draw_pass_row(Ui& ui, const Update::Pass& pass, const PassStatistics& statistics, Milliseconds slowest,
@@ -77,9 +77,9 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, const PassStatistics& stati
     const ImU32 tint = suspect || pass.timing.provisional ? colour::warning : colour::text;
     const bool has_rate = statistics.median > Milliseconds{} && !suspect && pass.timing.pixels != 0;
     ImGui::TableNextColumn();
-    offer_output(ui, pass);
+    const bool is_shown = offer_output(ui, pass);
     if (has_rate) draw_share(statistics.median / slowest);
-    fitted(ui, pass.caption, tint);
+    fitted(ui, pass.caption, is_shown ? colour::good : tint);
     number_cell(ui, format_time(statistics.median) + (suspect ? "?" : ""), tint);
 
     ImGui::TableNextColumn();

@@ -27,7 +27,7 @@ KLENS_FIELDS(KernelInfo, work_group_limit, preferred_multiple, local_bytes, priv
              registers, spill_bytes)
 KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned,
              launches, group, pixels, bytes, kernel, arrays, queued, submitted, started, ended, paused)
-KLENS_FIELDS(RunReport, passes, building, uploaded_bytes, times_suspect, probes)
+KLENS_FIELDS(RunReport, passes, building, uploaded_bytes, times_suspect, working_bytes, probes)
 KLENS_FIELDS(Filtered, picture, report)
 KLENS_FIELDS(Pane, texture, fresh, passes, thumbnails, extremes)
 KLENS_FIELDS(TransportTimes, upload, sharing, read_back, texture_upload, building, analysis)

@@ -1,0 +1,167 @@
+#include "catch.hpp"
+#include "graph/wiring.hpp"
+#include "plan/evaluation.hpp"
+#include "support/fixtures.hpp"
+
+namespace klens::test {
+namespace {
+
+/// Plain kernels over images. HERE is the work-item's pixel.
+Stage looping_stage(const std::string& kernels) {
+    return stage_from_text("#define HERE (int2)(get_global_id(0), get_global_id(1))\n" + kernels);
+}
+
+double level_after(Runner& runner, const Stage& stage, double start, Depth depth = Depth::F32) {
+    return get_pixel(runner.apply(flat_picture({5, 3}, depth, {start, start, start, 1}), {stage}), 4, 2)[0];
+}
+
+/// The red of each frame's result, for flat frames of those levels.
+std::vector<double> levels_over_time(Runner& runner, const Stage& stage, const std::vector<double>& inputs) {
+    std::vector<double> results;
+    for (const double level : inputs) {
+        runner.load(flat_picture({5, 3}, Depth::F32, {level, 0, 0, 1}));
+        runner.run({stage}, {.moment = {std::ssize(results)}, .keeps_history = true});
+        results.push_back(get_pixel(runner.result(), 4, 2)[0]);
+    }
+    return results;
+}
+
+const char* const accumulator = R"(
+    kernel void sum(read_only image2d_t src, write_only image2d_t dst,
+                    read_only image2d_t last,  //: @previous
+                    float gain)                //: 1
+    { write_imagef(dst, HERE, read_imagef(last, HERE) + (float4)(gain * read_imagef(src, HERE).x, 0, 0, 0)); })";
+
+}  // namespace
+
+TEST_CASE("@repeat swaps its pictures, at full precision and with the turn's number", "[loops]") {
+    Runner runner(test_context());
+    Stage stage = looping_stage(R"(
+        //: @repeat(count)
+        kernel void add(read_only image2d_t src, write_only image2d_t dst, int turn,
+                        int count,   //: 4
+                        float step,  //: 1
+                        float slope) //: 0
+        { write_imagef(dst, HERE, read_imagef(src, HERE) + (float4)(step + slope * turn, 0, 0, 0)); })");
+    CHECK(stage.guesses().empty());
+    stage.set("slope", "10");
+    CHECK(level_after(runner, stage, 0.5) == 0.5 + 4 + 10 * (0 + 1 + 2 + 3));
+    stage.set("count", "0");
+    CHECK(level_after(runner, stage, 0.5) == 0.5);
+    // Each step is a tenth of an 8-bit level.
+    stage = Stage(stage.filter);
+    stage.set("count", "200");
+    stage.set("step", "0.000392157");
+    CHECK(std::lround(255 * level_after(runner, stage, 0, Depth::U8)) == 20);
+    const RunReport report = runner.run({stage});
+    CHECK(std::ranges::find(report.passes, "add", &PassTiming::name)->launches == 200);
+    CHECK(report.passes.size() <= 3);
+    runner.run(showing({stage}, {0, "add[9]"}));
+    CHECK(std::abs(get_pixel(runner.result(), 0, 0)[0] - 1.0 / 255) < 1e-6);
+}
+
+TEST_CASE("a loop takes a run of passes, and the passes after it see the input again", "[loops][slow]") {
+    Runner runner(test_context());
+    Stage stage = looping_stage(R"(
+        //: @pass @repeat(count, plus_one)
+        kernel void twice(read_only image2d_t src, write_only image2d_t doubled, int count) //: 3
+        { write_imagef(doubled, HERE, 2 * read_imagef(src, HERE)); }
+        //: @pass @repeat(turn + 1)
+        kernel void plus_one(read_only image2d_t doubled, write_only image2d_t next)
+        { write_imagef(next, HERE, read_imagef(doubled, HERE) + 1); }
+        //: @pass
+        kernel void finish(read_only image2d_t next, read_only image2d_t src, write_only image2d_t dst)
+        { write_imagef(dst, HERE, 1000 * read_imagef(src, HERE) + read_imagef(next, HERE)); })");
+    CHECK(level_after(runner, stage, 5) == 5000 + ((5 * 2 + 1) * 2 + 2) * 2 + 3);
+    stage.set("count", "0");
+    CHECK(level_after(runner, stage, 5) == 5005);
+}
+
+TEST_CASE("a pyramid's levels halve, rounded up, and a wrong loop is named", "[plan]") {
+    const Evaluation bloom = evaluate_stage(parse_spec("bloom:levels=3"), {{37, 5}}, Form::Gpu);
+    std::vector<Size> sizes;
+    for (const ActivePass& pass : bloom.passes) sizes.push_back(pass.size);
+    CHECK(sizes == std::vector<Size>{{19, 3}, {10, 2}, {5, 1}, {10, 2}, {19, 3}, {37, 5}});
+
+    const auto kernel = [](const std::string& name, const std::string& attributes,
+                           const std::string& on_input = "@input") {
+        return "//: @pass " + attributes + "\nkernel void " + name +
+               "(read_only image2d_t src, //: " + on_input +
+               "\nwrite_only image2d_t dst) //: @export\n{ write_imagef(dst, HERE, read_imagef(src, HERE)); "
+               "}\n";
+    };
+    const std::vector<std::pair<std::string, std::string>> faults{
+        {kernel("a", "@repeat"), "write @repeat(COUNT)"},
+        {kernel("a", "@repeat(n)"), "uses 'n'"},
+        {kernel("a", "@repeat(2, c)") + kernel("b", ""), "ends at 'c'"},
+        {kernel("a", "@repeat(2, b)") + kernel("b", "@repeat(2, c)") + kernel("c", ""),
+         "beyond the one around it"},
+        {kernel("a", "@down(2) @up(2)"), "inside another pyramid"},
+        {kernel("a", "@repeat(-1)"), "0 to 10000 turns, but '-1' gives -1"},
+        {kernel("a", "@repeat(1000) @repeat(1000)"), "over 10000 launches"},
+        {kernel("a", "@repeat(10000) @repeat(10000) @when(0)"), "over 10000 launches"},
+        {kernel("a", "@down(31)"), "0 to 30 levels"},
+        {kernel("a", "@up(2)", "@level(level + 1)"), "reads level 2 of 'src', which no pass has written"},
+        {kernel("a", "", "@previous(dts)"), "@previous(dts) names no picture or buffer; there is dst"}};
+    for (const auto& [text, message] : faults)
+        CHECK_THROWS_WITH(evaluate_stage(looping_stage(text), {{8, 8}}, Form::Gpu), MENTIONS(message));
+}
+
+TEST_CASE("@previous gives the last result, and a frame can be computed again from the same history",
+          "[time]") {
+    Runner runner(test_context());
+    Stage stage = looping_stage(accumulator);
+    CHECK(levels_over_time(runner, stage, {1, 10, 100}) == std::vector<double>{2, 12, 112});
+
+    const auto level_at = [&](Runner& on, Moment moment, bool keeps = true) {
+        on.run({stage}, {.moment = moment, .keeps_history = keeps});
+        return get_pixel(on.result(), 0, 0)[0];
+    };
+    stage.set("gain", "2");
+    CHECK(level_at(runner, {2}) == 212);
+    CHECK(level_at(runner, {2}) == 212);
+
+    // As a verdict or a tuning does, while the frames go on.
+    Runner replay(runner.pipeline().kernels());
+    replay.load(flat_picture({5, 3}, Depth::F32, {1, 0, 0, 1}));
+    CHECK(level_at(replay, {2}, false) == 14);
+    CHECK(level_at(runner, {3}) == 412);
+    CHECK(level_at(replay, {2}, false) == 14);
+
+    // A second chain starts from the first one's history, and then has its own.
+    stage.set("gain", "0");
+    CHECK(level_at(runner, {3, 0, 1}) == 212);
+    CHECK((level_at(runner, {4, 0, 1}) == 212 && level_at(runner, {4}) == 412));
+
+    CHECK(level_at(runner, {9}) == 100);
+    CHECK(level_at(runner, {10, 10}) == 100);
+}
+
+TEST_CASE("@previous(NAME) gives the last frame's input, output or buffer", "[time][slow]") {
+    for (const Form form : {Form::Cpu, Form::Gpu}) {
+        Runner runner(test_context(form));
+        CHECK(levels_over_time(runner, looping_stage(R"(
+            kernel void change(read_only image2d_t src, write_only image2d_t dst, read_only image2d_t old) //: @previous(src)
+            { write_imagef(dst, HERE, read_imagef(src, HERE) - read_imagef(old, HERE)); })"),
+                               {1, 10, 100}) == std::vector<double>{0, 9, 90});
+        CHECK(levels_over_time(runner, looping_stage(R"(
+            kernel void delay(global const float4* src,  //: @input @rgba
+                              global float4* held,  //: @output @rgba
+                              global float4* dst,  //: @result @rgba
+                              global const float4* old,  //: @previous(held) @zeroed @rgba
+                              int width)
+            { const int i = HERE.y * width + HERE.x; held[i] = src[i]; dst[i] = old[i]; })"),
+                               {1, 10, 100}) == std::vector<double>{0, 1, 10});
+        CHECK(levels_over_time(runner, looping_stage(R"(
+            //: @pass @size(1, 1)
+            kernel void count(read_only image2d_t src, global const float* before,  //: @previous(total)
+                              global float* total)  //: [1]
+            { total[0] = before[0] + read_imagef(src, HERE).x; }
+            //: @pass
+            kernel void show(write_only image2d_t dst, global const float* total, global const float* before)
+            { write_imagef(dst, HERE, total[0] + 1000 * before[0]); })"),
+                               {1, 10, 100}) == std::vector<double>{1, 1011, 11111});
+    }
+}
+
+}  // namespace klens::test
