@@ -19,6 +19,9 @@ PICTURES = ROOT / "docs" / "images" / "gallery"
 # Cuts out the portrait's head.
 CLOSE_UP = ROOT / "scripts" / "lib" / "close_up.cl"
 
+# For filters that remember.
+MOVING = ["--frames", "12", "-f", str(ROOT / "scripts" / "lib" / "moving.cl")]
+
 Json = dict[str, Any]
 
 
@@ -57,7 +60,8 @@ def page(filters: list[Json]) -> str:
     blocks = [
         "# Gallery",
         "`scripts/gallery.py` makes this page from the files in `kernels/`; edit those instead. "
-        "[Filters](filters.md) has\nwhat holds for all of them. Each example starts from this picture:",
+        "[Filters](filters.md) has\nwhat holds for all of them. Each example starts from this picture. For filters that remember, it has noise and a turning\n"
+        "disc, and the twelfth frame is shown.",
         "![The original](images/gallery/original.jpg)",
         "\n".join(["| category | filters |", "|---|---|"] + index),
     ]
@@ -81,7 +85,7 @@ def main() -> int:
         print(f"{PAGE} is out of date; run scripts/gallery.py", file=sys.stderr)
         return 1
     PICTURES.mkdir(parents=True, exist_ok=True)
-    for name, chain in [("original", [])] + [(f["name"], ["-f", example_of(f)]) for f in filters]:
+    for name, chain in [("original", [])] + [(f["name"], [*(MOVING if f["remembers"] else []), "-f", example_of(f)]) for f in filters]:
         command = [arguments.klens, "run", "sample:portrait", "-f", str(CLOSE_UP), *chain, "-o", str(PICTURES / f"{name}.jpg")]
         subprocess.run(command, check=True, cwd=ROOT)
     PAGE.write_text(page(filters), encoding="utf-8")
