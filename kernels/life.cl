@@ -4,7 +4,7 @@
 KLENS_INLINE lane alive(Input cells, int x, int y, int2 size) {
     const Pixels p = load(cells, x, y);
     const lane level = (uint)y < (uint)size.y ? luma(p) * coverage(p) : (lane)(0.0f);
-    return (level > 0.5f) & (as_lane_uint(lane_columns(x)) < (uint)size.x) ? (lane)(1.0f) : (lane)(0.0f);
+    return ((level > 0.5f) & (as_lane_uint(lane_columns(x)) < (uint)size.x)) ? (lane)(1.0f) : (lane)(0.0f);
 }
 
 /// Conway's Game of Life, starting from the picture's light pixels.
