@@ -131,8 +131,11 @@ void fit_filters(const FitArguments& arguments) {
     for (const std::string& spec : arguments.specs)
         stages = arguments.each ? followed_by(std::move(stages), parse_spec(spec, given))
                                 : with_spec(std::move(stages), spec, given);
-    if (stages.empty() || (arguments.each && arguments.specs.empty()))
-        throw UsageError("name a filter to fit, with -f");
+    if (stages.empty()) throw UsageError("name a filter to fit, with -f");
+    if (arguments.each && arguments.specs.empty())
+        throw UsageError(
+            "--each fits each -f in turn, after the graph; give some, or drop --each to fit the graph's last "
+            "stage");
     arguments.kernels.review(stages);
     const std::size_t first = arguments.each ? in_graph : stages.size() - 1;
     setup->before.assign(stages.begin(), stages.begin() + static_cast<std::ptrdiff_t>(first));

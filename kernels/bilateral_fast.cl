@@ -48,7 +48,7 @@ kernel void grid_fill(Input src,
                       int levels,         //: = ceil(1 / sigma_range) + 1
                       // Filling and reading the grid blur a little themselves, which is taken off here.
                       constant float* across_levels,  //: [7] = exp(-0.5 * (i - 3)^2 / ((sigma_range * (levels - 1))^2 - 1 / 4))
-                      global float8* grid)            //: [columns * rows * levels]
+                      global float8* grid)            //: [levels * rows, columns]
 {
     const int column = get_global_id(0), row = get_global_id(1);
     if (column >= columns || row >= rows) return;
@@ -76,7 +76,7 @@ kernel void grid_fill(Input src,
 kernel void grid_blur_x(global const float8* grid, int columns, int rows, int levels,
                         int reach,                     //: = ceil(2.5 * sigma_space / cell)
                         constant float* across_cells,  //: [2 * reach + 1] = exp(-0.5 * (i - reach)^2 / ((sigma_space / cell)^2 - 1 / 4))
-                        global float8* wide)           //: [columns * rows * levels]
+                        global float8* wide)           //: [levels * rows, columns]
 {
     const int column = get_global_id(0), line = get_global_id(1), index = line * columns + column;
     if (column < columns && line < rows * levels) wide[index] = blurred(grid, index, column, columns, 1, reach, across_cells);
@@ -84,7 +84,7 @@ kernel void grid_blur_x(global const float8* grid, int columns, int rows, int le
 
 //: @pass @size(columns, rows * levels) @group(32, 4)
 kernel void grid_blur_y(global const float8* wide, int columns, int rows, int levels, int reach, constant float* across_cells,
-                        global float4* means)  //: [columns * rows * levels]
+                        global float4* means)  //: [levels * rows, columns]
 {
     const int column = get_global_id(0), line = get_global_id(1), index = line * columns + column;
     if (column >= columns || line >= rows * levels) return;

@@ -12,7 +12,7 @@ kernel void clahe_count(Input src,
                         int across,           //: = min(tiles, width)
                         int down,             //: = min(tiles, height)
                         int strips,           //: = ceil((cpu ? 64 : 1024) / (across * down))
-                        global uint* counts)  //: [across * down * 256] @zeroed
+                        global uint* counts)  //: [across * down, 256] @zeroed
 {
     local uint bins[LEVELS];
     const int2 size = size_of(src);
@@ -25,7 +25,7 @@ kernel void clahe_count(Input src,
 //: @pass @size(across * down, 1) @group(8, 1)
 kernel void clahe_curves(global const uint* counts, int across, int down,
                          float limit,           //: 2 [1, 40] @log  How far contrast may rise: levels are clipped at this many times their mean count
-                         global float* curves)  //: [across * down * 257]
+                         global float* curves)  //: [across * down, 257]
 {
     const int tile = get_global_id(0);
     if (tile >= across * down) return;

@@ -4,7 +4,7 @@ namespace klens {
 namespace {
 
 /// Enough to bypass a stage and bring it back.
-constexpr int most_idle_runs = 16;
+constexpr int runs_kept_idle = 16;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ void History::keep(const std::string& name, const Moment& moment) {
 
 void History::end_run() {
     for (auto& entry : entries_) ++entry.second.idle_runs;
-    std::erase_if(entries_, [](const auto& entry) { return entry.second.idle_runs > most_idle_runs; });
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.idle_runs > runs_kept_idle; });
 }
 
 }  // namespace klens

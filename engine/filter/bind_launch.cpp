@@ -24,11 +24,17 @@ void add_loop(Loop::Kind kind, const Attribute& attribute, const Pass& pass, Fil
     if (arguments.empty() || arguments.size() > 2 || arguments[0].empty())
         throw Error(fmt::format("write @{0}(COUNT), or for a run of passes @{0}(COUNT, LAST_KERNEL)",
                                 attribute.name));
-    if (kind != Loop::Kind::Repeat &&
-        std::ranges::count(filter.loop_variables(filter.passes.size()), "level") != 0)
+    if (kind != Loop::Kind::Repeat && filter.is_in_pyramid(filter.passes.size()))
         throw Error(fmt::format("@{} stands inside another pyramid", attribute.name));
     filter.loops.push_back({kind, Formula(arguments[0]), filter.passes.size(),
                             arguments.size() == 2 ? arguments[1] : pass.name});
+}
+
+std::pair<std::string, std::string> read_swap(const Attribute& attribute) {
+    if (attribute.text == "none") return {};
+    if (attribute.arguments.size() != 2 || attribute.arguments[1].empty())
+        throw Error("write @swap(INPUT, OUTPUT), or @swap(none)");
+    return {attribute.arguments[0], attribute.arguments[1]};
 }
 
 }  // namespace
@@ -52,6 +58,7 @@ void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filte
         {"repeat", [&] { add_loop(Loop::Kind::Repeat, attribute, pass, filter); }},
         {"down", [&] { add_loop(Loop::Kind::Down, attribute, pass, filter); }},
         {"up", [&] { add_loop(Loop::Kind::Up, attribute, pass, filter); }},
+        {"swap", [&] { pass.swaps.push_back(read_swap(attribute)); }},
         {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
         {"category", [&] { filter.category = read_text(attribute); }},

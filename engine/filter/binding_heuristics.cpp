@@ -175,10 +175,28 @@ std::string array_fact(const LaunchContext& launch, std::string_view name) {
     return "";
 }
 
+/// What comes before "width" or "height" in the formula for a number of that name. In a pyramid, the pictures
+/// differ.
+std::string measured_side(const LaunchContext& launch, std::string_view name) {
+    if (!launch.is_in_pyramid())
+        return is_named_as_output(name) && !launch.is_sized_in_source ? "output_" : "input_";
+    std::string side = "output_";
+    for (std::size_t i = launch.kernel.arguments.size(); i-- > 0;) {
+        const ArgumentOutline& picture = launch.kernel.arguments[i];
+        if (!holds_picture(launch, i, annotation_of(launch, picture))) continue;
+        if (name.starts_with(picture.name + '_')) return picture.name + '.';
+        if (!is_output(launch, i) && (name.starts_with("in") || has_part(name, {"src", "source"})))
+            side = picture.name + '.';
+    }
+    return side;
+}
+
 /// The formula for an integer whose name asks for a picture's size or the like; or nothing.
 std::string measure_formula(const LaunchContext& launch, std::string_view name, int components) {
     const std::vector<ArgumentOutline>& arguments = launch.kernel.arguments;
-    const Measure measure = measure_named(name, components);
+    const std::string side = measured_side(launch, name);
+    const bool names_picture = side.ends_with('.') && name.starts_with(side.substr(0, side.size() - 1) + '_');
+    const Measure measure = measure_named(name.substr(names_picture ? side.size() : 0), components);
     // Beside `width`, a `w` is something else.
     const auto spells_it_out = [&](const ArgumentOutline& other) {
         return other.name.size() > 2 && other.name.find('_') == std::string::npos &&
@@ -188,18 +206,17 @@ std::string measure_formula(const LaunchContext& launch, std::string_view name, 
     if (name.size() <= 2 && measure != Measure::Channels && measure != Measure::Area &&
         std::ranges::any_of(arguments, spells_it_out))
         return "";
-    const std::string side = is_named_as_output(name) && !launch.is_sized_in_source ? "output" : "input";
     const auto is_array = [](const ArgumentOutline& other) { return other.type.kind == TypeKind::Global; };
     const bool has_arrays = std::ranges::any_of(arguments, is_array);
     switch (measure) {
         case Measure::Width:
-        case Measure::Pitch: return side + "_width";
-        case Measure::Height: return side + "_height";
-        case Measure::Size: return fmt::format("({0}_width, {0}_height)", side);
+        case Measure::Pitch: return side + "width";
+        case Measure::Height: return side + "height";
+        case Measure::Size: return fmt::format("({0}width, {0}height)", side);
         // To a kernel over images, or in two dimensions, a size is more likely that of a window.
         case Measure::Area:
-            return has_arrays && coverage_of(launch.code) == Coverage::Pixels ? "input_width * input_height"
-                                                                              : "";
+            if (!has_arrays || coverage_of(launch.code) != Coverage::Pixels) return "";
+            return fmt::format("{0}width * {0}height", launch.is_in_pyramid() ? side : "input_");
         case Measure::Channels:
         case Measure::None: break;
     }
@@ -240,8 +257,9 @@ bool is_output(const LaunchContext& launch, std::size_t index) {
 std::size_t count_pictures(const LaunchContext& launch, bool outputs) {
     std::size_t count = 0;
     for (std::size_t i = 0; i < launch.kernel.arguments.size(); ++i) {
-        if (holds_picture(launch, i, annotation_of(launch, launch.kernel.arguments[i])) &&
-            is_output(launch, i) == outputs)
+        const Annotation declared = annotation_of(launch, launch.kernel.arguments[i]);
+        if (holds_picture(launch, i, declared) && is_output(launch, i) == outputs &&
+            !declared.has("previous"))
             ++count;
     }
     return count;
@@ -260,6 +278,7 @@ Proposal propose_number(const LaunchContext& launch, std::size_t argument, const
         std::ranges::count(launch.filter.loop_variables(launch.filter.passes.size()), whole) != 0)
         return {"= " + whole, Inferred};
     if ((name == "width" || name == "height") && member.type.components == 1) {
+        if (launch.is_in_pyramid()) return {fmt::format("= output_{}", name), Guessed};
         const bool is_clear = member.path.empty() && is_whole && !loops_over_half(launch.code.all, name) &&
                               (!launch.pass.size || launch.is_sized_in_source);
         return {fmt::format("= input_{}", name), is_clear ? Inferred : Guessed};
@@ -316,7 +335,7 @@ Proposal propose_picture(const LaunchContext& launch, std::size_t argument, cons
     const bool hints_at_order = reads_gray || has_part(launch.kernel.name + ' ' + outline.name,
                                                        {"bgr", "argb", "yuv", "nv12", "luma", "chroma"});
     if (outline.type.kind == TypeKind::Image && !outline.type.adapts && !declares_format(declared) &&
-        hints_at_order && launch.is_foreign())
+        hints_at_order && launch.is_foreign() && !declared.has("previous"))
         proposal.add("@rgba", Guessed);
 
     const bool has_result =

@@ -23,6 +23,9 @@ std::string picture_phrase(const Filter& filter, const gets::Picture& picture) {
     const std::string input =
         was_written ? fmt::format("the earlier '{}'", picture.name) : "the filter's input";
     std::string role = picture.parameter ? "a picture of your choice, at first the original" : input;
+    if (picture.previous)
+        role = picture.previous->empty() ? "the last frame's result"
+                                         : fmt::format("the last frame's '{}'", *picture.previous);
     if (picture.is_output) role = picture.is_result ? "the result" : "an output";
     if (picture.in_place) role += " that starts as " + input;
     const std::string format = format_phrase(picture.format);
@@ -94,9 +97,9 @@ std::string field_phrase(const Filter& filter, const Field& field) {
 }
 
 std::string binding_phrase(const Filter& filter, const Argument& argument) {
-    if (const std::optional<std::string> name = argument.previous())
-        return name->empty() ? "is the last frame's result" : fmt::format("is the last frame's '{}'", *name);
     if (const auto* picture = argument.as<gets::Picture>()) return picture_phrase(filter, *picture);
+    if (const std::optional<std::string> name = argument.previous())
+        return fmt::format("is the last frame's '{}'", *name);
     if (const auto* table = argument.as<gets::Table>())
         return fmt::format("is a table of {}, from {}", formulas_text(table->lengths, " by "),
                            table->entry.text());

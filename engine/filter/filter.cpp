@@ -249,6 +249,11 @@ std::vector<std::string> Filter::loop_variables(std::size_t pass) const {
     return names;
 }
 
+bool Filter::is_in_pyramid(std::size_t pass) const {
+    return std::ranges::any_of(
+        loops, [&](const Loop& loop) { return loop.holds(pass) && loop.kind != Loop::Kind::Repeat; });
+}
+
 std::string undefined_names_hint(const std::vector<std::string>& names) {
     const bool is_picture_type = names[0] == "Input" || names[0] == "Output";
     if (is_picture_type) return "Input and Output need '#include \"klens.h\"'";

@@ -33,6 +33,7 @@ struct Pass {
     std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
     std::vector<Formula> global;       ///< The work-items along up to three axes, in place of `coverage`.
     std::vector<Formula> local;        ///< The work-group that it must have.
+    std::vector<std::pair<std::string, std::string>> swaps;  ///< Each @swap; the second of `none` is empty.
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
     std::size_t body = 0;  ///< Just after its opening brace.
@@ -63,11 +64,18 @@ struct Loop {
         Up,    ///< From `count` - 1 to 0.
     };
 
+    /// After each turn, that argument of the first pass reads what that one of the last pass wrote.
+    struct Swap {
+        std::size_t input = 0;
+        std::size_t output = 0;
+    };
+
     Kind kind = Kind::Repeat;
     Formula count;
     std::size_t first = 0;  ///< In Filter::passes.
     std::string last_name;
     std::optional<std::size_t> last;  ///< Unset until that pass is bound.
+    std::vector<Swap> swaps;
 
     [[nodiscard]] bool holds(std::size_t pass) const { return pass >= first && pass <= last.value_or(pass); }
 };
@@ -125,6 +133,7 @@ struct Filter {
     [[nodiscard]] bool remembers() const;
     /// What the loops around that pass add to its formulas: `turn`, and in a pyramid `level`.
     [[nodiscard]] std::vector<std::string> loop_variables(std::size_t pass) const;
+    [[nodiscard]] bool is_in_pyramid(std::size_t pass) const;
 };
 
 enum class Dialect : std::uint8_t {

@@ -33,6 +33,7 @@ struct LaunchContext {
     [[nodiscard]] bool is_foreign() const { return is_only || !filter.recipe.launches.empty(); }
 
     [[nodiscard]] bool is_in_loop() const { return !filter.loop_variables(filter.passes.size()).empty(); }
+    [[nodiscard]] bool is_in_pyramid() const { return filter.is_in_pyramid(filter.passes.size()); }
 
     /// Under another name, if an earlier launch has taken its own. Returns its index.
     std::size_t add_parameter(Parameter parameter) {

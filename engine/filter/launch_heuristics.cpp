@@ -74,7 +74,9 @@ Proposal propose_size(const LaunchContext& launch) {
         std::ranges::any_of(launch.kernel.arguments, [&](const ArgumentOutline& argument) {
             return annotation_of(launch, argument).has("size");
         });
-    if (is_declared || launch.dialect == Dialect::Engine || count_pictures(launch, true) == 0) return {};
+    if (is_declared || launch.is_in_pyramid() || launch.dialect == Dialect::Engine ||
+        count_pictures(launch, true) == 0)
+        return {};
     const Usage reads = picture_usage(launch, false);
     const Usage writes = picture_usage(launch, true);
     const bool is_mixed = (reads.straight || writes.straight) && (reads.swapped || writes.swapped);

@@ -33,6 +33,9 @@ std::shared_ptr<const Filter> embedded_filter(std::string_view folder, std::stri
 
 void check_built_in(std::string_view name) {
     if (is_built_in(name)) return;
+    if (const std::string_view before = name.substr(0, name.find('=')); is_built_in(before))
+        throw UsageError(fmt::format(
+            "write a colon before a filter's settings, as in {}:NAME=VALUE, not '{}'", before, name));
     if (lowercase(name).ends_with(".json"))
         throw UsageError(
             fmt::format("{} is not one filter. If it is a preset, give it with -f or --preset", name));

@@ -177,7 +177,9 @@ Value Parameter::parse(std::string_view text, const std::filesystem::path& base)
     }
     const std::optional<Value> value = parse_value(trim(text), *this);
     if (value) return *value;
-    const bool decimal_comma = type == NumberType{} && text.find(',') != std::string_view::npos;
+    const std::size_t comma = text.find(',');
+    const bool decimal_comma =
+        type == NumberType{} && comma != std::string_view::npos && parse_number(text.substr(comma + 1));
     throw UsageError(fmt::format("{} must be {}, not '{}'{}", name, accepted(), text,
                                  decimal_comma ? " (write decimals with a point)" : ""));
 }

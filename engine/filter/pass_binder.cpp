@@ -111,10 +111,13 @@ private:
                                    "barrier", "work_group_barrier", "get_local_linear_id"}) ||
             std::ranges::any_of(launch_.code.all,
                                 [](std::string_view word) { return word.starts_with("work_group_"); });
-        for (const Attribute& attribute : kernel_attributes(kernel_))
-            bind_launch_attribute(attribute, pass, filter_);
-        launch_.is_sized_in_source = pass.size.has_value();
         const Annotation bound = parse_annotation(launch_.bound_attributes);
+        for (const Attribute& attribute : kernel_attributes(kernel_)) {
+            // These would add up, where others replace.
+            if (!is_among(attribute.name, {"repeat", "down", "up", "swap"}) || !bound.has(attribute.name))
+                bind_launch_attribute(attribute, pass, filter_);
+        }
+        launch_.is_sized_in_source = pass.size.has_value();
         for (const Attribute& attribute : bound.attributes) bind_launch_attribute(attribute, pass, filter_);
         if (!bound.help.empty()) throw Error(fmt::format("'{}' is no attribute", bound.help));
         if (!kernel_.required_group) return;
@@ -251,7 +254,9 @@ private:
             argument.binding = bind_picture(launch_, outline, name, annotation);
         } else if (annotation.has("previous")) {
             if (outline.usage.written)
-                throw Error("@previous is only there to be read, and the kernel writes to it");
+                throw Error(
+                    "@previous is only there to be read, and the kernel writes to it; declare a buffer to "
+                    "write, and a second argument as its @previous(NAME)");
             // check_passes() gives it the lengths of that buffer, which may be declared later.
             argument.binding =
                 gets::Buffer{.name = name, .zeroed = true, .previous = annotation.take("previous")->text};

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "filter/pass_binder.hpp"
+#include "filter/swaps.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -86,6 +87,10 @@ void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
         if (const auto* local = argument.as<gets::Local>()) check_all(local->lengths, in_launch);
         if (const auto* picture = argument.as<gets::Picture>()) {
             if (picture->level) check_names(*picture->level, in_turn);
+            if (picture->level &&
+                std::ranges::count(filter.loops, Loop::Kind::Repeat, &Loop::kind) == std::ssize(filter.loops))
+                throw Error(
+                    fmt::format("argument '{}': @level needs a pyramid, by @down or @up", argument.name));
             NameSet with_own = known;
             with_own.insert({argument.name + ".width", argument.name + ".height"});
             for (const auto& formula :
@@ -208,6 +213,7 @@ void check_passes(Filter& filter, std::span<const std::string> places, Dialect d
     NameSet known = filter_names(filter);
     for (std::size_t i = 0; i < places.size(); ++i) {
         reporting_at(places[i], [&] {
+            settle_swaps(filter, i);
             check_formulas(filter, i, known);
             if (i + 1 == places.size() && filter.reach) check_names(*filter.reach, known);
             if (dialect == Dialect::Filter) check_outputs(filter, i);

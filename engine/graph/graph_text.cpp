@@ -32,7 +32,10 @@ bool ends_filter(char separator, std::string_view so_far, std::string_view rest)
     if (word.empty() || so_far.find('=') == std::string_view::npos || only_relabels(word)) return true;
     if (word.find('=') != std::string_view::npos) return separator == ';';
     if (is_filter_path(word) || is_preset_name(word) || is_built_in(word)) return true;
-    return separator == ';' && std::isalpha(static_cast<unsigned char>(word[0])) != 0;
+    // No list of numbers goes on with a word, unless that names a setting.
+    const bool is_misspelt = parse_number(so_far.substr(so_far.rfind('=') + 1)) &&
+                             rest.substr(0, rest.find_first_of(":,;")).find('=') == std::string_view::npos;
+    return (separator == ';' || is_misspelt) && std::isalpha(static_cast<unsigned char>(word[0])) != 0;
 }
 
 /// LABEL, or for an input LABEL.PASS[2].OUTPUT.

@@ -122,10 +122,11 @@ Chain parse_stages(std::string_view spec, const HostSetup& given, BrokenFiles br
     if (!is_preset_name(file)) return {parse_spec(spec, given, broken)};
     Chain chain = load_preset(file, BrokenFiles::Refuse, given);
     for (const auto& [name, value] : settings_in(spec)) {
-        const Outlet setting = parse_outlet(chain, name);
+        const Outlet setting = name.find('.') == std::string::npos ? Outlet{} : parse_outlet(chain, name);
         if (!setting.stage || setting.tap.empty())
             throw UsageError(
-                fmt::format("{}: write a preset's settings as STAGE.PARAMETER=VALUE, not '{}'", file, name));
+                fmt::format("{}: write a preset's settings as STAGE.PARAMETER=VALUE, not '{}'. It is {}",
+                            file, name, chain_summary(chain)));
         chain[*setting.stage].set(setting.tap, value);
     }
     return chain;

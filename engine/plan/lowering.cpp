@@ -26,7 +26,7 @@ public:
           inputs_(inputs),
           commands_(commands),
           result_(inputs.current),
-          remembers_result_(remembers_result(*stage.filter, evaluation)) {}
+          keeps_floats_(remembers_result(*stage.filter, evaluation)) {}
 
     /// `taps` are given their resources.
     ResourceId run(Depth result_depth, Launch::Purpose purpose, std::map<std::string, ResourceId>& taps) {
@@ -35,6 +35,9 @@ public:
                 taps_.emplace_back(entry.first, *tap);
         }
         taps.clear();
+        keeps_floats_ = keeps_floats_ || std::ranges::any_of(taps_, [&](const auto& tap) {
+                            return is_result(tap.second.position, tap.second.argument);
+                        });
         for (std::size_t i = 0; i < evaluation_.passes.size(); ++i) {
             add_launch(i, result_depth, purpose);
             const std::size_t at = commands_.size() - 1;
@@ -45,22 +48,26 @@ public:
         }
         if (result_is_plane_)
             result_ = merge_planes(plan_, planes_, evaluation_.result,
-                                   remembers_result_ ? Depth::F32 : result_depth, commands_);
+                                   keeps_floats_ ? Depth::F32 : result_depth, commands_);
         keep_recurrences();
-        if (purpose != Launch::Purpose::Stage || (result_is_plane_ && !remembers_result_) ||
-            ends_with_result())
+        if (purpose != Launch::Purpose::Stage || (result_is_plane_ && !keeps_floats_) || ends_with_result())
             return result_;
         // Each stage has a result of its own, which nothing reads before it is whole.
-        return lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_}, result_depth,
-                            commands_);
+        const ResourceId own = lower_helper(plan_, helper_stage("copy"), {}, evaluation_.result, {result_},
+                                            result_depth, commands_);
+        std::get<Launch>(commands_.back()).name = "to_result";
+        return own;
     }
 
     [[nodiscard]] const std::vector<Recurrence>& recurrences() const { return recurrences_; }
 
 private:
-    /// What is remembered has more precision than a result, so that is a copy of it.
+    [[nodiscard]] bool is_result(std::size_t position, std::size_t argument) const {
+        const Pass& pass = stage_.filter->passes[evaluation_.passes[position].index];
+        return position == evaluation_.result_pass && &pass.arguments[argument] == pass.result();
+    }
     [[nodiscard]] bool ends_with_result() const {
-        return evaluation_.result_pass == evaluation_.passes.size() - 1 && !remembers_result_;
+        return evaluation_.result_pass == evaluation_.passes.size() - 1 && !keeps_floats_;
     }
 
     [[nodiscard]] const Argument& declared_at(const PictureSource& source) const {
@@ -136,9 +143,8 @@ private:
                 continue;
             }
             const gets::Picture& picture = *argument.as<gets::Picture>();
-            const bool is_result =
-                position == evaluation_.result_pass && &argument == variant.pass().result();
-            const bool is_final = is_result && ends_with_result() && !picture.format.plane;
+            const bool gives_result = is_result(position, launch.arguments.size());
+            const bool is_final = gives_result && ends_with_result() && !picture.format.plane;
             const Shape shape{
                 picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
                 is_final ? result_depth : depth_between_passes(picture, variant)};
@@ -148,7 +154,7 @@ private:
                                                                : bind_input(argument, source, variant);
             if (picture.is_output) written_[{position, launch.arguments.size()}] = memory.resource;
             if (&argument == variant.pass().result()) launch.covers = shape.size;
-            if (is_result)
+            if (gives_result)
                 std::tie(result_, result_is_plane_) =
                     std::pair(memory.resource, picture.format.plane.has_value());
             variant.image_depths[argument.name] = memory.takes.value().depth;
@@ -277,7 +283,7 @@ private:
     std::set<ResourceId> plane_resources_;
     ResourceId result_;
     bool result_is_plane_ = false;
-    bool remembers_result_;
+    bool keeps_floats_;  ///< The last output is remembered or looked at, so the result is a copy of it.
 };
 
 }  // namespace

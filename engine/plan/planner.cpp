@@ -116,7 +116,10 @@ private:
 
         if (padded != size) reframe(padded, depth_between_stages(shape_.depth), segment);
         apply(stage, evaluation, padded != size ? between : stored, Launch::Purpose::Stage, segment);
-        if (padded != size) reframe(size, stored, segment);
+        if (padded != size) {
+            crop_taps(padded, size, segment);
+            reframe(size, stored, segment);
+        }
         if (last && segment.commands.empty())
             apply(helper_stage("copy"), stored, Launch::Purpose::Helper, segment);
         if (last) shape_.depth = kept;
@@ -128,10 +131,22 @@ private:
         plan_.segments.push_back(std::move(segment));
     }
 
-    void reframe(Size size, Depth stored, Segment& segment) {
+    static Stage reframing(Size size) {
         Stage stage = helper_stage("reframe");
         stage.values = {Value(size.width), Value(size.height)};
-        apply(stage, stored, Launch::Purpose::Conversion, segment);
+        return stage;
+    }
+
+    void reframe(Size size, Depth stored, Segment& segment) {
+        apply(reframing(size), stored, Launch::Purpose::Conversion, segment);
+    }
+
+    void crop_taps(Size padded, Size size, Segment& segment) {
+        for (auto& [name, id] : segment.taps) {
+            if (plan_.resources[id].layout().size == padded)
+                id = lower_helper(plan_, reframing(size), {}, {padded, Depth::F32}, {id}, Depth::F32,
+                                  segment.commands);
+        }
     }
 
     void apply(const Stage& stage, Depth stored, Launch::Purpose purpose, Segment& segment) {

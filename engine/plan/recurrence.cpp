@@ -11,10 +11,22 @@ void append_copy(Plan& plan, ResourceId from, ResourceId to, const char* name,
     std::get<Launch>(commands.back()).name = name;
 }
 
+/// Whether the picture of that name is the filter's input, changed in place.
+bool starts_as_input(const Filter& filter, const std::string& name) {
+    for (const Pass& pass : filter.passes) {
+        for (const Argument& argument : pass.arguments) {
+            if (argument.is_output() && argument.memory_name() == name)
+                return argument.as<gets::Picture>()->in_place;
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
 std::optional<PictureSource> last_writer(const Filter& filter, const Evaluation& evaluation,
                                          const std::string& name) {
+    if (starts_as_input(filter, name)) return std::nullopt;
     for (std::size_t position = evaluation.passes.size(); position-- > 0;) {
         const std::size_t index = evaluation.passes[position].index;
         const Pass& pass = filter.passes[index];

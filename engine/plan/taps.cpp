@@ -78,7 +78,7 @@ void size_buffer(const Stage& stage, const Evaluation& evaluation, Tap& tap) {
     tap.size = {static_cast<int>(width), static_cast<int>(divide_up(count / tap.entries_a_pixel, width))};
 }
 
-std::optional<Tap> located(const Stage& stage, const Evaluation& evaluation, Tap tap) {
+Tap located(const Stage& stage, const Evaluation& evaluation, Tap tap) {
     const auto argument_of = [&](const Tap& at) -> const Argument& {
         return stage.filter->passes[evaluation.passes[at.position].index].arguments[at.argument];
     };
@@ -91,9 +91,7 @@ std::optional<Tap> located(const Stage& stage, const Evaluation& evaluation, Tap
     const ActivePass& launch = evaluation.passes[tap.position];
     const Argument& argument = argument_of(tap);
     const gets::Picture& picture = *argument.as<gets::Picture>();
-    if (tap.position == evaluation.result_pass && &argument == stage.filter->passes[launch.index].result() &&
-        !picture.format.plane)
-        return std::nullopt;
+
     tap.size = picture.is_output ? launch.size : evaluation.input.size;
     if (picture.previous) tap.size = remembered_size(*stage.filter, evaluation, *picture.previous);
     if (const AttachmentRef file = picture.parameter ? stage.values[*picture.parameter].attachment : nullptr)
@@ -189,6 +187,7 @@ ResourceId lower_tap(Plan& plan, const Tap& tap, const Launch& launch, std::vect
     }
     lower_helper(plan, stage, settings, {tap.size, Depth::F32}, {.named = {{"src", from}, {"dst", copy}}},
                  Depth::F32, commands);
+    std::get<Launch>(commands.back()).name = "take_out";
     return copy;
 }
 

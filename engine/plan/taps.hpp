@@ -14,7 +14,7 @@ struct Tap {
 };
 
 /// Reads PASS, PASS.OUTPUT, or the name of a picture or buffer. PASS[N] or NAME[N] is that of a level, or
-/// else of a turn, and otherwise it is the last. Unset for empty text, and for the stage's result. Throws
+/// else of a turn, and otherwise it is the last. Unset for empty text. Throws
 /// UsageError, saying what there is.
 std::optional<Tap> find_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text);
 

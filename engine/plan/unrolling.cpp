@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace klens {
 namespace {
 
@@ -11,45 +13,6 @@ constexpr int most_levels = 30;
 Size at_level(Size size, int level) {
     const std::size_t scale = std::size_t{1} << static_cast<unsigned>(level);
     return {static_cast<int>(divide_up(size.width, scale)), static_cast<int>(divide_up(size.height, scale))};
-}
-
-/// After each turn, the input reads what went to the output.
-struct Swap {
-    std::size_t input = 0;  ///< An argument of the loop's first pass.
-    std::string output;
-};
-
-/// The last pass's outputs go to the first one's inputs, apart from those that the loop passes on by name.
-std::vector<Swap> swaps_of(const Filter& filter, const Loop& loop) {
-    const auto run = std::span(filter.passes).subspan(loop.first, loop.last.value() + 1 - loop.first);
-    const auto is_named = [&](const std::string& name, bool as_output) {
-        return std::ranges::any_of(run, [&](const Pass& pass) {
-            return std::ranges::any_of(pass.arguments, [&](const Argument& a) {
-                const auto* picture = a.as<gets::Picture>();
-                return picture != nullptr && picture->name == name &&
-                       (as_output ? picture->is_output
-                                  : picture->in_place || (!picture->is_output && !picture->level));
-            });
-        });
-    };
-    std::vector<Swap> swaps;
-    for (std::size_t i = 0; i < run.front().arguments.size(); ++i) {
-        const Argument& input = run.front().arguments[i];
-        if (input.is_input() && !input.parameter() && !input.as<gets::Picture>()->level &&
-            !is_named(input.memory_name(), true))
-            swaps.push_back({i});
-    }
-    std::vector<const Argument*> outputs;
-    for (const Argument& output : run.back().arguments) {
-        if (output.is_output() && !is_named(output.memory_name(), false)) outputs.push_back(&output);
-    }
-    // If they do not pair off, only the result is swapped.
-    if (outputs.size() != swaps.size()) {
-        std::erase_if(outputs, [&](const Argument* output) { return output != run.back().result(); });
-        swaps.resize(std::min(outputs.size(), swaps.size()));
-    }
-    for (std::size_t i = 0; i < swaps.size(); ++i) swaps[i].output = outputs[i]->memory_name();
-    return swaps;
 }
 
 class Unroller {
@@ -80,16 +43,19 @@ private:
     void add_loop(std::size_t index, ActivePass place) {
         const Loop& loop = filter_.loops[index];
         const int count = count_of(loop, place);
-        const std::vector<Swap> swaps = swaps_of(filter_, loop);
-        const auto input_name = [&](const Swap& swap) {
+        const auto output_name = [&](const Loop::Swap& swap) {
+            return filter_.passes[loop.last.value()].arguments[swap.output].memory_name();
+        };
+        const std::set<std::string> outer_swaps = swapped_;
+        const std::map<std::string, PictureSource> before = latest_;
+        const auto input_name = [&](const Loop::Swap& swap) {
             return filter_.passes[loop.first].arguments[swap.input].memory_name();
         };
-        const std::map<std::string, PictureSource> before = latest_;
-        for (const Swap& swap : swaps) {
+        for (const Loop::Swap& swap : loop.swaps) {
             // So the output stands for the input after no turn, and at a pyramid's base.
             const PictureSource start = latest(loop.first, swap.input);
-            latest_[swap.output] = start;
-            if (loop.kind == Loop::Kind::Down) levels_[{swap.output, 0}] = start;
+            latest_[output_name(swap)] = start;
+            if (loop.kind == Loop::Kind::Down) levels_[{output_name(swap), 0}] = start;
         }
         for (int turn = 0; turn < count; ++turn) {
             if (++turns_ > 10 * most_launches) throw too_many();
@@ -97,9 +63,14 @@ private:
             if (loop.kind != Loop::Kind::Repeat)
                 place.level = loop.kind == Loop::Kind::Down ? turn + 1 : count - 1 - turn;
             add_range(loop.first, loop.last.value() + 1, index + 1, place);
-            for (const Swap& swap : swaps) latest_[input_name(swap)] = latest_.at(swap.output);
+            for (const Loop::Swap& swap : loop.swaps) {
+                latest_[input_name(swap)] = latest_.at(output_name(swap));
+                swapped_.insert(input_name(swap));
+            }
         }
-        for (const Swap& swap : swaps) {
+        swapped_ = outer_swaps;
+        for (const Loop::Swap& swap : loop.swaps) {
+            if (input_name(swap) == output_name(swap)) continue;
             latest_.erase(input_name(swap));
             if (const auto old = before.find(input_name(swap)); old != before.end()) latest_.insert(*old);
         }
@@ -138,8 +109,8 @@ private:
         const Argument& argument = filter_.passes[launch.index].arguments[index];
         const auto* picture = argument.as<gets::Picture>();
         const PictureSource unwritten{std::nullopt, launch.index, index};
-        if (picture == nullptr || picture->parameter) return unwritten;
-        if (!picture->level) return latest(launch.index, index);
+        if (picture == nullptr) return unwritten;
+        if (!picture->level || picture->parameter) return latest(launch.index, index);
         const double level = evaluate(*picture->level, launch);
         const auto found =
             levels_.find({picture->name, static_cast<int>(std::clamp(level, -1.0, most_levels + 1.0))});
@@ -150,7 +121,10 @@ private:
     }
 
     [[nodiscard]] PictureSource latest(std::size_t pass, std::size_t argument) const {
-        const auto found = latest_.find(filter_.passes[pass].arguments[argument].memory_name());
+        const Argument& reader = filter_.passes[pass].arguments[argument];
+        // A picture that the user chooses gives way only to its own loop.
+        const bool is_chosen = reader.parameter() && !swapped_.contains(reader.memory_name());
+        const auto found = is_chosen ? latest_.end() : latest_.find(reader.memory_name());
         return found != latest_.end() ? found->second : PictureSource{std::nullopt, pass, argument};
     }
 
@@ -175,6 +149,7 @@ private:
     std::vector<ActivePass> launches_;
     std::size_t turns_ = 0;
     std::map<std::string, PictureSource> latest_;
+    std::set<std::string> swapped_;  ///< The inputs that now read an earlier turn.
     std::map<std::pair<std::string, int>, PictureSource> levels_;
 };
 

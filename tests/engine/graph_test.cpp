@@ -162,7 +162,7 @@ TEST_CASE("any output or buffer of a pass can be shown, or wired on", "[graph][s
         CHECK(get_pixel(tap_of(runner, stage, "entries"), 5, 0) == Rgba{-5, 2.5, 0, 1});
         CHECK(get_pixel(tap_of(runner, stage, "tables.halves"), 2, 1) == Rgba{5, -0.25, 0, 1});
         CHECK(get_pixel(tap_of(runner, stage, "grid"), 1, 1) == Rgba{4, 2, 3, 4});
-        CHECK(tap_of(runner, stage, "last").depth() == Depth::U8);
+        CHECK(tap_of(runner, stage, "last").depth() == Depth::F32);
         CHECK_THROWS_WITH(tap_of(runner, stage, "frist"),
                           MENTIONS("it has first.signs, first.spare, tables.counts"));
 

@@ -77,6 +77,103 @@ TEST_CASE("a loop takes a run of passes, and the passes after it see the input a
     CHECK(level_after(runner, stage, 5) == 5005);
 }
 
+TEST_CASE("where a loop could swap other pictures, its guess is named, and @swap settles it",
+          "[loops][slow]") {
+    Runner runner(test_context());
+    const auto loop = [](const std::string& attributes, const std::string& pictures,
+                         const std::string& body) {
+        return looping_stage(R"(
+            #define GET(picture) read_imagef(picture, HERE)
+            #define IN read_only image2d_t
+            #define OUT write_only image2d_t
+            //: @pass
+            kernel void start(IN src, OUT u, OUT v) //: @export
+            { write_imagef(u, HERE, 1); write_imagef(v, HERE, 10); }
+            //: @pass @repeat(3) )" +
+                             attributes + "\nkernel void turns(" + pictures + ")\n{" + body + "}\n");
+    };
+    const auto guess_of = [](const Stage& stage) {
+        return stage.guesses().empty() ? "" : stage.guesses()[0]->declaration;
+    };
+
+    const std::string solve = "write_imagef(dst, HERE, 2 * GET(u) + GET(src));";
+    Stage stage = loop("", "IN src, IN u, OUT dst", solve);
+    CHECK((level_after(runner, stage, 100) == 708 && guess_of(stage) == "@swap(u, dst)"));
+    stage = loop("@swap(src, dst)", "IN src, IN u, OUT dst", solve);
+    CHECK((level_after(runner, stage, 100) == 106 && guess_of(stage).empty()));
+
+    const std::string react =
+        "write_imagef(u2, HERE, GET(u) + GET(v)); write_imagef(v2, HERE, GET(v) + GET(src));";
+    stage = loop("", "IN u, IN v, IN src, OUT u2, OUT v2", react);
+    CHECK((level_after(runner, stage, 100) == 331 && guess_of(stage) == "@swap(u, u2) @swap(v, v2)"));
+    CHECK(level_after(runner, loop("@swap(none)", "IN u, IN v, IN src, OUT u2, OUT v2", react), 100) == 11);
+
+    stage = loop("", "IN src, IN u, OUT dst, OUT next //: @as(u)\n",
+                 solve + "write_imagef(next, HERE, GET(u) + 1);");
+    CHECK((level_after(runner, stage, 100) == 106 && guess_of(stage) == "@swap(none)"));
+    CHECK_THROWS_WITH(loop("@swap(dst, u)", "IN src, IN u, OUT dst", solve),
+                      MENTIONS("an input of its first"));
+}
+
+TEST_CASE("a loop that is bound replaces the file's own", "[plan]") {
+    const Scratch folder;
+    const std::string file = folder.write(
+        "loop.cl", "//: @repeat(5)\nkernel void a(read_only image2d_t src, write_only image2d_t dst) {}");
+    HostSetup given;
+    given.binds = {{.declaration = "@repeat(2)"}};
+    CHECK(evaluate_stage(parse_spec(file, given), {{8, 8}}, Form::Gpu).passes.size() == 2);
+}
+
+TEST_CASE("a loop's state may be the last frame, or a wire in its place", "[loops][time]") {
+    Runner runner(test_context());
+    Stage stage = looping_stage(R"(
+        //: @repeat(3)
+        kernel void grow(read_only image2d_t src, read_only image2d_t state,  //: @previous @picture
+                         write_only image2d_t dst)
+        { write_imagef(dst, HERE, 2 * read_imagef(state, HERE) + read_imagef(src, HERE)); })");
+    CHECK(levels_over_time(runner, stage, {1, 0}) == std::vector<double>{15, 120});
+    stage.wires["state"] = "in";
+    CHECK(levels_over_time(runner, stage, {1, 0}) == std::vector<double>{15, 0});
+}
+
+TEST_CASE("the last launch can be seen before it is clipped, and without its padding", "[loops]") {
+    Runner runner(test_context());
+    const Stage stage = looping_stage(R"(
+        __attribute__((reqd_work_group_size(4, 4, 1)))
+        kernel void below(read_only image2d_t src, write_only image2d_t dst)
+        { write_imagef(dst, HERE, read_imagef(src, HERE) - 2.5f); })");
+    const Image white = flat_picture({5, 3}, Depth::U8, {1, 1, 1, 1});
+    CHECK(get_pixel(runner.apply(white, {stage}), 4, 2)[0] == 0);
+    const Image inside = runner.apply(white, showing({stage}, {0, "below"}));
+    CHECK((inside.size() == white.size() && get_pixel(inside, 4, 2)[0] == -1.5));
+}
+
+TEST_CASE("a pyramid over arrays is given each level's sizes", "[loops]") {
+    Runner runner(test_context());
+    const Stage stage = looping_stage(R"(
+        //: @pass
+        kernel void start(global const float4* src, global float4* base, int width)
+        { base[HERE.y * width + HERE.x] = HERE.x + 100 * HERE.y; }
+        //: @pass @down(2)
+        kernel void halve(global const float4* base, global float4* dst, int base_width, int width)
+        { dst[HERE.y * width + HERE.x] = base[2 * (HERE.y * base_width + HERE.x)]; })");
+    const Image quarter = runner.apply(flat_picture({21, 13}, Depth::F32, {0, 0, 0, 1}), {stage});
+    CHECK((quarter.size() == Size{6, 4} && get_pixel(quarter, 5, 3)[0] == 20 + 100 * 12));
+    CHECK(std::ranges::count(stage.guesses(), "", &BindingNote::name) == 0);
+}
+
+TEST_CASE("an array that is changed in place keeps its input beside the last frame", "[time]") {
+    Runner runner(test_context());
+    const auto in_place = [](const std::string& previous) {
+        return looping_stage(
+            "kernel void add(global float4* image, global const float4* last, //: " + previous +
+            "\nint width) { const int i = HERE.y * width + HERE.x; image[i] += last[i]; }");
+    };
+    CHECK(levels_over_time(runner, in_place("@previous"), {1, 10, 100}) == std::vector<double>{2, 12, 112});
+    CHECK(levels_over_time(runner, in_place("@previous(image)"), {1, 10, 100}) ==
+          std::vector<double>{2, 11, 110});
+}
+
 TEST_CASE("a pyramid's levels halve, rounded up, and a wrong loop is named", "[plan]") {
     const Evaluation bloom = evaluate_stage(parse_spec("bloom:levels=3"), {{37, 5}}, Form::Gpu);
     std::vector<Size> sizes;
@@ -100,6 +197,7 @@ TEST_CASE("a pyramid's levels halve, rounded up, and a wrong loop is named", "[p
         {kernel("a", "@repeat(-1)"), "0 to 10000 turns, but '-1' gives -1"},
         {kernel("a", "@repeat(1000) @repeat(1000)"), "over 10000 launches"},
         {kernel("a", "@repeat(10000) @repeat(10000) @when(0)"), "over 10000 launches"},
+        {kernel("a", "", "@level(0)"), "@level needs a pyramid"},
         {kernel("a", "@down(31)"), "0 to 30 levels"},
         {kernel("a", "@up(2)", "@level(level + 1)"), "reads level 2 of 'src', which no pass has written"},
         {kernel("a", "", "@previous(dts)"), "@previous(dts) names no picture or buffer; there is dst"}};

@@ -49,6 +49,7 @@ Picture local_laplacian(const Picture& picture, const Settings& settings) {
     const int levels = settings.whole("levels");
     const std::vector<Picture> guide = gaussian_pyramid(picture, levels, [](double v) { return v; });
     std::vector<std::vector<Picture>> samples;
+    samples.reserve(8);
     for (int k = 0; k < 8; ++k) {
         samples.push_back(gaussian_pyramid(picture, levels, [&](double v) {
             return std::lerp(settings["edges"], settings["detail"], bell(v - k / 7.0, 1 / 7.0)) *

@@ -72,6 +72,8 @@ TEST_CASE("a wrong graph gets a message that names the stage", "[preset]") {
         {"gray[a b]", "[a b] is no label"},
         {"[in]", "names no filter"},
         {"gaussian:sigma=2[a];gery", "no filter is called 'gery'"},
+        {"gaussian:sigma=2,invrt", "no filter is called 'invrt'"},
+        {"gaussian=sigma=8", "write a colon"},
         {" ; ", "the graph is empty"}};
     for (const auto& [text, message] : faults) CHECK_THROWS_WITH(parse_graph(text), MENTIONS(message));
     CHECK_THROWS_WITH(plan_of_graph(parse_graph("resize[half];[in][half]blend[mix]")),
@@ -110,7 +112,8 @@ TEST_CASE("a preset is a stage, whose picture is that stage's input", "[preset]"
            format_spec(twice[2]).find("radius=3") != std::string::npos));
     CHECK(find_source(twice, 5) == Outlet{3});
     CHECK(find_source(twice, 5, "with") == Outlet{4});
-    CHECK_THROWS_WITH(parse_stages(fade + ":opacity=1"), MENTIONS("no stage is called 'opacity'"));
+    CHECK_THROWS_WITH(parse_stages(fade + ":opacity=1"),
+                      MENTIONS("STAGE.PARAMETER=VALUE, not 'opacity'. It is invert + blend"));
 }
 
 TEST_CASE("random graphs survive their text, their preset and any order", "[preset]") {

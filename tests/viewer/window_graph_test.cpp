@@ -91,6 +91,15 @@ TEST_CASE("a pass's output is shown in false colour, probed and saved", "[window
     CHECK(!viewer.has_caption("Rim"));
 }
 
+TEST_CASE("the timings keep a row for each pass while an earlier one is on show", "[window][slow]") {
+    const Desk desk;
+    ViewerDriver viewer(desk.home, {desk.path, "-f", "box", "-f", "median", "--press", "T"});
+    viewer.click("pass:box");
+    CHECK(viewer.text("right") == "box in stage 1 of chain A");
+    viewer.click("pass:median");
+    CHECK(viewer.text("right") == "median in stage 2 of chain A");
+}
+
 TEST_CASE("a still plays, steps and resets, and a slider never advances it", "[window][time][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "invert", "-f", "life", "--press", "1", "--press", "0"});

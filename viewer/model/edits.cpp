@@ -49,6 +49,7 @@ void settle_after_history(Model& model, const Chains& before) {
 
 /// The same stage stays selected, wherever it now lies.
 void reshape_chain(Model& model, Chain chain, StageId selected) {
+    if (model.view.notice.is_error && !model.view.notice.lasts) model.view.notice = {};  // Of an earlier try.
     model.chain() = std::move(chain);
     settle_after_reshaping(model, find_stage(model.chain(), selected).value_or(0));
 }
@@ -69,7 +70,7 @@ void settle_notice(Model& model, const Frame& frame) {
     } else if (std::ranges::any_of(frame.ran, [&](const auto& filter) {
                    return filter->source_digest == saved->source_digest;
                })) {
-        model.view.notice = {model.view.notice.text};
+        model.view.notice = {.text = model.view.notice.text, .is_of_save = true};
     }
 }
 

@@ -9,7 +9,7 @@ constexpr double lane_height = 6;
 constexpr double row_gap = 10;
 
 /// An input's source.
-struct Connection {
+struct PlacedWire {
     std::size_t from = 0;
     std::size_t output = 0;
     GraphLayout::Edge edge;
@@ -21,8 +21,8 @@ double port_height(std::size_t port, std::size_t count) {
                        std::min(20.0, (GraphLayout::node_height - first) / static_cast<double>(count));
 }
 
-std::vector<Connection> connect_nodes(const Chain& chain, std::vector<GraphLayout::Node>& nodes) {
-    std::vector<Connection> connections;
+std::vector<PlacedWire> connect_nodes(const Chain& chain, std::vector<GraphLayout::Node>& nodes) {
+    std::vector<PlacedWire> connections;
     const auto connect = [&](const Outlet& outlet, std::size_t to, std::size_t port, bool is_default) {
         const std::size_t from = outlet.stage ? *outlet.stage + 1 : 0;
         if (from >= to) return;  // Planning reports it.
@@ -51,6 +51,72 @@ struct Slot {
     double wanted = 0;  ///< How far down its wires come from.
 };
 
+/// Places the nodes of one column, and leads on the wires that reach it.
+class ColumnLayout {
+public:
+    ColumnLayout(std::vector<GraphLayout::Node>& nodes, std::span<const std::size_t> columns,
+                 std::size_t column)
+        : nodes_(nodes), columns_(columns), column_(column) {}
+
+    /// Returns its lower left corner.
+    Point run(std::vector<PlacedWire>& wires) {
+        const double x = static_cast<double>(column_) * (GraphLayout::node_width + GraphLayout::column_gap);
+
+        for (PlacedWire& wire : wires) {
+            if (crosses(wire)) reserve_slot(wire);
+        }
+        for (std::size_t node = 1; node < nodes_.size(); ++node) {
+            if (columns_[node] == column_ && find({node}) == slots_.end())
+                slots_.push_back({node, std::nullopt, HUGE_VAL});
+        }
+        std::ranges::stable_sort(slots_, {}, &Slot::wanted);
+        double y = 0;
+        for (Slot& slot : slots_) {
+            if (!slot.output) nodes_[slot.node].corner = {x, y};
+            slot.wanted = y + lane_height / 2;
+            y += (slot.output ? lane_height : GraphLayout::node_height) + row_gap;
+        }
+        for (PlacedWire& wire : wires) {
+            if (!crosses(wire)) continue;
+            const Slot& slot = *find(slot_for(wire));
+            if (slot.output)
+                wire.edge.path.insert(wire.edge.path.end(),
+                                      {{x, slot.wanted}, {x + GraphLayout::node_width, slot.wanted}});
+            else
+                wire.edge.path.push_back(nodes_[slot.node].input_at(wire.edge.port));
+        }
+        return {x, y - row_gap};
+    }
+
+private:
+    [[nodiscard]] bool crosses(const PlacedWire& wire) const {
+        return columns_[wire.from] < column_ && column_ <= columns_[wire.edge.to];
+    }
+
+    [[nodiscard]] Slot slot_for(const PlacedWire& wire) const {
+        return columns_[wire.edge.to] == column_ ? Slot{wire.edge.to} : Slot{wire.from, wire.output};
+    }
+
+    std::vector<Slot>::iterator find(const Slot& like) {
+        return std::ranges::find_if(
+            slots_, [&](const Slot& s) { return s.node == like.node && s.output == like.output; });
+    }
+
+    void reserve_slot(PlacedWire& wire) {
+        if (wire.edge.path.empty()) wire.edge.path = {nodes_[wire.from].output_at(wire.output)};
+        Slot own = slot_for(wire);
+        own.wanted = wire.edge.path.back().y;
+        // A wire to a side input passes under the node that feeds the input above it.
+        if (own.output) own.wanted += wire.edge.port == 0 ? -1 : 1;
+        if (find(own) == slots_.end()) slots_.push_back(own);
+    }
+
+    std::vector<GraphLayout::Node>& nodes_;
+    std::span<const std::size_t> columns_;
+    std::size_t column_;
+    std::vector<Slot> slots_;
+};
+
 }  // namespace
 
 Point GraphLayout::Node::input_at(std::size_t port) const {
@@ -71,61 +137,21 @@ GraphLayout lay_out_graph(const Chain& chain) {
         node.outputs.insert(node.outputs.begin(), "");
     }
     nodes.push_back({.inputs = {""}, .width = GraphLayout::node_width / 2});
-    std::vector<Connection> connections = connect_nodes(chain, nodes);
+    std::vector<PlacedWire> connections = connect_nodes(chain, nodes);
 
     std::vector<std::size_t> columns(nodes.size(), 1);
     columns[0] = 0;
-    for (Connection& wire : connections) {
+    for (PlacedWire& wire : connections) {
         columns[wire.edge.to] = std::max(columns[wire.edge.to], columns[wire.from] + 1);
     }
     columns.back() = *std::max_element(columns.begin(), columns.end() - 1) + 1;
 
     for (std::size_t column = 1; column <= columns.back(); ++column) {
-        const double x = static_cast<double>(column) * (GraphLayout::node_width + GraphLayout::column_gap);
-        std::vector<Slot> slots;
-        const auto slot_for = [&](const Connection& wire) {
-            const bool ends = columns[wire.edge.to] == column;
-            const Slot own = ends ? Slot{wire.edge.to} : Slot{wire.from, wire.output};
-            return std::pair(own, std::ranges::find_if(slots, [&](const Slot& s) {
-                                 return s.node == own.node && s.output == own.output;
-                             }));
-        };
-        const auto crosses = [&](const Connection& wire) {
-            return columns[wire.from] < column && column <= columns[wire.edge.to];
-        };
-        for (Connection& wire : connections) {
-            if (!crosses(wire)) continue;
-            if (wire.edge.path.empty()) wire.edge.path = {nodes[wire.from].output_at(wire.output)};
-            auto [own, found] = slot_for(wire);
-            own.wanted = wire.edge.path.back().y;
-            // A wire to a side input passes under the node that feeds the input above it.
-            if (own.output) own.wanted += wire.edge.port == 0 ? -1 : 1;
-            if (found == slots.end()) slots.push_back(own);
-        }
-        for (std::size_t node = 1; node < nodes.size(); ++node) {
-            if (columns[node] == column &&
-                std::ranges::none_of(slots, [&](const Slot& s) { return s.node == node && !s.output; }))
-                slots.push_back({node, std::nullopt, HUGE_VAL});
-        }
-        std::ranges::stable_sort(slots, {}, &Slot::wanted);
-        double y = 0;
-        for (Slot& slot : slots) {
-            if (!slot.output) nodes[slot.node].corner = {x, y};
-            slot.wanted = y + lane_height / 2;
-            y += (slot.output ? lane_height : GraphLayout::node_height) + row_gap;
-        }
-        layout.size = {x + nodes.back().width,
-                       std::max({layout.size.y, y - row_gap, GraphLayout::node_height})};
-        for (Connection& wire : connections) {
-            if (!crosses(wire)) continue;
-            const Slot& slot = *slot_for(wire).second;
-            if (slot.output)
-                wire.edge.path.insert(wire.edge.path.end(),
-                                      {{x, slot.wanted}, {x + GraphLayout::node_width, slot.wanted}});
-            if (!slot.output) wire.edge.path.push_back(nodes[slot.node].input_at(wire.edge.port));
-        }
+        const Point end = ColumnLayout(nodes, columns, column).run(connections);
+        layout.size = {end.x + nodes.back().width,
+                       std::max({layout.size.y, end.y, GraphLayout::node_height})};
     }
-    for (Connection& wire : connections) layout.edges.push_back(std::move(wire.edge));
+    for (PlacedWire& wire : connections) layout.edges.push_back(std::move(wire.edge));
     return layout;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace klens {
 namespace {
 
@@ -63,6 +65,12 @@ void TimingLog::add(const Frame& frame) {
                                   .kernels = shown.kernel_time(),
                                   .total = frame.update,
                                   .times_suspect = shown.times_suspect});
+    std::set<StageId> renewed;
+    for (const Update::Pass& pass : updates_.back().passes) {
+        if (!pass.stage || frame.request.grid) continue;
+        if (renewed.insert(*pass.stage).second) by_stage_.erase(*pass.stage);
+        by_stage_[*pass.stage].push_back(pass);
+    }
     if (shown.times.upload != Milliseconds{}) last_upload_ = shown.times.upload;
 
     std::size_t delivered_bytes = 0;
@@ -75,6 +83,20 @@ void TimingLog::add(const Frame& frame) {
     if (std::exchange(cost_setup_, setup) != setup) costs_.clear();
     push_bounded(costs_[frame.link.is_shared()],
                  shown.times.sharing + shown.times.read_back + shown.times.texture_upload);
+}
+
+std::vector<Update::Pass> TimingLog::passes_left_out(const Chain& chain) const {
+    std::vector<Update::Pass> passes;
+    for (const Stage& stage : chain) {
+        const auto known = by_stage_.find(stage.id);
+        if (known == by_stage_.end() || stage.bypassed ||
+            std::ranges::count(updates_.back().passes, std::optional(stage.id), &Update::Pass::stage) != 0)
+            continue;
+        std::ranges::copy_if(known->second, std::back_inserter(passes), [&](const Update::Pass& pass) {
+            return !pass.timing.converts && pass.setup.find(stage.filter->source_digest) != std::string::npos;
+        });
+    }
+    return passes;
 }
 
 PassStatistics TimingLog::statistics(const Update::Pass& pass) const {

@@ -43,12 +43,17 @@ public:
     static constexpr std::size_t capacity = 300;
 
     void add(const Frame& frame);
-    void forget_updates() { updates_.clear(); }
+    void forget_updates() {
+        updates_.clear();
+        by_stage_.clear();
+    }
 
     [[nodiscard]] const std::deque<Update>& updates() const { return updates_; }
     /// Null before the first.
     [[nodiscard]] const Update* last() const { return updates_.empty() ? nullptr : &updates_.back(); }
     [[nodiscard]] PassStatistics statistics(const Update::Pass& pass) const;
+    /// Of the stages that have run before, and did not in the last update; in the chain's order.
+    [[nodiscard]] std::vector<Update::Pass> passes_left_out(const Chain& chain) const;
 
     /// The median cost of getting results on screen with this transport, for the present device and sizes.
     [[nodiscard]] std::optional<Milliseconds> transport_cost(bool shared) const;
@@ -56,6 +61,7 @@ public:
 
 private:
     std::deque<Update> updates_;
+    std::map<StageId, std::vector<Update::Pass>> by_stage_;  ///< From each one's last run.
     std::string cost_setup_;
     std::map<bool, std::deque<Milliseconds>> costs_;
     Milliseconds last_upload_{};

@@ -102,6 +102,7 @@ struct Notice {
     bool lasts = false;  ///< Until it is replaced, instead of a few seconds.
     Clock::time_point since = Clock::now();
     std::shared_ptr<const Filter> awaited;  ///< It tells of a save, whose build may yet fail.
+    bool is_of_save = false;                ///< One whose build has succeeded.
 };
 
 /// Things that the model cannot do itself. The application carries them out after each frame.

@@ -86,7 +86,9 @@ void draw_status_bar(Ui& ui) {
     ImGui::AlignTextToFramePadding();
     draw_trade_off(ui);
     const float room = std::max(ImGui::GetContentRegionAvail().x - width - ui.points(12), 1.0F);
-    if (!notice.text.empty() && (notice.lasts || Clock::now() < expiry)) {
+    // The pixel's values are what an author looks at after a save.
+    const bool yields_to_probe = notice.is_of_save && !ui.probe.empty();
+    if (!notice.text.empty() && !yields_to_probe && (notice.lasts || Clock::now() < expiry)) {
         if (!notice.lasts) ui.redraw_by(expiry);
         const ImU32 tint = notice.awaited ? colour::dim : colour::good;
         fitted(ui, notice.text, notice.is_error ? colour::error : tint, room);

@@ -3,6 +3,7 @@
 #include "model/edits.hpp"
 #include "model/graph_view.hpp"
 #include "model/opening.hpp"
+#include "model/panes.hpp"
 #include "panels/widgets.hpp"
 
 namespace klens {
@@ -57,7 +58,7 @@ bool offer_output(Ui& ui, const Update::Pass& pass) {
     if (!stage || pass.timing.converts) return false;
     const std::string tap = pass.timing.stages == 1 ? pass.timing.name : "";
     const ImVec2 start = ImGui::GetCursorScreenPos();
-    ImGui::PushID(pass.key.c_str());
+    ImGui::PushID(fmt::format("{} {}", *stage, pass.key).c_str());
     const bool is_shown = model.view.sides[1] == Side{Side::Kind::Result, model.view.edited, pass.stage, tap};
     if (ImGui::Selectable("##row")) toggle_stage_view(model, *stage, tap);
 
@@ -106,6 +107,16 @@ void draw_pass_row(Ui& ui, const Update::Pass& pass, const PassStatistics& stati
                 pass.timing.cached ? colour::dim : tint);
     number_cell(ui, format_time(statistics.p95), tint);
     if (ImGui::TableNextColumn()) draw_history(ui, statistics);
+}
+
+/// A pass that the picture on show does without.
+void draw_idle_row(Ui& ui, const Update::Pass& pass) {
+    ImGui::TableNextRow();
+    ImGui::TableNextColumn();
+    offer_output(ui, pass);
+    fitted(ui, pass.caption, colour::dim);
+    number_cell(ui, "not run", colour::dim);
+    while (ImGui::TableGetColumnIndex() + 1 < ImGui::TableGetColumnCount()) ImGui::TableNextColumn();
 }
 
 /// What is not kernel time, as far as it fits on a line.
@@ -182,8 +193,20 @@ void draw_timings(Ui& ui) {
         {"History, ms", 160, false, 1}};
     if (begin_table(ui, narrow ? "narrow passes" : "passes", columns,
                     -ImGui::GetTextLineHeightWithSpacing())) {
-        for (std::size_t i = 0; i < statistics.size(); ++i)
+        const Chain& chain = ui.model.chain();
+        const std::vector<Update::Pass> left_out = stage_shown(ui.model, ui.model.view.sides[1])
+                                                       ? ui.model.results.timings.passes_left_out(chain)
+                                                       : std::vector<Update::Pass>();
+        const auto place_of = [&](const Update::Pass& pass) {
+            return pass.stage ? find_stage(chain, *pass.stage) : std::nullopt;
+        };
+        auto idle = left_out.begin();
+        for (std::size_t i = 0; i < statistics.size(); ++i) {
+            while (idle != left_out.end() && place_of(*idle) < place_of(update->passes[i]))
+                draw_idle_row(ui, *idle++);
             draw_pass_row(ui, update->passes[i], statistics[i], slowest, update->times_suspect);
+        }
+        while (idle != left_out.end()) draw_idle_row(ui, *idle++);
         ImGui::EndTable();
     }
     fitted(ui, host_summary(ui.model.results.timings, *update), colour::dim);
