@@ -21,7 +21,7 @@ struct Screen::Connection {
     Display* display = nullptr;
     ::Window own = 0;  ///< Never shown; selections need a window.
     std::size_t inputs = 0;
-    std::map<KeySym, Clock::time_point> released;
+    std::map<KeyCode, Clock::time_point> released;
 
     [[nodiscard]] Atom atom(const char* text) const { return XInternAtom(display, text, False); }
 
@@ -32,10 +32,11 @@ struct Screen::Connection {
     }
 
     void send_key(KeySym symbol, bool down) {
-        // GLFW takes a key that comes back within 20 ms for auto-repeat.
-        if (down) std::this_thread::sleep_until(released[symbol] + std::chrono::milliseconds(30));
-        released[symbol] = Clock::now();
-        XTestFakeKeyEvent(display, XKeysymToKeycode(display, symbol), down ? True : False, CurrentTime);
+        // GLFW takes a key that comes back within 20 ms for auto-repeat. B and b are one key.
+        const KeyCode code = XKeysymToKeycode(display, symbol);
+        if (down) std::this_thread::sleep_until(released[code] + std::chrono::milliseconds(30));
+        released[code] = Clock::now();
+        XTestFakeKeyEvent(display, code, down ? True : False, CurrentTime);
         XSync(display, False);
         ++inputs;
     }
