@@ -87,10 +87,6 @@ void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
         if (const auto* local = argument.as<gets::Local>()) check_all(local->lengths, in_launch);
         if (const auto* picture = argument.as<gets::Picture>()) {
             if (picture->level) check_names(*picture->level, in_turn);
-            if (picture->level &&
-                std::ranges::count(filter.loops, Loop::Kind::Repeat, &Loop::kind) == std::ssize(filter.loops))
-                throw Error(
-                    fmt::format("argument '{}': @level needs a pyramid, by @down or @up", argument.name));
             NameSet with_own = known;
             with_own.insert({argument.name + ".width", argument.name + ".height"});
             for (const auto& formula :
@@ -159,6 +155,12 @@ void settle_previous(const Filter& filter, Argument& argument) {
 }
 
 void check_loops(const Filter& filter, std::size_t index) {
+    const bool has_pyramid =
+        std::ranges::any_of(filter.loops, [](const Loop& loop) { return loop.kind != Loop::Kind::Repeat; });
+    for (const Argument& argument : filter.passes[index].arguments) {
+        if (!has_pyramid && argument.is_picture() && argument.as<gets::Picture>()->level)
+            throw Error(fmt::format("argument '{}': @level needs a pyramid, by @down or @up", argument.name));
+    }
     for (auto loop = filter.loops.begin(); loop != filter.loops.end(); ++loop) {
         if (loop->first != index) continue;
         if (!loop->last)
