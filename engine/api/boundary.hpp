@@ -3,6 +3,7 @@
 #include "executor/kernel_cache.hpp"
 #include "graph/chain.hpp"
 #include "klens/engine.hpp"
+#include "pipeline/pipeline.hpp"
 
 // Between the public classes and the engine behind them.
 namespace klens {

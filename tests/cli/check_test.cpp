@@ -102,7 +102,7 @@ TEST_CASE("check finds results that vary between runs, work-group sizes or forms
         "devices", {"The result differs"});
 }
 
-TEST_CASE("check finds a result that varies between devices", "[cli][check]") {
+TEST_CASE("check finds a result that varies between devices", "[cli][check][slow]") {
     // PoCL's two devices deal the work-items out differently, when left to choose.
     const auto faults = faults_in(over_images("p.x = get_num_groups(0) * get_num_groups(1) % 7 / 7.0f;"), {},
                                   {two_devices, "POCL_MAX_PTHREAD_COUNT=8"});

@@ -51,7 +51,7 @@ struct FlipRun {
 
 }  // namespace
 
-TEST_CASE("FLIP agrees with NVIDIA's tool, and with its definition at each pixel", "[analysis]") {
+TEST_CASE("FLIP agrees with NVIDIA's tool, and with its definition at each pixel", "[analysis][slow]") {
     FlipRun run(GENERATE(Form::Gpu, Form::Cpu));
     const auto mean = [&](const auto& a, const auto& b) {
         return run.compare(drawn_by({128, 96}, a), drawn_by({128, 96}, b)).flip.value();

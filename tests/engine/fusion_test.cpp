@@ -41,7 +41,7 @@ TEST_CASE("neighbouring per-pixel filters fuse, and give the same pixels", "[pip
                         1e-5) == "adjust+blend+adjust ");
 }
 
-TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline]") {
+TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline][slow]") {
     Runner runner(test_context());
     runner.load(patchy_picture({37, 19}));
     const Stage invert = parse_spec("invert");

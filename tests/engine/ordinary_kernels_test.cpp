@@ -85,7 +85,7 @@ TEST_CASE("each kind of ordinary signature runs unchanged", "[pipeline]") {
     }
 }
 
-TEST_CASE("arrays, images and built-ins mix in a chain, at any depth", "[pipeline]") {
+TEST_CASE("arrays, images and built-ins mix in a chain, at any depth", "[pipeline][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     const Stage bytes = stage_from_text(inverters.at("uchar4 arrays"));
     const Stage floats = stage_from_text(inverters.at("float4 arrays"));

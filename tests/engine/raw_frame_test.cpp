@@ -78,7 +78,7 @@ double unpacking_error(Runner& runner, Size size, const RawFormat& format) {
 
 }  // namespace
 
-TEST_CASE("YUV frames follow the standards' formulas in both directions", "[frames]") {
+TEST_CASE("YUV frames follow the standards' formulas in both directions", "[frames][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     for (const char* name : {"uyvy", "yuyv", "nv12", "i420"}) {
         for (int i = 0; i < 6; ++i) {

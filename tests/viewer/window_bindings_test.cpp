@@ -4,7 +4,7 @@
 
 namespace klens::test {
 
-TEST_CASE("the Bindings panel declares what is missing, and saves a launch file", "[window]") {
+TEST_CASE("the Bindings panel declares what is missing, and saves a launch file", "[window][slow]") {
     Desk desk;
     const std::string file = desk.home.write("photos/paint.cl", R"(
         kernel void paint(global uchar4* dst, int width, global uint* counts) {

@@ -121,7 +121,7 @@ TEST_CASE("float pictures have exposure, and show NaN and infinity", "[window]")
     CHECK(seen(0)[0] == Approx(188 / 255.0).margin(1.1 / 255));  // A half, in sRGB.
 }
 
-TEST_CASE("the device and the transport switch while the chain stays", "[window]") {
+TEST_CASE("the device and the transport switch while the chain stays", "[window][slow]") {
     const Desk desk;
     Words environment = under_layer();
     environment.push_back(two_devices);

@@ -25,7 +25,7 @@ TEST_CASE("the screen honours a profile", "[window]") {
                              flat_picture({1, 1}, Depth::U8, {1, 0.8, 0.2, 1})) < 1.01 / 255);
 }
 
-TEST_CASE("a video plays, pauses, steps and seeks, with its filters live", "[window]") {
+TEST_CASE("a video plays, pauses, steps and seeks, with its filters live", "[window][slow]") {
     if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     const Scratch home;
     const std::string clip = home / "-a: b;.mkv";
