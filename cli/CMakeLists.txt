@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../capture/collector/*.cpp)
 add_executable(klens ${sources})
+add_dependencies(klens klens_recorder)
 target_link_libraries(klens PRIVATE klens_viewer CLI11::CLI11)
 target_compile_definitions(klens PRIVATE KLENS_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(klens PRIVATE commands.hpp)

@@ -6,6 +6,7 @@
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
+#include "recording_flags.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -17,6 +18,7 @@ struct BenchArguments {
     ChainFlags chain;
     DeviceFlags device;
     RawFlags raw;
+    LaunchFlags launches;
     std::optional<std::string> against;
     MaxDiffFlag max_diff;
     MaxFlipFlag max_flip;
@@ -200,7 +202,7 @@ void add_bench_command(CLI::App& app) {
     const auto arguments = std::make_shared<BenchArguments>();
     CLI::App& command =
         *app.add_subcommand("bench", "Time each pass of a chain; with no filter, a plain copy");
-    command.add_option("IMAGE", arguments->input, "A picture, sample:portrait or sample:chart")
+    command.add_option("IMAGE", arguments->input, "A picture, sample:portrait, sample:chart, or a capture")
         ->required()
         ->type_name("");
     arguments->chain.add_to(command);
@@ -219,17 +221,27 @@ void add_bench_command(CLI::App& app) {
             "Compare the last filter's speed and pixels with this one's")
         ->type_name("SPEC")
         ->excludes("--runs", "--all-devices", "--out-format");
-    arguments->max_diff.add_to(command, "Exit with status 1 if the two differ by more, as in 0 or 1/255")
-        .needs("--against");
+    arguments->max_diff.add_to(command, "Exit with status 1 if the two differ by more, as in 0 or 1/255");
     arguments->max_flip.add_to(command, "Exit with status 1 if their mean FLIP is higher").needs("--against");
+    arguments->launches.add_to(command);
     add_timeout_option(command, arguments->timeout);
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens bench photo.jpg -f bilateral:radius=3",
                            "klens bench photo.jpg -f mine.cl --against old.cl --max-diff 1/255",
-                           "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices"});
-    command.callback(
-        [arguments] { arguments->device.in_worker(arguments->timeout, [&] { bench(*arguments); }); });
+                           "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices",
+                           "klens bench run.klcap --replace blur=blur.cl"});
+    command.callback([arguments, &command] {
+        const bool is_capture = LaunchFlags::apply_to(command, arguments->input, {"--runs", "--max-diff"});
+        if (!arguments->max_diff.text.empty() && !arguments->against &&
+            arguments->launches.replacements.empty())
+            throw CLI::RequiresError("--max-diff", is_capture ? "--replace" : "--against");
+        arguments->device.in_worker(arguments->timeout, [&] {
+            if (!is_capture) return bench(*arguments);
+            bench_launches(arguments->launches.open(arguments->input), arguments->device, arguments->runs,
+                           arguments->max_diff.limit(), arguments->json);
+        });
+    });
 }
 
 }  // namespace klens

@@ -2,11 +2,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <numeric>
 #include <thread>
 
 #include "analysis/oclgrind_log.hpp"
 #include "client/worker_client.hpp"
 #include "commands.hpp"
+#include "recording_flags.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -18,8 +20,17 @@ struct CheckArguments {
     std::string spec;
     KernelFlags kernels;
     DeviceFlags device;
+    LaunchFlags launches;
     double timeout_seconds = 15;
     bool json = false;
+};
+
+/// A stage, or a captured launch.
+struct CheckSubject {
+    std::function<Message(bool simulated)> request;
+    std::string source;
+    std::size_t launches = 1;
+    bool is_large = false;  ///< Oclgrind runs only its first and last work-groups.
 };
 
 /// How a worker's checks ended.
@@ -47,11 +58,11 @@ void read_lines(const Descriptor& pipe, const std::function<void(std::string_vie
 
 class CheckRun {
 public:
-    CheckRun(const CheckArguments& arguments, Stage stage)
+    CheckRun(const CheckArguments& arguments, CheckSubject subject)
         : arguments_(arguments),
-          stage_(std::move(stage)),
+          subject_(std::move(subject)),
           // Each pass may need building.
-          allowed_(arguments.timeout_seconds * static_cast<double>(stage_.filter->passes.size())) {}
+          allowed_(arguments.timeout_seconds * static_cast<double>(subject_.launches)) {}
 
     std::vector<Finding> run() {
         CheckEnding ending = run_worker({}, [](std::string_view) {});
@@ -77,11 +88,12 @@ public:
 
 private:
     void simulate() {
-        OclgrindLog log(stage_.filter);
+        OclgrindLog log(subject_.source);
+        std::vector<std::string> launcher{"oclgrind", "--data-races", "--max-errors", "1000"};
+        if (subject_.is_large) launcher.emplace_back("--quick");
         std::optional<std::string> trouble;
         try {
-            const CheckEnding ending = run_worker({"oclgrind", "--data-races", "--max-errors", "1000"},
-                                                  [&](std::string_view line) { log.add(line); });
+            const CheckEnding ending = run_worker(launcher, [&](std::string_view line) { log.add(line); });
             if (ending.loss || log.gave_up()) trouble = "Oclgrind could not simulate it";
             if (ending.is(WorkerLost::Cause::Stopped))
                 trouble = fmt::format("Oclgrind needs over {:g} s for it (see --timeout)", allowed_.count());
@@ -91,6 +103,7 @@ private:
             trouble = "Oclgrind could not simulate it";
         }
         for (const Finding& finding : log.findings(!trouble)) add(finding);
+        if (!trouble && subject_.is_large) trouble = "Oclgrind ran only its first and last work-groups";
         if (trouble)
             add({Check::Access, Outcome::Skipped,
                  *trouble + ", so accesses and races are not fully checked."});
@@ -122,7 +135,7 @@ private:
                                     }};
         try {
             worker.ask(configuration(arguments_.device.context_options()), observer);
-            worker.ask(request::CheckStage{stage_, arguments_.device.device, !launcher.empty()}, observer);
+            reply_from<Done>(worker.call(subject_.request(!launcher.empty()), observer));
             worker.finish(allowed_);
         } catch (const WorkerLost& loss) {
             ending.loss = loss;
@@ -143,13 +156,12 @@ private:
     }
 
     const CheckArguments& arguments_;
-    Stage stage_;
+    CheckSubject subject_;
     std::chrono::duration<double> allowed_;
     std::vector<Finding> findings_;
 };
 
-void check_filter(const CheckArguments& arguments) {
-    std::vector<Finding> findings;
+std::vector<Finding> check_filter(const CheckArguments& arguments) {
     std::optional<Stage> stage;
     try {
         stage = arguments.kernels.read(arguments.spec);
@@ -157,10 +169,37 @@ void check_filter(const CheckArguments& arguments) {
         throw;
     } catch (const Error& error) {
         if (!arguments.json) throw;
-        findings = {{Check::Build, Outcome::DoesNotBuild, error.what()}};
+        return {{Check::Build, Outcome::DoesNotBuild, error.what()}};
     }
-    if (stage) findings = CheckRun(arguments, *stage).run();
+    const auto request = [&](bool simulated) {
+        return request::CheckStage{*stage, arguments.device.device, simulated};
+    };
+    return CheckRun(arguments, {request, stage->filter->source, stage->filter->passes.size()}).run();
+}
 
+std::vector<Finding> check_launches(const CheckArguments& arguments) {
+    const OpenCapture opened = arguments.launches.open(arguments.spec);
+    std::vector<Finding> all;
+    for (const std::size_t index : opened.launches) {
+        const capture::RecordedLaunch& launch = opened.recording->launches[index];
+        if (!arguments.json) fmt::print("{}{}\n", all.empty() ? "" : "\n", capitalised(opened.title(index)));
+        const auto request = [&](bool simulated) {
+            return request::CheckLaunch{
+                {arguments.spec, arguments.device.device}, index, opened.edits, simulated};
+        };
+        CheckSubject subject{request};
+        for (const capture::SourceText& unit : opened.edits.sources_for(*opened.recording, launch).units)
+            subject.source += fmt::format("#line 1 \"input.cl\"\n{}\n", unit.text);
+        subject.is_large =
+            std::reduce(launch.global.begin(), launch.global.end(), 1.0, std::multiplies()) > 16384;
+        for (Finding& finding : CheckRun(arguments, std::move(subject)).run())
+            all.push_back({finding.check, finding.outcome,
+                           fmt::format("{}: {}", capitalised(opened.title(index)), finding.sentence)});
+    }
+    return all;
+}
+
+void report_findings(const CheckArguments& arguments, const std::vector<Finding>& findings) {
     const auto faults = std::ranges::count_if(findings, &Finding::is_fault);
     if (arguments.json) {
         Json report{{"passed", Json::array()}, {"faults", Json::array()}, {"skipped", Json::array()}};
@@ -181,15 +220,20 @@ void check_filter(const CheckArguments& arguments) {
 
 void add_check_command(CLI::App& app) {
     const auto arguments = std::make_shared<CheckArguments>();
-    CLI::App& command = *app.add_subcommand("check", "Look for the usual faults in a filter");
-    add_spec_argument(command, arguments->spec);
+    CLI::App& command =
+        *app.add_subcommand("check", "Look for the usual faults in a filter, or in captured launches");
+    add_spec_argument(command, arguments->spec, true);
     arguments->kernels.add_to(command);
+    arguments->launches.add_to(command);
     add_seconds_option(command, "--timeout", arguments->timeout_seconds,
                        "How long a kernel may take to build and run on a small picture");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
-    add_examples(command, {"klens check mine.cl"});
-    command.callback([arguments] { check_filter(*arguments); });
+    add_examples(command, {"klens check mine.cl", "klens check run.klcap --launch blur"});
+    command.callback([arguments, &command] {
+        const bool is_capture = LaunchFlags::apply_to(command, arguments->spec, {});
+        report_findings(*arguments, is_capture ? check_launches(*arguments) : check_filter(*arguments));
+    });
 }
 
 }  // namespace klens

@@ -3,6 +3,8 @@
 #include "commands.hpp"
 #include "pipeline/runner.hpp"
 #include "plan/ffmpeg_export.hpp"
+#include "recording_flags.hpp"
+#include "replay/extraction.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -15,6 +17,7 @@ struct ExportArguments {
     std::string target;
     std::string output;
     DeviceFlags device;
+    LaunchFlags launches;
 };
 
 void export_filter(const ExportArguments& arguments) {
@@ -28,24 +31,46 @@ void export_filter(const ExportArguments& arguments) {
                shell_word(ffmpeg_filter_graph(kernel, arguments.output)));
 }
 
+void export_captured_launch(const ExportArguments& arguments) {
+    const OpenCapture opened = arguments.launches.open(arguments.spec);
+    if (opened.launches.size() > 1)
+        throw UsageError(fmt::format("{} has several kernels; choose with --launch", arguments.spec));
+    const std::size_t launch = opened.launches[0];
+    const capture::Recording& recording = *opened.recording;
+    const auto [file, picture] = capture::export_launch(
+        recording, launch, opened.edits, capture::Signatures(recording).describe(recording.launches[launch]),
+        arguments.output);
+    fmt::print("klens {} -f {}\n", shell_word(picture), shell_word(file.string()));
+}
+
 }  // namespace
 
 void add_export_command(CLI::App& app) {
     const auto arguments = std::make_shared<ExportArguments>();
-    CLI::App& command =
-        *app.add_subcommand("export", "Write a single-pass filter as a kernel for another program");
-    add_spec_argument(command, arguments->spec);
+    CLI::App& command = *app.add_subcommand(
+        "export", "Write a single-pass filter as FFmpeg's kernel, or a captured launch as a launch file");
+    add_spec_argument(command, arguments->spec, true);
     arguments->kernels.add_to(command);
-    command.add_option("--to", arguments->target, "The program")
+    command.add_option("--to", arguments->target, "The first is for a filter, and the second for a capture")
         ->required()
-        ->check(CLI::IsMember({"ffmpeg"}))
+        ->check(CLI::IsMember({"ffmpeg", "launch"}))
         ->type_name("");
-    command.add_option("-o,--output", arguments->output, "The .cl file to write")
+    command
+        .add_option("-o,--output", arguments->output, "The .cl file to write, or the launch file's folder")
         ->required()
         ->type_name("FILE");
+    arguments->launches.add_to(command);
     arguments->device.add_to(command);
-    add_examples(command, {"klens export mine.cl --to ffmpeg -o for_ffmpeg.cl"});
-    command.callback([arguments] { arguments->device.in_worker({}, [&] { export_filter(*arguments); }); });
+    add_examples(command, {"klens export mine.cl --to ffmpeg -o for_ffmpeg.cl",
+                           "klens export run.klcap --launch 1 --to launch -o first"});
+    command.callback([arguments, &command] {
+        const bool is_capture = LaunchFlags::apply_to(command, arguments->spec, {"--to", "--output"});
+        if (is_capture != (arguments->target == "launch"))
+            throw UsageError(is_capture ? "a capture is exported --to launch"
+                                        : "--to launch is for a capture; for a .cl file, see 'klens import'");
+        if (is_capture) return export_captured_launch(*arguments);
+        arguments->device.in_worker({}, [&] { export_filter(*arguments); });
+    });
 }
 
 }  // namespace klens

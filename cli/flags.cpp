@@ -231,10 +231,9 @@ void check_picture_output(const std::filesystem::path& output, const std::vector
     check_output(output, inputs, "choose another name");
 }
 
-void add_spec_argument(CLI::App& command, std::string& spec) {
-    command.add_option("SPEC", spec, "NAME, FILE.cl or FILE.launch, then optionally :name=value,...")
-        ->required()
-        ->type_name("");
+void add_spec_argument(CLI::App& command, std::string& spec, bool or_capture) {
+    const std::string help = "NAME, FILE.cl or FILE.launch, then optionally :name=value,...";
+    command.add_option("SPEC", spec, help + (or_capture ? "; or a capture" : ""))->required()->type_name("");
 }
 
 void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds,

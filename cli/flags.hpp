@@ -124,7 +124,7 @@ void check_output(const std::filesystem::path& output, const std::vector<std::st
 /// The same for a picture, whose name must also give a format.
 void check_picture_output(const std::filesystem::path& output, const std::vector<std::string>& inputs);
 
-void add_spec_argument(CLI::App& command, std::string& spec);
+void add_spec_argument(CLI::App& command, std::string& spec, bool or_capture = false);
 /// `seconds` holds the default.
 void add_seconds_option(CLI::App& command, const std::string& flag, double& seconds, const std::string& help);
 void add_json_flag(CLI::App& command, bool& json);

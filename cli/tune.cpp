@@ -3,6 +3,7 @@
 #include "analysis/tuner.hpp"
 #include "commands.hpp"
 #include "image/decode.hpp"
+#include "recording_flags.hpp"
 
 namespace klens {
 namespace {
@@ -11,6 +12,7 @@ struct TuneArguments {
     std::string input;
     ChainFlags chain;
     DeviceFlags device;
+    LaunchFlags launches;
     double budget_seconds = TunerOptions{}.budget.count();
     MaxDiffFlag max_diff;
     MaxFlipFlag max_flip;
@@ -99,22 +101,29 @@ void add_tune_command(CLI::App& app) {
     CLI::App& command =
         *app.add_subcommand("tune", "Find and remember a filter's fastest work-groups and constants");
     const CLI::Option* image =
-        command.add_option("IMAGE", arguments->input, "A picture of the size that you care about")
+        command
+            .add_option("IMAGE", arguments->input, "A picture of the size that you care about, or a capture")
             ->type_name("");
     arguments->chain.add_to(command);
     add_seconds_option(command, "--budget", arguments->budget_seconds, "How long to search for each filter");
     arguments->max_diff.add_to(command, "Accept pixels that differ by this much, as in 1/255");
     arguments->max_flip.add_to(command, "Accept a mean FLIP up to this; with --max-diff, both must hold");
     add_frames_option(command, arguments->frames, "Tune on the last of N frames, for filters that remember");
+    arguments->launches.add_to(command);
     add_timeout_option(command, arguments->timeout);
     command.add_flag("--forget", arguments->forget, "Run the filter as written from now on");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens tune photo.jpg -f mine.cl --budget 2", "klens tune -f mine.cl --forget"});
-    command.callback([arguments, image] {
+    command.callback([arguments, image, &command] {
         if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
-        arguments->device.in_worker(arguments->timeout.value_or(limit_for_budget(arguments->budget_seconds)),
-                                    [&] { tune(*arguments); });
+        const bool is_capture = LaunchFlags::apply_to(command, arguments->input, {"--budget", "--max-diff"});
+        arguments->device.in_worker(
+            arguments->timeout.value_or(limit_for_budget(arguments->budget_seconds)), [&] {
+                if (!is_capture) return tune(*arguments);
+                tune_launches(arguments->launches.open(arguments->input), arguments->device,
+                              arguments->budget_seconds, arguments->max_diff.limit(), arguments->json);
+            });
     });
 }
 

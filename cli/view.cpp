@@ -3,6 +3,7 @@
 #include "app/viewer.hpp"
 #include "commands.hpp"
 #include "klens/error.hpp"
+#include "recording_flags.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -10,6 +11,7 @@ namespace {
 
 struct ViewArguments {
     std::vector<std::string> pictures;
+    std::vector<std::string> replacements;
     ChainFlags chain;
     DeviceFlags device;
     std::string transport = "auto";
@@ -59,6 +61,11 @@ ViewerOptions viewer_options(const ViewArguments& arguments) {
                           .window = {.egl = arguments.egl},
                           .keys = arguments.keys,
                           .screenshot = arguments.screenshot};
+    const auto captures = std::ranges::count_if(options.pictures, capture::is_capture);
+    if (captures != 0 && (options.pictures.size() > 1 || arguments.chain.given() || arguments.json))
+        throw UsageError("a capture opens alone, with no other file, filter or --json; see 'klens replay'");
+    if (captures == 0 && !arguments.replacements.empty()) throw UsageError("--replace needs a capture");
+    options.replacements = parse_replacements(arguments.replacements);
     if (Chain chain = arguments.chain.read(BrokenFiles::Keep); arguments.chain.given())
         options.chain = std::move(chain);
     if (!arguments.window.empty()) options.window.size = parse_window_size(arguments.window);
@@ -85,7 +92,7 @@ void view(const ViewArguments& arguments) {
                     {"update_ms", report.update.count()},
                     {"host_copy_bytes", static_cast<std::uint64_t>(report.host_copy_bytes)},
                     {"times_suspect", report.times_suspect}});
-    } else if (arguments.frames != 0) {
+    } else if (arguments.frames != 0 && report.frames != 0) {
         fmt::print(
             "{}, transport {}, {}. {}\nMedians of {} frames: kernels {:.3f} ms{}, update {:.3f} ms, {:.0f} "
             "bytes "
@@ -103,8 +110,9 @@ void view(const ViewArguments& arguments) {
 void add_viewer_command(CLI::App& app) {
     const auto arguments = std::make_shared<ViewArguments>();
     app.add_option("IMAGE", arguments->pictures,
-                   "One picture to filter, two to compare, or more to step through")
+                   "One picture to filter, two to compare, more to step through; or a capture")
         ->type_name("");
+    add_replace_option(app, arguments->replacements);
     arguments->chain.add_to(app);
     arguments->device.add_to(app);
     app.add_option("--transport", arguments->transport,

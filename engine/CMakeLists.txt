@@ -27,7 +27,7 @@ list(FILTER sources EXCLUDE REGEX "${seldom_run}")
 add_library(klens_setup OBJECT ${setup_sources})
 target_link_libraries(klens_setup PRIVATE klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json PkgConfig::muparser)
 target_compile_definitions(klens_setup PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-    KLENS_READER="${KLENS_READER_FOLDER}/klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
+    KLENS_LIBEXEC="${KLENS_LIBEXEC}" KLENS_READER="klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_compile_options(klens_setup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 target_precompile_headers(klens_setup PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
 set_target_properties(klens_setup PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -14,7 +14,7 @@ target_link_libraries(klens_reader PRIVATE klens_base "${LIBCLANG_LIBRARY}")
 # Nearly all of its time is libclang's.
 target_compile_options(klens_reader PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 set_target_properties(klens_reader PROPERTIES
-    OUTPUT_NAME klens-reader RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${KLENS_READER_FOLDER}")
+    OUTPUT_NAME klens-reader RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${KLENS_LIBEXEC}")
 klens_embed(klens_reader "${LIBCLANG_HEADERS}" opencl-c-base.h)
 
 # The built-in kernels are read now, so that running them needs no reader.

@@ -67,8 +67,8 @@ std::vector<Marker> markers_in(const std::string& text) {
 
 class IncludeResolver {
 public:
-    IncludeResolver(const std::vector<std::string>& folders, std::vector<std::string>& sought)
-        : folders_(folders), sought_(sought) {}
+    IncludeResolver(const SourceRequest& request, std::vector<std::string>& sought)
+        : folders_(request.folders), headers_(request.headers), sought_(sought) {}
 
     std::string expand(std::string_view raw, const std::filesystem::path& path) {
         const std::string text = normalized_text(raw, path);
@@ -102,6 +102,8 @@ private:
     std::string include(const std::string& name, const std::filesystem::path& from) {
         if (++count_ > max_includes)
             throw Error(fmt::format("{}: over {} includes", from.string(), max_includes));
+        if (const auto given = std::ranges::find(headers_, name, &SourceFile::path); given != headers_.end())
+            return open_.contains("./" + name) ? "" : expand(given->text, "./" + name);
         std::vector<std::filesystem::path> folders{from.parent_path()};
         if (from.has_parent_path()) folders.insert(folders.end(), folders_.begin(), folders_.end());
         for (const std::filesystem::path& folder : folders) {
@@ -124,6 +126,7 @@ private:
     }
 
     const std::vector<std::string>& folders_;
+    const std::vector<SourceFile>& headers_;
     std::vector<std::string>& sought_;
     std::set<std::filesystem::path> open_;
     int count_ = 0;
@@ -133,7 +136,7 @@ private:
 }  // namespace
 
 void resolve_includes(const SourceRequest& request, ResolvedSource& result) {
-    IncludeResolver resolver(request.folders, result.sought);
+    IncludeResolver resolver(request, result.sought);
     for (const SourceFile& file : request.files) result.text += resolver.expand(file.text, file.path);
 }
 

@@ -12,7 +12,8 @@ LAYERS = [
     "engine/image", "engine/filter", "engine/graph", "engine/plan",
     "engine/device", "engine/executor", "engine/pipeline", "engine/video", "engine/interop", "engine/analysis",
     "engine/api",
-    "worker/process", "worker/sharing", "worker/protocol", "worker/service", "worker/client",
+    "capture/format", "capture/recorder", "capture/replay",
+    "worker/process", "worker/sharing", "worker/protocol", "worker/service", "worker/client", "capture/collector",
     "viewer/model", "viewer/gui", "viewer/backend", "viewer/panels", "viewer/app",
     "cli",
 ]

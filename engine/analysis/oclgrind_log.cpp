@@ -77,7 +77,7 @@ std::vector<Finding> OclgrindLog::findings(bool complete) const {
         std::string quoted;  // Oclgrind's own quotation ignores #line.
         for (const auto& [file, line] : report.places) {
             places.push_back(fmt::format("{}:{}", file, line));
-            quoted += fmt::format("\n    {}", source_line(filter_->source, file, line));
+            quoted += fmt::format("\n    {}", source_line(source_, file, line));
         }
         const std::string sentence = fmt::format("{}{}{}.{}", report.what, places.empty() ? "" : ", at ",
                                                  join(places, " and "), quoted);

@@ -9,7 +9,8 @@ namespace klens {
 /// Turns what Oclgrind prints into sentences: one for each kind of fault at each place.
 class OclgrindLog {
 public:
-    explicit OclgrindLog(std::shared_ptr<const Filter> filter) : filter_(std::move(filter)) {}
+    /// `source` has #line directives.
+    explicit OclgrindLog(std::string source) : source_(std::move(source)) {}
 
     void add(std::string_view line);
 
@@ -25,7 +26,7 @@ private:
         std::set<std::pair<std::string, long>> places;
     };
 
-    std::shared_ptr<const Filter> filter_;
+    std::string source_;
     std::vector<Report> reports_;
     bool in_report_ = false;
     bool gave_up_ = false;

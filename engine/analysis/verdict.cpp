@@ -59,6 +59,12 @@ Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vecto
 
 Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Stage& candidate,
                      Milliseconds budget) {
+    return time_in_turn([&] { return benchmark.time(baseline); }, [&] { return benchmark.time(candidate); },
+                        budget);
+}
+
+Speedup time_in_turn(const std::function<Milliseconds()>& baseline,
+                     const std::function<Milliseconds()>& candidate, Milliseconds budget) {
     constexpr std::size_t most_pairs = 200;
     const Clock::time_point start = Clock::now();
     std::vector<Milliseconds> old_times;
@@ -73,9 +79,9 @@ Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Sta
     while (has_more()) {
         // Each goes first as often as the other.
         const bool baseline_first = old_times.size() % 2 == 0;
-        if (baseline_first) old_times.push_back(benchmark.time(baseline));
-        new_times.push_back(benchmark.time(candidate));
-        if (!baseline_first) old_times.push_back(benchmark.time(baseline));
+        if (baseline_first) old_times.push_back(baseline());
+        new_times.push_back(candidate());
+        if (!baseline_first) old_times.push_back(baseline());
     }
     return speedup_from(old_times, new_times);
 }

@@ -28,6 +28,10 @@ Speedup speedup_from(const std::vector<Milliseconds>& baseline, const std::vecto
 Speedup time_in_turn(StageBenchmark& benchmark, const Stage& baseline, const Stage& candidate,
                      Milliseconds budget);
 
+/// The same for any two things that can be timed.
+Speedup time_in_turn(const std::function<Milliseconds()>& baseline,
+                     const std::function<Milliseconds()>& candidate, Milliseconds budget);
+
 struct Verdict {
     Speedup speedup;
     Difference difference;

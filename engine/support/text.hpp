@@ -40,6 +40,9 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 /// `text` broken between words into indented lines of at most `width` columns, each with its newline.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
 
+/// For example "1 launch" and "2 launches".
+std::string counted(std::size_t count, std::string_view one, std::string_view several);
+
 /// For example "1.5 GiB".
 std::string format_bytes(std::uint64_t bytes);
 

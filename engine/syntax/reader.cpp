@@ -16,20 +16,6 @@
 namespace klens {
 namespace {
 
-/// Above the program or library that holds this code, so that an installation can be moved. A copy of the
-/// program alone uses the build's.
-std::filesystem::path find_reader() {
-    std::filesystem::path folder = own_module().parent_path();
-    for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
-        std::error_code ignored;
-        if (std::filesystem::exists(folder / KLENS_READER, ignored)) return folder / KLENS_READER;
-    }
-    if (std::error_code ignored; std::filesystem::exists(KLENS_BUILD_FOLDER "/" KLENS_READER, ignored))
-        return KLENS_BUILD_FOLDER "/" KLENS_READER;
-    throw Error(fmt::format("kernels cannot be read without {}, which belongs in a folder above {}",
-                            KLENS_READER, own_module().string()));
-}
-
 /// Unset if the reader has ended. It keeps to its own limits of time and memory.
 std::optional<std::string> round_trip(const Child& reader, const std::string& request) {
     if (!reader.write(with_length(request))) return std::nullopt;
@@ -53,7 +39,8 @@ ReaderReply ask_reader(const ReaderRequest& request) {
     // One that has been waiting may have been killed meanwhile.
     for (bool is_new = false;;) {
         if (reader == nullptr) {
-            reader = new Child({find_reader().string()}, Child::Errors::Apart);
+            reader = new Child({libexec_file(KLENS_READER, "kernels cannot be read").string()},
+                               Child::Errors::Apart);
             is_new = true;
         }
         const Clock::time_point asked = Clock::now();
@@ -67,6 +54,18 @@ ReaderReply ask_reader(const ReaderRequest& request) {
 }
 
 }  // namespace
+
+std::filesystem::path libexec_file(std::string_view name, std::string_view otherwise) {
+    const std::filesystem::path relative = std::filesystem::path(KLENS_LIBEXEC) / name;
+    std::filesystem::path folder = own_module().parent_path();
+    std::error_code ignored;
+    for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
+        if (std::filesystem::exists(folder / relative, ignored)) return folder / relative;
+    }
+    if (std::filesystem::exists(KLENS_BUILD_FOLDER / relative, ignored)) return KLENS_BUILD_FOLDER / relative;
+    throw Error(fmt::format("{} without {}, which belongs in a folder above {}", otherwise,
+                            relative.generic_string(), own_module().string()));
+}
 
 std::string resolve_source(const SourceRequest& request, std::vector<std::string>& sought) {
     ReaderReply reply = ask_reader(request);

@@ -26,7 +26,7 @@ KLENS_FIELDS(CommentedMacro, name, content, comment, text)
 KLENS_FIELDS(Outline, kernels, tuned_macros, macro_values, errors, undefined, options, taken_as_zero,
              needs_version_2, integer_images, device_macros, declared_names, macro_names, names_its_arguments)
 KLENS_FIELDS(SourceFile, path, text)
-KLENS_FIELDS(SourceRequest, files, folders)
+KLENS_FIELDS(SourceRequest, files, folders, headers)
 KLENS_FIELDS(ResolvedSource, text, sought)
 KLENS_FIELDS(OutlineRequest, source, definitions, standard, kernels, declarations, device, opposite)
 KLENS_FIELDS(ReaderReply, failure, source, outline)

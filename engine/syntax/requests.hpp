@@ -19,6 +19,7 @@ struct SourceFile {
 struct SourceRequest {
     std::vector<SourceFile> files;
     std::vector<std::string> folders;
+    std::vector<SourceFile> headers;  ///< As for clCompileProgram: found by name, before any file.
 };
 
 struct ResolvedSource {

@@ -13,14 +13,14 @@ build_packages=(
     libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
     libgraphicsmagick1-dev liblcms2-dev libexif-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev
-    libcereal-dev libvulkan-dev "$libclang"
+    libcereal-dev libzstd-dev libvulkan-dev "$libclang"
     fonts-inter fonts-dejavu-core libgl1-mesa-dri
 )
 
 # shellcheck disable=SC2034
 test_packages=(
     "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
-    ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage mesa-vulkan-drivers
+    ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage python3-pyopencl mesa-vulkan-drivers
     weston xclip desktop-file-utils dpkg-dev file git man-db
 )
 

@@ -8,6 +8,7 @@
 #include "image/encode.hpp"
 #include "image/pixels.hpp"
 #include "model/bindings.hpp"
+#include "model/capture_view.hpp"
 #include "model/edits.hpp"
 #include "model/opening.hpp"
 #include "model/panes.hpp"
@@ -168,11 +169,17 @@ void BackgroundJobs::open_picture(const std::filesystem::path& path, FilePurpose
     if (purpose == FilePurpose::OpenPicture) opening_ = path;
     model_.view.notice = {fmt::format("Opening {}...", path.filename().string())};
     in_background([this, path, purpose]() -> Callback {
+        if (purpose == FilePurpose::OpenPicture && capture::is_capture(path))
+            return [this, opened = std::make_shared<CaptureView>(path)] {
+                model_.view.notice = {};
+                model_.captured = opened;
+            };
         return [this, path, purpose, picture = load_picture(path)] {
             if (!model_.view.notice.is_error) model_.view.notice = {};
             if (purpose == FilePurpose::ComparePicture) compare_with_file(model_, picture);
             if (purpose == FilePurpose::SetReference) use_as_reference(model_, picture);
             if (purpose != FilePurpose::OpenPicture || path != opening_) return;
+            if (model_.captured) model_.captured->is_shown = false;
             show_picture(model_, picture);
             stepped_to_ = picture.path;
         };

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "model/capture_view.hpp"
 #include "model/panes.hpp"
 
 namespace klens {
@@ -17,7 +18,7 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
     for (const auto& [name, rect] : ui.landmarks) widgets[name] = {rect.x, rect.y, rect.width, rect.height};
     const Frame nothing;
     const Frame& frame = model.results.frame ? *model.results.frame : nothing;
-    const Json state{
+    Json state{
         {"settled", settled},
         {"inputs", inputs},
         {"computing", model.results.busy_since.has_value()},
@@ -43,6 +44,16 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
         {"captions", ui.captions},
         {"cut", ui.cut},
         {"widgets", widgets}};
+    if (model.shows_capture()) {
+        const CaptureView& view = *model.captured;
+        state["launch"] = view.selected + 1;
+        state["verdict"] = view.verdicts.contains(view.selected) ? view.verdicts.at(view.selected) : "";
+        state["replayed"] = Json::object();
+        for (const auto& [index, replayed] : view.replayed) {
+            if (state["replayed"].size() < 100)
+                state["replayed"][std::to_string(index + 1)] = replayed->outcome.text;
+        }
+    }
     const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (std::exchange(last_line_, line) != line) file_ << line << '\n' << std::flush;
 }

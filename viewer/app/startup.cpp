@@ -1,6 +1,7 @@
 #include "app/startup.hpp"
 
 #include "image/samples.hpp"
+#include "model/capture_view.hpp"
 #include "model/edits.hpp"
 #include "model/saved_state.hpp"
 #include "support/os.hpp"
@@ -20,6 +21,11 @@ Model initial_model(const ViewerOptions& options) {
     const bool is_list = options.pictures.size() > 2;
     std::vector<Picture> pictures;
     for (const std::filesystem::path& path : options.pictures) {
+        if (options.pictures.size() == 1 && capture::is_capture(path)) {
+            model.captured = std::make_shared<CaptureView>(path, options.replacements);
+            model.captured->device = options.link.device;
+            break;
+        }
         if (is_list) model.document.playlist.push_back(std::filesystem::absolute(path));
         if (!is_list || pictures.empty()) pictures.push_back(load_picture(path));
     }
@@ -47,6 +53,7 @@ Model initial_model(const ViewerOptions& options) {
         if (!options.chain) model.view.sides[1] = {Side::Kind::Original};
         if (model.view.mode == Mode::Grid) model.view.mode = Mode::Wipe;
     }
+    if (model.captured) model.view.notice = {};
     return model;
 }
 

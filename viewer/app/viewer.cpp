@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/background_jobs.hpp"
+#include "app/capture_jobs.hpp"
 #include "app/display_guard.hpp"
 #include "app/landmark_log.hpp"
 #include "app/measurer.hpp"
@@ -122,27 +123,41 @@ private:
         const std::int64_t frame_before = model_.document.picture.frame;
         if (const auto due = player_.poll()) ui_.redraw_by(*due);
         if (model_.document.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
-        const bool rerun = std::exchange(model_.view.wants_rerun, false);
-        const bool interrupted = model_.results.frame && model_.results.frame->interrupted;
-        ask_for_frame({.interactive = true, .recompute = model_.view.continuous || rerun},
-                      rerun || (model_.view.continuous && !model_.results.busy_since && !interrupted));
-        measurer_.poll();
+        if (!model_.shows_capture()) poll_filters();
         take_capture();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {
             paint();
             window_.swap();
         }
-        if (model_.is_linked() && !jobs_.busy() && press_start_key()) frames_due_ = frames_to_settle;
+        if ((model_.is_linked() || model_.shows_capture()) && !has_jobs() && press_start_key())
+            frames_due_ = frames_to_settle;
         state_.note_activity();
         frames_due_ = std::max(frames_due_ - 1, 0);
         const bool quiet = frames_due_ == 0 && window_.events.empty() && !renderer_.refine_at();
         landmarks_.record(ui_,
-                          quiet && !model_.results.busy_since && !jobs_.busy() && !awaits_specialized() &&
+                          quiet && !model_.results.busy_since && !has_jobs() && !awaits_specialized() &&
                               !model_.view.playback.sought && model_.view.playback.steps == 0 &&
                               !measurer_.is_completing_view(),
                           gui_->inputs());
     }
+
+    void poll_filters() {
+        const bool rerun = std::exchange(model_.view.wants_rerun, false);
+        const bool interrupted = model_.results.frame && model_.results.frame->interrupted;
+        ask_for_frame({.interactive = true, .recompute = model_.view.continuous || rerun},
+                      rerun || (model_.view.continuous && !model_.results.busy_since && !interrupted));
+        measurer_.poll();
+    }
+
+    void poll_capture() {
+        if (!model_.captured) return;
+        if (!capture_jobs_ || !capture_jobs_->serves(model_.captured))
+            capture_jobs_.emplace(model_, callbacks_, configuration(options_.context));
+        capture_jobs_->poll();
+    }
+
+    [[nodiscard]] bool has_jobs() const { return jobs_.busy() || (capture_jobs_ && capture_jobs_->busy()); }
 
     /// Once menus and dialogs have gone, and the picture is exact.
     void take_capture() {
@@ -198,12 +213,20 @@ private:
     }
 
     void compute_and_wait() {
+        for (int quiet = 0; model_.shows_capture();) {
+            build_frame();
+            quiet = has_jobs() ? 0 : quiet + 1;
+            if (quiet == frames_to_settle && !model_.fault().empty()) throw Error(model_.fault());
+            if (quiet == frames_to_settle) return;
+            if (has_jobs()) await_callbacks();
+        }
         ask_for_frame({.recompute = true}, true);
         while (model_.results.busy_since) await_callbacks();
         if (!model_.results.frame->error.empty()) throw Error(model_.results.frame->error);
     }
 
     void measure_and_wait() {
+        if (model_.shows_capture()) return;
         for (measurer_.poll(); measurer_.is_waiting(); measurer_.poll()) await_callbacks();
     }
 
@@ -247,9 +270,12 @@ private:
         if (!ImGui::IsAnyItemActive() && !key_held_) model_.document.history.commit(model_.document.chains);
         if (!model_.view.intents.empty()) frames_due_ = frames_to_settle;
         jobs_.poll();
+        poll_capture();
         if (!options_.frames) watch_.watch(watched_files(model_));
-        window_.set_title(model_.document.picture.name() + " - klens");
-        return gui_->end_frame() + std::to_string(renderer_.version());
+        window_.set_title((model_.shows_capture() ? model_.captured->path.filename().string()
+                                                  : model_.document.picture.name()) +
+                          " - klens");
+        return fmt::format("{} {} {}", gui_->end_frame(), renderer_.version(), ui_.textures_made);
     }
 
     void handle_key(const KeyStroke& key, bool keyboard_taken) {
@@ -325,6 +351,7 @@ private:
     BackgroundJobs jobs_;
     Measurer measurer_;
     Player player_;
+    std::optional<CaptureJobs> capture_jobs_;
     FileWatch watch_{
         [this](const FileWatch::Paths& saved) { callbacks_.post([this, saved] { reload(model_, saved); }); }};
 

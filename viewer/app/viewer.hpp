@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "format/sources.hpp"
 #include "graph/chain.hpp"
 #include "gui/window.hpp"
 #include "model/frame.hpp"
@@ -10,9 +11,11 @@
 namespace klens {
 
 struct ViewerOptions {
-    /// One to filter, two to compare, or more to step through. None: the last one, or a sample.
+    /// One to filter, two to compare, or more to step through. None: the last one, or a sample. Or one
+    /// capture.
     std::vector<std::filesystem::path> pictures;
-    std::optional<Chain> chain;  ///< Unset: the last one.
+    std::vector<capture::Replacement> replacements;  ///< For that.
+    std::optional<Chain> chain;                      ///< Unset: the last one.
     LinkChoice link;
     ContextOptions context;
     WindowOptions window;

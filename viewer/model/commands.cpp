@@ -232,7 +232,7 @@ bool press_family_key(Model& m, std::string_view key) {
 std::span<const Command> commands() {
     using enum FilePurpose;
     static const std::vector<Command> table = with_conditions(with_drawers({
-        {"File", "Open a picture...", "Ctrl+O", open_dialog_for(OpenPicture)},
+        {"File", "Open a picture or capture...", "Ctrl+O", open_dialog_for(OpenPicture)},
         {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
         {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
         {"File", "Save the result...", "Ctrl+S", open_dialog_for(SavePicture)},
@@ -337,8 +337,10 @@ bool press_key(Model& model, std::string_view key) {
     static const std::map<std::string_view, std::string_view> synonyms{
         {"Ctrl+Shift+Z", "Ctrl+Y"}, {"F1", "H"}, {"Shift+/", "H"}, {"=", "+"}, {"Shift+=", "+"}};
     if (const auto synonym = synonyms.find(key); synonym != synonyms.end()) key = synonym->second;
-    const auto command = std::ranges::find(commands(), key, &Command::key);
-    if (command == commands().end()) return press_family_key(model, key);
+    const std::span<const Command> table = commands(model);
+    const auto command = std::ranges::find(table, key, &Command::key);
+    if (command == table.end())
+        return (!model.shows_capture() || key == "Escape") && press_family_key(model, key);
     command->run(model);
     return true;
 }

@@ -20,8 +20,13 @@ struct Command {
 inline constexpr std::array<std::string_view, 5> command_groups{"File", "Edit", "Compare", "View", "Measure"};
 
 std::span<const Command> commands();
+std::span<const Command> capture_commands();
+/// Those for what is shown.
+inline std::span<const Command> commands(const Model& model) {
+    return model.shows_capture() ? capture_commands() : commands();
+}
 
-/// `key` must be in the table.
+/// `key` must be in commands().
 const Command& command_for(std::string_view key);
 
 /// Does what `key` stands for. False if it stands for nothing.

@@ -19,7 +19,7 @@ struct PurposeDetails {
 
 const PurposeDetails& details_of(FilePurpose purpose) {
     static constexpr std::array<PurposeDetails, 21> details{{
-        {"Open a picture", ""},
+        {"Open a picture or capture", ""},
         {"Compare with a picture", ""},
         {"Add a filter file", ".cl"},
         {"Load a preset", ".json"},
@@ -60,6 +60,7 @@ std::span<const std::string_view> FileDialog::extensions() const {
     static const std::vector<std::string_view> pictures_and_videos = [] {
         std::vector all(picture_extensions().begin(), picture_extensions().end());
         all.insert(all.end(), video_extensions().begin(), video_extensions().end());
+        all.emplace_back(".klcap");
         return all;
     }();
     static constexpr std::array<std::string_view, 2> filters{".cl", ".launch"};

@@ -1,5 +1,7 @@
 #include "model/model.hpp"
 
+#include "model/capture_view.hpp"
+
 #include <fmt/format.h>
 
 #include "model/bindings.hpp"
@@ -26,7 +28,12 @@ Model::Model() {
     document.library = built_in_filters();
 }
 
+bool Model::shows_capture() const {
+    return captured && captured->is_shown;
+}
+
 std::string Model::fault() const {
+    if (shows_capture()) return captured->trouble();
     for (const Chain& any : document.chains) {
         for (const Stage& stage : any) {
             const bool lacks_binding =

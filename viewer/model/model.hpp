@@ -6,6 +6,8 @@
 
 namespace klens {
 
+struct CaptureView;
+
 /// Everything that the viewer shows, as plain data. Panels read and edit it; nothing here needs a window.
 struct Model {
     Model();
@@ -13,6 +15,9 @@ struct Model {
     Document document;
     UiState view;
     Results results;
+    std::shared_ptr<CaptureView> captured;  ///< Null unless a capture is open.
+
+    [[nodiscard]] bool shows_capture() const;
 
     [[nodiscard]] Chain& chain() { return document.chains.at(view.edited); }
     [[nodiscard]] const Chain& chain() const { return document.chains.at(view.edited); }

@@ -1,5 +1,7 @@
 #include "model/reload.hpp"
 
+#include "model/capture_view.hpp"
+
 #include <fmt/format.h>
 
 #include "filter/library.hpp"
@@ -83,6 +85,19 @@ private:
     std::map<std::string, std::optional<Value>> values_;
 };
 
+/// The program has been captured again.
+void reopen_capture(Model& model) {
+    try {
+        const auto opened = std::make_shared<CaptureView>(model.captured->path);
+        if (opened->recording->ending == capture::Ending::Unfinished) return;
+        opened->take_choices_of(*model.captured);
+        model.captured = opened;
+        model.view.notice = {"Opened the new " + opened->path.filename().string()};
+    } catch (const Error& error) {
+        model.view.notice = {capitalised(error.what()), true};
+    }
+}
+
 }  // namespace
 
 Paths watched_files(const Model& model) {
@@ -95,10 +110,13 @@ Paths watched_files(const Model& model) {
     Paths paths(files.begin(), files.end());
     for (const auto& awaited : model.results.awaited_headers)
         paths.insert(awaited.second.begin(), awaited.second.end());
+    if (model.captured) paths.merge(model.captured->watched_files());
     return paths;
 }
 
 void reload(Model& model, const Paths& saved) {
+    if (model.captured) model.captured->reload(saved);
+    if (model.captured && saved.contains(model.captured->path)) reopen_capture(model);
     Reloader reloader(model, saved);
     reloader.update(model.document.chains);
     // Undo is for settings: it must not bring back code that is no longer in the file.

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "model/edits.hpp"
 #include "model/graph_view.hpp"
 #include "panels/widgets.hpp"
@@ -16,8 +14,7 @@ public:
           model_(ui.model),
           layout_(lay_out_graph(model_.chain())),
           used_(stages_in_use(model_.chain())),
-          list_(*ImGui::GetWindowDrawList()),
-          earlier_thumbnails_(std::exchange(ui.thumbnails, {})) {
+          list_(*ImGui::GetWindowDrawList()) {
         const ImVec2 start = ImGui::GetCursorScreenPos();
         const ImVec2 room = ImGui::GetContentRegionAvail();
         origin_ = {start.x + ui.points(8),
@@ -77,17 +74,9 @@ private:
         }
         const std::shared_ptr<const void> key =
             stage ? std::shared_ptr<const void>(result->thumbnail) : picture;
-        std::shared_ptr<const Texture>& texture = ui_.thumbnails[key];
-        if (!texture) texture = earlier_thumbnails_[key];
-        if (texture) return texture.get();
-        const Image image = stage ? thumbnail_image(*result->thumbnail, *picture) : thumbnail_image(*picture);
-        texture = std::make_shared<const Texture>(image.size(), image.depth());
-        texture->write(image.bytes().data());
-        glBindTexture(GL_TEXTURE_2D, texture->name());
-        for (const GLenum filter : {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER})
-            glTexParameteri(GL_TEXTURE_2D, filter, GL_LINEAR);
-        glBindTexture(GL_TEXTURE_2D, 0);
-        return texture.get();
+        return &texture_for(ui_, key, [&] {
+            return stage ? thumbnail_image(*result->thumbnail, *picture) : thumbnail_image(*picture);
+        });
     }
 
     void draw_thumbnail(const GraphLayout::Node& node, bool dimmed) {
@@ -97,8 +86,7 @@ private:
         const double scale = std::min(112.0 / size.width, 64.0 / size.height);
         const Point centre{node.corner.x + node.width / 2, node.corner.y + 55};
         const Point half{scale * size.width / 2, scale * size.height / 2};
-        list_.AddImage(std::bit_cast<ImTextureID>(std::uintptr_t{texture->name()}),
-                       place({centre.x - half.x, centre.y - half.y}),
+        list_.AddImage(texture_id(*texture), place({centre.x - half.x, centre.y - half.y}),
                        place({centre.x + half.x, centre.y + half.y}), {0, 0}, {1, 1},
                        dimmed ? IM_COL32(255, 255, 255, 90) : IM_COL32_WHITE);
     }
@@ -299,7 +287,6 @@ private:
     GraphLayout layout_;
     std::vector<bool> used_;
     ImDrawList& list_;
-    decltype(Ui::thumbnails) earlier_thumbnails_;
     ImVec2 origin_;
     std::function<void()> edit_;  ///< It waits until all is drawn.
 };

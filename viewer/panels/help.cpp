@@ -10,13 +10,14 @@ struct HelpLine {
     std::string_view label;
 };
 
-std::vector<HelpLine> help_lines() {
+std::vector<HelpLine> help_lines(const Model& model) {
     std::vector<HelpLine> lines;
     for (const std::string_view group : command_groups) {
         lines.push_back({"", group});
-        for (const Command& command : commands()) {
+        for (const Command& command : commands(model)) {
             if (command.group == group) lines.push_back({command.key, command.label});
         }
+        if (model.shows_capture()) continue;
         if (group == "Compare")
             lines.insert(lines.end(),
                          {{flip_key, "Hold for the left side"}, {"Shift+1 to 9", "Adopt a grid tile"}});
@@ -32,7 +33,7 @@ std::vector<HelpLine> help_lines() {
 
 void draw_help(Ui& ui) {
     if (!ui.model.view.help_open) return;
-    const std::vector<HelpLine> lines = help_lines();
+    const std::vector<HelpLine> lines = help_lines(ui.model);
     const ImVec2 room = ImGui::GetIO().DisplaySize;
     const float margin = ui.points(14);
     const float column_width = ui.points(245);

@@ -1,6 +1,6 @@
 #include "gui/imgui_compat.hpp"
 #include "model/opening.hpp"
-#include "panels/widgets.hpp"
+#include "panels/capture_panels.hpp"
 
 namespace klens {
 namespace {
@@ -145,6 +145,47 @@ float sidebar_width(const Ui& ui, float window) {
     return std::round(std::max(std::min(wanted, window - ui.points(560)), ui.points(284)));
 }
 
+/// Between the menu bar and the status bar, which are `row` high.
+void draw_filters_area(Ui& ui, ImVec2 window, float row) {
+    const ImVec2 main{std::max(window.x - sidebar_width(ui, window.x), 1.0F),
+                      std::max(window.y - 2 * row, 1.0F)};
+    const float left = main.x + splitter_width(ui);
+    const float performance = std::round(performance_height(ui, main.y));
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
+    region(ui, "chain", {left, row}, {window.x - left - ui.points(4), main.y - performance}, draw_chain);
+    region(ui, "performance", {left, row + main.y - performance},
+           {window.x - left - ui.points(4), performance}, draw_performance);
+    ImGui::PopStyleVar();
+    draw_main_area(ui, {0, row}, main, row);
+    rule({main.x, row + main.y - performance}, {window.x, row + main.y - performance});
+    splitter(ui, "splitter:sidebar", {main.x, row}, {main.x, row + main.y},
+             ui.model.view.panels.sidebar_width, [&](float x) { return (window.x - x) / ui.scale; });
+}
+
+void draw_capture_area(Ui& ui, ImVec2 window, float row) {
+    const float height = std::max(window.y - 2 * row, 1.0F);
+    const float left = std::round(std::clamp(window.x * 0.18F, ui.points(200), ui.points(270)));
+    const float right = window.x - sidebar_width(ui, window.x);
+    const float graph = height > ui.points(440) ? ui.points(124) : 0;
+    // The verdict has a place of its own, so that no control moves under the pointer as it changes.
+    const float facts = std::round(std::min(ui.points(168), height * 0.36F));
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
+    region(ui, "list", {0, row}, {left, height}, draw_capture_list);
+    const ImVec2 sidebar{right + splitter_width(ui), window.x - right - splitter_width(ui) - ui.points(4)};
+    region(ui, "arguments", {sidebar.x, row}, {sidebar.y, height - facts}, draw_capture_arguments);
+    region(ui, "launch", {sidebar.x, row + height - facts}, {sidebar.y, facts}, draw_capture_launch);
+    ImGui::PopStyleVar();
+    bar(ui, "bar", {left, row}, {right - left, row}, draw_capture_bar);
+    ImGui::SetCursorPos({left, 2 * row});
+    draw_capture_contents(ui, {std::max(right - left, 1.0F), std::max(height - row - graph, 1.0F)});
+    if (graph > 0)
+        region(ui, "graph", {left + 1, row + height - graph}, {right - left - 1, graph}, draw_capture_graph);
+    rule({left, row}, {left, row + height});
+    rule({right, row + height - facts}, {window.x, row + height - facts});
+    splitter(ui, "splitter:sidebar", {right, row}, {right, row + height}, ui.model.view.panels.sidebar_width,
+             [&](float x) { return (window.x - x) / ui.scale; });
+}
+
 }  // namespace
 
 void draw_layout(Ui& ui) {
@@ -158,23 +199,12 @@ void draw_layout(Ui& ui) {
     ImGui::PopStyleVar();
 
     const float row = ImGui::GetFrameHeight() + ui.points(8);
-    const ImVec2 main{std::max(window.x - sidebar_width(ui, window.x), 1.0F),
-                      std::max(window.y - 2 * row, 1.0F)};
-    const float left = main.x + splitter_width(ui);
+    const float foot = std::max(window.y - row, row + 1);
     bar(ui, "menu", {0, 0}, {window.x, row}, draw_menu_bar);
-    const float performance = std::round(performance_height(ui, main.y));
-    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
-    region(ui, "chain", {left, row}, {window.x - left - ui.points(4), main.y - performance}, draw_chain);
-    region(ui, "performance", {left, row + main.y - performance},
-           {window.x - left - ui.points(4), performance}, draw_performance);
-    ImGui::PopStyleVar();
-    draw_main_area(ui, {0, row}, main, row);
-    bar(ui, "status", {0, row + main.y}, {window.x, row}, draw_status_bar);
+    (ui.model.shows_capture() ? draw_capture_area : draw_filters_area)(ui, window, row);
+    bar(ui, "status", {0, foot}, {window.x, row}, draw_status_bar);
     rule({0, row - 1}, {window.x, row - 1});
-    rule({0, row + main.y}, {window.x, row + main.y});
-    rule({main.x, row + main.y - performance}, {window.x, row + main.y - performance});
-    splitter(ui, "splitter:sidebar", {main.x, row}, {main.x, row + main.y},
-             ui.model.view.panels.sidebar_width, [&](float x) { return (window.x - x) / ui.scale; });
+    rule({0, foot}, {window.x, foot});
     draw_help(ui);
     draw_file_dialog(ui);
     ImGui::End();

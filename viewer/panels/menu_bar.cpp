@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "model/commands.hpp"
-#include "panels/widgets.hpp"
+#include "panels/capture_panels.hpp"
 
 namespace klens {
 namespace {
@@ -30,7 +30,7 @@ void draw_menu(Ui& ui, std::string_view group) {
     ImGui::SetNextWindowSizeConstraints({0, 0},
                                         {FLT_MAX, ImGui::GetIO().DisplaySize.y - below.y - ui.points(4)});
     if (!ImGui::BeginPopup(name.c_str(), ImGuiWindowFlags_NoMove)) return;
-    for (const Command& command : commands()) {
+    for (const Command& command : commands(ui.model)) {
         if (command.group == group) command_item(ui, command.key);
     }
     if (group == "File") draw_recent_pictures(ui);
@@ -77,6 +77,13 @@ void draw_menu_bar(Ui& ui) {
         ImGui::SameLine(0, 0);
     }
     ImGui::SameLine(0, ui.points(12));
+    if (model.captured) {
+        if (button(ui, "Capture", model.captured->is_shown)) model.captured->is_shown = true;
+        ImGui::SameLine(0, ui.points(2));
+        if (button(ui, "Filters", !model.captured->is_shown)) model.captured->is_shown = false;
+        if (model.captured->is_shown) return draw_replay_controls(ui);
+        ImGui::SameLine(0, ui.points(12));
+    }
     draw_modes(ui);
 
     const Display& display = model.view.display;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "model/capture_view.hpp"
 #include "model/commands.hpp"
 #include "panels/widgets.hpp"
 
@@ -11,6 +12,7 @@ std::string shape_text(Shape shape) {
 }
 
 std::string picture_summary(const Model& model) {
+    if (model.shows_capture()) return model.captured->summary();
     const Image& picture = *model.document.picture.image;
     const std::string original = shape_text({picture.size(), picture.depth()});
     std::string summary = fmt::format("{}    {}", model.document.picture.name(), original);
@@ -25,7 +27,7 @@ std::string picture_summary(const Model& model) {
 
 /// Where a driver forces a choice between the two.
 void draw_trade_off(Ui& ui) {
-    if (!ui.model.is_linked()) return;
+    if (!ui.model.is_linked() || ui.model.shows_capture()) return;
     const LinkSummary& link = ui.model.results.frame->link;
     if (link.is_isolated() && !link.gave_up_sharing) return;
     const std::string_view words =
@@ -41,6 +43,7 @@ void draw_trade_off(Ui& ui) {
 
 /// Their titles and keys. A short bar leaves the rarer ones to the Measure menu.
 std::vector<std::pair<std::string, std::string_view>> panel_buttons(const Ui& ui) {
+    if (ui.model.shows_capture()) return {{"Keys", "H"}};
     const bool roomy = ImGui::GetWindowWidth() > ui.points(1200);
     std::vector<std::pair<std::string, std::string_view>> buttons;
     for (const DrawerEntry& entry : drawers) {

@@ -61,8 +61,10 @@ struct Ui {
     bool just_entered = false;  ///< Its last click opened a folder, so a second one is no new choice.
     std::optional<std::size_t> dragged_stage;
     std::optional<LooseWire> loose_wire;
-    /// By the picture or the array that each shows.
-    std::map<std::shared_ptr<const void>, std::shared_ptr<const Texture>> thumbnails;
+    /// Those that this frame and the last have drawn, by the picture or the array that each shows.
+    std::map<std::shared_ptr<const void>, std::shared_ptr<const Texture>> textures;
+    std::map<std::shared_ptr<const void>, std::shared_ptr<const Texture>> earlier_textures;
+    std::size_t textures_made = 0;
     std::vector<std::filesystem::path> presets;  ///< While their list is open.
 
     void start_frame(Fonts current, float content_scale, float ratio) {
@@ -70,6 +72,7 @@ struct Ui {
         scale = content_scale / ratio;
         pixel_ratio = ratio;
         key.clear();
+        earlier_textures = std::exchange(textures, {});
         probe.clear();
         redraw_at.reset();
         landmarks.clear();

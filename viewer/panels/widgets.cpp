@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <numbers>
 
 #include "gui/imgui_compat.hpp"
@@ -230,7 +231,7 @@ bool menu_item(Ui& ui, const std::string& label, std::string_view key, bool on, 
 }
 
 void command_item(Ui& ui, std::string_view key) {
-    const Command& command = command_for(key);
+    const Command& command = *std::ranges::find(commands(ui.model), key, &Command::key);
     if (menu_item(ui, std::string(command.label), key, command.is_on && command.is_on(ui.model),
                   !command.applies || command.applies(ui.model)))
         command.run(ui.model);
@@ -280,6 +281,29 @@ void value_box(Ui& ui, const std::string& id, const Parameter& parameter, Value&
     } catch (const Error& error) {
         ui.model.view.notice = {error.what(), true};
     }
+}
+
+const Texture& texture_for(Ui& ui, const std::shared_ptr<const void>& key,
+                           const std::function<Image()>& make) {
+    std::shared_ptr<const Texture>& texture = ui.textures[key];
+    if (!texture) texture = ui.earlier_textures[key];
+    if (!texture) {
+        const Image image = make();
+        texture = std::make_shared<const Texture>(image.size(), image.depth());
+        texture->write(image.bytes().data());
+        glBindTexture(GL_TEXTURE_2D, texture->name());
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, 16);
+        glGenerateMipmap(GL_TEXTURE_2D);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_LINEAR);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+        glBindTexture(GL_TEXTURE_2D, 0);
+        ++ui.textures_made;
+    }
+    return *texture;
+}
+
+ImTextureID texture_id(const Texture& texture) {
+    return std::bit_cast<ImTextureID>(std::uintptr_t{texture.name()});
 }
 
 void close_on_escape(const Ui& ui) {

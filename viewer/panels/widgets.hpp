@@ -54,6 +54,11 @@ bool text_box(const char* id, std::string& content, const char* hint = "", ImGui
 /// A box for typing a parameter's value. What the parameter refuses becomes a notice.
 void value_box(Ui& ui, const std::string& id, const Parameter& parameter, Value& value, float width);
 
+/// For the picture that `make` gives. It is kept while each frame asks for it by that key.
+const Texture& texture_for(Ui& ui, const std::shared_ptr<const void>& key,
+                           const std::function<Image()>& make);
+ImTextureID texture_id(const Texture& texture);
+
 /// Inside a popup.
 void close_on_escape(const Ui& ui);
 /// Scrolls to the last widget, if keys have just selected it.

@@ -27,7 +27,8 @@ bool is_notice(const Message& message) {
     return std::holds_alternative<notice::Progress>(message) ||
            std::holds_alternative<notice::BuildsReady>(message) ||
            std::holds_alternative<notice::Trying>(message) ||
-           std::holds_alternative<notice::Checking>(message) || std::holds_alternative<Finding>(message);
+           std::holds_alternative<notice::Checking>(message) || std::holds_alternative<Finding>(message) ||
+           std::holds_alternative<capture::Outcome>(message);
 }
 
 std::string what_was_stopped(const ActivityBoard& board) {

@@ -59,6 +59,8 @@ public:
 
     /// Lets the worker store its builds and end by itself. False if it has not ended by then.
     bool finish(Milliseconds limit);
+    /// Asks for the request in hand to end early.
+    void cancel() const { connection_->board().cancelled = true; }
     /// For a process, at once.
     void kill() const { process_.value().kill(); }
     /// Whether it is a thread that was stopped. Nothing can end that, and it still uses its GL context.

@@ -73,7 +73,18 @@ KLENS_FIELDS(Platforms, platforms)
 KLENS_FIELDS(Text, text)
 KLENS_FIELDS(Code, listing, difference)
 KLENS_FIELDS(Number, number)
+KLENS_FIELDS(Replayed, device, devices)
 }  // namespace reply
+
+namespace capture {
+KLENS_FIELDS(Content, bytes, pieces)
+KLENS_FIELDS(SourceEdit, kernel, original, text)
+KLENS_FIELDS(ValueEdit, launch, whole_kernel, argument, offset, bytes)
+KLENS_FIELDS(Edits, sources, values)
+KLENS_FIELDS(ReplayOptions, edits, tolerance, only_changes, keeps_contents)
+KLENS_FIELDS(Mismatch, argument, numbers, largest, offset, text)
+KLENS_FIELDS(Outcome, launch, status, time, edited, downstream, repeatable, mismatches, text, before, after)
+}  // namespace capture
 
 namespace request {
 KLENS_FIELDS(Configure, form, cache_directory, tuning_directory, egl)
@@ -92,6 +103,10 @@ KLENS_FIELDS(CheckRoute, device, route)
 KLENS_FIELDS(TimeDevice, device, view)
 KLENS_FIELDS(Rates, device)
 KLENS_FIELDS(CheckStage, stage, device, simulated)
+KLENS_FIELDS(CaptureFile, path, device)
+KLENS_FIELDS(Replay, file, options)
+KLENS_FIELDS(CompareLaunch, file, launch, edits)
+KLENS_FIELDS(CheckLaunch, file, launch, edits, simulated)
 }  // namespace request
 
 namespace notice {

@@ -10,6 +10,7 @@
 #include "analysis/tuning_job.hpp"
 #include "device/report.hpp"
 #include "pipeline/tiles.hpp"
+#include "replay/launch_trials.hpp"
 #include "sharing/sharing_check.hpp"
 
 // All that a worker and its parent say to each other. The parent sends one request and waits for its reply,
@@ -53,6 +54,11 @@ struct Text {
 struct Code {
     std::string listing;
     std::optional<std::string> difference;  ///< From the earlier build's, if one was named.
+};
+
+struct Replayed {
+    std::string device;
+    std::vector<DeviceSummary> devices;
 };
 
 struct Number {
@@ -179,6 +185,38 @@ struct CheckStage {
     bool simulated = false;  ///< The worker runs under Oclgrind.
 };
 
+/// The worker keeps it open for the next request.
+struct CaptureFile {
+    std::filesystem::path path;
+    std::string device;
+
+    bool operator==(const CaptureFile&) const = default;
+};
+
+/// Each capture::Outcome comes as a notice.
+struct Replay {
+    using Reply = reply::Replayed;
+    CaptureFile file;
+    capture::ReplayOptions options;
+};
+
+/// The edit's speed, as capture::compare_edit() finds it.
+struct CompareLaunch {
+    using Reply = reply::Text;
+    CaptureFile file;
+    std::size_t launch = 0;
+    capture::Edits edits;
+};
+
+/// As CheckStage.
+struct CheckLaunch {
+    using Reply = Done;
+    CaptureFile file;
+    std::size_t launch = 0;
+    capture::Edits edits;
+    bool simulated = false;
+};
+
 }  // namespace request
 
 /// These need no answer.
@@ -239,12 +277,13 @@ struct ReadTexture {
 using Message =
     std::variant<Done, Failure, Image, Filtered, LinkSummary, Verdict, TuningProgress, Trial, DeviceBenchmark,
                  DeviceRates, RouteCheck, TextureHandle, Finding, reply::Presented, reply::Platforms,
-                 reply::Text, reply::Code, reply::Number, request::Configure, request::Open, request::Present,
-                 request::Render, request::Audit, request::Compare, request::Tune, request::Score,
-                 request::Report, request::Code, request::Inspect, request::CheckRoute, request::TimeDevice,
-                 request::Rates, request::CheckStage, notice::Progress, notice::BuildsReady, notice::Trying,
-                 notice::Checking, notice::NoRetry, notice::NextInput, notice::ReleaseTexture,
-                 call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
+                 reply::Text, reply::Code, reply::Number, reply::Replayed, request::Configure, request::Open,
+                 request::Present, request::Render, request::Audit, request::Compare, request::Tune,
+                 request::Score, request::Report, request::Code, request::Inspect, request::CheckRoute,
+                 request::TimeDevice, request::Rates, request::CheckStage, request::Replay,
+                 request::CompareLaunch, request::CheckLaunch, capture::Outcome, notice::Progress,
+                 notice::BuildsReady, notice::Trying, notice::Checking, notice::NoRetry, notice::NextInput,
+                 notice::ReleaseTexture, call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
 
 /// For the exception that is being handled.
 Failure current_failure();

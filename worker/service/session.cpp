@@ -52,7 +52,7 @@ std::function<bool()> Session::cancelled() const {
 }
 
 bool Session::has_lost_device() const {
-    return (presenter_ && presenter_->context().is_lost()) ||
+    return (presenter_ && presenter_->context().is_lost()) || (replayer_ && replayer_->context().is_lost()) ||
            std::ranges::any_of(other_devices_, [](const auto& entry) {
                return entry.second.runner && entry.second.runner->context().is_lost();
            });
@@ -273,10 +273,13 @@ DeviceRates Session::handle(const request::Rates& request) {
     return device_rates(Context(devices().at(request.device), options_));
 }
 
+CheckListener Session::check_listener() {
+    return {[this](const std::string& where) { connection_.send(notice::Checking{where}); },
+            [this](const Finding& finding) { connection_.send(finding); }};
+}
+
 Done Session::handle(const request::CheckStage& request) {
-    const CheckListener listener{
-        [this](const std::string& where) { connection_.send(notice::Checking{where}); },
-        [this](const Finding& finding) { connection_.send(finding); }};
+    const CheckListener listener = check_listener();
     if (request.simulated) {
         exercise_stage(request.stage, devices().front(), listener);
     } else {

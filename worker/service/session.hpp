@@ -32,6 +32,10 @@ public:
     DeviceBenchmark handle(const request::TimeDevice& request);
     DeviceRates handle(const request::Rates& request);
     Done handle(const request::CheckStage& request);
+    // In session_captures.cpp.
+    reply::Replayed handle(const request::Replay& request);
+    reply::Text handle(const request::CompareLaunch& request);
+    Done handle(const request::CheckLaunch& request);
 
     /// Whether a device in use takes no more work.
     [[nodiscard]] bool has_lost_device() const;
@@ -49,6 +53,8 @@ private:
     Presenter& presenter();
     LinkSetting link_setting();
     void need_gl();
+    capture::Replayer& replayer(const request::CaptureFile& file);
+    CheckListener check_listener();
     [[nodiscard]] std::function<bool()> cancelled() const;
     /// Returns FLIP's map, if it is wanted and can be had.
     std::optional<Surface> analyze(std::span<const Surface> sides, const AnalysisOptions& options,
@@ -70,6 +76,8 @@ private:
     std::unique_ptr<TuningJob> tuning_;
     std::unique_ptr<Scorer> scorer_;
     std::map<int, OtherDevice> other_devices_;
+    request::CaptureFile replayed_;
+    std::unique_ptr<capture::Replayer> replayer_;
 };
 
 /// Answers requests until the parent closes the connection.
