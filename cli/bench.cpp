@@ -230,7 +230,7 @@ void add_bench_command(CLI::App& app) {
     add_examples(command, {"klens bench photo.jpg -f bilateral:radius=3",
                            "klens bench photo.jpg -f mine.cl --against old.cl --max-diff 1/255",
                            "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices",
-                           "klens bench run.klcap --replace blur=blur.cl"});
+                           "klens bench run.klcap --replace add=add.cl"});
     command.callback([arguments, &command] {
         const bool is_capture = LaunchFlags::apply_to(command, arguments->input, {"--runs", "--max-diff"});
         if (!arguments->max_diff.text.empty() && !arguments->against &&

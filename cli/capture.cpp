@@ -158,7 +158,13 @@ void add_capture_command(CLI::App& app) {
     add_examples(command, {"klens capture -o run.klcap -- python3 script.py",
                            "klens capture --replace blur=blur.cl -- python3 script.py",
                            "klens capture --times-only -- python3 script.py"});
-    command.callback([arguments] { capture_program(*arguments); });
+    command.callback([arguments, &app] {
+        const std::vector<std::string>& exact = dynamic_cast<CommandLine&>(app).after_separator;
+        if (!exact.empty() && exact[0] != arguments->options.command[0])
+            throw UsageError("put the program after --, with its arguments");
+        if (!exact.empty()) arguments->options.command = exact;
+        capture_program(*arguments);
+    });
 }
 
 }  // namespace klens

@@ -229,7 +229,7 @@ void add_check_command(CLI::App& app) {
                        "How long a kernel may take to build and run on a small picture");
     arguments->device.add_to(command);
     add_json_flag(command, arguments->json);
-    add_examples(command, {"klens check mine.cl", "klens check run.klcap --launch blur"});
+    add_examples(command, {"klens check mine.cl", "klens check run.klcap --launch add"});
     command.callback([arguments, &command] {
         const bool is_capture = LaunchFlags::apply_to(command, arguments->spec, {});
         report_findings(*arguments, is_capture ? check_launches(*arguments) : check_filter(*arguments));

@@ -6,6 +6,15 @@
 
 namespace klens {
 
+/// The program's `app`.
+class CommandLine : public CLI::App {
+public:
+    using CLI::App::App;
+
+    /// Word for word. CLI11 would take the likes of [1,2] apart.
+    std::vector<std::string> after_separator;
+};
+
 // Each adds its options to `app`, with a callback that does the work. One file holds each.
 void add_run_command(CLI::App& app);
 void add_bench_command(CLI::App& app);

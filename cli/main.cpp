@@ -13,10 +13,13 @@ constexpr int exit_failure = 1;
 constexpr int exit_usage = 2;
 
 int dispatch(int argc, char** argv) {
-    CLI::App app("A live workbench for OpenCL image filters. Without a subcommand it opens the viewer.",
-                 "klens");
+    klens::CommandLine app(
+        "A live workbench for OpenCL image filters. Without a subcommand it opens the viewer.", "klens");
     app.set_version_flag("--version", "klens " KLENS_VERSION);
     app.require_subcommand(0, 1);
+    if (char** const separator = std::find(argv, argv + argc, std::string_view("--"));
+        separator != argv + argc)
+        app.after_separator.assign(separator + 1, argv + argc);
     for (const auto add : klens::command_adders) add(app);
     try {
         app.parse(argc, argv);

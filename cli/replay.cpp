@@ -189,7 +189,7 @@ void add_replay_command(CLI::App& app) {
     add_json_flag(command, arguments->json);
     add_examples(command,
                  {"klens replay run.klcap --tolerance 1/255", "klens replay run.klcap --extract sources",
-                  "klens replay run.klcap --replace blur=blur.cl"});
+                  "klens replay run.klcap --replace add=add.cl"});
     command.callback([arguments] { replay(*arguments); });
 }
 

@@ -56,6 +56,22 @@ else()
     set_tests_properties("filters agree with OpenCV" PROPERTIES ${properties})
 endif()
 
+# Captures of programs that are written with PyOpenCL, and of FFmpeg and OpenCV. Debian's packages are for its own Python.
+find_program(KLENS_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(capture_environment "${cache}" "KLENS_PROGRAM=$<TARGET_FILE:klens>")
+if(TARGET klens_opencv)
+    add_executable(opencv_program capture/opencv_program.cpp)
+    target_link_libraries(opencv_program PRIVATE klens_opencv)
+    target_compile_options(opencv_program PRIVATE -O0 -fno-sanitize=all)
+    target_link_options(opencv_program PRIVATE -fno-sanitize=all)
+    list(APPEND capture_environment "KLENS_OPENCV_PROGRAM=$<TARGET_FILE:opencv_program>")
+endif()
+foreach(part basics programs tools peers)
+    add_test(NAME "capture: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/capture/${part}_test.py")
+    set_tests_properties("capture: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${capture_environment}" COST 20)
+endforeach()
+set_tests_properties("capture: programs" "capture: tools" "capture: peers" PROPERTIES LABELS slow)
+
 # What users install, and the examples built against it outside the checkout.
 foreach(script installed fetched debian)
     add_test(NAME "package: ${script}" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.sh" "${PROJECT_BINARY_DIR}")

@@ -19,6 +19,14 @@ Record words_or_bytes(std::size_t size) {
     return record;
 }
 
+std::string first_piece(const Recording& recording, const Content& content) {
+    try {
+        return recording.read({std::min<std::uint64_t>(content.bytes, piece_bytes), {content.pieces.at(0)}});
+    } catch (const Error&) {
+        return "";  // Whoever needs all of it hears of the damage.
+    }
+}
+
 ArgumentInfo info_for(const RecordedLaunch& launch, std::size_t index, const ArgumentOutline* outline) {
     ArgumentInfo info{fmt::format("argument_{}", index + 1)};
     if (outline != nullptr) {
@@ -27,7 +35,8 @@ ArgumentInfo info_for(const RecordedLaunch& launch, std::size_t index, const Arg
                 outline->type.may_read && (usage.read || !usage.written),
                 outline->type.may_write && usage.written};
     }
-    info.is_written = info.is_written || launch.changed(index);
+    if (outline == nullptr || outline->type.may_write)
+        info.is_written = info.is_written || launch.changed(index);
     const auto* value = std::get_if<argument::Value>(&launch.arguments[index]);
     if (value != nullptr && outline != nullptr && outline->type.kind != ArgumentType::Kind::Value) {
         info.record = {};  // A null pointer.
@@ -98,7 +107,9 @@ LaunchInfo Signatures::describe(const RecordedLaunch& launch) {
         const argument::Memory* memory = launch.memory(i);
         if (memory == nullptr) continue;
         infos[i].layout =
-            memory->image ? image_layout(*memory) : propose_layout(launch, infos, i, signature.defines);
+            memory->image ? image_layout(*memory) : propose_layout(launch, infos, i, signature.defines, [&] {
+                return first_piece(recording_, launch.after.empty() ? memory->before : launch.after[i]);
+            });
         if (memory->image && infos[i].layout) infos[i].record = Record(infos[i].layout->element);
     }
     return infos;

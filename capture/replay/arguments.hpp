@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "filter/host_setup.hpp"
 #include "format/recording.hpp"
 #include "replay/pixel_layout.hpp"
@@ -54,8 +56,9 @@ bool names_a_size(std::string_view name);
 std::string sampler_text(const argument::Sampler& sampler);
 
 /// From the launch's sizes and numbers, and the -D options that OpenCV names its types by. Unset for what
-/// seems to be a list.
+/// seems to be a list. `sample` gives some of the buffer's bytes.
 std::optional<PixelLayout> propose_layout(const RecordedLaunch& launch, const LaunchInfo& arguments,
-                                          std::size_t buffer, const std::vector<Define>& defines);
+                                          std::size_t buffer, const std::vector<Define>& defines,
+                                          const std::function<std::string()>& sample);
 
 }  // namespace klens::capture

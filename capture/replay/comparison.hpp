@@ -1,19 +1,9 @@
 #pragma once
 
 #include "replay/arguments.hpp"
+#include "replay/outcome.hpp"
 
 namespace klens::capture {
-
-/// How one argument's contents differ from the recording's.
-struct Mismatch {
-    std::string argument;
-    std::size_t numbers = 0;   ///< That differ by more than was tolerated.
-    double largest = 0;        ///< Infinite if one side is not a number.
-    std::uint64_t offset = 0;  ///< Of the first, in bytes.
-    /// For example "'dst' differs first at pixel (3, 7): 12 instead of 13. In all, 4 numbers differ, by up to
-    /// 2".
-    std::string text;
-};
 
 /// With no tolerance, any bit counts. Otherwise whole numbers may be that far apart, and floats that far or
 /// by that share of their size. Below 1 it is a share of white for pictures of 8 and 16 bits.

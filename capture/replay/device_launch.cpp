@@ -4,6 +4,7 @@
 
 #include "executor/kernel.hpp"
 #include "format/summary.hpp"
+#include "replay/pixel_layout.hpp"
 
 namespace klens::capture {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/context.hpp"
+#include "format/recording.hpp"
 #include "replay/outcome.hpp"
 
 namespace klens::capture {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "replay/outcome.hpp"
+#include "format/sources.hpp"
+#include "replay/comparison.hpp"
 
 // From a capture to ordinary files. These throw Error, and replace no file that has other content.
 namespace klens::capture {

@@ -140,11 +140,11 @@ private:
             if (info.is_written) throw Error(fmt::format("launch files have no output like '{}'", info.name));
             return declare_image_table(i, !is_whole && is_scaled ? (1 << 8 * layout.element.bytes) - 1 : 1);
         }
-        if (info.is_written) return as_result(layout) + (layout.order == "l" ? " @gray" : "") + range;
+        if (info.is_written) return as_result(layout) + (layout.order == "l" ? " @gray" : " @rgba") + range;
         if (format.order == CL_R || format.order == CL_A) layout.order = format.order == CL_R ? "r" : "a";
         const bool is_first = picture_.empty();
         const std::string file = save_picture(i, layout);
-        return (is_first ? "@input" : fmt::format("@picture({})", file)) + range;
+        return (is_first ? "@input" : fmt::format("@picture({})", file)) + " @rgba" + range;
     }
 
     std::string declare_image_table(std::size_t i, double white) {
@@ -208,7 +208,7 @@ private:
                 "\nlaunch load_{0} @global({1})\n    recorded_{0}: @file({0}.npy)\n    {0}: [{1}] @output\n",
                 info.name, count);
         }
-        return fmt::format("@as({0}) [{1}] @type({2}) @output", info.name, count, type.name());
+        return fmt::format("@as({})", info.name);
     }
 
     [[nodiscard]] bool has_input_image() const {

@@ -48,7 +48,7 @@ std::vector<WholeNumber> whole_numbers(const RecordedLaunch& launch, const Launc
     return found;
 }
 
-/// OpenCV passes all as bytes, and names the type with the likes of -D srcT=float4.
+/// OpenCV passes nearly all as bytes, and names the type with the likes of -D srcT=float4.
 std::optional<NumberType> type_by_macros(const ArgumentInfo& buffer, const std::vector<Define>& defines) {
     const std::string name = lowercase(buffer.name);
     const std::string own = name.substr(0, name.find("ptr"));
@@ -72,6 +72,8 @@ std::optional<NumberType> type_by_macros(const ArgumentInfo& buffer, const std::
 
 std::optional<std::uint64_t> channels_by_macros(const ArgumentInfo& buffer,
                                                 const std::vector<Define>& defines) {
+    // There `dcn` is the width of a vector.
+    if (std::ranges::count(defines, "lcn", &Define::name) != 0) return std::nullopt;
     for (const std::string macro : {buffer.is_written ? "dcn" : "scn", "cn"}) {
         for (const Define& define : defines) {
             const double count = lowercase(define.name) == macro ? parse_number(define.value).value_or(0) : 0;
@@ -79,6 +81,18 @@ std::optional<std::uint64_t> channels_by_macros(const ArgumentInfo& buffer,
         }
     }
     return std::nullopt;
+}
+
+/// Of 8-bit pixels: the distance at which bytes are most alike.
+std::uint64_t channels_by_likeness(std::string_view sample) {
+    std::array<double, 5> unlikeness{};
+    for (std::size_t at = 4; at < sample.size(); at += 13) {
+        for (std::size_t distance = 1; distance <= 4; ++distance)
+            unlikeness.at(distance) += std::abs(static_cast<unsigned char>(sample[at]) -
+                                                static_cast<unsigned char>(sample[at - distance]));
+    }
+    const std::size_t best = unlikeness[4] < unlikeness[3] ? 4 : 3;
+    return unlikeness.at(best) < 0.8 * unlikeness[1] ? best : 1;
 }
 
 std::optional<PixelLayout> layout_if_sound(NumberType element, std::uint64_t channels, std::uint64_t width,
@@ -98,22 +112,17 @@ std::optional<PixelLayout> layout_if_sound(NumberType element, std::uint64_t cha
 /// columns that a kernel is told of may be vectors of several pixels.
 std::optional<PixelLayout> layout_by_step(const std::vector<WholeNumber>& numbers, std::size_t buffer,
                                           const ArgumentInfo& info, const std::vector<Define>& defines,
-                                          std::uint64_t bytes) {
+                                          std::uint64_t bytes, const std::function<std::string()>& sample) {
     const auto step = std::ranges::find(numbers, buffer + 1, &WholeNumber::argument);
     if (step == numbers.end() || !step->is_called({"step"}) || step->value == 0) return std::nullopt;
     const NumberType pointer = info.record.plain().value_or(NumberType{Scalar::Uint, 1, 1});
-    const NumberType type = pointer.size() == 1 ? type_by_macros(info, defines).value_or(pointer) : pointer;
-    auto columns = std::find_if(step, numbers.end(), std::mem_fn(&WholeNumber::is_width));
-    if (columns == numbers.end()) columns = std::ranges::find_if(numbers, &WholeNumber::is_width);
+    NumberType type = type_by_macros(info, defines).value_or(pointer);
+    if (pointer.size() != 1 && type.bytes != pointer.bytes) type = pointer;
     const std::uint64_t row = step->value / type.bytes;
-    std::uint64_t channels = type.components == 3 ? 3 : 1;
-    const bool has_vectors =
-        std::ranges::any_of(defines, [](const Define& define) { return lowercase(define.name) == "kercn"; });
-    if (columns != numbers.end() && columns->value != 0 && row % columns->value == 0 && !has_vectors &&
-        row / columns->value <= 4)
-        channels = row / columns->value;
-    channels = channels_by_macros(info, defines).value_or(channels);
-    if (channels == 0 || row % channels != 0) channels = 1;
+    const std::optional<std::uint64_t> stated = channels_by_macros(info, defines);
+    std::uint64_t channels = stated.value_or(type.components == 3 ? 3 : 1);
+    if (!stated && channels == 1 && type.bytes == 1) channels = channels_by_likeness(sample());
+    if (row % channels != 0) channels = 1;
     std::optional<PixelLayout> layout =
         layout_if_sound(type, channels, row / channels, bytes / step->value, step->value, 0, bytes);
     if (layout && channels > 2) layout->order = channels == 3 ? "bgr" : "bgra";
@@ -150,11 +159,12 @@ bool names_a_size(std::string_view name) {
 }
 
 std::optional<PixelLayout> propose_layout(const RecordedLaunch& launch, const LaunchInfo& arguments,
-                                          std::size_t buffer, const std::vector<Define>& defines) {
+                                          std::size_t buffer, const std::vector<Define>& defines,
+                                          const std::function<std::string()>& sample) {
     const ArgumentInfo& info = arguments[buffer];
     const std::uint64_t bytes = launch.memory(buffer)->box.bytes();
     const std::vector<WholeNumber> numbers = whole_numbers(launch, arguments);
-    if (auto layout = layout_by_step(numbers, buffer, info, defines, bytes)) return layout;
+    if (auto layout = layout_by_step(numbers, buffer, info, defines, bytes, sample)) return layout;
     const NumberType type = info.record.members[0].type;
     if (std::ranges::any_of(info.record.members, [&](const Member& m) { return m.type != type; }))
         return std::nullopt;

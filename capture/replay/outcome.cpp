@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "format/sources.hpp"
+#include "klens/error.hpp"
 #include "support/text.hpp"
 
 namespace klens::capture {

@@ -1,10 +1,14 @@
 #pragma once
 
-#include "format/sources.hpp"
-#include "replay/comparison.hpp"
+#include "format/records.hpp"
+#include "support/time.hpp"
 
 // What to replay, and what came of it.
 namespace klens::capture {
+
+class Recording;
+struct ProgramSources;
+struct Replacement;
 
 /// By argument: the bytes of a value or of memory. Empty for the others.
 using Contents = std::vector<std::string>;
@@ -51,6 +55,15 @@ struct ReplayOptions {
     /// Only the launches that are edited, or get what an edit has changed.
     bool only_changes = false;
     bool keeps_contents = false;
+};
+
+/// How one argument's contents differ from the recording's.
+struct Mismatch {
+    std::string argument;
+    std::size_t numbers = 0;   ///< That differ by more than was tolerated.
+    double largest = 0;        ///< Infinite if one side is not a number.
+    std::uint64_t offset = 0;  ///< Of the first, in bytes.
+    std::string text;          ///< For example "'dst' differs first at pixel (3, 7): 12 instead of 13".
 };
 
 struct Outcome {

@@ -129,12 +129,22 @@ DeviceLaunch Replayer::prepare(std::size_t launch, const Edits& edits, Contents 
 
 std::vector<Mismatch> Replayer::compare(std::size_t launch, const Contents& inputs, const Contents& outputs,
                                         const Contents& expected, std::optional<double> tolerance) {
+    const RecordedLaunch& recorded = recording_->launches[launch];
     std::vector<Mismatch> mismatches;
+    LaunchInfo arguments;
+    const auto is_written_under_another_name = [&](std::size_t i) {
+        for (std::size_t k = 0; k < arguments.size() && !arguments[i].is_written; ++k) {
+            if (arguments[k].is_written && recorded.memory(k) != nullptr &&
+                recorded.memory(k)->box == recorded.memory(i)->box)
+                return true;
+        }
+        return false;
+    };
     for (std::size_t i = 0; i < expected.size(); ++i) {
-        if (outputs[i] == expected[i] ||
-            (outputs[i] == inputs[i] && !recording_->launches[launch].changed(i)))
-            continue;
-        if (auto mismatch = compare_contents(expected[i], outputs[i], describe(launch)[i], tolerance))
+        if (outputs[i] == expected[i] || (outputs[i] == inputs[i] && !recorded.changed(i))) continue;
+        if (arguments.empty()) arguments = describe(launch);
+        if (is_written_under_another_name(i)) continue;
+        if (auto mismatch = compare_contents(expected[i], outputs[i], arguments[i], tolerance))
             mismatches.push_back(std::move(*mismatch));
     }
     return mismatches;
@@ -191,10 +201,12 @@ std::optional<Outcome> Replayer::replay_one(std::size_t index, const ReplayOptio
         return outcome;
     }
     Contents inputs = recorded_inputs(index);
+    bool reads_change = false;
     outcome.before.resize(options.keeps_contents ? inputs.size() : 0);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
         if (launch.memory(i) == nullptr || !changes.apply(launch.memory(i)->box, inputs[i])) continue;
         outcome.downstream = true;
+        reads_change = reads_change || describe(index)[i].is_read;
         if (options.keeps_contents) outcome.before[i] = inputs[i];
     }
     if (options.only_changes && !outcome.edited && !outcome.downstream) return std::nullopt;
@@ -208,6 +220,9 @@ std::optional<Outcome> Replayer::replay_one(std::size_t index, const ReplayOptio
         if (context_.is_lost())
             throw Error(fmt::format("launch {}, of {}: {}", index + 1, launch.kernel, outcome.text));
     }
+    // It has only overwritten the change.
+    if (outcome.status == Status::Matches && !reads_change) outcome.downstream = false;
+    if (options.only_changes && !outcome.edited && !outcome.downstream) return std::nullopt;
     return outcome;
 }
 

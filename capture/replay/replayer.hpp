@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include "format/sources.hpp"
 #include "replay/changes.hpp"
+#include "replay/comparison.hpp"
 #include "replay/device_launch.hpp"
 
 namespace klens::capture {

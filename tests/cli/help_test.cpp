@@ -12,9 +12,13 @@ TEST_CASE("every command's help has examples, and they work", "[cli][slow]") {
         folder.write(name, patchy_picture({40, 30}));
     folder.write("look.json", R"({"format": "klens-preset", "version": 1, "chain": [{"filter": "gray"}]})");
     for (const char* name : {"mine", "old"}) REQUIRE(run_klens({"new", folder / name}).status == 0);
+    std::filesystem::copy(test_file("data/capture-1.klcap"), folder / "run.klcap");
+    folder.write("add.cl",
+                 "kernel void add(global const int* a, global int* sum, int n) { sum[get_global_id(0)] = n + "
+                 "a[get_global_id(0)]; }");
     std::size_t tried = 0;
     for (const std::string_view name :
-         words_of("--help run bench filters compare fit devices new check tune export", " ")) {
+         words_of("--help run bench filters compare fit devices new check tune export replay", " ")) {
         const std::string help = run_klens({std::string(name), "--help"}).out;
         REQUIRE_THAT(help, MENTIONS("Examples:"));
         for (const std::string_view line :

@@ -8,6 +8,7 @@
 #include "filter/launch_file.hpp"
 #include "filter/reading.hpp"
 #include "filter/table_file.hpp"
+#include "fuzz/captures.hpp"
 #include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
 #include "plan/planner.hpp"
@@ -171,6 +172,9 @@ launch c @global(4, 4, 4)
          {R"({"format": "klens-preset", "version": 1, "chain": [{"filter": "gray", "values": {"weights": "bt709"}, "bypassed": true},
                         {"filter": "convolve", "kernel": "", "values": {"matrix": [[1, 2], [3, 4]], "normalize": false, "offset": 0.5}}]})",
           exercise_preset}},
+        {"capture",
+         {sample_entries,
+          [](const std::string& text, const std::filesystem::path&) { exercise_capture(text); }}},
         {"y4m",
          {"YUV4MPEG2 W3 H2 F30000:1001 Ip A1:1 C420mpeg2 XCOLORRANGE=FULL\nFRAME\n0123456789FRAME "
           "Ip\n0123456789",

@@ -9,6 +9,10 @@ mv staged "$prefix"
 ! grep -rlIF -e "$root/" -e "$build/" "$prefix" || fail "those files name the checkout"
 mentions "$("$prefix/bin/klens" run sample:chart -f gray -o gray.png --timings)" gray
 
+mentions "$("$prefix/bin/klens" capture --times-only -- "$prefix/bin/klens" run sample:chart -f gray -o again.png 2>&1)" 'gray '
+recorder=$prefix/libexec/klens/libklens-recorder.so
+[ "$(nm -D --defined-only "$recorder" | awk '{print $3}' | xargs)" = "clGetLayerInfo clInitLayer" ] || fail "the recorder shows its insides"
+
 library=$(find "$prefix" -name libklens.so)
 ! nm -DC --defined-only "$library" | grep -E ' (glad_|gladLoad|cl::[A-Z].*\(|klens::(Pipeline|Texture|Runner)::)' ||
     fail "the library shows its insides"

@@ -120,7 +120,7 @@ void CaptureJobs::poll_replay() {
     if (std::exchange(requested_, wanted) != wanted || lacks_contents) return start_replay();
     const bool has_run = selected && selected->outcome.status <= capture::Outcome::Status::Differs;
     if (has_run && selected->outcome.edited && !view.replaying_since && !is_comparing_ &&
-        !view.verdicts.contains(view.selected))
+        view.fault.empty() && !view.verdicts.contains(view.selected))
         start_comparison();
 }
 
@@ -130,6 +130,7 @@ void CaptureJobs::start_replay() {
     view.replayed_up_to = 0;
     kept_launch_ = view.selected;
     is_comparing_ = false;
+    failed_edit_.clear();
     const int generation = ++generation_;
     const auto take = [this, generation, kept = kept_launch_, layouts = view.layouts,
                        held = std::size_t{0}](const capture::Outcome& outcome) mutable {
@@ -142,8 +143,7 @@ void CaptureJobs::start_replay() {
             replayed->has_contents = false;
         }
         post([this, replayed, card] {
-            // An older replay's outcomes still serve, while a slider is being dragged.
-            view_->replayed[view_->replayed_up_to = replayed->outcome.launch] = replayed;
+            take_outcome(replayed);
             if (card) view_->cards[card->recipe.launch] = *card;
         });
     };
@@ -155,10 +155,21 @@ void CaptureJobs::start_replay() {
                      }});
 }
 
+/// An older replay's outcomes serve too, so that a slider shows its effect while it is being dragged.
+void CaptureJobs::take_outcome(const std::shared_ptr<const Replayed>& replayed) {
+    const capture::Outcome& outcome = replayed->outcome;
+    view_->replayed_up_to = outcome.launch;
+    if (outcome.status != capture::Outcome::Status::Failed || !outcome.edited) {
+        view_->replayed[outcome.launch] = replayed;
+    } else if (replayed->generation == generation_ && failed_edit_.empty()) {
+        failed_edit_ = view_->failure_text(outcome);
+    }
+}
+
 void CaptureJobs::end_replay(const Message& reply) {
     CaptureView& view = *view_;
     view.replaying_since.reset();
-    view.fault.clear();
+    view.fault = failed_edit_;
     if (const auto* failure = std::get_if<Failure>(&reply))
         view.fault = failure->kind == Failure::Kind::Cancelled ? "The replay was stopped"
                                                                : capitalised(failure->message);
@@ -166,7 +177,10 @@ void CaptureJobs::end_replay(const Message& reply) {
         view.replay_device = done->device;
         view.devices = done->devices;
     }
-    std::erase_if(view.replayed, [&](const auto& entry) { return entry.second->generation != generation_; });
+    // While an edit does not run, the last results that it gave stay.
+    if (view.fault.empty())
+        std::erase_if(view.replayed,
+                      [&](const auto& entry) { return entry.second->generation != generation_; });
 }
 
 void CaptureJobs::start_comparison() {

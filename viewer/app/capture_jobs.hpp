@@ -33,6 +33,7 @@ private:
     void poll_pictures();
     void poll_replay();
     void start_replay();
+    void take_outcome(const std::shared_ptr<const Replayed>& replayed);
     void end_replay(const Message& reply);
     void start_comparison();
     void export_launch();
@@ -46,6 +47,7 @@ private:
     std::optional<Wanted> requested_;
     int generation_ = 0;
     std::size_t kept_launch_ = 0;  ///< The last replay keeps its contents, however many others there are.
+    std::string failed_edit_;      ///< In the last replay.
     bool is_painting_ = false;
     bool is_comparing_ = false;
     std::optional<ContentsRecipe> failed_contents_;

@@ -41,7 +41,8 @@ void edit_captured_source(Model& m) {
     on_capture([&](CaptureView& c) {
         c.extract_sources();
         m.view.notice = {.text = "Edit " + c.files_of_launch().at(0).string() + "; each save shows here",
-                         .lasts = true};
+                         .lasts = true,
+                         .is_of_save = true};
     })(m);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "replay/outcome.hpp"
+#include "format/sources.hpp"
+#include "replay/comparison.hpp"
 
 // What the viewer shows of a captured launch. Making it takes time, so that is done on another thread.
 namespace klens {

@@ -74,13 +74,13 @@ std::string CaptureView::trouble() const {
         if (!edited.fault.empty()) return edited.fault;
     }
     if (!fault.empty()) return fault;
-    for (const auto& [index, each] : replayed) {
-        const capture::Outcome& outcome = each->outcome;
-        if (outcome.status == capture::Outcome::Status::Failed && (outcome.edited || index == selected))
-            return fmt::format("Launch {}, {}: {}", index + 1, recording->launches[index].kernel,
-                               outcome.text);
-    }
-    return "";
+    const std::shared_ptr<const Replayed> own = replay_of(selected);
+    return own && own->outcome.status == capture::Outcome::Status::Failed ? failure_text(own->outcome) : "";
+}
+
+std::string CaptureView::failure_text(const capture::Outcome& outcome) const {
+    return fmt::format("Launch {}, {}: {}", outcome.launch + 1, recording->launches[outcome.launch].kernel,
+                       outcome.text);
 }
 
 std::string CaptureView::summary() const {

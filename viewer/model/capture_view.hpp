@@ -79,6 +79,7 @@ struct CaptureView {
     [[nodiscard]] std::vector<std::filesystem::path> files_of_launch() const;
     /// What keeps an edit or the selected launch from running; empty if nothing does.
     [[nodiscard]] std::string trouble() const;
+    [[nodiscard]] std::string failure_text(const capture::Outcome& outcome) const;
     /// For example "run.klcap    12 launches by ffmpeg".
     [[nodiscard]] std::string summary() const;
     /// The command that runs the program with the selected kernel's edit.

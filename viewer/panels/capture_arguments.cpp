@@ -18,11 +18,13 @@ void draw_launch_facts(Ui& ui, const CaptureView& view) {
     const auto is_set = [](std::uint64_t offset) { return offset != 0; };
     wrapped(
         fmt::format(
-            "Launch {}: {} work-items{}{}{}", view.selected + 1, capture::sizes_text(launch.global),
+            "Launch {}: {} work-items{}{}", view.selected + 1, capture::sizes_text(launch.global),
             launch.local.empty() ? "" : " in groups of " + capture::sizes_text(launch.local),
-            std::ranges::any_of(launch.offset, is_set) ? ", from " + capture::sizes_text(launch.offset) : "",
-            launch.timing ? ", recorded at " + format_time(launch.duration()) : ""),
+            std::ranges::any_of(launch.offset, is_set) ? ", from " + capture::sizes_text(launch.offset) : ""),
         colour::dim);
+    if (launch.timing)
+        fitted(ui, fmt::format("Recorded: {} on {}", format_time(launch.duration()), queue.device),
+               colour::dim);
     tooltip(ui, fmt::format("By {} (process {}), on {} with driver {}", queue.program, queue.process,
                             queue.device, queue.driver));
     if (launch.gap.empty() && !launch.has_result())
@@ -193,10 +195,12 @@ void draw_setting(Ui& ui, CaptureView& view, std::size_t index, const LaunchCard
         const Value before = value_in(bytes);
         Value value = before;
         const float room = ImGui::GetContentRegionAvail().x;
-        const float box = member.type.components > 1 ? room * 0.62F : ui.points(84);
+        const bool is_long = member.type.components > 1 || std::abs(parameter.default_value[0]) >= 1e9;
+        const float box = is_long ? room * 0.55F : ui.points(84);
         // A wrong size sends a kernel outside its memory, so none is dragged.
         const bool has_slider =
-            member.type.components == 1 && std::isfinite(before[0] + parameter.default_value[0]) &&
+            member.type.components == 1 && std::isfinite(before[0]) &&
+            std::abs(parameter.default_value[0]) < 1e9 &&
             (member.type.scalar == Scalar::Float || !capture::names_a_size(parameter.name));
         const float label = has_slider ? (room - box) * 0.52F : room - box - ui.points(6);
         const float left = ImGui::GetCursorPosX();

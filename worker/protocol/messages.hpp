@@ -10,7 +10,7 @@
 #include "analysis/tuning_job.hpp"
 #include "device/report.hpp"
 #include "pipeline/tiles.hpp"
-#include "replay/launch_trials.hpp"
+#include "replay/outcome.hpp"
 #include "sharing/sharing_check.hpp"
 
 // All that a worker and its parent say to each other. The parent sends one request and waits for its reply,

@@ -5,6 +5,7 @@
 #include "device/inspection.hpp"
 
 #include "plan/lowering.hpp"
+#include "replay/replayer.hpp"
 #include "service/compiled_code.hpp"
 
 namespace klens {

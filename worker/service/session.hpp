@@ -6,6 +6,10 @@
 
 namespace klens {
 
+namespace capture {
+class Replayer;
+}
+
 enum class WorkerKind : std::uint8_t {
     Process,
     Thread,  ///< Of the window's process, with a GL context that shares the window's textures.
@@ -77,7 +81,7 @@ private:
     std::unique_ptr<Scorer> scorer_;
     std::map<int, OtherDevice> other_devices_;
     request::CaptureFile replayed_;
-    std::unique_ptr<capture::Replayer> replayer_;
+    std::shared_ptr<capture::Replayer> replayer_;
 };
 
 /// Answers requests until the parent closes the connection.

@@ -1,4 +1,5 @@
 // The requests that work on a capture.
+#include "replay/launch_trials.hpp"
 #include "service/session.hpp"
 
 namespace klens {
@@ -6,7 +7,7 @@ namespace klens {
 capture::Replayer& Session::replayer(const request::CaptureFile& file) {
     if (replayer_ && replayed_ == file) return *replayer_;
     const auto recording = std::make_shared<const capture::Recording>(file.path);
-    replayer_ = std::make_unique<capture::Replayer>(
+    replayer_ = std::make_shared<capture::Replayer>(
         recording, Context(capture::replay_device(*recording, file.device, options_), options_));
     replayed_ = file;
     return *replayer_;
