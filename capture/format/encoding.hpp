@@ -23,9 +23,9 @@ struct FileHeader {
 inline constexpr std::size_t first_chunk = first_line.size() + sizeof(FileHeader);
 
 struct ChunkHeader {
-    enum class Kind : std::uint32_t { Entry = 1, Piece = 2 };
+    enum class Kind : std::uint32_t { Metadata = 1, Piece = 2 };
 
-    Kind kind = Kind::Entry;
+    Kind kind = Kind::Metadata;
     std::uint32_t bytes = 0;
     std::uint64_t checksum = 0;
 

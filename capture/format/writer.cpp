@@ -71,7 +71,7 @@ void Writer::append(std::uint32_t kind, std::string_view body) {
 }
 
 void Writer::add(const Entry& entry) {
-    append(static_cast<std::uint32_t>(ChunkHeader::Kind::Entry), encode_entry(entry));
+    append(static_cast<std::uint32_t>(ChunkHeader::Kind::Metadata), encode_entry(entry));
     if (has_stopped()) return;
     if (const auto* opening = std::get_if<Opening>(&entry)) times_only_ = opening->times_only;
     if (const auto* launch = std::get_if<Launch>(&entry); launch != nullptr && !times_only_)

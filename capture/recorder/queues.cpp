@@ -55,15 +55,15 @@ void hide_profiling(cl_int status, cl_command_queue queue, cl_command_queue_info
 using EventCallback = void (*)(cl_event, cl_int, void*);
 
 cl_int set_event_callback(cl_event event, cl_int when, EventCallback function, void* data) {
-    using Call = std::pair<EventCallback, void*>;
+    using Notification = std::pair<EventCallback, void*>;
     if (function == nullptr) return driver().clSetEventCallback(event, when, function, data);
     const auto marked = [](cl_event done, cl_int state, void* own) {
-        const std::unique_ptr<Call> call(static_cast<Call*>(own));
+        const std::unique_ptr<Notification> call(static_cast<Notification*>(own));
         ++callback_depth();
         call->first(done, state, call->second);
         --callback_depth();
     };
-    auto* const call = new Call(function, data);
+    auto* const call = new Notification(function, data);
     const cl_int status = driver().clSetEventCallback(event, when, marked, call);
     if (status != CL_SUCCESS) delete call;
     return status;
