@@ -104,6 +104,27 @@ void measure_reloading() {
         median(saves).count(), quantile(saves, 1).count(), median(builds).count());
 }
 
+/// Turns the wheel over a capture's list. Times run until the rows have moved.
+void measure_scrolling(const std::string& capture) {
+    const Scratch home;
+    ViewerDriver viewer(home, {capture}, {}, {1280, 720});
+    const Box rows = viewer.box("list");
+    viewer.screen().move(rows.at(0.5));
+    viewer.settle();
+    std::vector<Milliseconds> times;
+    while (times.size() < 200) {
+        const Image before = viewer.look(rows);
+        times.push_back(host_time([&] {
+            viewer.screen().button(5, true);
+            viewer.screen().button(5, false);
+            await("the list", [&] { return viewer.look(rows) != before; });
+        }));
+        viewer.settle();
+    }
+    fmt::print("Scrolling a capture: median {:.1f} ms, 95th percentile {:.1f} ms, slowest {:.1f} ms\n",
+               median(times).count(), quantile(times, 0.95).count(), quantile(times, 1).count());
+}
+
 /// The clip claims 240 frames a second, so that its own pace is not the limit.
 void measure_playback(Size size) {
     const Scratch home;
@@ -129,8 +150,13 @@ void measure_playback(Size size) {
 }  // namespace
 }  // namespace klens::test
 
-int main() {
+/// Given a capture, it measures only how that scrolls.
+int main(int argc, char** argv) {
     try {
+        if (argc == 2) {
+            klens::test::measure_scrolling(argv[1]);
+            return 0;
+        }
         klens::test::measure_responsiveness({1280, 720});
         klens::test::measure_responsiveness({1920, 1080});
         klens::test::measure_reloading();

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import HERE, KLENS, CaptureTest, main
+from numpy.typing import NDArray
 
 
 class Peers(CaptureTest):
@@ -55,7 +56,7 @@ class Peers(CaptureTest):
         self.assertIn("launch 1, unsharp_local, differs", run.stderr)
         self.assertTrue(Path("window.png").exists())
 
-        def luma(name: str) -> np.typing.NDArray[np.int_]:
+        def luma(name: str) -> NDArray[np.int_]:
             self.run_command(["ffmpeg", "-v", "error", "-y", "-i", name, "-f", "rawvideo", "planes.raw"])
             return np.fromfile("planes.raw", np.uint8)[:320 * 240].astype(int)
 

@@ -48,7 +48,7 @@ TEST_CASE("bash completes commands, flags, filters and their settings", "[cli]")
     folder.write("my kernels/grain.png", "");
     folder.write("record.png", "");
     const auto [line, expected] = GENERATE(table<std::string, std::string>({
-        {"r", "record.png|run|"},
+        {"r", "record.png|replay|run|"},
         {"__", "|"},
         {"run x.png --sk", "--skip-existing|"},
         {"--transport ", "auto|copy|shared|"},
