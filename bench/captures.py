@@ -76,7 +76,7 @@ def main() -> None:
     klens = os.path.abspath(options.klens)
     programs = {"OpenCV, 500 launches at 1920x1080": opencv(1920, 1080, 500), "OpenCV, 5000 launches at 640x360": opencv(640, 360, 5000)}
     if shutil.which("ffmpeg"):
-        programs = {"FFmpeg, unsharp_opencl, 10 frames at 640x360": ffmpeg("unsharp_opencl", "640x360", 10), **programs}
+        programs = {"FFmpeg, unsharp_opencl, 100 frames at 640x360": ffmpeg("unsharp_opencl", "640x360", 100), **programs}
     os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":ALL:")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

@@ -107,7 +107,7 @@ void measure_reloading() {
 /// Turns the wheel over a capture's list. Times run until the rows have moved.
 void measure_scrolling(const std::string& capture) {
     const Scratch home;
-    ViewerDriver viewer(home, {capture}, {}, {1280, 720});
+    ViewerDriver viewer(home, std::vector{capture}, {}, Size{1280, 720});
     const Box rows = viewer.box("list");
     viewer.screen().move(rows.at(0.5));
     viewer.settle();

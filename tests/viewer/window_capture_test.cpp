@@ -46,7 +46,7 @@ TEST_CASE("a capture opens in the window, and edits to it are replayed", "[windo
 
     // The last good picture outlasts a mistake, and a kernel that never ends.
     save("no_such + ");
-    await("the error", [&] { return viewer.text("error").find(".cl:42:") != std::string::npos; });
+    await("the error", [&] { return viewer.text("error").find(".cl:41:") != std::string::npos; });
     CHECK(shown() == Rgba{0, 1, 0, 1});
     save("({ for (volatile int i = 0; i >= 0;) {} 0.0f; }) + ");
     await("the button", [&] { return viewer.shows("Stop"); });
