@@ -23,6 +23,6 @@ set_target_properties(klens_recorder PROPERTIES
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" format/*.cpp replay/*.cpp)
 list(REMOVE_ITEM sources ${shared_with_recorder})
 add_library(klens_capture STATIC ${sources})
-target_link_libraries(klens_capture PUBLIC klens_capture_messages klens_core PkgConfig::zstd PRIVATE PkgConfig::xxhash)
+target_link_libraries(klens_capture PUBLIC klens_capture_messages klens_debugger PkgConfig::zstd PRIVATE PkgConfig::xxhash)
 target_compile_options(klens_capture PRIVATE ${quick_build})
 target_precompile_headers(klens_capture PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)

@@ -3,6 +3,7 @@
 #include "analysis/benchmark.hpp"
 #include "analysis/verdict.hpp"
 #include "commands.hpp"
+#include "diagnosis.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
@@ -236,11 +237,16 @@ void add_bench_command(CLI::App& app) {
         if (!arguments->max_diff.text.empty() && !arguments->against &&
             arguments->launches.replacements.empty())
             throw CLI::RequiresError("--max-diff", is_capture ? "--replace" : "--against");
-        arguments->device.in_worker(arguments->timeout, [&] {
+        const auto work = [&] {
             if (!is_capture) return bench(*arguments);
             bench_launches(arguments->launches.open(arguments->input), arguments->device, arguments->runs,
                            arguments->max_diff.limit(), arguments->json);
-        });
+        };
+        in_diagnosed_worker(
+            arguments->device, arguments->timeout, work,
+            is_capture
+                ? capture_diagnosis(arguments->device, arguments->input, arguments->launches.replacements)
+                : chain_diagnosis(arguments->device, arguments->chain, arguments->input));
     });
 }
 

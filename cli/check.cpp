@@ -27,7 +27,7 @@ struct CheckArguments {
 
 /// A stage, or a captured launch.
 struct CheckSubject {
-    std::function<Message(bool simulated)> request;
+    std::function<Message(request::Checker)> request;
     std::string source;
     std::size_t launches = 1;
     bool is_large = false;  ///< Oclgrind runs only its first and last work-groups.
@@ -65,13 +65,14 @@ public:
           allowed_(arguments.timeout_seconds * static_cast<double>(subject_.launches)) {}
 
     std::vector<Finding> run() {
-        CheckEnding ending = run_worker({}, [](std::string_view) {});
-        if (ending.is(WorkerLost::Cause::DamagedCache)) ending = run_worker({}, [](std::string_view) {});
+        CheckEnding ending = run_worker(request::Checker::Plain);
+        if (ending.is(WorkerLost::Cause::DamagedCache)) ending = run_worker(request::Checker::Plain);
         if (ending.is(WorkerLost::Cause::Stopped)) {
             add({Check::Hang, Outcome::Fault,
                  fmt::format("It seems to hang: it had not finished after {:g} s {}. If it is only slow, "
                              "raise --timeout.",
                              allowed_.count(), ending.where)});
+            debug(true);
             return findings_;
         }
         if (ending.loss) {
@@ -81,19 +82,49 @@ public:
                              ending.where,
                              ending.last_line.empty() ? "" : " The last message was: " + ending.last_line)});
         }
-        // After a crash, Oclgrind may well name the line.
-        if (findings_.empty() || findings_.front().outcome != Outcome::DoesNotBuild) simulate();
+        if (!findings_.empty() && findings_.front().outcome == Outcome::DoesNotBuild) return findings_;
+        debug(ending.loss.has_value());
+        simulate();
         return findings_;
     }
 
 private:
+    void debug(bool after_loss) {
+        // The debugger's copy of a kernel takes longer to build, whatever the kernel's own time.
+        const auto usual = std::exchange(allowed_, std::max(allowed_ * 2, std::chrono::duration<double>(30)));
+        std::optional<std::string> trouble;
+        try {
+            const CheckEnding ending =
+                run_worker(after_loss ? request::Checker::DebuggerAfterLoss : request::Checker::Debugger);
+            if (ending.loss)
+                trouble = fmt::format("it {} {}",
+                                      ending.is(WorkerLost::Cause::Stopped) ? "ran out of time" : "crashed",
+                                      ending.where);
+        } catch (const Error& error) {
+            trouble = lines_of(error.what())[0];
+        }
+        allowed_ = usual;
+        if (trouble)
+            add({Check::Undefined, Outcome::Skipped,
+                 fmt::format("Its lines are not checked on the device: {}.", *trouble)});
+    }
+
+    /// Whether the debugger has found that fault already.
+    [[nodiscard]] bool is_known(const Finding& simulated) const {
+        return std::ranges::any_of(findings_, [&](const Finding& known) {
+            return known.place && known.check == simulated.check &&
+                   simulated.sentence.find(known.place->text() + '.') != std::string::npos;
+        });
+    }
+
     void simulate() {
         OclgrindLog log(subject_.source);
         std::vector<std::string> launcher{"oclgrind", "--data-races", "--max-errors", "1000"};
         if (subject_.is_large) launcher.emplace_back("--quick");
         std::optional<std::string> trouble;
         try {
-            const CheckEnding ending = run_worker(launcher, [&](std::string_view line) { log.add(line); });
+            const CheckEnding ending = run_worker(request::Checker::Oclgrind, launcher,
+                                                  [&](std::string_view line) { log.add(line); });
             if (ending.loss || log.gave_up()) trouble = "Oclgrind could not simulate it";
             if (ending.is(WorkerLost::Cause::Stopped))
                 trouble = fmt::format("Oclgrind needs over {:g} s for it (see --timeout)", allowed_.count());
@@ -102,7 +133,9 @@ private:
         } catch (const Error&) {
             trouble = "Oclgrind could not simulate it";
         }
-        for (const Finding& finding : log.findings(!trouble)) add(finding);
+        for (const Finding& finding : log.findings(!trouble)) {
+            if (!is_known(finding)) add(finding);
+        }
         if (!trouble && subject_.is_large) trouble = "Oclgrind ran only its first and last work-groups";
         if (trouble)
             add({Check::Access, Outcome::Skipped,
@@ -110,8 +143,9 @@ private:
     }
 
     /// Under `launcher`, if there is one. The worker gets the allowed time anew at each of its notices.
-    CheckEnding run_worker(const std::vector<std::string>& launcher,
-                           const std::function<void(std::string_view)>& take_line) {
+    CheckEnding run_worker(
+        request::Checker checker, const std::vector<std::string>& launcher = {},
+        const std::function<void(std::string_view)>& take_line = [](std::string_view) {}) {
         std::array ends{-1, -1};
         const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
         const Descriptor output(made ? ends[0] : -1, "make", "a pipe");
@@ -135,7 +169,7 @@ private:
                                     }};
         try {
             worker.ask(configuration(arguments_.device.context_options()), observer);
-            reply_from<Done>(worker.call(subject_.request(!launcher.empty()), observer));
+            reply_from<Done>(worker.call(subject_.request(checker), observer));
             worker.finish(allowed_);
         } catch (const WorkerLost& loss) {
             ending.loss = loss;
@@ -171,8 +205,8 @@ std::vector<Finding> check_filter(const CheckArguments& arguments) {
         if (!arguments.json) throw;
         return {{Check::Build, Outcome::DoesNotBuild, error.what()}};
     }
-    const auto request = [&](bool simulated) {
-        return request::CheckStage{*stage, arguments.device.device, simulated};
+    const auto request = [&](request::Checker checker) {
+        return request::CheckStage{*stage, arguments.device.device, checker};
     };
     return CheckRun(arguments, {request, stage->filter->source, stage->filter->passes.size()}).run();
 }
@@ -183,9 +217,9 @@ std::vector<Finding> check_launches(const CheckArguments& arguments) {
     for (const std::size_t index : opened.launches) {
         const capture::RecordedLaunch& launch = opened.recording->launches[index];
         if (!arguments.json) fmt::print("{}{}\n", all.empty() ? "" : "\n", capitalised(opened.title(index)));
-        const auto request = [&](bool simulated) {
+        const auto request = [&](request::Checker checker) {
             return request::CheckLaunch{
-                {arguments.spec, arguments.device.device}, index, opened.edits, simulated};
+                {arguments.spec, arguments.device.device}, index, opened.edits, checker};
         };
         CheckSubject subject{request};
         for (const capture::SourceText& unit : opened.edits.sources_for(*opened.recording, launch).units)
@@ -194,7 +228,8 @@ std::vector<Finding> check_launches(const CheckArguments& arguments) {
             std::reduce(launch.global.begin(), launch.global.end(), 1.0, std::multiplies()) > 16384;
         for (Finding& finding : CheckRun(arguments, std::move(subject)).run())
             all.push_back({finding.check, finding.outcome,
-                           fmt::format("{}: {}", capitalised(opened.title(index)), finding.sentence)});
+                           fmt::format("{}: {}", capitalised(opened.title(index)), finding.sentence),
+                           finding.place});
     }
     return all;
 }
@@ -205,8 +240,9 @@ void report_findings(const CheckArguments& arguments, const std::vector<Finding>
         Json report{{"passed", Json::array()}, {"faults", Json::array()}, {"skipped", Json::array()}};
         for (const Finding& finding : findings) {
             const char* list = finding.outcome == Outcome::Passed ? "passed" : "skipped";
-            report[finding.is_fault() ? "faults" : list].push_back(
-                {{"check", check_key(finding.check)}, {"message", finding.sentence}});
+            Json entry{{"check", check_key(finding.check)}, {"message", finding.sentence}};
+            if (finding.place) entry.update({{"file", finding.place->file}, {"line", finding.place->line}});
+            report[finding.is_fault() ? "faults" : list].push_back(entry);
         }
         print_json(report);
     } else {

@@ -26,6 +26,7 @@ void add_devices_command(CLI::App& app);
 void add_new_command(CLI::App& app);
 void add_import_command(CLI::App& app);
 void add_check_command(CLI::App& app);
+void add_debug_command(CLI::App& app);
 void add_tune_command(CLI::App& app);
 void add_export_command(CLI::App& app);
 void add_capture_command(CLI::App& app);
@@ -35,11 +36,11 @@ void add_man_page_command(CLI::App& app);
 void add_viewer_command(CLI::App& app);
 
 /// In the order of --help, the man page and completion, which all follow from these. The viewer comes last.
-inline constexpr std::array command_adders{add_run_command,      add_bench_command,   add_explain_command,
-                                           add_filters_command,  add_compare_command, add_fit_command,
-                                           add_devices_command,  add_new_command,     add_import_command,
-                                           add_check_command,    add_tune_command,    add_export_command,
-                                           add_capture_command,  add_replay_command,  add_completion_command,
-                                           add_man_page_command, add_viewer_command};
+inline constexpr std::array command_adders{add_run_command,        add_bench_command,    add_explain_command,
+                                           add_filters_command,    add_compare_command,  add_fit_command,
+                                           add_devices_command,    add_new_command,      add_import_command,
+                                           add_check_command,      add_debug_command,    add_tune_command,
+                                           add_export_command,     add_capture_command,  add_replay_command,
+                                           add_completion_command, add_man_page_command, add_viewer_command};
 
 }  // namespace klens

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "diagnosis.hpp"
 #include "format/summary.hpp"
 #include "recording_flags.hpp"
 #include "replay/extraction.hpp"
@@ -157,7 +158,9 @@ void replay(ReplayArguments& arguments) {
     const bool asks_to_run =
         arguments.json || tolerance || !arguments.replacements.empty() || !arguments.device.device.empty();
     if (asks_to_run || (arguments.trace.empty() && arguments.extract.empty()))
-        arguments.device.in_worker(arguments.timeout, [&] { replay_launches(arguments, opened, tolerance); });
+        in_diagnosed_worker(
+            arguments.device, arguments.timeout, [&] { replay_launches(arguments, opened, tolerance); },
+            capture_diagnosis(arguments.device, arguments.file, arguments.replacements));
 }
 
 }  // namespace

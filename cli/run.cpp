@@ -6,6 +6,7 @@
 
 #include "analysis/output_array.hpp"
 #include "analysis/result_audit.hpp"
+#include "diagnosis.hpp"
 #include "graph/wiring.hpp"
 #include "image/decode.hpp"
 #include "image/false_colour.hpp"
@@ -141,15 +142,19 @@ void warn_of_results(Runner& runner, const Chain& chain, Depth picture) {
         fmt::print(stderr, "klens: warning: {}\n", warning);
 }
 
-std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
-    if (!frame.empty()) return frame;
-    if (!is_intermediate || depths_of_format(name).back() == Depth::F32)
-        return encode_image(picture, name, options);
-    const FalseColour colours = false_colour_for(extremes_of(picture));
+std::string encoded_values(const Image& values, const std::filesystem::path& name,
+                           const SaveOptions& options) {
+    if (depths_of_format(name).back() == Depth::F32) return encode_image(values, name, options);
+    const FalseColour colours = false_colour_for(extremes_of(values));
     if (!colours.is_plain())
         fmt::print(stderr, "klens: {} shows {}. For the values themselves, write .exr or .tif\n",
                    name.string(), colours.text());
-    return encode_image(in_false_colour(picture, colours), name, options);
+    return encode_image(in_false_colour(values, colours), name, options);
+}
+
+std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
+    if (!frame.empty()) return frame;
+    return is_intermediate ? encoded_values(picture, name, options) : encode_image(picture, name, options);
 }
 
 PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
@@ -304,7 +309,9 @@ void add_run_command(CLI::App& app) {
     command.callback([arguments, &command] {
         arguments->range_given = command.count("--range") != 0;
         arguments->matrix_given = command.count("--matrix") != 0;
-        arguments->device.in_worker(arguments->timeout, [&] { run_filters(*arguments); });
+        in_diagnosed_worker(
+            arguments->device, arguments->timeout, [&] { run_filters(*arguments); },
+            chain_diagnosis(arguments->device, arguments->chain, arguments->inputs[0]));
     });
 }
 

@@ -36,6 +36,10 @@ struct RunArguments {
 };
 
 /// What comes of a picture: another, or with --out-format a raw frame.
+/// Floats that need be no colours: as they are if the format holds them, and else in false colour.
+std::string encoded_values(const Image& values, const std::filesystem::path& name,
+                           const SaveOptions& options = {});
+
 struct RunResult {
     Image picture;
     std::string frame;

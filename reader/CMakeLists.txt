@@ -7,8 +7,9 @@ find_library(LIBCLANG_LIBRARY NAMES clang libclang HINTS "${llvm}/lib" REQUIRED)
 file(GLOB header_folders "${llvm}/lib*/clang/*/include")
 find_path(LIBCLANG_HEADERS opencl-c-base.h HINTS ${header_folders} REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(klens_reader ${sources})
+target_include_directories(klens_reader PRIVATE .)
 target_include_directories(klens_reader SYSTEM PRIVATE "${LIBCLANG_INCLUDE_DIR}")
 target_link_libraries(klens_reader PRIVATE klens_base "${LIBCLANG_LIBRARY}")
 # Nearly all of its time is libclang's.

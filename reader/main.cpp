@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "includes.hpp"
+#include "instrument/instrumenter.hpp"
 #include "outliner.hpp"
 #include "support/embedded.hpp"
 #include "support/os.hpp"
@@ -46,6 +47,8 @@ ReaderReply answer(const ReaderRequest& request) {
     try {
         if (const auto* sources = std::get_if<SourceRequest>(&request)) {
             resolve_includes(*sources, reply.source);
+        } else if (const auto* instrumenting = std::get_if<InstrumentRequest>(&request)) {
+            reply.instrumented = instrument::instrumented_copy(*instrumenting);
         } else {
             reply.outline = make_outline(std::get<OutlineRequest>(request));
         }

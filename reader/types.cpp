@@ -11,33 +11,6 @@ namespace {
 
 constexpr std::size_t most_members = 4096;
 
-std::optional<NumberType> plain_type(CXType type) {
-    const int bytes = static_cast<int>(clang_Type_getSizeOf(type));
-    switch (type.kind) {
-        case CXType_Bool:
-        case CXType_Char_U:
-        case CXType_UChar:
-        case CXType_UShort:
-        case CXType_UInt:
-        case CXType_ULong: return NumberType{Scalar::Uint, 1, bytes};
-        case CXType_Char_S:
-        case CXType_SChar:
-        case CXType_Short:
-        case CXType_Int:
-        case CXType_Long:
-        case CXType_Enum: return NumberType{Scalar::Int, 1, bytes};
-        case CXType_Half:
-        case CXType_Float:
-        case CXType_Double: return NumberType{Scalar::Float, 1, bytes};
-        case CXType_ExtVector: {
-            std::optional<NumberType> vector = plain_type(clang_getCanonicalType(clang_getElementType(type)));
-            if (vector) vector->components = static_cast<int>(clang_getNumElements(type));
-            return vector && vector->components <= 16 ? vector : std::nullopt;
-        }
-        default: return std::nullopt;
-    }
-}
-
 std::vector<CXCursor> fields_of(CXType type) {
     std::vector<CXCursor> fields;
     clang_Type_visitFields(
@@ -128,6 +101,41 @@ void describe_image(std::string_view spelled, ArgumentType& result) {
 }
 
 }  // namespace
+
+std::optional<NumberType> plain_type(CXType type) {
+    const int bytes = static_cast<int>(clang_Type_getSizeOf(type));
+    switch (type.kind) {
+        case CXType_Bool:
+        case CXType_Char_U:
+        case CXType_UChar:
+        case CXType_UShort:
+        case CXType_UInt:
+        case CXType_ULong: return NumberType{Scalar::Uint, 1, bytes};
+        case CXType_Char_S:
+        case CXType_SChar:
+        case CXType_Short:
+        case CXType_Int:
+        case CXType_Long:
+        case CXType_Enum: return NumberType{Scalar::Int, 1, bytes};
+        case CXType_Half:
+        case CXType_Float:
+        case CXType_Double: return NumberType{Scalar::Float, 1, bytes};
+        case CXType_ExtVector: {
+            std::optional<NumberType> vector = plain_type(clang_getCanonicalType(clang_getElementType(type)));
+            if (vector) vector->components = static_cast<int>(clang_getNumElements(type));
+            return vector && vector->components <= 16 ? vector : std::nullopt;
+        }
+        default: return std::nullopt;
+    }
+}
+
+Record record_of(CXType type) {
+    ArgumentType flat;
+    const std::function<std::string(CXCursor)> no_comment = [](CXCursor) { return ""; };
+    if (!Flattener(flat, no_comment).add(type, "", 0, "")) return {};
+    flat.record.bytes = static_cast<std::size_t>(clang_Type_getSizeOf(type));
+    return flat.record;
+}
 
 std::optional<ArgumentType> argument_type(CXType type,
                                           const std::function<std::string(CXCursor)>& comment_of) {

@@ -19,7 +19,9 @@ CXUnsavedFile unsaved(const char* name, std::string_view text) {
     return {name, text.data(), static_cast<unsigned long>(text.size())};
 }
 
-auto compile(std::vector<CXUnsavedFile> files, std::vector<const char*> options, unsigned flags) {
+auto compile(std::vector<CXUnsavedFile> files, std::vector<const char*> options, unsigned flags,
+             const std::vector<const char*>& more_options = {}) {
+    options.insert(options.end(), more_options.begin(), more_options.end());
     static CXIndex index = clang_createIndex(0, 0);
     options.insert(options.end(), {"--target=spir64", "-nostdinc", "-Wno-everything", "-Wundef",
                                    "-ferror-limit=0", "-fno-spell-checking"});
@@ -59,14 +61,16 @@ std::size_t line_break_in(std::string_view text, TextSpan gap) {
 
 }  // namespace
 
-Unit::Unit(std::string source, const std::string& prelude, const std::string& standard, Bodies bodies)
+Unit::Unit(std::string source, const std::string& prelude, const std::string& standard, Bodies bodies,
+           const std::vector<const char*>& options)
     : source_(std::move(source)),
       handle_(compile({unsaved(main_file, source_), unsaved(prelude_file, prelude),
                        unsaved(base_file, embedded_include().front().content)},
                       {"-x", "cl", ("-cl-std=" + standard).c_str(), "-cl-no-stdinc", "-Xclang",
                        "-fdeclare-opencl-builtins", "-include", base_file, "-include", prelude_file},
                       CXTranslationUnit_DetailedPreprocessingRecord |
-                          (bodies == Bodies::Skipped ? CXTranslationUnit_SkipFunctionBodies : 0))),
+                          (bodies == Bodies::Skipped ? CXTranslationUnit_SkipFunctionBodies : 0),
+                      options)),
       file_(clang_getFile(handle(), main_file)) {
     for (const CXCursor& cursor : children_of(clang_getTranslationUnitCursor(handle()))) {
         const bool is_use = cursor.kind == CXCursor_MacroExpansion;
@@ -142,6 +146,31 @@ std::vector<Token> tokenize(std::string_view text) {
     }
     clang_disposeTokens(unit.get(), found, count);
     return tokens;
+}
+
+std::string string_constants_in(std::string_view source) {
+    const auto unit = compile({unsaved(main_file, source)}, {"-x", "c", "-undef"}, 0);
+    for (const CompileError& error : errors_in(unit.get())) throw Error(error.text);
+    std::string text;
+    for (const CXCursor& cursor : children_of(clang_getTranslationUnitCursor(unit.get()))) {
+        CXEvalResult result = cursor.kind == CXCursor_VarDecl ? clang_Cursor_Evaluate(cursor) : nullptr;
+        if (result != nullptr && clang_EvalResult_getKind(result) == CXEval_StrLiteral)
+            text.append(clang_EvalResult_getAsStr(result)).append(" ");
+        clang_EvalResult_dispose(result);
+    }
+    return text;
+}
+
+std::vector<CompileError> errors_in(CXTranslationUnit unit) {
+    std::vector<CompileError> errors;
+    for (unsigned i = 0; i < clang_getNumDiagnostics(unit); ++i) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
+            errors.push_back({offset_of(clang_getDiagnosticLocation(diagnostic)),
+                              text_from(clang_getDiagnosticSpelling(diagnostic))});
+        clang_disposeDiagnostic(diagnostic);
+    }
+    return errors;
 }
 
 std::vector<Directive> directives_in(std::span<const Token> tokens, std::string_view text) {

@@ -21,7 +21,8 @@ public:
     enum class Bodies : std::uint8_t { Read, Skipped };
 
     /// As OpenCL C of that standard, after `prelude`. Throws Error.
-    Unit(std::string source, const std::string& prelude, const std::string& standard, Bodies bodies);
+    Unit(std::string source, const std::string& prelude, const std::string& standard, Bodies bodies,
+         const std::vector<const char*>& options = {});
 
     [[nodiscard]] CXTranslationUnit handle() const { return handle_.get(); }
     [[nodiscard]] const std::string& source() const { return source_; }
@@ -48,6 +49,9 @@ private:
 /// Every token and comment, whatever the preprocessor would do with it. They point into `text`.
 std::vector<Token> tokenize(std::string_view text);
 
+/// The text of the string constants that a source in plain C declares, joined. Throws Error.
+std::string string_constants_in(std::string_view source);
+
 /// The tokens from a `#` to the end of its line, without comments.
 struct Directive {
     std::vector<Token> words;  ///< After the `#`.
@@ -61,6 +65,12 @@ std::vector<Directive> directives_in(std::span<const Token> tokens, std::string_
 
 /// Those that start inside `span`.
 std::span<const Token> tokens_within(std::span<const Token> tokens, TextSpan span);
+
+struct CompileError {
+    std::size_t offset = 0;
+    std::string text;
+};
+std::vector<CompileError> errors_in(CXTranslationUnit unit);
 
 /// Takes the string over.
 std::string text_from(CXString string);

@@ -177,27 +177,36 @@ void DeviceLaunch::transfer(std::size_t argument, const char* from, char* to) co
     }
 }
 
-void DeviceLaunch::set_arguments() {
-    for (cl_uint i = 0; i < memory_.size(); ++i) {
-        const auto set = [&](std::size_t size, const void* value) {
-            if (const cl_int status = clSetKernelArg(kernel_(), i, size, value); status != CL_SUCCESS)
-                throw Error(fmt::format("argument {} does not take what the program gave it: {}", i + 1,
-                                        status_name(status)));
-        };
-        if (launch_.memory(i) != nullptr) {
+std::vector<debug::Parameter> DeviceLaunch::parameters() const {
+    std::vector<debug::Parameter> list(memory_.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        list[i].memory = memory_[i];
+        list[i].sampler = samplers_[i];
+        if (std::holds_alternative<argument::Value>(launch_.arguments[i])) list[i].value = inputs_[i];
+        if (const auto* local = std::get_if<argument::Local>(&launch_.arguments[i]))
+            list[i].local_bytes = local->bytes;
+    }
+    return list;
+}
+
+void DeviceLaunch::restore(const std::optional<std::vector<std::size_t>>& arguments) const {
+    for (std::size_t i = 0; i < memory_.size(); ++i) {
+        if (launch_.memory(i) != nullptr && (!arguments || std::ranges::count(*arguments, i) != 0))
             transfer(i, inputs_[i].data(), nullptr);
-            set(sizeof(void*), &memory_[i]());
-        } else if (const auto* local = std::get_if<argument::Local>(&launch_.arguments[i])) {
-            set(local->bytes, nullptr);
-        } else if (samplers_[i]() != nullptr) {
-            set(sizeof(void*), &samplers_[i]());
-        } else {
-            set(inputs_[i].size(), inputs_[i].data());
-        }
+    }
+}
+
+void DeviceLaunch::set_arguments() {
+    cl_uint index = 0;
+    for (const debug::Parameter& parameter : parameters()) {
+        if (const cl_int status = parameter.set(kernel_, index++); status != CL_SUCCESS)
+            throw Error(fmt::format("argument {} does not take what the program gave it: {}", index,
+                                    status_name(status)));
     }
 }
 
 Milliseconds DeviceLaunch::run(const std::optional<Sizes>& local) {
+    restore();
     set_arguments();
     const auto data = [](const Sizes& sizes) { return sizes.empty() ? nullptr : sizes.data(); };
     const Sizes& group = local ? *local : launch_.local;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/context.hpp"
+#include "debugger/subject.hpp"
 #include "format/recording.hpp"
 #include "replay/outcome.hpp"
 
@@ -19,6 +19,11 @@ public:
     [[nodiscard]] Contents outputs() const;
     [[nodiscard]] const Contents& inputs() const { return inputs_; }
     [[nodiscard]] const cl::Kernel& kernel() const { return kernel_; }
+    [[nodiscard]] const KernelName& name() const { return name_; }
+    /// What its kernel gets.
+    [[nodiscard]] std::vector<debug::Parameter> parameters() const;
+    /// Gives those arguments their inputs again, or with none all.
+    void restore(const std::optional<std::vector<std::size_t>>& arguments = {}) const;
 
     struct Overrun {
         std::size_t argument = 0;

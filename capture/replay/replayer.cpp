@@ -42,6 +42,12 @@ Device replay_device(const Recording& recording, std::string_view wanted, const 
     return fastest_device(candidates, options);
 }
 
+BuildOutcome build_on(const Context& context, const ProgramSources& sources) {
+    return build_sources({clCreateProgramWithSource, clBuildProgram, clCompileProgram, clLinkProgram,
+                          clGetProgramBuildInfo, clReleaseProgram},
+                         context.handle(), {&context.device.handle(), 1}, sources);
+}
+
 Replayer::Replayer(std::shared_ptr<const Recording> recording, Context context)
     : recording_(std::move(recording)), context_(std::move(context)), signatures_(*recording_) {}
 
@@ -76,10 +82,7 @@ cl::Program Replayer::program_for(const RecordedLaunch& launch, const Edits& edi
         if (context_.options.activity != nullptr) ++context_.options.activity->programs_built;
         if (sources.units.empty())
             return std::get<cl::Program>(built = program_from_binary(recording_->build_of(launch)));
-        const BuildOutcome outcome =
-            build_sources({clCreateProgramWithSource, clBuildProgram, clCompileProgram, clLinkProgram,
-                           clGetProgramBuildInfo, clReleaseProgram},
-                          context_.handle(), {&context_.device.handle(), 1}, sources);
+        const BuildOutcome outcome = build_on(context_, sources);
         built = cl::Program(outcome.program);
         if (outcome.program == nullptr)
             built =

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "format/building.hpp"
 #include "format/sources.hpp"
 #include "replay/changes.hpp"
 #include "replay/comparison.hpp"
@@ -12,14 +13,15 @@ namespace klens::capture {
 /// `wanted` is as for `--device`. Among those, the device that the capture was made on, or else the fastest.
 Device replay_device(const Recording& recording, std::string_view wanted, const ContextOptions& options);
 
+BuildOutcome build_on(const Context& context, const ProgramSources& sources);
+
 /// Runs a capture's launches on one device. Each starts from its own recorded inputs, so that one difference
 /// does not spread to all later launches; only what an edit changes is passed on.
 class Replayer {
 public:
     Replayer(std::shared_ptr<const Recording> recording, Context context);
 
-    /// In order.  Throws Error if the capture is damaged or the device is
-    /// lost.
+    /// In order. Throws Error if the capture is damaged or the device is lost.
     void replay(const ReplayOptions& options, const std::function<void(Outcome&)>& report);
 
     /// From its recorded inputs. Throws Error, or BuildError with the compiler's log.

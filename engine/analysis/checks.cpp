@@ -178,8 +178,12 @@ public:
         // Rounding may tip a threshold here and there.
         const Difference difference = difference_between(usual_, result, 2 * one_level);
         if (difference.pixels <= usual_.size().area() / 100) return std::nullopt;
-        return fmt::format("The result differs {}, in {} of {} pixels: {}.", place, difference.pixels,
-                           usual_.size().area(), difference.text());
+        const View view{std::make_shared<const Image>(test_chart(usual_size)), {stage_}};
+        const std::string why =
+            listener_.explain ? listener_.explain(runner_.context(), other, view, difference.x, difference.y)
+                              : "";
+        return fmt::format("The result differs {}, in {} of {} pixels: {}.{}{}", place, difference.pixels,
+                           usual_.size().area(), difference.text(), why.empty() ? "" : "\n", why);
     }
 
 private:

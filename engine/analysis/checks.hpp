@@ -21,13 +21,14 @@ enum class Check : std::uint8_t {
     Access,
     Race,
     Crash,
-    Hang
+    Hang,
+    Undefined
 };
 
 /// As docs/command-line.md lists them.
 inline std::string_view check_key(Check check) {
     constexpr std::array keys{"build",    "runs",    "unwritten", "alpha", "nan",   "sizes", "groups",
-                              "tunables", "devices", "access",    "race",  "crash", "hang"};
+                              "tunables", "devices", "access",    "race",  "crash", "hang",  "undefined"};
     return keys.at(static_cast<std::size_t>(check));
 }
 
@@ -37,6 +38,7 @@ struct Finding {
     Check check = Check::Build;
     Outcome outcome = Outcome::Passed;
     std::string sentence;
+    std::optional<SourceLine> place;
 
     [[nodiscard]] bool is_fault() const {
         return outcome == Outcome::Fault || outcome == Outcome::DoesNotBuild;
@@ -47,6 +49,8 @@ struct CheckListener {
     /// Comes before each run, with a phrase such as "on a 1x1 picture".
     std::function<void(const std::string&)> running;
     std::function<void(const Finding&)> found;
+    /// A sentence on why two contexts give other results at that pixel; or nothing.
+    std::function<std::string(const Context&, const Context&, const View&, int x, int y)> explain;
 };
 
 /// On the first of `devices`; the others are compared with it.

@@ -10,16 +10,16 @@
 namespace klens {
 namespace {
 
-struct SourceLine {
+struct PlacedLine {
     std::string_view file;
     long number = 0;
     std::string_view text;
 };
 
 /// Each line's place by the #line directives. Those, and the lines before the first, have no file.
-std::vector<SourceLine> placed_lines(std::string_view source) {
-    std::vector<SourceLine> lines;
-    SourceLine next;
+std::vector<PlacedLine> placed_lines(std::string_view source) {
+    std::vector<PlacedLine> lines;
+    PlacedLine next;
     for (const std::string_view text : lines_of(source)) {
         const std::size_t quote = text.find('"');
         if (text.starts_with("#line ") && quote != std::string_view::npos) {
@@ -35,7 +35,7 @@ std::vector<SourceLine> placed_lines(std::string_view source) {
 }
 
 /// NVIDIA's compiler ignores #line, and names places as "<kernel>:LINE".
-std::string with_source_location(std::string_view message, const std::vector<SourceLine>& lines) {
+std::string with_source_location(std::string_view message, const std::vector<PlacedLine>& lines) {
     constexpr std::string_view marker = "<kernel>:";
     const std::size_t at = message.find(marker);
     if (at == std::string_view::npos) return std::string(message);
@@ -43,7 +43,7 @@ std::string with_source_location(std::string_view message, const std::vector<Sou
     const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
     const double number = parse_number(digits).value_or(0);
     if (number < 1 || number > static_cast<double>(lines.size())) return std::string(message);
-    const SourceLine& line = lines[static_cast<std::size_t>(number) - 1];
+    const PlacedLine& line = lines[static_cast<std::size_t>(number) - 1];
     if (line.file.empty()) return std::string(message);
     return fmt::format("{}{}:{}{}", message.substr(0, at), line.file, line.number,
                        rest.substr(digits.size()));
@@ -66,21 +66,40 @@ std::string quoted_with_caret(std::string_view line, std::string_view rest) {
 }  // namespace
 
 std::string_view source_line(std::string_view source, std::string_view file_name, long number) {
-    for (const SourceLine& line : placed_lines(source)) {
+    for (const PlacedLine& line : placed_lines(source)) {
         const bool named = line.file.substr(line.file.rfind('/') + 1) == file_name;
         if (named && line.number == number && !trim(line.text).empty()) return trim(line.text);
     }
     return "";
 }
 
+std::vector<std::string> files_in(std::string_view source) {
+    std::vector<std::string> files;
+    for (const PlacedLine& line : placed_lines(source)) {
+        if (!line.file.empty() && std::ranges::count(files, line.file) == 0) files.emplace_back(line.file);
+    }
+    return files;
+}
+
+std::string file_in_source(std::string_view source, std::string_view file) {
+    constexpr long most_lines = 1'000'000;
+    std::vector<std::string> lines;
+    for (const PlacedLine& line : placed_lines(source)) {
+        if (line.file != file || line.number > most_lines || line.text.empty()) continue;
+        lines.resize(std::max<std::size_t>(lines.size(), line.number));
+        lines[line.number - 1] = line.text;
+    }
+    return join(lines, "\n");
+}
+
 std::string readable_log(std::string_view log, std::string_view source) {
     if (log.empty()) return "";
-    const std::vector<SourceLine> lines = placed_lines(source);
+    const std::vector<PlacedLine> lines = placed_lines(source);
     const std::vector<std::string_view> messages = lines_of(log);
     std::vector<std::string> result;
     for (std::size_t i = 0; i < messages.size(); ++i) {
         const std::string message = result.emplace_back(with_source_location(messages[i], lines));
-        const auto named = std::ranges::find_if(lines, [&](const SourceLine& line) {
+        const auto named = std::ranges::find_if(lines, [&](const PlacedLine& line) {
             return !line.file.empty() && !trim(line.text).empty() &&
                    message.find(line.file) != std::string::npos &&
                    message.find(fmt::format("{}:{}:", line.file, line.number)) != std::string::npos;

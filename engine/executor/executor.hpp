@@ -12,6 +12,11 @@ public:
     using Error::Error;
 };
 
+/// Takes the place of a launch, with its memory ready and the queue empty. Calling the last argument makes
+/// the launch as planned, and waits for it.
+using LaunchInterceptor =
+    std::function<void(const Plan&, const Segment&, const BoundLaunch&, const std::function<void()>&)>;
+
 struct ExecuteOptions {
     /// Run the segments whose results are cached, too.
     bool recompute = false;
@@ -22,6 +27,8 @@ struct ExecuteOptions {
     /// Filters that remember take from the context's history, and add to it. Otherwise they have a copy of it
     /// as this executor first found it, so that its runs replay one state.
     bool keeps_history = false;
+    /// It gets the stages' own launches.
+    LaunchInterceptor interceptor;
 };
 
 /// Builds, allocates, caches, launches and times what a plan says. One thread at a time may use it.

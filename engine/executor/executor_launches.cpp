@@ -65,7 +65,13 @@ void Executor::enqueue_command(const Segment& segment, const QueueCommand& comma
     if (const auto* launch = std::get_if<Launch>(&command)) {
         naming_failures(launch->program, [&] {
             for_each_resource(command, [&](ResourceId id) { allocate(id); });
-            enqueue_launch(segment, *launch);
+            if (!run_.options.interceptor || launch->purpose != Launch::Purpose::Stage)
+                return enqueue_launch(segment, *launch);
+            wait_for_launches();
+            run_.options.interceptor(*run_.plan, segment, {*launch, run_.plan->resources, run_.memory}, [&] {
+                enqueue_launch(segment, *launch);
+                wait_for_launches();
+            });
         });
         return;
     }

@@ -10,15 +10,6 @@
 namespace klens {
 namespace {
 
-cl::Sampler make_sampler(const Context& context, SamplerMode mode) {
-    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
-                                                      CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT,
-                                                      CL_ADDRESS_NONE};
-    return {context.handle, static_cast<cl_bool>(mode.normalized),
-            modes.at(static_cast<std::size_t>(mode.addressing)),
-            static_cast<cl_filter_mode>(mode.linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
-}
-
 /// The driver may take other branches of the source than klens's reader did. It names the arguments only of a
 /// program that it has just built from source.
 void check_signature(const cl::Kernel& kernel, const Variant& variant) {
@@ -53,8 +44,7 @@ BuiltProgram build_program(const Context& context, const Variant& variant, const
     reporter.report(Phase::Building, name);
     if (context.options.activity != nullptr) ++context.options.activity->programs_built;
     const bool can_tell_usage = context.device.lists_extension("cl_nv_compiler_options");
-    const bool is_version_2 = context.device.handle.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 2");
-    const std::string options = variant.build_options(is_version_2 ? "CL2.0" : "CL3.0") +
+    const std::string options = build_options_for(context, variant) +
                                 (can_tell_usage ? " -cl-nv-verbose" : "") +
                                 (variant.filter->is_built_in() ? "" : " -cl-kernel-arg-info");
     try {
@@ -67,6 +57,20 @@ BuiltProgram build_program(const Context& context, const Variant& variant, const
 }
 
 }  // namespace
+
+cl::Sampler make_sampler(const Context& context, SamplerMode mode) {
+    constexpr std::array<cl_addressing_mode, 5> modes{CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
+                                                      CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT,
+                                                      CL_ADDRESS_NONE};
+    return {context.handle, static_cast<cl_bool>(mode.normalized),
+            modes.at(static_cast<std::size_t>(mode.addressing)),
+            static_cast<cl_filter_mode>(mode.linear ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
+}
+
+std::string build_options_for(const Context& context, const Variant& variant) {
+    const bool is_version_2 = context.device.handle.getInfo<CL_DEVICE_VERSION>().starts_with("OpenCL 2");
+    return variant.build_options(is_version_2 ? "CL2.0" : "CL3.0");
+}
 
 KernelName name_of(const Program& program) {
     const Filter& filter = *program.variant.filter;

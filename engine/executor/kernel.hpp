@@ -26,6 +26,8 @@ struct Enqueued {
 };
 
 KernelName name_of(const Program& program);
+std::string build_options_for(const Context& context, const Variant& variant);
+cl::Sampler make_sampler(const Context& context, SamplerMode mode);
 
 /// A built program's kernel. One thread at a time may launch it.
 class Kernel {

@@ -6,11 +6,10 @@
 #include "support/text.hpp"
 
 namespace klens {
-namespace {
 
 /// No query lists a compiler's macros, so a kernel writes them out, a line each.
-Macros ask_compiler(const Context& context, const std::vector<std::string>& names,
-                    const std::string& options) {
+Macros compiler_macros(const Context& context, const std::vector<std::string>& names,
+                       const std::string& options) {
     constexpr std::size_t longest = 200;
     std::string source = fmt::format(
         "#define KLENS_CPU {:d}\n#define QUOTE(text) #text\n#define VALUE(macro) QUOTE(macro)\n"
@@ -39,8 +38,6 @@ Macros ask_compiler(const Context& context, const std::vector<std::string>& name
     return macros;
 }
 
-}  // namespace
-
 void DeviceReadings::apply(Stage& stage) {
     constexpr std::size_t most_kept = 64;
     const Filter& filter = *stage.filter;
@@ -53,7 +50,7 @@ void DeviceReadings::apply(Stage& stage) {
         const std::vector<std::string>& names = filter.outline().device_macros;
         const std::string options = join(filter.recipe.setup.options, " ");
         Macros& device = macros_[join(names) + options];
-        if (device.empty() && !names.empty()) device = ask_compiler(context_, names, options);
+        if (device.empty() && !names.empty()) device = compiler_macros(context_, names, options);
         read = with_macro_settings(stage, device);
     }
     if (read == stage.filter) return;

@@ -5,6 +5,10 @@
 
 namespace klens {
 
+/// Which of those macros the device's compiler defines, with those options. Throws Error.
+Macros compiler_macros(const Context& context, const std::vector<std::string>& names,
+                       const std::string& options);
+
 /// Reads a filter again where its signatures depend on the device's macros, or its settings change a -D.
 class DeviceReadings {
 public:

@@ -30,7 +30,7 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
             readings_.apply(stage);
         }
     }
-    next_run_ = {options.recompute, options.control, {}, options.keeps_history};
+    next_run_ = {options.recompute, options.control, {}, options.keeps_history, options.interceptor};
     PlanOptions planning{.fuse = !options.apart && !options.thumbnails,
                          .general_programs = options.interactive,
                          .slicing = options.control != nullptr,

@@ -27,8 +27,9 @@ struct RunOptions {
 
     /// For a Runner. A Pipeline's tasks each have their own.
     Moment moment;
-    /// As in ExecuteOptions.
+    /// These two are as in ExecuteOptions.
     bool keeps_history = false;
+    LaunchInterceptor interceptor;
 };
 
 /// A task over a picture that no earlier task had, with an empty chain and a target in the same form.

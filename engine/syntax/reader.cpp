@@ -82,6 +82,12 @@ Outline outline_source(const OutlineRequest& request) {
     return std::move(reply.outline);
 }
 
+InstrumentedSource instrument_source(const InstrumentRequest& request) {
+    ReaderReply reply = ask_reader(request);
+    if (!reply.failure.empty()) throw Error(reply.failure);
+    return std::move(reply.instrumented);
+}
+
 ReaderReply built_in_source(std::string_view name) {
     return reply_from_bytes(find_embedded(embedded_outlines(), name).value());
 }

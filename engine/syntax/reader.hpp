@@ -19,6 +19,8 @@ std::string resolve_source(const SourceRequest& request, std::vector<std::string
 
 Outline outline_source(const OutlineRequest& request);
 
+InstrumentedSource instrument_source(const InstrumentRequest& request);
+
 /// A file of kernels/, as it was read when klens was built.
 ReaderReply built_in_source(std::string_view name);
 

@@ -29,7 +29,12 @@ KLENS_FIELDS(SourceFile, path, text)
 KLENS_FIELDS(SourceRequest, files, folders, headers)
 KLENS_FIELDS(ResolvedSource, text, sought)
 KLENS_FIELDS(OutlineRequest, source, definitions, standard, kernels, declarations, device, opposite)
-KLENS_FIELDS(ReaderReply, failure, source, outline)
+KLENS_FIELDS(InstrumentRequest, source, options, device, kernel, wanted)
+KLENS_FIELDS(Site::Operand, text, type)
+KLENS_FIELDS(Site, kind, place, last_line, function, text, record, operands)
+KLENS_FIELDS(NamedArray, name, entry_bytes, is_global)
+KLENS_FIELDS(InstrumentedSource, text, sites, arrays, local_bytes, barriers, has_lanes)
+KLENS_FIELDS(ReaderReply, failure, source, outline, instrumented)
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "syntax/outline.hpp"
+#include "syntax/instrumentation.hpp"
 
 // What the engine and the reader say to each other. Each message follows its length, as 8 bytes.
 namespace klens {
@@ -27,9 +27,6 @@ struct ResolvedSource {
     std::vector<std::string> sought;  ///< Each place on disk that was tried.
 };
 
-/// By name, with their text. Unset for one that is not defined.
-using Macros = std::map<std::string, std::optional<std::string>>;
-
 struct OutlineRequest {
     std::string source;
     std::string definitions;           ///< Lines to put in front of it.
@@ -41,12 +38,13 @@ struct OutlineRequest {
     bool opposite = false;  ///< Read for a device that is unlike that in each of Outline::device_macros.
 };
 
-using ReaderRequest = std::variant<SourceRequest, OutlineRequest>;
+using ReaderRequest = std::variant<SourceRequest, OutlineRequest, InstrumentRequest>;
 
 struct ReaderReply {
     std::string failure;
     ResolvedSource source;
     Outline outline;
+    InstrumentedSource instrumented;
 };
 
 std::string to_bytes(const ReaderRequest& request);

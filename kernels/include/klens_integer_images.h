@@ -12,7 +12,9 @@ KLENS_OVERLOAD float4 klens_levels(int4 levels) { return convert_float4(levels);
 KLENS_OVERLOAD float4 klens_levels(uint4 levels) { return convert_float4(convert_uchar4_sat(levels)); }
 KLENS_OVERLOAD float4 klens_levels(int4 levels) { return convert_float4(convert_uchar4_sat(levels)); }
 #endif
-#define read_imageui(...) convert_uint4_sat_rte(255.0f * read_imagef(__VA_ARGS__))
-#define read_imagei(...) convert_int4_sat_rte(255.0f * read_imagef(__VA_ARGS__))
+// The debugger knows a read of integers by this name.
+static inline float4 klens_read_levels(float4 pixel) { return 255.0f * pixel; }
+#define read_imageui(...) convert_uint4_sat_rte(klens_read_levels(read_imagef(__VA_ARGS__)))
+#define read_imagei(...) convert_int4_sat_rte(klens_read_levels(read_imagef(__VA_ARGS__)))
 #define write_imageui(image, at, ...) write_imagef(image, at, klens_levels((uint4)(__VA_ARGS__)) * (1.0f / 255.0f))
 #define write_imagei(image, at, ...) write_imagef(image, at, klens_levels((int4)(__VA_ARGS__)) * (1.0f / 255.0f))

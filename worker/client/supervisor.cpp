@@ -33,8 +33,11 @@ struct CommandState {
     bool repeatable = true;
     std::optional<std::string> input;
 
-    [[nodiscard]] Error error(const std::string& cause) const {
-        return Error{input ? fmt::format("the batch has ended at {}: {}", *input, cause) : cause};
+    [[noreturn]] void fail(const std::string& cause, const std::optional<KernelName>& suspect) const {
+        const std::string message =
+            input ? fmt::format("the batch has ended at {}: {}", *input, cause) : cause;
+        if (suspect) throw KernelFailure(message, *suspect, input);
+        throw Error(message);
     }
 };
 
@@ -43,10 +46,11 @@ void enforce(const TimeLimit& limit, const ActivityBoard& board, const CommandSt
         if (Clock::now() - activity.since < limit.time ||
             (activity.phase == Phase::Building && !limit.covers_builds))
             continue;
-        throw state.error(
-            fmt::format("{}{} timed out: it had not finished after {:g} s. If it is only slow, {}",
-                        activity.phase == Phase::Building ? "the build of " : "", activity.name.text(),
-                        limit.time.count(), limit.advice));
+        state.fail(fmt::format("{}{} timed out: it had not finished after {:g} s. If it is only slow, {}",
+                               activity.phase == Phase::Building ? "the build of " : "", activity.name.text(),
+                               limit.time.count(), limit.advice),
+                   activity.phase == Phase::Running && activity.name.is_users ? std::optional(activity.name)
+                                                                              : std::nullopt);
     }
 }
 
@@ -95,7 +99,10 @@ void run_in_worker(const std::optional<TimeLimit>& limit,
         if (status && status->signal == SIGPIPE) std::raise(SIGPIPE);
         const CrashReport report = failure != nullptr ? repair_driver_cache(failure->message)
                                                       : investigate_crash(status, connection.board());
-        if (!report.cache_repaired) throw state.error(report.text);
+        if (!report.cache_repaired)
+            state.fail(report.text, status && status->signal == SIGKILL
+                                        ? std::nullopt
+                                        : connection.board().last_users_kernel());
         if (!state.repeatable) throw Error(report.text + "; run the command again");
         fmt::print(stderr, "klens: {}; trying again\n", report.text);
     }

@@ -33,9 +33,19 @@ struct TimeLimit {
 /// A command that has printed its own complaint throws this.
 class AlreadyReported : public std::exception {};
 
+/// A user's kernel has crashed, or run out of time.
+class KernelFailure : public Error {
+public:
+    KernelFailure(const std::string& message, KernelName which, std::optional<std::string> picture)
+        : Error(message), kernel(std::move(which)), input(std::move(picture)) {}
+
+    KernelName kernel;
+    std::optional<std::string> input;  ///< Of a batch.
+};
+
 /// Runs `command` in a worker that is a copy of this process, with its standard streams, and throws what it
-/// throws. A crash or a kernel over the limit becomes an Error that names the kernel. There must be no other
-/// thread yet.
+/// throws. A crash or a kernel over the limit becomes an Error or a KernelFailure that names the kernel.
+/// There must be no other thread yet.
 void run_in_worker(const std::optional<TimeLimit>& limit, const std::function<void(CommandWorker&)>& command);
 
 }  // namespace klens

@@ -57,7 +57,7 @@ KLENS_FIELDS(DeviceBenchmark, device, result, error)
 KLENS_FIELDS(Property, name, text, json)
 KLENS_FIELDS(DeviceReport, index, name, properties, image_formats)
 KLENS_FIELDS(PlatformReport, properties, devices)
-KLENS_FIELDS(Finding, check, outcome, sentence)
+KLENS_FIELDS(Finding, check, outcome, sentence, place)
 KLENS_FIELDS(Refusal, device, route, reason)
 KLENS_FIELDS(LinkSummary, devices, device, route, reason, gave_up_sharing)
 KLENS_FIELDS(RouteCheck::Format, name, error)
@@ -76,7 +76,22 @@ KLENS_FIELDS(Number, number)
 KLENS_FIELDS(Replayed, device, devices)
 }  // namespace reply
 
+namespace debug {
+KLENS_FIELDS(Pixel, x, y)
+KLENS_FIELDS(Question, at, picture, faults, pass, trusted, patience)
+KLENS_FIELDS(Value, name, record, numbers, array, is_lane)
+KLENS_FIELDS(Step, place, last_line, function, values, other_pixel)
+KLENS_FIELDS(Read, picture, pixels, step)
+KLENS_FIELDS(NamedPicture, name, size)
+KLENS_FIELDS(Trace, pass, pixel, work_item, lane, steps, writing_step, pictures, reads, cut_short)
+KLENS_FIELDS(Fault, check, place, pass, sentence, ends_kernel)
+KLENS_FIELDS(Parting, place, trace, step, sentence)
+KLENS_FIELDS(Answer, traces, picture, pass, faults, parting, changes_pixels, notes)
+}  // namespace debug
+
 namespace capture {
+KLENS_FIELDS(PixelLayout, element, order, size, pitch, offset)
+KLENS_FIELDS(DebuggedLaunch, launch, edits, argument, layout)
 KLENS_FIELDS(Content, bytes, pieces)
 KLENS_FIELDS(SourceEdit, kernel, original, text)
 KLENS_FIELDS(ValueEdit, launch, whole_kernel, argument, offset, bytes)
@@ -102,11 +117,13 @@ KLENS_NO_FIELDS(Inspect)
 KLENS_FIELDS(CheckRoute, device, route)
 KLENS_FIELDS(TimeDevice, device, view)
 KLENS_FIELDS(Rates, device)
-KLENS_FIELDS(CheckStage, stage, device, simulated)
+KLENS_FIELDS(CheckStage, stage, device, checker)
+KLENS_FIELDS(Debug, view, question, other, other_name)
+KLENS_FIELDS(DebugLaunch, file, launch, question)
 KLENS_FIELDS(CaptureFile, path, device)
 KLENS_FIELDS(Replay, file, options)
 KLENS_FIELDS(CompareLaunch, file, launch, edits)
-KLENS_FIELDS(CheckLaunch, file, launch, edits, simulated)
+KLENS_FIELDS(CheckLaunch, file, launch, edits, checker)
 }  // namespace request
 
 namespace notice {

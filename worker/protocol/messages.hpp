@@ -8,9 +8,10 @@
 #include "analysis/device_rates.hpp"
 #include "analysis/score_report.hpp"
 #include "analysis/tuning_job.hpp"
+#include "debugger/answer.hpp"
 #include "device/report.hpp"
 #include "pipeline/tiles.hpp"
-#include "replay/outcome.hpp"
+#include "replay/debugged_launch.hpp"
 #include "sharing/sharing_check.hpp"
 
 // All that a worker and its parent say to each other. The parent sends one request and waits for its reply,
@@ -177,12 +178,30 @@ struct Rates {
     int device = 0;
 };
 
+/// About the last stage of the view's chain.
+struct Debug {
+    using Reply = debug::Answer;
+    View view;
+    debug::Question question;
+    /// Whose trace is compared with it, and what that is called.
+    std::optional<PaneJob> other;
+    std::string other_name;
+};
+
+/// Who looks for the faults of a stage or a launch.
+enum class Checker : std::uint8_t {
+    Plain,
+    Debugger,
+    DebuggerAfterLoss,  ///< The plain kernel has crashed or hung.
+    Oclgrind,           ///< The worker runs under it.
+};
+
 /// What `klens check` tries. Its findings come as notices.
 struct CheckStage {
     using Reply = Done;
     Stage stage;
     std::string device;
-    bool simulated = false;  ///< The worker runs under Oclgrind.
+    Checker checker = Checker::Plain;
 };
 
 /// The worker keeps it open for the next request.
@@ -214,7 +233,15 @@ struct CheckLaunch {
     CaptureFile file;
     std::size_t launch = 0;
     capture::Edits edits;
-    bool simulated = false;
+    Checker checker = Checker::Plain;
+};
+
+/// A trace of an edited launch is compared with the recorded kernel's.
+struct DebugLaunch {
+    using Reply = debug::Answer;
+    CaptureFile file;
+    capture::DebuggedLaunch launch;
+    debug::Question question;
 };
 
 }  // namespace request
@@ -281,9 +308,10 @@ using Message =
                  request::Present, request::Render, request::Audit, request::Compare, request::Tune,
                  request::Score, request::Report, request::Code, request::Inspect, request::CheckRoute,
                  request::TimeDevice, request::Rates, request::CheckStage, request::Replay,
-                 request::CompareLaunch, request::CheckLaunch, capture::Outcome, notice::Progress,
-                 notice::BuildsReady, notice::Trying, notice::Checking, notice::NoRetry, notice::NextInput,
-                 notice::ReleaseTexture, call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
+                 request::CompareLaunch, request::CheckLaunch, request::Debug, request::DebugLaunch,
+                 debug::Answer, capture::Outcome, notice::Progress, notice::BuildsReady, notice::Trying,
+                 notice::Checking, notice::NoRetry, notice::NextInput, notice::ReleaseTexture,
+                 call::AllocateTexture, call::UploadTexture, call::ReadTexture>;
 
 /// For the exception that is being handled.
 Failure current_failure();

@@ -1,7 +1,7 @@
 #include "service/session.hpp"
 
-#include "analysis/device_choice.hpp"
 #include "analysis/result_audit.hpp"
+#include "debugger/stage_debugger.hpp"
 #include "device/inspection.hpp"
 
 #include "plan/lowering.hpp"
@@ -106,6 +106,7 @@ LinkSummary Session::handle(const request::Open& request) {
         link = open_link(match_devices(devices(), request.device), request.routes, request.refused,
                          link_setting());
     }
+    debuggers_ = {};
     tuning_.reset();
     scorer_.reset();
     analyzer_.reset();
@@ -175,6 +176,9 @@ reply::Presented Session::handle(const request::Present& request) {
             return pane.view.picture == scorer_->setup()->picture;
         }))
         scorer_.reset();
+    for (const auto& entry : debuggers_) {
+        if (entry.second) entry.second->forget();
+    }
     std::vector<View> views;
     std::map<std::size_t, std::vector<PassTiming>> foreign_passes;
     for (const request::PaneJob& pane : request.panes) {
@@ -272,28 +276,6 @@ DeviceBenchmark Session::handle(const request::TimeDevice& request) {
 DeviceRates Session::handle(const request::Rates& request) {
     if (presenter_) presenter_->kernels()->wait_until_idle();
     return device_rates(Context(devices().at(request.device), options_));
-}
-
-CheckListener Session::check_listener() {
-    return {[this](const std::string& where) { connection_.send(notice::Checking{where}); },
-            [this](const Finding& finding) { connection_.send(finding); }};
-}
-
-Done Session::handle(const request::CheckStage& request) {
-    const CheckListener listener = check_listener();
-    if (request.simulated) {
-        exercise_stage(request.stage, devices().front(), listener);
-    } else {
-        const int first = fastest_device(match_devices(devices(), request.device), options_).index;
-        std::vector<Device> ordered = devices();
-        std::stable_partition(ordered.begin(), ordered.end(),
-                              [&](const Device& device) { return device.index == first; });
-        // With no caches: a tuning is not the file's fault, and filling PoCL's cache compiles everything
-        // again.
-        check_stage(request.stage, ordered, {.form = options_.form, .activity = options_.activity}, listener);
-    }
-    listener.running("after its last run, as memory was freed");
-    return {};
 }
 
 }  // namespace klens

@@ -8,6 +8,10 @@ namespace klens {
 
 namespace capture {
 class Replayer;
+class LaunchDebugger;
+}  // namespace capture
+namespace debug {
+class StageDebugger;
 }
 
 enum class WorkerKind : std::uint8_t {
@@ -35,11 +39,14 @@ public:
     RouteCheck handle(const request::CheckRoute& request);
     DeviceBenchmark handle(const request::TimeDevice& request);
     DeviceRates handle(const request::Rates& request);
+    // In session_debugging.cpp.
     Done handle(const request::CheckStage& request);
+    debug::Answer handle(const request::Debug& request);
     // In session_captures.cpp.
     reply::Replayed handle(const request::Replay& request);
     reply::Text handle(const request::CompareLaunch& request);
     Done handle(const request::CheckLaunch& request);
+    debug::Answer handle(const request::DebugLaunch& request);
 
     /// Whether a device in use takes no more work.
     [[nodiscard]] bool has_lost_device() const;
@@ -82,6 +89,9 @@ private:
     std::map<int, OtherDevice> other_devices_;
     request::CaptureFile replayed_;
     std::shared_ptr<capture::Replayer> replayer_;
+    /// By device: the first for what is debugged, and the second for what that is compared with.
+    std::array<std::pair<int, std::shared_ptr<debug::StageDebugger>>, 2> debuggers_;
+    std::array<std::shared_ptr<capture::LaunchDebugger>, 2> launch_debuggers_;
 };
 
 /// Answers requests until the parent closes the connection.

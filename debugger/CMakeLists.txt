@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(klens_debugger STATIC ${sources})
+target_include_directories(klens_debugger PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(klens_debugger PUBLIC klens_core)
+target_compile_options(klens_debugger PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+target_precompile_headers(klens_debugger PRIVATE <device/opencl.hpp> <fmt/format.h> <filesystem>)
