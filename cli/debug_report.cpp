@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "debugger/instrumented_launch.hpp"
 #include "device/build_log.hpp"
 #include "support/text.hpp"
 
@@ -97,7 +96,8 @@ Json debug_json(const debug::Answer& answer) {
                 {"reads", Json::array()},
                 {"faults", Json::array()},
                 {"cut_short", std::ranges::any_of(answer.traces, &debug::Trace::cut_short)},
-                {"changes_pixels", answer.changes_pixels},
+                {"changes_pixels", answer.largest_change.has_value()},
+                {"largest_change", answer.largest_change.value_or(0)},
                 {"notes", answer.notes}};
     for (const debug::Trace& trace : answer.traces) {
         const std::size_t first = report["steps"].size();

@@ -8,20 +8,29 @@
 
 namespace klens::debug {
 
+std::string place_text(std::span<const std::size_t> place) {
+    std::vector<std::string> parts;
+    for (const std::size_t number : place) parts.push_back(std::to_string(number));
+    return parts.size() == 1 ? parts[0] : '(' + join(parts) + ')';
+}
+
 std::string number_text(double number, NumberType type) {
     if (std::isnan(number)) return "NaN";
     if (type.scalar != Scalar::Float) return fmt::format("{:.0f}", number);
     return type.bytes == 8 ? fmt::format("{}", number) : fmt::format("{}", static_cast<float>(number));
 }
 
-std::string Value::text() const {
+std::string Value::text(bool rounded) const {
     if (!array.empty())
         return fmt::format("{} {} {}", array, numbers.at(0) < 0 ? '-' : '+', std::abs(numbers[0]));
     std::vector<std::string> members;
     auto number = numbers.begin();
     for (const Member& member : record.members) {
         std::vector<std::string> parts(member.type.components);
-        for (std::string& part : parts) part = number_text(*number++, member.type);
+        for (std::string& part : parts) {
+            const bool rounds = rounded && member.type.scalar == Scalar::Float && !std::isnan(*number);
+            part = rounds ? fmt::format("{:.4g}", *number++) : number_text(*number++, member.type);
+        }
         const std::string label = member.path.starts_with('.') ? member.path.substr(1) + ' ' : "";
         members.push_back(label + (parts.size() == 1 ? parts[0] : '(' + join(parts) + ')'));
     }

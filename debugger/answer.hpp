@@ -40,7 +40,7 @@ struct Value {
     bool is_lane = false;
 
     /// For example "0.5", "(1, 2)" or "{low 0, high 1}".
-    [[nodiscard]] std::string text() const;
+    [[nodiscard]] std::string text(bool rounded = false) const;
     /// Red, green and blue, from 0 to 1, if it looks like a colour.
     [[nodiscard]] std::optional<std::array<double, 3>> colour() const;
 };
@@ -100,7 +100,8 @@ struct Answer {
     std::string pass;                      ///< That the picture is of.
     std::vector<Fault> faults;
     std::optional<Parting> parting;
-    bool changes_pixels = false;     ///< The instrumented kernel's results are not the plain one's.
+    /// Set if the instrumented kernel's results are not the plain one's. It is a share of white, in pictures.
+    std::optional<double> largest_change;
     std::vector<std::string> notes;  ///< On that, and on what was cut short.
 
     /// Unless one of its kind is known on its line.
@@ -108,6 +109,8 @@ struct Answer {
     void note(std::string sentence);
 };
 
+/// For example "(3, 7)".
+std::string place_text(std::span<const std::size_t> place);
 /// With as many digits as tell it from its neighbours of that type.
 std::string number_text(double number, NumberType type);
 

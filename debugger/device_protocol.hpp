@@ -18,6 +18,7 @@ struct Control {
     std::uint32_t step = 1;
     std::uint32_t width = 0;
     std::uint32_t height = 0;
+    std::uint32_t block = 0;
     std::uint32_t by_item = 0;
     std::uint32_t traced = no_item;
     std::uint32_t logged = 0;

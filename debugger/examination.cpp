@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "device/build_log.hpp"
 #include "executor/run_control.hpp"
 #include "image/pixels.hpp"
@@ -12,24 +14,55 @@ namespace {
 
 using Purpose = Instrumentation::Purpose;
 
-constexpr std::string_view why_results_change =
-    "The compiler may round otherwise with it, or the kernel may not be repeatable.";
+constexpr std::string_view change_note = "The debugger's code changes";
 
-bool is_same_pixel(const Geometry& picture, std::string_view a, std::string_view b, std::size_t at) {
-    for (std::size_t plane = 0; plane < picture.planes; ++plane, at += picture.plane_bytes) {
-        if (a.substr(at, picture.step) != b.substr(at, picture.step)) return false;
-    }
-    return true;
-}
+/// How an instrumented kernel's pixels differ from the plain one's.
+struct Change {
+    std::size_t pixels = 0;
+    double largest = 0;  ///< Of floats, as a share of their size if that is above 1.
 
-std::size_t count_differing(const Geometry& picture, std::string_view a, std::string_view b) {
-    std::size_t count = 0;
-    for (int y = 0; y < picture.size.height; ++y) {
-        for (int x = 0; x < picture.size.width; ++x)
-            count += static_cast<std::size_t>(
-                !is_same_pixel(picture, a, b, picture.offset + y * picture.pitch + x * picture.step));
+    /// One plane's bytes of a pixel. Returns whether they differ.
+    bool add(const Geometry& picture, std::string_view own, std::string_view plain) {
+        if (own == plain) return false;
+        const std::vector<double> ours = decode_records(Record(picture.element), own);
+        const std::vector<double> theirs = decode_records(Record(picture.element), plain);
+        for (std::size_t i = 0; i < ours.size(); ++i) {
+            const double unit = picture.element.scalar == Scalar::Float
+                                    ? std::max(std::abs(theirs[i]), 1.0)
+                                    : std::exp2(8 * picture.element.bytes) - 1;
+            const double apart =
+                std::isnan(ours[i]) && std::isnan(theirs[i]) ? 0 : std::abs(ours[i] - theirs[i]) / unit;
+            if (ours[i] != theirs[i]) largest = std::max(largest, std::isfinite(apart) ? apart : 1);
+        }
+        return true;
     }
-    return count;
+
+    void report(const std::string& what, Answer& answer) const {
+        answer.largest_change = std::max(answer.largest_change.value_or(0), largest);
+        // One sentence is enough, though a loop may have many launches.
+        std::erase_if(answer.notes, [&](const std::string& note) {
+            return note.starts_with(change_note) && largest == answer.largest_change;
+        });
+        if (largest < answer.largest_change) return;
+        answer.notes.push_back(fmt::format(
+            "{} {}{}. The compiler may round otherwise with it, or the kernel may not be repeatable.",
+            change_note, what, pixels != 0 ? fmt::format(", by up to {:.2g} of white", largest) : ""));
+    }
+};
+
+Change change_between(const Geometry& picture, std::string_view own, std::string_view plain) {
+    Change change;
+    for (std::size_t i = 0; i < picture.size.area(); ++i) {
+        bool differs = false;
+        for (std::size_t plane = 0; plane < picture.planes; ++plane) {
+            const std::size_t at = picture.offset + i / picture.size.width * picture.pitch +
+                                   i % picture.size.width * picture.step + plane * picture.plane_bytes;
+            differs =
+                change.add(picture, own.substr(at, picture.step), plain.substr(at, picture.step)) || differs;
+        }
+        change.pixels += static_cast<std::size_t>(differs);
+    }
+    return change;
 }
 
 /// The share of its neighbours that have another hash.
@@ -129,20 +162,20 @@ void Examination::compare_results(Answer& answer) const {
         const std::string own =
             parameter.result.empty() ? "" : contents_of(programs_.context(), parameter.memory);
         if (own == parameter.result) continue;
-        const std::size_t count =
-            parameter.picture ? count_differing(*parameter.picture, own, parameter.result) : 0;
-        if (parameter.picture && count == 0) continue;
-        answer.changes_pixels = true;
-        answer.note(fmt::format(
-            "The debugger's code changes the result of {}{}. {}", subject_.pass,
-            parameter.picture ? fmt::format(" in {} of {} pixels", count, parameter.picture->size.area())
-                              : "",
-            why_results_change));
+        if (!parameter.picture) {
+            Change{}.report(fmt::format("what {} leaves in its argument {}", subject_.pass, i + 1), answer);
+        } else if (const Change change = change_between(*parameter.picture, own, parameter.result);
+                   change.pixels != 0) {
+            change.report(fmt::format("{} of the {} pixels of {}", change.pixels,
+                                      parameter.picture->size.area(), subject_.pass),
+                          answer);
+        }
     }
 }
 
-bool Examination::has_plain_result_at(Pixel pixel) const {
-    if (!subject_.target || subject_.parameters[*subject_.target].result.empty()) return true;
+void Examination::compare_pixel(Pixel pixel, Answer& answer) const {
+    if (!subject_.target || subject_.parameters[*subject_.target].result.empty()) return;
+    Change change;
     const Parameter& target = subject_.parameters[*subject_.target];
     const Geometry& picture = target.picture.value();
     const cl::CommandQueue& queue = programs_.context().queue;
@@ -157,9 +190,10 @@ bool Examination::has_plain_result_at(Pixel pixel) const {
         } else {
             queue.enqueueReadBuffer(cl::Buffer(target.memory(), true), CL_TRUE, at, own.size(), own.data());
         }
-        if (target.result.compare(at, own.size(), own) != 0) return false;
+        if (change.add(picture, own, std::string_view(target.result).substr(at, own.size())))
+            change.pixels = 1;
     }
-    return true;
+    if (change.pixels != 0) change.report("this pixel of " + subject_.pass, answer);
 }
 
 /// The work-group that lies over the pixel is tried first, and all of them only if it does not write it.
@@ -199,11 +233,7 @@ void Examination::trace(Pixel pixel, Size whole, Answer& answer) {
         launch.run_around(*item, true);
         trace.work_item = launch.place_of(*item);
         read_trace(launch, trace);
-        if (!has_plain_result_at(pixel)) {
-            answer.changes_pixels = true;
-            answer.note(fmt::format("The debugger's code changes this pixel of {}. {}", subject_.pass,
-                                    why_results_change));
-        }
+        compare_pixel(pixel, answer);
         for (Fault& fault : describe_faults(launch)) answer.add(std::move(fault));
     } else {
         answer.note(

@@ -32,7 +32,7 @@ private:
     [[nodiscard]] bool goes_on() const;
     bool run_guarded(InstrumentedLaunch& launch, Answer& answer, std::optional<Milliseconds> patience = {});
     std::optional<std::uint32_t> writer_of(Pixel pixel, Answer& answer);
-    [[nodiscard]] bool has_plain_result_at(Pixel pixel) const;
+    void compare_pixel(Pixel pixel, Answer& answer) const;
 
     Programs& programs_;
     Subject subject_;

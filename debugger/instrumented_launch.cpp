@@ -32,12 +32,6 @@ std::uint32_t mode_of(const cl::Sampler& sampler) {
 
 }  // namespace
 
-std::string place_text(std::span<const std::size_t> place) {
-    std::vector<std::string> parts;
-    for (const std::size_t number : place) parts.push_back(std::to_string(number));
-    return parts.size() == 1 ? parts[0] : '(' + join(parts) + ')';
-}
-
 InstrumentedLaunch::InstrumentedLaunch(Context context, const Subject& subject,
                                        std::shared_ptr<InstrumentedProgram> program)
     : context_(std::move(context)),
@@ -92,6 +86,7 @@ void InstrumentedLaunch::describe_picture() {
     const Geometry& picture = subject_.parameters[*subject_.target].picture.value();
     control_.width = picture.size.width;
     control_.height = picture.size.height;
+    control_.block = subject_.block.value_or(Size{}).width;
     control_.offset = picture.offset;
     control_.pitch = picture.pitch;
     control_.step = picture.step;

@@ -59,9 +59,6 @@ private:
     std::string log_;
 };
 
-/// For example "(3, 7)".
-std::string place_text(std::span<const std::size_t> place);
-
 /// trace.cpp. From the log of `trace`'s work-item.
 void read_trace(InstrumentedLaunch& launch, Trace& trace);
 /// With only that lane of what is in lanes.

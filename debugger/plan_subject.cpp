@@ -1,5 +1,6 @@
 #include "debugger/plan_subject.hpp"
 
+#include "image/pixels.hpp"
 #include "support/text.hpp"
 
 namespace klens::debug {
@@ -29,15 +30,18 @@ Geometry geometry_of(const Layout& layout) {
     const std::size_t pixel = pixel_bytes(layout.depth);
     if (layout.form == Form::Packed)
         return {layout.size,
+                packing.element,
                 packing.offset,
                 packing.pitch,
                 packing.pixel_step(),
                 packing.planar ? packing.order.size() : 1,
                 packing.pitch * layout.size.height};
-    if (layout.form == Form::Gpu) return {layout.size, 0, layout.row_bytes(), pixel};
+    const NumberType element{layout.depth == Depth::F32 ? Scalar::Float : Scalar::Uint, 1,
+                             channel_bits(layout.depth) / 8};
+    if (layout.form == Form::Gpu) return {layout.size, element, 0, layout.row_bytes(), pixel};
     const std::size_t planes = layout.depth == Depth::U8 ? 1 : 4;
-    return {layout.size, cpu_lanes * pixel / planes, layout.row_bytes(), pixel / planes,
-            planes,      layout.row_bytes() / planes};
+    return {layout.size,    element, cpu_lanes * pixel / planes, layout.row_bytes(),
+            pixel / planes, planes,  layout.row_bytes() / planes};
 }
 
 bool is_changed(const Argument& argument) {
@@ -113,11 +117,10 @@ private:
 Subject subject_from(const Context& context, const BoundLaunch& bound, const Kernel& kernel) {
     const Launch& launch = bound.launch;
     const Variant& variant = launch.program.variant;
-    Subject subject{.name = name_of(launch.program), .pass = launch.name, .source = variant.source()};
-    for (const KernelOutline& outline : variant.filter->outline().kernels) {
-        if (outline.name == launch.pass().name)
-            subject.file = outline.place.substr(0, outline.place.rfind(':'));
-    }
+    Subject subject{.name = name_of(launch.program),
+                    .pass = launch.name,
+                    .source = variant.source(),
+                    .file = kernel_file_of(*variant.filter, launch.pass())};
     const std::string options = build_options_for(context, variant);
     for (const std::string_view option : words_of(options, " ")) subject.options.emplace_back(option);
 

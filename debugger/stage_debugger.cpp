@@ -105,14 +105,14 @@ Answer StageDebugger::ask(const View& view, const Question& question) {
 
 void report_faults(const Answer& answer, bool has_run, const CheckListener& listener) {
     using enum Finding::Outcome;
-    for (const Fault& fault : answer.faults) {
+    for (const auto& fault : answer.faults) {
         // The plain kernel has shown that this loop ends.
         const bool is_only_long = has_run && fault.check == Check::Hang;
         listener.found(is_only_long
                            ? Finding{Check::Undefined, Skipped,
                                      fmt::format("The loop at {} is too long for the debugger to follow.",
                                                  fault.place.text())}
-                           : Finding{fault.check, Finding::Outcome::Fault, fault.sentence, fault.place});
+                           : Finding{fault.check, Fault, fault.sentence, fault.place});
     }
     if (answer.faults.empty())
         listener.found({Check::Undefined, Passed,

@@ -9,6 +9,7 @@ namespace klens::debug {
 /// Where a picture's pixels lie in a buffer; or in an image, as it is read back.
 struct Geometry {
     Size size;
+    NumberType element;  ///< Of one channel.
     std::uint64_t offset = 0;
     std::uint64_t pitch = 0;
     std::uint64_t step = 0;

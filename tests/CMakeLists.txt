@@ -72,6 +72,11 @@ foreach(part basics programs tools peers)
 endforeach()
 set_tests_properties("capture: programs" "capture: tools" "capture: peers" PROPERTIES LABELS slow)
 
+foreach(part values faults)
+    add_test(NAME "debugger: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/debugger/${part}_test.py")
+    set_tests_properties("debugger: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${capture_environment}" COST 20 LABELS slow)
+endforeach()
+
 # What users install, and the examples built against it outside the checkout.
 foreach(script installed fetched debian)
     add_test(NAME "package: ${script}" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/${script}.sh" "${PROJECT_BINARY_DIR}")

@@ -2,26 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "device/build_log.hpp"
 #include "device/program.hpp"
 #include "format/building.hpp"
 
 namespace klens::capture {
-
-std::string placed_source(const Recording& recording, const RecordedLaunch& launch, const Edits& edits) {
-    const ProgramSources sources = edits.sources_for(recording, launch);
-    if (sources.units.empty()) return "";
-    return fmt::format("#line 1 \"{}.cl\"\n{}\n", launch.kernel,
-                       sources.units[defining_unit(sources, launch.kernel)].text);
-}
-
-std::string kernel_file(std::string_view source, const std::string& kernel) {
-    const std::vector<std::string> files = files_in(source);
-    const auto found = std::ranges::find_if(files, [&](const std::string& file) {
-        return file_in_source(source, file).find(kernel) != std::string::npos;
-    });
-    return found != files.end() ? *found : kernel + ".cl";
-}
 
 debug::Subject LaunchDebugger::subject_for(const DebuggedLaunch& wanted) {
     const Recording& recording = replayer_.recording();
@@ -56,7 +40,8 @@ debug::Subject LaunchDebugger::subject_for(const DebuggedLaunch& wanted) {
         if (memory == nullptr || !layout || !layout->fits(memory->box.bytes()) ||
             (memory->image && memory->image->kind != CL_MEM_OBJECT_IMAGE2D))
             continue;
-        subject.parameters[i].picture = {layout->size, layout->offset, layout->pitch, layout->pixel_bytes()};
+        subject.parameters[i].picture = {layout->size, layout->element.component(), layout->offset,
+                                         layout->pitch, layout->pixel_bytes()};
         if (arguments[i].is_written && !(subject.target && subject.target == wanted.argument))
             subject.target = i;
     }

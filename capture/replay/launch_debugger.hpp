@@ -2,6 +2,7 @@
 
 #include "debugger/examination.hpp"
 #include "replay/debugged_launch.hpp"
+#include "replay/placed_source.hpp"
 #include "replay/replayer.hpp"
 
 namespace klens::capture {
@@ -25,11 +26,5 @@ private:
     std::unique_ptr<debug::Examination> examination_;
     debug::Answer found_;
 };
-
-/// The source of the launch's kernel as the debugger sees it, with #line directives. Unless it has been
-/// edited, its file is KERNEL.cl. It is empty if the capture has only a binary.
-std::string placed_source(const Recording& recording, const RecordedLaunch& launch, const Edits& edits);
-/// Which file of that defines the kernel.
-std::string kernel_file(std::string_view source, const std::string& kernel);
 
 }  // namespace klens::capture

@@ -254,6 +254,12 @@ bool Filter::is_in_pyramid(std::size_t pass) const {
         loops, [&](const Loop& loop) { return loop.holds(pass) && loop.kind != Loop::Kind::Repeat; });
 }
 
+std::string kernel_file_of(const Filter& filter, const Pass& pass) {
+    const auto kernel = std::ranges::find(filter.outline().kernels, pass.name, &KernelOutline::name);
+    return kernel != filter.outline().kernels.end() ? kernel->place.substr(0, kernel->place.rfind(':'))
+                                                    : filter.spec_name();
+}
+
 std::string undefined_names_hint(const std::vector<std::string>& names) {
     const bool is_picture_type = names[0] == "Input" || names[0] == "Output";
     if (is_picture_type) return "Input and Output need '#include \"klens.h\"'";

@@ -160,6 +160,9 @@ public:
     bool has_all_notes;  ///< No declaration is wrong in itself, so every argument of `draft` has its note.
 };
 
+/// The one of its files that holds the pass's kernel.
+std::string kernel_file_of(const Filter& filter, const Pass& pass);
+
 /// What to do about names that the compiler missed, of which there must be one.
 std::string undefined_names_hint(const std::vector<std::string>& names);
 

@@ -7,7 +7,8 @@ typedef struct {
     uint scratch[64];                  // Takes the accesses that would stray in global memory.
     ulong offset, pitch, plane;        // Of the picture that is looked at, if it lies in a buffer.
     uint step, width, height;
-    uint by_item;                      // There is no such picture, so each work-item is a pixel.
+    uint block;                        // The pixels across a work-item that has lanes.
+uint by_item;                      // There is no such picture, so each work-item is a pixel.
     uint traced;                       // The work-item that logs.
     uint logged, log_bytes, log_is_full;
     uint turn_limit, has_spun;
@@ -329,6 +330,12 @@ KDB_RARE void kdb_log_lanes(kdb_State* s, uint site, kdb_Span image, int16 x, in
 
 KDB_INLINE bool kdb_is_excused(kdb_State* s) { return s->has_nan || s->choices != 0; }
 
+// Lanes beyond the picture's right edge may hold anything.
+KDB_INLINE uint kdb_lanes_in_use(kdb_State* s) {
+    const uint width = s->control->width, rest = width % KDB_LANES;
+    return rest != 0 && (s->item % s->control->items[0] + 1) * s->control->block > width ? (1u << rest) - 1 : UINT_MAX;
+}
+
 #define KDB_INFINITY(Bits) (Bits)(sizeof(Bits) == 2 ? 0x7c00L : sizeof(Bits) == 4 ? 0x7f800000L : 0x7ff0000000000000L)
 #define KDB_ANY_1(test) (test)
 #define KDB_ANY_2(test) any(test)
@@ -357,7 +364,8 @@ KDB_INLINE bool kdb_is_excused(kdb_State* s) { return s->has_nan || s->choices !
     }                                                                                                                        \
     KDB_RARE void kdb_result_##T(kdb_State* s, uint site, T v) {                                                             \
         const uint2 found = kdb_classify_##T(v);                                                                             \
-        const uint born = (found.x & ~s->not_finite) | (found.y & ~s->not_numbers);                                          \
+        const uint in_use = count == KDB_LANES ? kdb_lanes_in_use(s) : UINT_MAX;                                             \
+        const uint born = ((found.x & ~s->not_finite) | (found.y & ~s->not_numbers)) & in_use;                               \
         s->not_finite = s->not_numbers = 0;                                                                                  \
         if (born == 0) return;                                                                                               \
         s->has_nan = true;                                                                                                   \

@@ -16,6 +16,12 @@ std::optional<long long> whole_value(CXCursor expression) {
     return number;
 }
 
+std::string text_for(CXCursor variable) {
+    const bool is_local =
+        variable.kind == CXCursor_VarDecl && space_of(clang_getCursorType(variable)) == Space::Local;
+    return is_local ? fmt::format("(*kdb_local_{})", id_of(variable)) : name_of(variable);
+}
+
 /// Through the conversions and the constants that lead to its flags.
 std::optional<long long> sampler_mode(CXCursor cursor) {
     if (clang_getCanonicalType(clang_getCursorType(cursor)).kind != CXType_OCLSampler)
@@ -42,10 +48,9 @@ std::string Instrumenter::span_of_object(CXCursor variable) {
     if (!is_new || type.kind == CXType_IncompleteArray) return entry->second;
     CXType element = type;
     while (is_array(element)) element = clang_getElementType(element);
-    const std::string name = name_of(variable);
-    result_.arrays.push_back({name, size_of(element)});
+    result_.arrays.push_back({name_of(variable), size_of(element)});
     const bool is_local = space_of(type) == Space::Local;
-    entry->second = fmt::format("kdb_object((size_t)&{0}, sizeof {0}, {1}{2}, {3})", name,
+    entry->second = fmt::format("kdb_object((size_t)&{0}, sizeof {0}, {1}{2}, {3})", text_for(variable),
                                 result_.arrays.size(), is_local ? " | KDB_LOCAL" : "", result_.local_bytes);
     if (is_local) result_.local_bytes += size_of(type);
     return entry->second;
@@ -55,11 +60,11 @@ Instrumenter::Code Instrumenter::variable(const Syntax& node, Use use) {
     const CXCursor declared = clang_getCursorReferenced(node.cursor);
     const bool is_object = declared.kind == CXCursor_VarDecl && is_array(node.type);
     const bool is_reached = use.reads || use.writes;
-    if (is_object || (!is_reached && !has_span(node))) return {node.word, span_of_object(declared)};
+    if (is_object || (!is_reached && !has_span(node))) return {text_for(declared), span_of_object(declared)};
     if (space_of(node.type) != Space::Local || declared.kind != CXCursor_VarDecl ||
         wanted_.purpose != Purpose::Faults)
         return {node.word, has_span(node) ? spans_[node.id] : ""};
-    const std::string address = '&' + node.word;
+    const std::string address = '&' + text_for(declared);
     return {
         fmt::format("(*{})", guarded(node, {address, span_of_object(declared)}, address, node.type, use))};
 }

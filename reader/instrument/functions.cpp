@@ -80,7 +80,7 @@ InstrumentedSource Instrumenter::run() {
 }
 
 bool Instrumenter::has_span(const Syntax& variable) const {
-    const std::string type = text_from(clang_getTypeSpelling(variable.type));
+    const std::string type = " " + text_from(clang_getTypeSpelling(variable.type));
     const bool is_lanes_picture =
         result_.has_lanes && (type.ends_with(" Input") || type.ends_with(" Output"));
     return points(variable.type) || variable.type.kind == CXType_OCLSampler || is_lanes_picture ||

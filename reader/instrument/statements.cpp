@@ -84,6 +84,12 @@ std::string Instrumenter::declaration(const Syntax& node) {
             parts.emplace_back(tree_.text(declared.span));
             continue;
         }
+        // PoCL misplaces a local variable whose address is converted in a constant expression.
+        if (space == Space::Local)
+            after += fmt::format(
+                " __typeof__(&{0}) volatile kdb_hidden_{1} = &{0}; __typeof__(&{0}) kdb_local_{1} = "
+                "kdb_hidden_{1};",
+                declared.word, declared.id);
         Code first = has_first ? expression(declared.children[0], {}) : Code{};
         if (declared.type.kind == CXType_Pointer && space != Space::Local &&
             !tree_.pointed_at.contains(declared.id)) {

@@ -202,10 +202,11 @@ Syntax Tree::build(CXCursor cursor) {
         node.span.begin = node.id = id_of(cursor);
         if (const CXCursor first = clang_Cursor_getVarDeclInitializer(cursor);
             clang_Cursor_isNull(first) == 0)
-            node.children.push_back(build(first));
+            node.span.end = std::max(node.span.end, node.children.emplace_back(build(first)).span.end);
     } else if (node.kind != CXCursor_UnaryExpr) {
         add_children(node);
     }
+    mend_span(node);
     // One of OpenCL's macros, such as NAN.
     if (const std::string_view own = text(node.span);
         clang_isExpression(node.kind) != 0 && node.kind != CXCursor_DeclRefExpr && !node.is_implicit_cast() &&
@@ -216,6 +217,17 @@ Syntax Tree::build(CXCursor cursor) {
     classify(node);
     node.effects = effects_of(node);
     return node;
+}
+
+/// clang ends `(float4)(x)` before its last parenthesis, and starts some calls of its own functions late.
+void Tree::mend_span(Syntax& node) const {
+    if (const std::string name = node.kind == CXCursor_CallExpr ? name_of(node.cursor) : "";
+        name.starts_with("__builtin"))
+        node.span.begin = source_.text.rfind(name, node.span.begin);
+    if (node.kind != CXCursor_CStyleCastExpr) return;
+    if (const std::string_view own = text(node.span);
+        std::ranges::count(own, '(') > std::ranges::count(own, ')'))
+        node.span.end = source_.text.find(')', node.span.end) + 1;
 }
 
 void Tree::add_children(Syntax& node) {
@@ -229,6 +241,12 @@ void Tree::add_children(Syntax& node) {
     for (std::size_t i = 0; i < below.size(); ++i) {
         Syntax child =
             holds_statement_at(node.kind, i, below.size()) ? build_statement(below[i]) : build(below[i]);
+        // Where a constant sampler is passed, clang shows its definition.
+        if (child.type.kind == CXType_OCLSampler && child.span.begin < end &&
+            node.kind == CXCursor_CallExpr) {
+            const std::size_t begin = source_.text.find_first_of("(,", end) + 1;
+            child = {child.cursor, child.kind, child.type, {begin, source_.text.find_first_of(",)", begin)}};
+        }
         if (child.span.begin < end || child.span.begin == child.span.end) continue;
         end = child.span.end;
         node.children.push_back(std::move(child));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <utility>
 
 #include "instrument/preprocessor.hpp"
 #include "unit.hpp"
@@ -78,6 +79,7 @@ private:
     void add_routine(CXCursor definition);
     Syntax build(CXCursor cursor);
     Syntax build_statement(CXCursor cursor);
+    void mend_span(Syntax& node) const;
     void add_children(Syntax& node);
     void name_callee(Syntax& call);
     void classify(Syntax& node);

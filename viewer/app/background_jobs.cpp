@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "app/debug_jobs.hpp"
+
 #include "filter/launch_file.hpp"
 #include "filter/library.hpp"
 #include "graph/preset.hpp"
@@ -283,6 +285,13 @@ void BackgroundJobs::handle(const intent::StepFolder& step) {
 
 void BackgroundJobs::handle(const intent::CopyText& copy) {
     window_.copy_to_clipboard(copy.text);
+}
+
+void BackgroundJobs::handle(const intent::OpenEditor& editor) {
+    in_background([place = editor.place]() -> Callback {
+        start_editor(place);
+        return [] {};
+    });
 }
 
 void BackgroundJobs::handle(const intent::CheckSharing& /*check*/) {

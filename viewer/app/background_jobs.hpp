@@ -24,6 +24,7 @@ private:
     void handle(const intent::StepFolder& step);
     void handle(const intent::CopyText& copy);
     void handle(const intent::SaveCapture& capture);
+    void handle(const intent::OpenEditor& editor);
     void handle(const intent::CheckSharing& check);
     void handle(const intent::RankDevices& rank);
     void handle(const intent::StopKernel& stop);

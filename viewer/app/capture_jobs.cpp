@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/debug_jobs.hpp"
 #include "filter/library.hpp"
 #include "model/edits.hpp"
 #include "replay/extraction.hpp"
@@ -118,9 +119,9 @@ void CaptureJobs::poll_replay() {
     const bool lacks_contents = selected && !selected->has_contents && kept_launch_ != view.selected;
     if (wanted != requested_) view.verdicts.clear();
     if (std::exchange(requested_, wanted) != wanted || lacks_contents) return start_replay();
+    if (view.replaying_since || is_asking_ || ask_debugger()) return;
     const bool has_run = selected && selected->outcome.status <= capture::Outcome::Status::Differs;
-    if (has_run && selected->outcome.edited && !view.replaying_since && !is_comparing_ &&
-        view.fault.empty() && !view.verdicts.contains(view.selected))
+    if (has_run && selected->outcome.edited && view.fault.empty() && !view.verdicts.contains(view.selected))
         start_comparison();
 }
 
@@ -128,8 +129,9 @@ void CaptureJobs::start_replay() {
     CaptureView& view = *view_;
     view.replaying_since = Clock::now();
     view.replayed_up_to = 0;
+    view.has_lost_kernel = false;
     kept_launch_ = view.selected;
-    is_comparing_ = false;
+    is_asking_ = false;
     failed_edit_.clear();
     const int generation = ++generation_;
     const auto take = [this, generation, kept = kept_launch_, layouts = view.layouts,
@@ -170,6 +172,8 @@ void CaptureJobs::end_replay(const Message& reply) {
     CaptureView& view = *view_;
     view.replaying_since.reset();
     view.fault = failed_edit_;
+    view.has_lost_kernel =
+        std::holds_alternative<Failure>(reply) && std::get<Failure>(reply).kind != Failure::Kind::Cancelled;
     if (const auto* failure = std::get_if<Failure>(&reply))
         view.fault = failure->kind == Failure::Kind::Cancelled ? "The replay was stopped"
                                                                : capitalised(failure->message);
@@ -184,17 +188,33 @@ void CaptureJobs::end_replay(const Message& reply) {
 }
 
 void CaptureJobs::start_comparison() {
-    is_comparing_ = true;
+    is_asking_ = true;
     const auto done = [this, generation = generation_, launch = view_->selected](const Message& reply) {
         post([this, generation, launch, reply] {
             if (generation != generation_) return;
-            is_comparing_ = false;
+            is_asking_ = false;
             const auto* verdict = std::get_if<reply::Text>(&reply);
             view_->verdicts[launch] = verdict != nullptr ? verdict->text : "";
         });
     };
     replays_.submit(
         {request::CompareLaunch{{view_->path, view_->device}, view_->selected, view_->edits()}, {}, done});
+}
+
+bool CaptureJobs::ask_debugger() {
+    const std::optional<DebugTask> task = view_->is_shown ? next_debug_task(model_) : std::nullopt;
+    if (view_->is_shown) model_.debugging.is_waiting = task.has_value();
+    if (!task) return false;
+    is_asking_ = true;
+    const auto done = [this, generation = generation_, task = *task](const Message& reply) {
+        post([this, generation, result = debug_result_from(task, reply)] {
+            if (generation != generation_) return;
+            is_asking_ = false;
+            accept_debug_result(model_, result);
+        });
+    };
+    replays_.submit({debug_request(model_, *task), {}, done});
+    return true;
 }
 
 void CaptureJobs::export_launch() {

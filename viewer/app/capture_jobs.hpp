@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/callback_queue.hpp"
-#include "backend/replay_thread.hpp"
+#include "backend/spare_worker.hpp"
 #include "model/capture_view.hpp"
 #include "model/model.hpp"
 
@@ -13,7 +13,7 @@ public:
     CaptureJobs(Model& model, CallbackQueue& callbacks, request::Configure configuration);
 
     void poll();
-    [[nodiscard]] bool busy() const { return is_painting_ || view_->replaying_since || is_comparing_; }
+    [[nodiscard]] bool busy() const { return is_painting_ || view_->replaying_since || is_asking_; }
     [[nodiscard]] bool serves(const std::shared_ptr<CaptureView>& view) const { return view == view_; }
 
 private:
@@ -36,6 +36,7 @@ private:
     void take_outcome(const std::shared_ptr<const Replayed>& replayed);
     void end_replay(const Message& reply);
     void start_comparison();
+    bool ask_debugger();
     void export_launch();
 
     Model& model_;
@@ -49,10 +50,10 @@ private:
     std::size_t kept_launch_ = 0;  ///< The last replay keeps its contents, however many others there are.
     std::string failed_edit_;      ///< In the last replay.
     bool is_painting_ = false;
-    bool is_comparing_ = false;
+    bool is_asking_ = false;  ///< For a verdict, or the debugger.
     std::optional<ContentsRecipe> failed_contents_;
     std::future<void> painting_;
-    ReplayThread replays_;
+    SpareWorker replays_;
 };
 
 }  // namespace klens

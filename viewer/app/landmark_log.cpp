@@ -54,6 +54,7 @@ void LandmarkLog::record(const Ui& ui, bool settled, std::size_t inputs) {
                 state["replayed"][std::to_string(index + 1)] = replayed->outcome.text;
         }
     }
+    if (model.view.panels.shows(Drawer::Source)) state["source"] = ui.source_rows;
     const std::string line = state.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (std::exchange(last_line_, line) != line) file_ << line << '\n' << std::flush;
 }

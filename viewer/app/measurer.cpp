@@ -1,5 +1,6 @@
 #include "app/measurer.hpp"
 
+#include "app/debug_jobs.hpp"
 #include "image/pixels.hpp"
 #include "model/bindings.hpp"
 #include "model/panes.hpp"
@@ -13,7 +14,8 @@ void Measurer::poll() {
     // A tuning that is on show stays until the user asks for a sweep.
     if (model_.view.panels.shows(Drawer::Tune) && !results.study.tuning && !model_.view.playback.playing)
         start_sweep(model_);
-    completes_view_ = false;
+    completes_view_ = ask_debugger();
+    if (completes_view_) return;
     if (const std::optional<PendingVerdict> pending = next_pending_verdict(model_)) {
         measure_verdict(*pending);
     } else if (fetch_code() || score_tile() || audit_view()) {
@@ -37,6 +39,17 @@ void Measurer::score(const std::shared_ptr<const ScoringSetup>& setup, const Can
         trial.stage = candidate.stage;  // The reply's has its frame counters set.
         on_trial(std::move(trial));
     });
+}
+
+bool Measurer::ask_debugger() {
+    const std::optional<DebugTask> task =
+        model_.view.playback.playing ? std::nullopt : next_debug_task(model_);
+    model_.debugging.is_waiting = task.has_value();
+    if (task)
+        submit(debug_request(model_, *task), [this, task = *task](const Message& reply) {
+            accept_debug_result(model_, debug_result_from(task, reply));
+        });
+    return task.has_value();
 }
 
 bool Measurer::audit_view() {

@@ -19,6 +19,7 @@ public:
 
 private:
     void measure_verdict(const PendingVerdict& pending);
+    bool ask_debugger();
     bool audit_view();
     bool fetch_code();
     bool score_tile();

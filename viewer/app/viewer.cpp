@@ -4,6 +4,7 @@
 
 #include "app/background_jobs.hpp"
 #include "app/capture_jobs.hpp"
+#include "app/debug_jobs.hpp"
 #include "app/display_guard.hpp"
 #include "app/landmark_log.hpp"
 #include "app/measurer.hpp"
@@ -50,6 +51,7 @@ public:
                    callbacks_, listener()),
           jobs_(model_, window_, backend_, callbacks_),
           measurer_(model_, backend_),
+          diagnoser_(model_, callbacks_, configuration(options.context)),
           player_(model_, callbacks_) {
         prints_.listen([this] { callbacks_.post([this] { show_printed(); }); });
     }
@@ -124,6 +126,7 @@ private:
         if (const auto due = player_.poll()) ui_.redraw_by(*due);
         if (model_.document.picture.frame != frame_before) frames_due_ = std::max(frames_due_, 2);
         if (!model_.shows_capture()) poll_filters();
+        diagnoser_.poll();
         take_capture();
         const bool changed = std::exchange(painted_, looks) != looks;
         if (window_.take_damage() || changed) {
@@ -350,6 +353,7 @@ private:
     Backend backend_;
     BackgroundJobs jobs_;
     Measurer measurer_;
+    Diagnoser diagnoser_;
     Player player_;
     std::optional<CaptureJobs> capture_jobs_;
     FileWatch watch_{

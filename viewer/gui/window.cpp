@@ -63,7 +63,10 @@ std::string unmodified_key_name(int key, int scancode) {
                                                   {GLFW_KEY_PAGE_UP, "PgUp"},
                                                   {GLFW_KEY_PAGE_DOWN, "PgDn"},
                                                   {GLFW_KEY_F1, "F1"},
-                                                  {GLFW_KEY_F5, "F5"}};
+                                                  {GLFW_KEY_F5, "F5"},
+                                                  {GLFW_KEY_F7, "F7"},
+                                                  {GLFW_KEY_F9, "F9"},
+                                                  {GLFW_KEY_F10, "F10"}};
     if (const auto found = named.find(key); found != named.end()) return found->second;
     // Digits go by place, since some layouts need Shift for them. So do keys that type no ASCII.
     const char* typed = key >= GLFW_KEY_0 && key <= GLFW_KEY_9 ? nullptr : glfwGetKeyName(key, scancode);

@@ -98,6 +98,10 @@ std::span<const Command> capture_commands() {
 
         {"Measure", "Summary by kernel", "K", on_capture([](CaptureView& c) { c.by_kernel = !c.by_kernel; }),
          [](const Model& m) { return m.captured->by_kernel; }},
+        command_for("Shift+J"),
+        command_for("F7"),
+        command_for("F9"),
+        command_for("F10"),
         {"Measure", "Replay all", "F5", on_capture([](CaptureView& c) {
              c.replays_all = true;
              ++c.reruns;

@@ -105,6 +105,18 @@ ShownContents make_contents(const ContentsRecipe& recipe, const capture::Argumen
     return shown;
 }
 
+ShownContents watched_contents(const Image& values, const std::string& title) {
+    const capture::PixelLayout layout{
+        {}, "rgba", values.size(), values.size().width * pixel_bytes(Depth::F32)};
+    ShownContents shown{.info = {.name = title, .layout = layout}, .caption = title};
+    shown.after.assign(reinterpret_cast<const char*>(values.bytes().data()), values.bytes().size());
+    capture::ShownPicture picture =
+        capture::shown_picture(shown.after, layout, step_to_fit(layout.size, 8192));
+    shown.picture = std::make_shared<const Image>(std::move(picture.image));
+    shown.legend = std::move(picture.legend);
+    return shown;
+}
+
 capture::PixelLayout tightly_filling(capture::PixelLayout layout, std::uint64_t bytes) {
     layout.offset = std::min(layout.offset, bytes);
     const std::uint64_t pixels = (bytes - layout.offset) / layout.pixel_bytes();

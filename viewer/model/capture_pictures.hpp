@@ -72,6 +72,9 @@ struct ShownContents {
 ShownContents make_contents(const ContentsRecipe& recipe, const capture::ArgumentInfo& info,
                             const capture::Recording& recording);
 
+/// A picture of the debugger's, as if it were an argument.
+ShownContents watched_contents(const Image& values, const std::string& title);
+
 /// `layout` with rows that follow each other closely, and as many as fit.
 capture::PixelLayout tightly_filling(capture::PixelLayout layout, std::uint64_t bytes);
 

@@ -60,6 +60,7 @@ struct CaptureView {
     std::optional<Clock::time_point> replaying_since;
     std::size_t replayed_up_to = 0;
     std::string fault;
+    bool has_lost_kernel = false;  ///< That is a crash or a stop.
     std::string replay_device;
     std::vector<DeviceSummary> devices;
 

@@ -139,6 +139,8 @@ std::vector<Command> with_conditions(std::vector<Command> table) {
     only_if({"Shift+,"}, can_step_back);
     only_if({"Shift+0"}, [](const Model& m) { return changes_with_time(m.chain()); });
     only_if({"Ctrl+Right", "Ctrl+Left"}, [](const Model& m) { return m.document.picture.video.has_value(); });
+    only_if({"F9", "F10"},
+            [](const Model& m) { return debug_result(m, DebugTask::Topic::Trace) != nullptr; });
     only_if({"Ctrl+."}, [](const Model& m) { return m.results.busy_since || m.results.progress; });
     only_if({"D"}, [](const Model& m) { return m.is_linked() && m.results.frame->link.devices.size() > 1; });
     only_if({"Ctrl+E", "Ctrl+T"}, [](const Model& m) { return m.results.timings.last() != nullptr; });
@@ -205,6 +207,9 @@ void close_topmost(Model& m) {
     if (std::exchange(m.view.help_open, false) || std::exchange(m.view.inspector_open, false)) return;
     m.view.scoring.choosing_region = false;
     if (!std::exchange(m.view.notice, {}).text.empty()) return;
+    if (const std::optional<Instrumentation> picture = m.debugging.picture)
+        return toggle_debug_picture(m, *picture);
+    m.debugging.pixel.reset();
     if (m.view.mode == Mode::Grid) m.view.mode = Mode::Wipe;
 }
 
@@ -312,7 +317,10 @@ std::span<const Command> commands() {
         {"View", "Back 5 s", "Ctrl+Left", skipping(-5)},
         toggle_command("View", "Keys", "H", &UiState::help_open),
 
-        {"Measure", "Stop the kernel", "Ctrl+.", intending(intent::StopKernel{})},
+        {"Measure", "Find faults", "F7", toggle_fault_search},
+        {"Measure", "Step back", "F9", [](Model& m) { move_step(m, -1); }},
+        {"Measure", "Step forwards", "F10", [](Model& m) { move_step(m, 1); }},
+{"Measure", "Stop the kernel", "Ctrl+.", intending(intent::StopKernel{})},
         {"Measure", "Run again", "F5", intending(intent::RunAgain{})},
         {"Measure", "Tune the stage", "Shift+N", start_tuning},
         toggle_command("Measure", "Device inspector", "I", &UiState::inspector_open),
@@ -346,8 +354,8 @@ bool press_key(Model& model, std::string_view key) {
 }
 
 bool key_repeats(std::string_view key) {
-    constexpr std::array<std::string_view, 12> endings{"Left", "Right", "Up", "Down", "PgDn",   "+",
-                                                       "=",    "-",     ",",  ".",    "Ctrl+Z", "Ctrl+Y"};
+    constexpr std::array<std::string_view, 14> endings{
+        "Left", "Right", "Up", "Down", "PgDn", "+", "=", "-", ",", ".", "Ctrl+Z", "Ctrl+Y", "F9", "F10"};
     return std::ranges::any_of(endings, [&](std::string_view ending) { return key.ends_with(ending); });
 }
 

@@ -23,7 +23,8 @@ enum class Drawer : std::uint8_t {
     Tune,
     Bindings,
     Arrays,
-    Graph
+    Graph,
+    Source,  ///< It stands beside the picture.
 };
 
 struct DrawerEntry {
@@ -48,6 +49,7 @@ inline constexpr std::array drawers{
     DrawerEntry{Drawer::Bindings, "bindings", "Bindings", "Shift+B", false},
     DrawerEntry{Drawer::Arrays, "arrays", "Arrays", "Y", false},
     DrawerEntry{Drawer::Graph, "graph", "Graph", "Shift+W", false},
+    DrawerEntry{Drawer::Source, "source", "Source", "Shift+J"},
 };
 
 constexpr const DrawerEntry& entry_of(Drawer drawer) {

@@ -19,6 +19,7 @@ struct PaneRequest {
     View view;
     std::optional<int> other_device;  ///< Compute it there instead, and copy it over.
     std::filesystem::path source;     ///< Of the picture. It is the same for all frames of a video.
+    bool is_watch = false;            ///< The picture is the debugger's.
 
     bool operator==(const PaneRequest&) const = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/debugging.hpp"
 #include "model/document.hpp"
 #include "model/results.hpp"
 #include "model/ui_state.hpp"
@@ -15,6 +16,7 @@ struct Model {
     Document document;
     UiState view;
     Results results;
+    Debugging debugging;
     std::shared_ptr<CaptureView> captured;  ///< Null unless a capture is open.
 
     [[nodiscard]] bool shows_capture() const;

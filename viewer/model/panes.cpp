@@ -254,6 +254,7 @@ Request request_for(const Model& model) {
     if (request.analyze)
         request.analysis = {scoring.reference == model.view.sides[1] ? 1U : 0U, scoring.region, flip_map};
     for (const Side& side : model.view.sides) add_side(side, side_label(model, side));
+    if (std::optional<PaneRequest> watched = watched_pane(model)) request.panes[0] = std::move(*watched);
     return request;
 }
 

@@ -115,6 +115,7 @@ Paths watched_files(const Model& model) {
 }
 
 void reload(Model& model, const Paths& saved) {
+    model.debugging.is_outdated = true;
     if (model.captured) model.captured->reload(saved);
     if (model.captured && saved.contains(model.captured->path)) reopen_capture(model);
     Reloader reloader(model, saved);

@@ -13,7 +13,8 @@ std::vector<Tile> comparison_tiles(const Model& model, Size size, int gap) {
         const std::size_t first = model.view.display.flipped ? 1 : 0;
         return {{left, left, {}, first}, {right, right, {}, 1 - first}};
     }
-    if (model.view.display.flipped) return {{whole, whole, {}, 0}};
+    const bool shows_watch = model.view.mode == Mode::Flip && model.results.frame->request.panes[0].is_watch;
+    if (model.view.display.flipped != shows_watch) return {{whole, whole, {}, 0}};
     if (model.view.mode == Mode::Difference && model.view.display.flip_map && model.results.frame->flip_map)
         return {{whole, whole, {}, 1, std::nullopt, true}};
     if (model.view.mode == Mode::Difference) return {{whole, whole, {}, 1, 0}};
@@ -53,14 +54,16 @@ std::optional<FalseColour> false_colour_of(const Model& model, std::size_t pane)
     const std::optional<Extremes>& values = frame.presentation.panes.at(pane).extremes;
     if (!values || display.false_colour == false) return std::nullopt;
     const View& view = frame.request.panes[pane].view;
-    const bool is_inner = !view.chain.empty() && view.chain.back().shown;
+    const bool is_watch = frame.request.panes[pane].is_watch;
+    const bool is_inner = is_watch || (!view.chain.empty() && view.chain.back().shown);
     if (!is_inner && !display.false_colour && are_colours(*values)) return std::nullopt;
     FalseColour colours =
         false_colour_for(*values, display.channel == Channel::All
                                       ? std::nullopt
                                       : std::optional(static_cast<std::size_t>(display.channel) - 1));
     // Inside a stage, a float picture's values are linear light as its own are.
-    if (colours.is_plain() && (!is_inner || view.picture->depth() == Depth::F32)) return std::nullopt;
+    if (colours.is_plain() && !is_watch && (!is_inner || view.picture->depth() == Depth::F32))
+        return std::nullopt;
     const double factor = std::exp2(-display.exposure_stops);
     colours.low *= factor;
     colours.high *= factor;

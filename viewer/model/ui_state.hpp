@@ -121,6 +121,9 @@ struct SaveCapture {
     std::shared_ptr<const Image> image;
     std::optional<std::filesystem::path> file;  ///< As in Capture.
 };
+struct OpenEditor {
+    SourceLine place;
+};
 struct CheckSharing {};
 struct RankDevices {};
 struct StopKernel {};
@@ -129,8 +132,8 @@ struct RunAgain {};
 struct Quit {};
 }  // namespace intent
 using Intent = std::variant<intent::UseFile, intent::StepFolder, intent::CopyText, intent::SaveCapture,
-                            intent::CheckSharing, intent::RankDevices, intent::StopKernel, intent::RunAgain,
-                            intent::Quit>;
+                            intent::OpenEditor, intent::CheckSharing, intent::RankDevices, intent::StopKernel,
+                            intent::RunAgain, intent::Quit>;
 
 /// How the document is looked at. Undo and presets know nothing of it.
 struct UiState {

@@ -56,6 +56,15 @@ void draw_contents_picture(Ui& ui, CaptureView& view, const ShownContents& shown
         canvas.to_window(placement.origin),
         canvas.to_window(placement.to_screen({size.width + 0.0, size.height + 0.0})));
     if (ImGui::IsItemHovered()) probe_contents(ui, shown, placement.to_picture(canvas.to_scene(io.MousePos)));
+    if (is_clicked_in_place() && ui.model.view.panels.shows(Drawer::Source)) {
+        const Point at = placement.to_picture(canvas.to_scene(io.MousePos));
+        pick_pixel(ui.model, {static_cast<int>(std::floor(at.x)), static_cast<int>(std::floor(at.y))}, size);
+    }
+    draw_traced_pixels(ui, canvas, placement, size);
+    const ImVec2 origin = canvas.to_window(placement.origin);
+    const double scale = placement.scale / ui.pixel_ratio;
+    ui.landmarks["pane:1"] = {static_cast<int>(origin.x), static_cast<int>(origin.y),
+                              static_cast<int>(size.width * scale), static_cast<int>(size.height * scale)};
     const float margin = ui.points(8);
     badge(ui, {corner.x + margin, corner.y + margin}, {0, 0}, shown.caption, room.x - 2 * margin);
     if (!shown.legend.empty())
@@ -126,8 +135,8 @@ std::string lack_of_contents(const CaptureView& view) {
 }
 
 /// What is wrong with the edits, along the foot.
-void draw_capture_fault(Ui& ui, const CaptureView& view, ImVec2 size) {
-    const std::string fault = view.trouble();
+void draw_capture_fault(Ui& ui, ImVec2 size) {
+    const std::string fault = ui.model.fault();
     if (fault.empty()) return;
     const FontScope code(ui.fonts.code);
     const ImVec2 padding = ImGui::GetStyle().WindowPadding;
@@ -154,11 +163,14 @@ void draw_capture_contents(Ui& ui, ImVec2 size) {
     if (const std::string lack = lack_of_contents(view); !lack.empty()) {
         badge(ui, {ImGui::GetWindowPos().x + size.x / 2, ImGui::GetWindowPos().y + size.y / 2}, {0.5, 0.5},
               lack, size.x, colour::dim);
+    } else if (const DebugResult* watch = debug_result(ui.model, DebugTask::Topic::Picture);
+               watch != nullptr && watch->contents && !ui.model.view.display.flipped) {
+        draw_contents_picture(ui, view, *watch->contents);
     } else if (const std::shared_ptr<const ShownContents> shown = view.shown) {
         shown->picture && !view.as_numbers ? draw_contents_picture(ui, view, *shown)
                                            : draw_contents_numbers(ui, view, *shown);
     }
-    draw_capture_fault(ui, view, size);
+    draw_capture_fault(ui, size);
     ImGui::EndChild();
     mark(ui, "picture");
 }

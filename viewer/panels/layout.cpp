@@ -70,6 +70,7 @@ void draw_drawer(Ui& ui, Drawer drawer, const std::string& id) {
         case Drawer::Output: draw_output(ui); break;
         case Drawer::Builds: draw_builds(ui); break;
         case Drawer::Tune: draw_tune(ui); break;
+        case Drawer::Source: draw_source(ui); break;
     }
     // What is in it may have a menu of its own.
     const bool has_menu = ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopupId);
@@ -83,7 +84,9 @@ void draw_drawer(Ui& ui, Drawer drawer, const std::string& id) {
 
 void draw_drawers(Ui& ui, ImVec2 corner, ImVec2 size) {
     PanelLayout& layout = ui.model.view.panels;
-    const std::vector<Drawer> open = layout.open;
+    std::vector<Drawer> open = layout.open;
+    std::erase(open, Drawer::Source);
+    if (open.empty()) return;
     const float least = std::min(ui.points(280), size.x / 2);
     const float left =
         open.size() == 1
@@ -104,7 +107,7 @@ void draw_drawers(Ui& ui, ImVec2 corner, ImVec2 size) {
 
 float drawer_height(const Ui& ui, float room) {
     const PanelLayout& layout = ui.model.view.panels;
-    if (layout.open.empty()) return 0;
+    if (std::ranges::all_of(layout.open, [](Drawer drawer) { return drawer == Drawer::Source; })) return 0;
     const bool has_plot =
         layout.shows(Drawer::Tune) || layout.shows(Drawer::Fit) || layout.shows(Drawer::Graph);
     const float usual = std::min(
@@ -112,6 +115,23 @@ float drawer_height(const Ui& ui, float room) {
         room / 2);
     const float wanted = layout.drawer_height ? ui.points(static_cast<float>(*layout.drawer_height)) : usual;
     return std::round(std::min(std::max(wanted, ui.points(90)), std::max(room - ui.points(130), room / 2)));
+}
+
+/// At the right of that area, if it is open. Returns the width that it leaves.
+float draw_source_column(Ui& ui, ImVec2 corner, ImVec2 size) {
+    if (!ui.model.view.panels.shows(Drawer::Source)) return size.x;
+    std::optional<double>& share = ui.model.debugging.width_share;
+    const float least = std::min(ui.points(200), size.x / 3);
+    const float left =
+        std::round(std::clamp(size.x * static_cast<float>(1 - share.value_or(0.58)), least, size.x - least));
+    const float inner = left + splitter_width(ui);
+    ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(4), ui.points(4)});
+    region(ui, "panel:source", {corner.x + inner, corner.y}, {size.x - inner, size.y},
+           [&](Ui&) { draw_drawer(ui, Drawer::Source, "panel:source"); });
+    ImGui::PopStyleVar();
+    splitter(ui, "splitter:source", {corner.x + left, corner.y}, {corner.x + left, corner.y + size.y}, share,
+             [&](float x) { return 1 - (x - corner.x) / size.x; });
+    return left;
 }
 
 void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
@@ -123,9 +143,11 @@ void draw_main_area(Ui& ui, ImVec2 corner, ImVec2 size, float bar_height) {
     const float drawer = drawer_height(ui, size.y);
     bar(ui, "bar", corner, {size.x, bar_height},
         model.view.mode == Mode::Grid ? draw_grid_bar : draw_sides_bar);
-    ImGui::SetCursorPos({corner.x, corner.y + bar_height});
     const float video = has_frames(model) ? bar_height : 0;
-    draw_picture(ui, {size.x, std::max(size.y - bar_height - video - drawer, 1.0F)});
+    const float height = std::max(size.y - bar_height - video - drawer, 1.0F);
+    const float width = draw_source_column(ui, {corner.x, corner.y + bar_height}, {size.x, height});
+    ImGui::SetCursorPos({corner.x, corner.y + bar_height});
+    draw_picture(ui, {width, height});
     const float top = corner.y + size.y - drawer;
     if (video > 0 && has_frames(model))
         bar(ui, "video", {corner.x, top - video}, {size.x, video}, draw_video_bar);
@@ -166,7 +188,8 @@ void draw_capture_area(Ui& ui, ImVec2 window, float row) {
     const float height = std::max(window.y - 2 * row, 1.0F);
     const float left = std::round(std::clamp(window.x * 0.18F, ui.points(200), ui.points(270)));
     const float right = window.x - sidebar_width(ui, window.x);
-    const float graph = height > ui.points(440) ? ui.points(124) : 0;
+    const float graph =
+        height > ui.points(440) && !ui.model.view.panels.shows(Drawer::Source) ? ui.points(124) : 0;
     // The verdict has a place of its own, so that no control moves under the pointer as it changes.
     const float facts = std::round(std::min(ui.points(168), height * 0.36F));
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
@@ -176,8 +199,10 @@ void draw_capture_area(Ui& ui, ImVec2 window, float row) {
     region(ui, "launch", {sidebar.x, row + height - facts}, {sidebar.y, facts}, draw_capture_launch);
     ImGui::PopStyleVar();
     bar(ui, "bar", {left, row}, {right - left, row}, draw_capture_bar);
+    const ImVec2 middle{std::max(right - left, 1.0F), std::max(height - row - graph, 1.0F)};
+    const float width = draw_source_column(ui, {left, 2 * row}, middle);
     ImGui::SetCursorPos({left, 2 * row});
-    draw_capture_contents(ui, {std::max(right - left, 1.0F), std::max(height - row - graph, 1.0F)});
+    draw_capture_contents(ui, {width, middle.y});
     if (graph > 0)
         region(ui, "graph", {left + 1, row + height - graph}, {right - left - 1, graph}, draw_capture_graph);
     rule({left, row}, {left, row + height});

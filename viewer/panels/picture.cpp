@@ -38,6 +38,7 @@ public:
             model_.view.display.tile = scene.tiles.front().area;
             if (pointed_at) probe_pixel(ui_, *this);
             draw_pixel_values(ui_, *this);
+            for (const Tile& tile : scene.tiles) draw_marks(tile);
             if (shows_wipe()) draw_wipe();
             draw_captions(ui_, *this);
             draw_points();
@@ -51,6 +52,13 @@ public:
 
 private:
     void compose() { scene = compose_scene(model_, pixels_, static_cast<int>(ui_.points(4) * pixel_ratio)); }
+
+    void draw_marks(const Tile& tile) {
+        const auto [start, end] = corners_of(tile.clip);
+        ImGui::GetWindowDrawList()->PushClipRect(start, end, true);
+        draw_traced_pixels(ui_, *this, tile.placement, scene.size_of(tile.pane));
+        ImGui::GetWindowDrawList()->PopClipRect();
+    }
 
     [[nodiscard]] bool shows_wipe() const {
         return model_.view.mode == Mode::Wipe && !in_grid() && !model_.view.display.flipped;
@@ -146,11 +154,14 @@ private:
 
     void handle_click(const Tile& tile, Point mouse) {
         Viewport& viewport = model_.view.display.viewport;
+        const Point at = model_.view.display.viewport.place(model_.shown_size(), tile.area)
+                             .to_picture({mouse.x + 0.5, mouse.y + 0.5});
+        const debug::Pixel pixel{static_cast<int>(std::floor(at.x)), static_cast<int>(std::floor(at.y))};
+        if (ImGui::IsMouseDown(ImGuiMouseButton_Right)) ui_.menu_pixel = pixel;
+        if (!in_grid() && is_clicked_in_place() && model_.view.panels.shows(Drawer::Source))
+            pick_pixel(model_, pixel, model_.shown_size());
         if (in_grid()) {
-            const ImVec2 travel = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left);
-            if (ImGui::IsItemDeactivated() && ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
-                travel.x == 0 && travel.y == 0)
-                adopt_tile(model_, tile.pane);
+            if (is_clicked_in_place()) adopt_tile(model_, tile.pane);
         } else if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) {
             if (viewport.zoom) {
                 viewport = {};
@@ -162,6 +173,10 @@ private:
 
     void draw_menu(bool pointed_at) {
         if (!begin_context_menu(ui_, "picture menu", pointed_at)) return;
+        if (menu_item(ui_, "Debug this pixel", "", false,
+                      ui_.menu_pixel && model_.selected_stage() != nullptr && !in_grid()))
+            pick_pixel(model_, ui_.menu_pixel.value(), model_.shown_size());
+        ImGui::Separator();
         for (const std::string_view key : {"Ctrl+Shift+S", "Ctrl+Shift+C", "Ctrl+S", "Ctrl+R", "Ctrl+Shift+E",
                                            "", "Shift+X", "Shift+M", "P", "", "F", "0", "G"}) {
             if (key.empty()) ImGui::Separator();
@@ -213,6 +228,12 @@ private:
 };
 
 }  // namespace
+
+bool is_clicked_in_place() {
+    const ImVec2 travel = ImGui::GetMouseDragDelta(ImGuiMouseButton_Left);
+    return ImGui::IsItemDeactivated() && ImGui::IsMouseReleased(ImGuiMouseButton_Left) && travel.x == 0 &&
+           travel.y == 0;
+}
 
 void draw_picture(Ui& ui, ImVec2 size) {
     PictureArea(ui, size).draw();

@@ -43,7 +43,7 @@ void draw_trade_off(Ui& ui) {
 
 /// Their titles and keys. A short bar leaves the rarer ones to the Measure menu.
 std::vector<std::pair<std::string, std::string_view>> panel_buttons(const Ui& ui) {
-    if (ui.model.shows_capture()) return {{"Keys", "H"}};
+    if (ui.model.shows_capture()) return {{"Source", "Shift+J"}, {"Keys", "H"}};
     const bool roomy = ImGui::GetWindowWidth() > ui.points(1200);
     std::vector<std::pair<std::string, std::string_view>> buttons;
     for (const DrawerEntry& entry : drawers) {

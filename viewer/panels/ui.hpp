@@ -45,6 +45,8 @@ struct Ui {
     std::map<std::string, Rect> landmarks;  ///< Where named widgets are, for tests that drive the window.
     std::vector<std::string> captions;      ///< For tests too: the words over the picture,
     std::vector<std::string> cut;           ///< and the titles and numbers that lack room.
+    std::vector<std::string>
+        source_rows;  ///< Also what the Source panel has under its lines, after their numbers.
     bool tooltip_shown = false;
     bool compact = false;       ///< Each parameter takes one line.
     bool on_parameter = false;  ///< The pointer is on one.
@@ -56,6 +58,7 @@ struct Ui {
     std::string declaration;  ///< As far as it is typed; and
     std::string build_options;
     std::optional<Handle> dragged;
+    std::optional<debug::Pixel> menu_pixel;  ///< Where the picture's menu was opened.
     Selection scrolled_to;
     bool refocus = false;       ///< The file dialog's name box should get the keyboard back.
     bool just_entered = false;  ///< Its last click opened a folder, so a second one is no new choice.
@@ -78,6 +81,7 @@ struct Ui {
         landmarks.clear();
         captions.clear();
         cut.clear();
+        source_rows.clear();
         tooltip_shown = false;
     }
 
@@ -147,6 +151,12 @@ void draw_code(Ui& ui);
 void draw_bindings(Ui& ui);
 void draw_arrays(Ui& ui);
 void draw_graph(Ui& ui);
+void draw_source(Ui& ui);
+void draw_source_lines(Ui& ui, const SourceListing& listing);
+/// The picked pixel and those that it read, over a picture of that size.
+void draw_traced_pixels(Ui& ui, const Canvas& canvas, const Placement& placement, Size picture);
+/// Whether the last widget has just been clicked, and not dragged.
+bool is_clicked_in_place();
 /// In a popup: rows that show those pictures of a stage.
 void draw_tap_list(Ui& ui, std::size_t stage, const std::vector<std::string>& taps);
 

@@ -86,7 +86,7 @@ KLENS_FIELDS(NamedPicture, name, size)
 KLENS_FIELDS(Trace, pass, pixel, work_item, lane, steps, writing_step, pictures, reads, cut_short)
 KLENS_FIELDS(Fault, check, place, pass, sentence, ends_kernel)
 KLENS_FIELDS(Parting, place, trace, step, sentence)
-KLENS_FIELDS(Answer, traces, picture, pass, faults, parting, changes_pixels, notes)
+KLENS_FIELDS(Answer, traces, picture, pass, faults, parting, largest_change, notes)
 }  // namespace debug
 
 namespace capture {
@@ -118,7 +118,7 @@ KLENS_FIELDS(CheckRoute, device, route)
 KLENS_FIELDS(TimeDevice, device, view)
 KLENS_FIELDS(Rates, device)
 KLENS_FIELDS(CheckStage, stage, device, checker)
-KLENS_FIELDS(Debug, view, question, other, other_name)
+KLENS_FIELDS(Debug, view, question, other, other_name, device)
 KLENS_FIELDS(DebugLaunch, file, launch, question)
 KLENS_FIELDS(CaptureFile, path, device)
 KLENS_FIELDS(Replay, file, options)

@@ -186,6 +186,7 @@ struct Debug {
     /// Whose trace is compared with it, and what that is called.
     std::optional<PaneJob> other;
     std::string other_name;
+    std::optional<int> device;  ///< For a worker that has none open.
 };
 
 /// Who looks for the faults of a stage or a launch.

@@ -62,7 +62,7 @@ debug::Answer Session::handle(const request::Debug& request) {
         device = other_device.value_or(-1);
         return *kept;
     };
-    debug::Answer answer = debugger(0, {}).ask(request.view, request.question);
+    debug::Answer answer = debugger(0, request.device).ask(request.view, request.question);
     if (!request.other || !request.question.at) return answer;
     try {
         debug::compare_traces(

@@ -1,11 +1,11 @@
-#include "backend/replay_thread.hpp"
+#include "backend/spare_worker.hpp"
 
 namespace klens {
 
-ReplayThread::ReplayThread(request::Configure configuration)
+SpareWorker::SpareWorker(request::Configure configuration)
     : configuration_(std::move(configuration)), thread_([this] { serve(); }) {}
 
-ReplayThread::~ReplayThread() {
+SpareWorker::~SpareWorker() {
     {
         const std::lock_guard lock(mutex_);
         closing_ = true;
@@ -14,19 +14,19 @@ ReplayThread::~ReplayThread() {
     thread_.join();
 }
 
-void ReplayThread::submit(Job job) {
+void SpareWorker::submit(Job job) {
     const std::lock_guard lock(mutex_);
     if (!next_) next_since_ = Clock::now();
     next_ = std::move(job);
     changed_.notify_one();
 }
 
-void ReplayThread::stop() {
+void SpareWorker::stop() {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
 }
 
-Message ReplayThread::run(const Job& job, std::optional<WorkerClient>& worker) {
+Message SpareWorker::run(const Job& job, std::optional<WorkerClient>& worker) {
     const auto must_stop = [&](ActivityBoard& own) {
         const std::lock_guard lock(mutex_);
 
@@ -57,7 +57,7 @@ Message ReplayThread::run(const Job& job, std::optional<WorkerClient>& worker) {
     }
 }
 
-void ReplayThread::serve() {
+void SpareWorker::serve() {
     std::optional<WorkerClient> worker;
     for (std::unique_lock lock(mutex_);;) {
         changed_.wait(lock, [this] { return next_ || closing_; });

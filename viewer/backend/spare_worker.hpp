@@ -7,9 +7,9 @@
 
 namespace klens {
 
-/// Talks to a worker process of its own about a capture. The newest request wins, and a worker that has
+/// Talks to a worker process of its own, which draws nothing. The newest request wins, and a worker that has
 /// crashed or is stuck is replaced.
-class ReplayThread {
+class SpareWorker {
 public:
     /// Both are called on the thread. A request that gives way to another gets no `done`.
     struct Job {
@@ -18,8 +18,8 @@ public:
         std::function<void(const Message&)> done;  ///< With the reply, or a Failure.
     };
 
-    explicit ReplayThread(request::Configure configuration);
-    ~ReplayThread();
+    explicit SpareWorker(request::Configure configuration);
+    ~SpareWorker();
 
     void submit(Job job);
     /// The job in hand ends with a Failure.

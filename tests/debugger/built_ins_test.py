@@ -1,0 +1,27 @@
+"""Each built-in, instrumented: its output is unchanged, and it raises no alarm. KLENS_FILTERS narrows them, and
+KLENS_THOROUGH=1 adds tracing, and on a CPU the GPU form."""
+
+import json
+import os
+
+from debugging import HERE, DebuggerTest, main
+
+
+class BuiltIns(DebuggerTest):
+    def test_each(self) -> None:
+        names = os.environ.get("KLENS_FILTERS", "").split() or [each["name"] for each in json.loads(self.klens("filters", "--json").stdout)["filters"]]
+        self.klens("run", "sample:portrait", "-f", "resize:width=75,height=50", "-o", "in.png")
+        tries = [["--faults"]]
+        if os.environ.get("KLENS_THOROUGH"):
+            tries = [[*flags, *form] for flags in (["--faults"], ["--at", "40,20"]) for form in ([], ["--form", "gpu"])]
+        settings = {"lut": f":file={HERE.parents[1] / 'assets' / 'teal-orange.cube'}"}
+        for name in names:
+            for flags in tries:
+                with self.subTest(name, flags=flags):
+                    report = json.loads(self.klens("debug", "in.png", "-f", name + settings.get(name, ""), "--json", *flags).stdout)
+                    self.assertEqual((report["faults"], report["changes_pixels"]), ([], False), report["notes"])
+                    self.assertEqual(bool(report["steps"]), "--at" in flags)
+
+
+if __name__ == "__main__":
+    main()
