@@ -5,6 +5,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "klens/image.hpp"
+
 // The host's side of kernels/include/klens_debug.h, which explains the fields.
 namespace klens::debug {
 
@@ -18,7 +20,7 @@ struct Control {
     std::uint32_t step = 1;
     std::uint32_t width = 0;
     std::uint32_t height = 0;
-    std::uint32_t block = 0;
+    Size block;
     std::uint32_t by_item = 0;
     std::uint32_t traced = no_item;
     std::uint32_t logged = 0;

@@ -86,7 +86,7 @@ void InstrumentedLaunch::describe_picture() {
     const Geometry& picture = subject_.parameters[*subject_.target].picture.value();
     control_.width = picture.size.width;
     control_.height = picture.size.height;
-    control_.block = subject_.block.value_or(Size{}).width;
+    control_.block = subject_.block.value_or(Size{});
     control_.offset = picture.offset;
     control_.pitch = picture.pitch;
     control_.step = picture.step;

@@ -29,7 +29,7 @@ target_link_libraries(klens_setup PRIVATE klens_base OpenCL::OpenCL nlohmann_jso
 target_compile_definitions(klens_setup PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
     KLENS_LIBEXEC="${KLENS_LIBEXEC}" KLENS_READER="klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
 target_compile_options(klens_setup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
-target_precompile_headers(klens_setup PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
+target_precompile_headers(klens_setup PRIVATE device/context.hpp support/json.hpp <fmt/format.h>)
 set_target_properties(klens_setup PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # The whole engine. The program and the tests link this, and may use its inner headers.
@@ -39,7 +39,7 @@ target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
     PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
             PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
-target_precompile_headers(klens_core PRIVATE device/opencl.hpp support/json.hpp <fmt/format.h> <filesystem> <map>)
+target_precompile_headers(klens_core PRIVATE device/context.hpp support/json.hpp <fmt/format.h>)
 klens_embed(klens_core assets *.png *.css *.js *.json)
 
 # What applications link: the same code, showing only its public headers.

@@ -12,6 +12,7 @@ add_executable(klens_reader ${sources})
 target_include_directories(klens_reader PRIVATE .)
 target_include_directories(klens_reader SYSTEM PRIVATE "${LIBCLANG_INCLUDE_DIR}")
 target_link_libraries(klens_reader PRIVATE klens_base "${LIBCLANG_LIBRARY}")
+target_precompile_headers(klens_reader PRIVATE unit.hpp <syntax/requests.hpp> <fmt/format.h> <algorithm> <set>)
 # Nearly all of its time is libclang's.
 target_compile_options(klens_reader PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 set_target_properties(klens_reader PROPERTIES

@@ -28,7 +28,7 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.c
 add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
-target_precompile_headers(klens_tests PRIVATE catch.hpp <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+target_precompile_headers(klens_tests PRIVATE catch.hpp support/fixtures.hpp support/process.hpp <model/model.hpp> <fmt/format.h>)
 target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The tests share one cache of builds, apart from the user's.
@@ -72,7 +72,7 @@ foreach(part basics programs tools peers)
 endforeach()
 set_tests_properties("capture: programs" "capture: tools" "capture: peers" PROPERTIES LABELS slow)
 
-foreach(part values faults)
+foreach(part values faults built_ins)
     add_test(NAME "debugger: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/debugger/${part}_test.py")
     set_tests_properties("debugger: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${capture_environment}" COST 20 LABELS slow)
 endforeach()

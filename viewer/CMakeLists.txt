@@ -12,12 +12,12 @@ file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)
 add_library(klens_model STATIC ${model_sources})
 target_include_directories(klens_model PUBLIC .)
 target_link_libraries(klens_model PUBLIC klens_worker)
-target_precompile_headers(klens_model PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+target_precompile_headers(klens_model PRIVATE model/model.hpp <fmt/format.h>)
 
 file(GLOB sources CONFIGURE_DEPENDS app/*.cpp backend/*.cpp gui/*.cpp panels/*.cpp)
 add_library(klens_viewer STATIC ${sources})
 target_link_libraries(klens_viewer PUBLIC klens_model PRIVATE glfw imgui::imgui)
-target_precompile_headers(klens_viewer PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+target_precompile_headers(klens_viewer PRIVATE model/model.hpp <protocol/messages.hpp> <fmt/format.h>)
 klens_embed(klens_viewer shaders *.vert *.frag)
 
 # The system's fonts are compiled in, so that the viewer looks the same on a machine that has none.

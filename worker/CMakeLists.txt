@@ -12,4 +12,4 @@ target_link_libraries(klens_worker PUBLIC klens_capture PRIVATE glfw ${CMAKE_DL_
 target_compile_definitions(klens_worker PUBLIC GLFW_INCLUDE_NONE)
 # It waits on the driver and the socket, and cereal takes long to optimise.
 target_compile_options(klens_worker PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
-target_precompile_headers(klens_worker PRIVATE <device/opencl.hpp> <support/json.hpp> <fmt/format.h> <filesystem>)
+target_precompile_headers(klens_worker PRIVATE protocol/messages.hpp <fmt/format.h>)

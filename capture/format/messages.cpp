@@ -13,11 +13,10 @@
 #include <sstream>
 #include <utility>
 
-#include "support/fields.hpp"
+#include "format/content_fields.hpp"
 
 namespace klens::capture {
 
-KLENS_FIELDS(Content, bytes, pieces)
 KLENS_FIELDS(Box, allocation, offset, row_bytes, rows, layers, row_pitch, layer_pitch)
 KLENS_FIELDS(ImageFormat, kind, order, channel_type, width)
 KLENS_FIELDS(Queue, id, process, program, device, driver)

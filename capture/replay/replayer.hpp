@@ -43,7 +43,7 @@ private:
     DeviceLaunch prepare(std::size_t launch, const Edits& edits, Contents inputs, bool guarded);
     cl::Program program_for(const RecordedLaunch& launch, const Edits& edits, const KernelName& name);
     [[nodiscard]] cl::Program program_from_binary(const Build& build) const;
-    std::optional<Outcome> replay_one(std::size_t launch, const ReplayOptions& options, Changes& changes);
+    std::optional<Outcome> replay_one(std::size_t index, const ReplayOptions& options, Changes& changes);
     void judge(Outcome& outcome, DeviceLaunch& prepared, const Contents& expected,
                const ReplayOptions& options, Changes& changes);
 

@@ -7,7 +7,7 @@ typedef struct {
     uint scratch[64];                  // Takes the accesses that would stray in global memory.
     ulong offset, pitch, plane;        // Of the picture that is looked at, if it lies in a buffer.
     uint step, width, height;
-    uint block;                        // The pixels across a work-item that has lanes.
+    uint block[2];                     // The pixels across and down a work-item that has lanes.
 uint by_item;                      // There is no such picture, so each work-item is a pixel.
     uint traced;                       // The work-item that logs.
     uint logged, log_bytes, log_is_full;
@@ -330,10 +330,13 @@ KDB_RARE void kdb_log_lanes(kdb_State* s, uint site, kdb_Span image, int16 x, in
 
 KDB_INLINE bool kdb_is_excused(kdb_State* s) { return s->has_nan || s->choices != 0; }
 
-// Lanes beyond the picture's right edge may hold anything.
+// Lanes beyond the picture's edge may hold anything.
 KDB_INLINE uint kdb_lanes_in_use(kdb_State* s) {
-    const uint width = s->control->width, rest = width % KDB_LANES;
-    return rest != 0 && (s->item % s->control->items[0] + 1) * s->control->block > width ? (1u << rest) - 1 : UINT_MAX;
+    global const kdb_Control* control = s->control;
+    const uint x = s->item % control->items[0] * control->block[0], y = s->item / control->items[0] * control->block[1];
+    if (KDB_LANES > 1 && (x >= control->width || y >= control->height)) return 0;
+    const uint rest = control->width % KDB_LANES;
+    return rest != 0 && x + control->block[0] > control->width ? (1u << rest) - 1 : UINT_MAX;
 }
 
 #define KDB_INFINITY(Bits) (Bits)(sizeof(Bits) == 2 ? 0x7c00L : sizeof(Bits) == 4 ? 0x7f800000L : 0x7ff0000000000000L)

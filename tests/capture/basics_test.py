@@ -57,7 +57,7 @@ class Basics(CaptureTest):
             Path("bad.klcap").write_bytes(content)
             self.assertIn(cause, self.klens("replay", "bad.klcap", status=1).stderr)
         Path("bad.klcap").write_bytes(whole[:-1])
-        for command in [], ["bench"], ["check"], ["tune"]:
+        for command in map(str.split, ["", "bench", "check", "tune", "debug"]):
             self.assertIn("truncated", self.klens(*command, "bad.klcap", status=1).stderr)
 
     def test_the_program_keeps_its_streams_and_its_status(self) -> None:

@@ -83,8 +83,9 @@ TEST_CASE("the tutorial works as printed", "[cli][slow]") {
     const Screen screen({640, 480});
     const std::vector<std::string> kernels = fenced_blocks("tutorial.md", "c");
     const std::vector<std::string> commands = fenced_blocks("tutorial.md", "sh");
-    REQUIRE((kernels.size() == 3 && commands.size() == 6));
-    constexpr std::array kernel_in_use{0, 0, 1, 2, 2, 2};
+    REQUIRE((kernels.size() == 4 && commands.size() == 8));
+    constexpr std::array kernel_in_use{0, 0, 1, 2, 2, 2, 2, 2};
+    folder.write("grain.cl", kernels[3]);
     std::string printed;
     for (std::size_t i = 0; i < commands.size(); ++i) {
         folder.write("soften.cl", kernels.at(kernel_in_use.at(i)));
@@ -103,6 +104,7 @@ TEST_CASE("the tutorial works as printed", "[cli][slow]") {
     }
     CHECK_THAT(printed, MENTIONS("left unwritten") &&
                             (MENTIONS("), pixels identical") || MENTIONS("), largest difference 1/255")));
+    CHECK_THAT(printed, MENTIONS("NaN is born at grain.cl:9: sqrt(variance), with variance = -"));
     CHECK(largest_difference(load_image(folder / "soft.png"), reference::apply(portrait(), "box:radius=5")) <=
           0.6 / 255);
 }

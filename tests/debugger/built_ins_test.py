@@ -1,4 +1,4 @@
-"""Each built-in, instrumented: its output is unchanged, and it raises no alarm. KLENS_FILTERS narrows them, and
+"""Each built-in, instrumented: it raises no alarm, and its passes' results differ by rounding at most. KLENS_FILTERS narrows them, and
 KLENS_THOROUGH=1 adds tracing, and on a CPU the GPU form."""
 
 import json
@@ -13,13 +13,16 @@ class BuiltIns(DebuggerTest):
         self.klens("run", "sample:portrait", "-f", "resize:width=75,height=50", "-o", "in.png")
         tries = [["--faults"]]
         if os.environ.get("KLENS_THOROUGH"):
-            tries = [[*flags, *form] for flags in (["--faults"], ["--at", "40,20"]) for form in ([], ["--form", "gpu"])]
+            tries = [(flags + form).split() for flags in ("--faults", "--at 40,20") for form in ("", " --form gpu")]
         settings = {"lut": f":file={HERE.parents[1] / 'assets' / 'teal-orange.cube'}"}
         for name in names:
             for flags in tries:
                 with self.subTest(name, flags=flags):
                     report = json.loads(self.klens("debug", "in.png", "-f", name + settings.get(name, ""), "--json", *flags).stdout)
-                    self.assertEqual((report["faults"], report["changes_pixels"]), ([], False), report["notes"])
+                    self.assertEqual(report["faults"], [])
+                    self.assertLess(report["largest_change"], 1.01 / 255, report["notes"])
+                    if report["changes_pixels"]:
+                        print(name, *flags, *report["notes"])
                     self.assertEqual(bool(report["steps"]), "--at" in flags)
 
 

@@ -33,7 +33,7 @@ class DebuggerTest(CaptureTest):
         Path(name).write_text(text)
         return {found[1]: number for number, line in enumerate(text.split("\n"), 1) if (found := re.search(r"// (\w+)$", line))}
 
-    def debug(self, *flags: object, spec: str = "k.cl", status: int = 0) -> Json:
+    def report(self, *flags: object, spec: str = "k.cl", status: int = 0) -> Json:
         return dict(json.loads(self.klens("debug", "in.ppm", "-f", spec, "--json", *flags, status=status).stdout))
 
     def values(self, report: Json, line: int, name: str) -> list[Any]:
@@ -49,7 +49,7 @@ class DebuggerTest(CaptureTest):
 
     def picture(self, *flags: object, spec: str = "k.cl") -> list[list[list[float]]]:
         """By row and column. It has alpha only if some pixel has no value."""
-        self.assertEqual(self.debug(*flags, "-o", "out.tif", spec=spec)["notes"], [])
+        self.assertEqual(self.report(*flags, "-o", "out.tif", spec=spec)["notes"], [])
         # tifffile needs another package for the predictor of floats.
         with importlib.import_module("tifffile").TiffFile("out.tif") as file:
             page, content = file.pages[0], Path("out.tif").read_bytes()

@@ -22,7 +22,7 @@ class Planted(DebuggerTest):
     def assert_faults(self, source: str, wanted: dict[str, tuple[str, str]], *flags: str) -> None:
         """By a line's name: its check, and some of its message."""
         at = self.write(source)
-        faults: list[Json] = self.debug(*flags, status=int(bool(wanted)))["faults"]
+        faults: list[Json] = self.report(*flags, status=int(bool(wanted)))["faults"]
         self.assertEqual(sorted((fault["line"], fault["check"]) for fault in faults), sorted((at[name], each[0]) for name, each in wanted.items()), faults)
         for name, (_, words) in wanted.items():
             message = next(fault["message"] for fault in faults if fault["line"] == at[name])

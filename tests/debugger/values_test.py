@@ -66,7 +66,7 @@ kernel void halve(global const uchar4* mirrored, global uchar4* dst, int width) 
 class Values(DebuggerTest):
     def test_a_plain_kernel(self) -> None:
         at = self.write(PLAIN)
-        report = self.debug("--at", "25,3", spec="k.cl:gain=2")
+        report = self.report("--at", "25,3", spec="k.cl:gain=2")
         self.assertEqual((report["passes"][0]["work_item"], report["cut_short"], report["changes_pixels"]), ([6, 3], False, False))
         self.assertEqual({step["file"] for step in report["steps"]}, {str(Path("k.cl").resolve())})
         self.assertEqual(self.values(report, at["loop"], "i"), [-1, 0, 1, 2])
@@ -90,7 +90,7 @@ class Values(DebuggerTest):
     def test_lanes_show_the_pixel(self) -> None:
         at = self.write(LANES)
         for form in "cpu", "gpu":
-            report = self.debug("--at", "21,5", "--form", form)
+            report = self.report("--at", "21,5", "--form", form)
             self.assertEqual(report["passes"][0]["lane"], 5 if form == "cpu" else None)
             self.assertEqual([step.get("other_pixel", False) for step in report["steps"] if step["line"] == at["sum"]], [True, False])
             self.assert_close(self.values(report, at["load"], "p")[1], [176 / 255, 80 / 255, 0.2, 1])
@@ -101,28 +101,28 @@ class Values(DebuggerTest):
 
     def test_passes_with_a_barrier_and_buffers(self) -> None:
         at = self.write(PASSES)
-        report = self.debug("--at", "10,2")
+        report = self.report("--at", "10,2")
         self.assertEqual([each["name"] for each in report["passes"]], ["mirror", "halve"])
         self.assert_close(self.values(report, at["other"], "other"), [[104 / 255, 32 / 255, 0.2, 1]])
         self.assertEqual(self.values(report, at["bytes"], "p"), [[104, 32, 51, 255]])
         self.assertEqual([(read["argument"], read["x"], read["y"]) for read in report["reads"]], [("src", 10, 2), ("mirrored", 10, 2)])
-        self.assertEqual({step["pass"] for step in self.debug("--at", "10,2", "--pass", "mirror")["steps"]}, {"mirror"})
+        self.assertEqual({step["pass"] for step in self.report("--at", "10,2", "--pass", "mirror")["steps"]}, {"mirror"})
         self.assertEqual(self.picture("--watch", f"{at['other']}:get_local_id(0)")[0][10][0], 2)
 
     def test_two_builds_part_at_a_line(self) -> None:
         at = self.write(PLAIN)
         self.write("// A line more.\n" + PLAIN.replace("sum += read", "sum += (x == 9 && y == 4 && i == 0 ? 0.5f : 1.0f) * read"), "old.cl")
-        report = self.debug("--against", "old.cl")
+        report = self.report("--against", "old.cl")
         self.assertEqual((report["passes"][0]["pixel"], report["parting"]["line"]), ([22, 4], at["sum"]))
         self.assertRegex(report["parting"]["message"], r"sum is \(0.5333\d*, .*, 2\), and \(0.392\d*, .*, 1.5\) in old")
-        self.assertNotIn("parting", self.debug("--against", "old.cl", "--at", "0,0"))
+        self.assertNotIn("parting", self.report("--against", "old.cl", "--at", "0,0"))
 
     def test_a_long_trace_is_cut_and_a_changed_result_is_said(self) -> None:
         self.write("""kernel void k(write_only image2d_t dst) { PLACE
             uint seed = 1;
             for (int i = 0; i < (x + y == 0 ? 200000 : 1); ++i) seed = seed * 3 + 1;
             write_imagef(dst, (int2)(x, y), (float4)(seed % 2, x == 1 ? __LINE__ == 4 : 0, 0, 1)); }""")
-        report = self.debug("--at", "0,0")
+        report = self.report("--at", "0,0")
         self.assertEqual((len(report["steps"]), report["cut_short"], report["changes_pixels"]), (100_000, True, True))
         self.assertIn("changes 16 of the 512 pixels of k, by up to 1 of white", report["notes"][0])
 

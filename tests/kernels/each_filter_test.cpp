@@ -164,7 +164,7 @@ std::vector<Image> kinds_of_picture(Size size) {
 }
 
 /// Such a run uses the general kernel, as long as nobody has waited for the specialised one.
-constexpr RunOptions general{.interactive = true};
+const RunOptions general{.interactive = true};
 
 void check_extremes(Trial& trial, const Stage& start) {
     for (const Stage& stage : extremes_of(start)) {

@@ -3,9 +3,11 @@
 1. Every kernel that is found must be read, and then bound or have what it needs named.
 2. Each of cases.py must match its reference when it has a launch file.
 3. With only its build options and settings, each must match, or ask, or warn. The tally counts those.
+4. Instrumented by the debugger, each must give the same results, unless it is found at fault.
 """
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -96,10 +98,19 @@ class Trials:
             return "right"
         return "wrong, with a warning" if done.stderr else f"FAILED: {name} is wrong without a warning"
 
-    def both(self, case: Case) -> tuple[str, str]:
+    def instrumented(self, name: str) -> str:
+        done = self.run("debug", "first.png", "-f", f"{name}.launch", "--json", *(["--at", "20,10"] if os.environ.get("KLENS_THOROUGH") else []))
+        if not done.stdout:
+            return f"FAILED: {name} cannot be instrumented: {done.stderr}"
+        found = json.loads(done.stdout)
+        for fault in found["faults"]:
+            print(f"{name}: {fault['message'].splitlines()[0]}")
+        return f"FAILED: {name}: {found['notes']}" if found["changes_pixels"] else "at fault" if found["faults"] else "unchanged"
+
+    def each_way(self, case: Case) -> tuple[str, str, str]:
         name = f"{case.source.split('/')[0]}-{case.kernel}"
         expected = self.expected(case)
-        return self.with_launch_file(case, name, expected), self.unaided(case, name, expected)
+        return self.with_launch_file(case, name, expected), self.unaided(case, name, expected), self.instrumented(name)
 
 
 def report(title: str, outcomes: list[str]) -> bool:
@@ -122,10 +133,11 @@ def main() -> int:
             found = [(file, kernel) for file in sorted(folder.rglob("*.cl")) for kernel in kernels_in(file.read_bytes())
                      if arguments.only in f"{program}/{file.name}:{kernel}"]
             passed &= report(f"Read of {program}", list(pool.map(lambda entry: trials.reading(*entry), found)))
-        outcomes = list(pool.map(trials.both, [case for case in CASES if arguments.only in f"{case.source}:{case.kernel}"]))
+        outcomes = list(pool.map(trials.each_way, [case for case in CASES if arguments.only in f"{case.source}:{case.kernel}"]))
     passed &= report("With a launch file", [outcome[0] for outcome in outcomes])
     passed &= report("Unaided", [outcome[1] for outcome in outcomes])
-    return 0 if passed else 1
+    passed &= report("Instrumented", [outcome[2] for outcome in outcomes])
+return 0 if passed else 1
 
 
 if __name__ == "__main__":

@@ -26,6 +26,12 @@ TEST_CASE("a capture opens in the window, and edits to it are replayed", "[windo
     CHECK(replayed().empty());
 
     viewer.click("launch:6");
+    viewer.click("Source");
+    viewer.click("pane:1");
+    CHECK_THAT(viewer.state().at("source").dump(), MENTIONS("41: out = ("));
+    viewer.click("name:41:at");
+    CHECK(viewer.has_caption("at, after line 41"));
+    viewer.click("Source");
     viewer.click("Edit the source");
     const std::filesystem::path file = std::filesystem::directory_iterator(home / "a ##1.klcap.src")->path();
     const std::string source = read_file(file);

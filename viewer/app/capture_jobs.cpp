@@ -62,6 +62,28 @@ void CaptureJobs::poll() {
     view_->wanted_cards.clear();
 }
 
+bool CaptureJobs::poll_contents(const LaunchCard& card) {
+    CaptureView& view = *view_;
+    if (!card.main_argument) return false;
+    const bool has_argument = view.argument && view.launch().memory(*view.argument) != nullptr;
+    ContentsRecipe recipe{card.recipe, has_argument ? *view.argument : *card.main_argument, view.contents};
+    const bool differs = card.recipe.replayed && !card.recipe.replayed->outcome.mismatches.empty();
+    if (model_.view.display.flipped) recipe.view = differs ? ContentsView::Recorded : ContentsView::Before;
+    const bool is_at_hand = !card.recipe.replayed || card.recipe.replayed->has_contents;
+    if (failed_contents_ == recipe) view.shown.reset();
+    if (!is_at_hand || (view.shown && view.shown->recipe == recipe) || failed_contents_ == recipe)
+        return false;
+    failed_contents_ = recipe;
+    in_background([this, recipe, info = card.arguments[recipe.argument]]() -> Callback {
+        return [this, made = std::make_shared<const ShownContents>(
+                          make_contents(recipe, info, *view_->recording))] {
+            failed_contents_.reset();
+            view_->shown = made;
+        };
+    });
+    return true;
+}
+
 void CaptureJobs::poll_pictures() {
     CaptureView& view = *view_;
     const auto is_current = [&](std::size_t launch) {
@@ -70,25 +92,8 @@ void CaptureJobs::poll_pictures() {
     std::vector<CardRecipe> recipes;
     if (!is_current(view.selected)) {
         recipes = {view.recipe_for(view.selected)};
-    } else if (const LaunchCard& card = view.cards[view.selected]; card.main) {
-        const bool has_argument = view.argument && view.launch().memory(*view.argument) != nullptr;
-        ContentsRecipe recipe{card.recipe, has_argument ? *view.argument : *card.main, view.contents};
-        if (model_.view.display.flipped)
-            recipe.view = card.recipe.replayed && !card.recipe.replayed->outcome.mismatches.empty()
-                              ? ContentsView::Recorded
-                              : ContentsView::Before;
-        const bool is_at_hand = !card.recipe.replayed || card.recipe.replayed->has_contents;
-        if (is_at_hand && (!view.shown || view.shown->recipe != recipe) && failed_contents_ != recipe) {
-            failed_contents_ = recipe;
-            return in_background([this, recipe, info = card.arguments[recipe.argument]]() -> Callback {
-                return [this, made = std::make_shared<const ShownContents>(
-                                  make_contents(recipe, info, *view_->recording))] {
-                    failed_contents_.reset();
-                    view_->shown = made;
-                };
-            });
-        }
-        if (failed_contents_ == recipe) view.shown.reset();
+    } else if (poll_contents(view.cards[view.selected])) {
+        return;
     }
     for (const std::size_t launch : recipes.empty() ? view.wanted_cards : std::vector<std::size_t>()) {
         if (!is_current(launch)) recipes.push_back(view.recipe_for(launch));

@@ -30,6 +30,8 @@ private:
     /// From any thread. It is dropped if this has gone meanwhile.
     void post(Callback callback);
     void in_background(std::function<Callback()> work);
+    /// Returns whether it has begun to make them.
+    bool poll_contents(const LaunchCard& card);
     void poll_pictures();
     void poll_replay();
     void start_replay();

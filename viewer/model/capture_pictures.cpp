@@ -60,16 +60,16 @@ LaunchCard make_card(const CardRecipe& recipe, const capture::Recording& recordi
                 (!chosen->second || chosen->second->fits(memory->box.bytes())))
                 info.layout = chosen->second;
             const std::tuple rank(info.is_written, info.layout.has_value(), memory->box.bytes());
-            if (rank > best) card.main = i;
+            if (rank > best) card.main_argument = i;
             best = std::max(best, rank);
         }
-        if (!card.main || !card.arguments[*card.main].layout) return card;
-        const std::string_view own = replayed_bytes(recipe, &capture::Outcome::after, *card.main);
-        const capture::Content& content =
-            launch.after.empty() ? launch.memory(*card.main)->before : launch.after[*card.main];
+        if (!card.main_argument || !card.arguments[*card.main_argument].layout) return card;
+        const std::string_view own = replayed_bytes(recipe, &capture::Outcome::after, *card.main_argument);
+        const capture::Content& content = launch.after.empty() ? launch.memory(*card.main_argument)->before
+                                                               : launch.after[*card.main_argument];
         card.thumbnail = std::make_shared<const Image>(
             thumbnail_of(own.empty() ? recording.read(content) : std::string(own),
-                         card.arguments[*card.main].layout.value()));
+                         card.arguments[*card.main_argument].layout.value()));
     } catch (const std::exception&) {
         return card;  // The damage is reported when the launch is looked at.
     }

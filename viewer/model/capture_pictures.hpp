@@ -30,8 +30,8 @@ struct CardRecipe {
 struct LaunchCard {
     CardRecipe recipe;
     capture::LaunchInfo arguments;
-    std::vector<std::string> settings;  ///< The recorded bytes of those that are controls.
-    std::optional<std::size_t> main;    ///< The memory that it most likely is for.
+    std::vector<std::string> settings;         ///< The recorded bytes of those that are controls.
+    std::optional<std::size_t> main_argument;  ///< The memory that it most likely is for.
     std::shared_ptr<const Image> thumbnail;
 };
 

@@ -146,9 +146,9 @@ bool CaptureView::go_to_difference() {
 
 void CaptureView::step_argument(int direction) {
     const LaunchCard* card = card_of(selected);
-    if (card == nullptr || !card->main) return;
+    if (card == nullptr || !card->main_argument) return;
     const std::size_t count = launch().arguments.size();
-    std::size_t index = argument.value_or(*card->main);
+    std::size_t index = argument.value_or(*card->main_argument);
     do {
         index = (index + count + direction) % count;
     } while (launch().memory(index) == nullptr);

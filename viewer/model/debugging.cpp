@@ -73,7 +73,7 @@ std::optional<DebugTask> launch_task(const Model& model) {
     const CaptureView& view = *model.captured;
     const LaunchCard* card = has_launch(model) ? view.card_of(view.selected) : nullptr;
     if (card == nullptr || (!view.trouble().empty() && !view.has_lost_kernel)) return std::nullopt;
-    capture::DebuggedLaunch launch{view.selected, view.edits(), card->main};
+    capture::DebuggedLaunch launch{view.selected, view.edits(), card->main_argument};
     if (view.argument && view.launch().memory(*view.argument) != nullptr &&
         card->arguments[*view.argument].is_written)
         launch.argument = view.argument;
@@ -151,6 +151,20 @@ SourceListing read_listing(const Model& model, std::string code) {
 
 }  // namespace
 
+WatchedValues::WatchedValues(const Image& picture) : extremes(extremes_of(picture)) {
+    range = {std::min({extremes.least[0], extremes.least[1], extremes.least[2], 0.0}),
+             std::max({extremes.most[0], extremes.most[1], extremes.most[2]})};
+    if (range.max <= range.min) range.max = range.min + 1;
+    const double levels = 255 / (range.max - range.min);
+    const std::span<const float> values = channels<float>(picture);
+    for (std::size_t i = 0; i < values.size(); i += 4) {
+        const bool is_finite = std::isfinite(values[i] + values[i + 1] + values[i + 2]);
+        histogram.not_finite += static_cast<std::uint32_t>(!is_finite);
+        for (std::size_t c = 0; c < 3 && is_finite; ++c)
+            ++histogram.levels.at(c).at(std::lround((values[i + c] - range.min) * levels));
+    }
+}
+
 DebugResult::DebugResult(DebugTask asked, debug::Answer given, std::string failure)
     : task(std::move(asked)), answer(std::move(given)), error(std::move(failure)) {
     for (std::size_t trace = 0; trace < answer.traces.size(); ++trace) {
@@ -162,6 +176,12 @@ DebugResult::DebugResult(DebugTask asked, debug::Answer given, std::string failu
             steps.push_back({trace, i});
         }
     }
+    // A line that calls a function has a step before the call too.
+    for (auto& entry : runs) {
+        const auto is_bare = [&](std::size_t index) { return step(index).values.empty(); };
+        if (!std::ranges::all_of(entry.second, is_bare)) std::erase_if(entry.second, is_bare);
+    }
+    if (!task.launch && answer.picture) values = std::make_shared<const WatchedValues>(*answer.picture);
     if (task.launch && answer.picture)
         contents = std::make_shared<const ShownContents>(
             watched_contents(*answer.picture, picture_title(task.question.picture.value())));
@@ -171,7 +191,7 @@ std::shared_ptr<const SourceListing> source_listing(Model& model) {
     Debugging& state = model.debugging;
     const std::string code = code_of(model);
     if (code.empty()) return nullptr;
-    const std::shared_ptr<const SourceListing> old = state.listing;
+    std::shared_ptr<const SourceListing> old = state.listing;
     if (old && old->code == code && !state.is_outdated &&
         old->file == (state.file.empty() ? old->main_file : state.file))
         return old;
@@ -298,8 +318,8 @@ std::optional<PaneRequest> watched_pane(const Model& model) {
     const DebugResult* result = debug_result(model, Topic::Picture);
     if (result == nullptr || !result->answer.picture || result->task.launch) return std::nullopt;
     return PaneRequest{.label = picture_title(result->task.question.picture.value()),
-                       .view = {.picture = result->answer.picture, .measured = true},
-                       .is_watch = true};
+                       .view = {.picture = result->answer.picture},
+                       .watched = result->values};
 }
 
 void pick_pixel(Model& model, debug::Pixel pixel, Size picture) {

@@ -40,7 +40,8 @@ struct DebugResult {
     std::vector<StepPlace> steps;  ///< Of all its traces.
     std::map<SourceLine, std::vector<std::size_t>>
         runs;                                       ///< In `steps`. A statement's further lines have none.
-    std::shared_ptr<const ShownContents> contents;  ///< Its picture, for a capture's view.
+    std::shared_ptr<const WatchedValues> values;    ///< Of its picture;
+    std::shared_ptr<const ShownContents> contents;  ///< or that, for a capture's view.
 
     [[nodiscard]] const debug::Step& step(std::size_t index) const {
         return answer.traces[steps[index].trace].steps[steps[index].step];

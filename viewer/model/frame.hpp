@@ -14,12 +14,21 @@ struct LinkChoice {
     bool operator==(const LinkChoice&) const = default;
 };
 
+/// Of a picture whose values need be no colours.
+struct WatchedValues {
+    explicit WatchedValues(const Image& picture);
+
+    Extremes extremes;
+    Range range;  ///< Of the histogram.
+    Histogram histogram;
+};
+
 struct PaneRequest {
     std::string label;
     View view;
     std::optional<int> other_device;  ///< Compute it there instead, and copy it over.
     std::filesystem::path source;     ///< Of the picture. It is the same for all frames of a video.
-    bool is_watch = false;            ///< The picture is the debugger's.
+    std::shared_ptr<const WatchedValues> watched;  ///< If the picture is the debugger's.
 
     bool operator==(const PaneRequest&) const = default;
 };

@@ -13,7 +13,7 @@ std::vector<Tile> comparison_tiles(const Model& model, Size size, int gap) {
         const std::size_t first = model.view.display.flipped ? 1 : 0;
         return {{left, left, {}, first}, {right, right, {}, 1 - first}};
     }
-    const bool shows_watch = model.view.mode == Mode::Flip && model.results.frame->request.panes[0].is_watch;
+    const bool shows_watch = model.view.mode == Mode::Flip && model.results.frame->request.panes[0].watched;
     if (model.view.display.flipped != shows_watch) return {{whole, whole, {}, 0}};
     if (model.view.mode == Mode::Difference && model.view.display.flip_map && model.results.frame->flip_map)
         return {{whole, whole, {}, 1, std::nullopt, true}};
@@ -51,10 +51,11 @@ double wipe_position(const Model& model, Size area) {
 std::optional<FalseColour> false_colour_of(const Model& model, std::size_t pane) {
     const Frame& frame = *model.results.frame;
     const Display& display = model.view.display;
-    const std::optional<Extremes>& values = frame.presentation.panes.at(pane).extremes;
+    const bool is_watch = frame.request.panes.at(pane).watched != nullptr;
+    const std::optional<Extremes> values =
+        is_watch ? frame.request.panes[pane].watched->extremes : frame.presentation.panes.at(pane).extremes;
     if (!values || display.false_colour == false) return std::nullopt;
     const View& view = frame.request.panes[pane].view;
-    const bool is_watch = frame.request.panes[pane].is_watch;
     const bool is_inner = is_watch || (!view.chain.empty() && view.chain.back().shown);
     if (!is_inner && !display.false_colour && are_colours(*values)) return std::nullopt;
     FalseColour colours =

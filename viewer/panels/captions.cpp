@@ -224,7 +224,7 @@ void draw_captions(Ui& ui, const Canvas& canvas) {
     const Tile& first = canvas.scene.tiles.front();
     if (canvas.in_grid()) {
         draw_grid_captions(ui, canvas);
-    } else if (view.display.flipped || view.capture) {
+    } else if (view.display.flipped || view.capture || canvas.scene.frame->request.panes[0].watched) {
         draw_side_labels(ui, canvas);
     }
     if (first.minus || first.is_map) draw_difference_legend(ui, canvas, first.is_map);

@@ -74,6 +74,41 @@ void draw_source_controls(Ui& ui, const CaptureView& view) {
     }
 }
 
+/// Returns the layout that has just been typed, if any.
+std::optional<capture::PixelLayout> draw_layout_numbers(Ui& ui, const capture::PixelLayout& old,
+                                                        std::uint64_t bytes, float half) {
+    const std::array names{"width", "height", "pitch", "offset"};
+    std::array<Value, 4> values{old.size.width, old.size.height, static_cast<double>(old.pitch),
+                                static_cast<double>(old.offset)};
+    std::optional<capture::PixelLayout> chosen;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (i % 2 == 1) ImGui::SameLine();
+        const float left = ImGui::GetCursorPosX();
+        ImGui::AlignTextToFramePadding();
+        text(names.at(i), colour::dim);
+        tooltip(ui, i < 2 ? "In pixels" : "In bytes");
+        ImGui::SameLine();
+        ImGui::SetCursorPosX(left + ui.points(48));
+        const Value before = values.at(i);
+        value_box(ui, fmt::format("layout:{}", names.at(i)),
+                  {.name = names.at(i), .type = {Scalar::Int}, .range = Range{0, INT_MAX}}, values.at(i),
+                  half - ui.points(48));
+        if (values.at(i) == before) continue;
+        chosen = {old.element,
+                  old.order,
+                  {static_cast<int>(values[0][0]), static_cast<int>(values[1][0])},
+                  static_cast<std::uint64_t>(values[2][0]),
+                  static_cast<std::uint64_t>(values[3][0])};
+        if (i == 0 && old.pitch == old.size.width * old.pixel_bytes())
+            chosen = tightly_filling(*chosen, bytes);
+        // The rows that no longer fit are left out.
+        if (i > 1 && chosen->pitch != 0 && chosen->offset < bytes && !chosen->fits(bytes))
+            chosen->size.height = static_cast<int>(
+                std::min<std::uint64_t>((bytes - chosen->offset) / chosen->pitch, old.size.height));
+    }
+    return chosen;
+}
+
 void draw_layout_editor(Ui& ui, CaptureView& view, std::size_t index, const capture::ArgumentInfo& info) {
     const std::uint64_t bytes = view.launch().memory(index)->box.bytes();
     const float half = (ImGui::GetContentRegionAvail().x - ImGui::GetStyle().ItemSpacing.x) / 2;
@@ -106,34 +141,8 @@ void draw_layout_editor(Ui& ui, CaptureView& view, std::size_t index, const capt
         }
         ImGui::EndPopup();
     }
-    const std::array names{"width", "height", "pitch", "offset"};
-    std::array<Value, 4> values{old.size.width, old.size.height, static_cast<double>(old.pitch),
-                                static_cast<double>(old.offset)};
-    for (std::size_t i = 0; i < names.size() && info.layout; ++i) {
-        if (i % 2 == 1) ImGui::SameLine();
-        const float left = ImGui::GetCursorPosX();
-        ImGui::AlignTextToFramePadding();
-        text(names.at(i), colour::dim);
-        tooltip(ui, i < 2 ? "In pixels" : "In bytes");
-        ImGui::SameLine();
-        ImGui::SetCursorPosX(left + ui.points(48));
-        const Value before = values.at(i);
-        value_box(ui, fmt::format("layout:{}", names.at(i)),
-                  {.name = names.at(i), .type = {Scalar::Int}, .range = Range{0, INT_MAX}}, values.at(i),
-                  half - ui.points(48));
-        if (values.at(i) == before) continue;
-        chosen = {old.element,
-                  old.order,
-                  {static_cast<int>(values[0][0]), static_cast<int>(values[1][0])},
-                  static_cast<std::uint64_t>(values[2][0]),
-                  static_cast<std::uint64_t>(values[3][0])};
-        if (i == 0 && old.pitch == old.size.width * old.pixel_bytes())
-            reshape(old.element, old.order, chosen->size.width);
-        // The rows that no longer fit are left out.
-        if (i > 1 && chosen->pitch != 0 && chosen->offset < bytes && !chosen->fits(bytes))
-            chosen->size.height = static_cast<int>(
-                std::min<std::uint64_t>((bytes - chosen->offset) / chosen->pitch, old.size.height));
-    }
+    if (const auto typed = info.layout ? draw_layout_numbers(ui, old, bytes, half) : std::nullopt)
+        chosen = typed;
     if (chosen && chosen->fits(bytes)) view.set_layout(index, chosen);
     if (chosen && !chosen->fits(bytes))
         ui.model.view.notice = {fmt::format("{} with a pitch of {} does not fit the buffer's {} bytes",
@@ -144,7 +153,7 @@ void draw_layout_editor(Ui& ui, CaptureView& view, std::size_t index, const capt
 void draw_memory_argument(Ui& ui, CaptureView& view, std::size_t index, const LaunchCard& card) {
     const capture::ArgumentInfo& info = card.arguments[index];
     const capture::argument::Memory& memory = *view.launch().memory(index);
-    const bool is_shown = view.argument.value_or(card.main.value_or(0)) == index;
+    const bool is_shown = view.argument.value_or(card.main_argument.value_or(0)) == index;
     const ImVec2 corner = ImGui::GetCursorScreenPos();
     const float width = ImGui::GetContentRegionAvail().x;
     const float line = ImGui::GetTextLineHeight();
@@ -245,7 +254,7 @@ void draw_argument_list(Ui& ui, CaptureView& view, const LaunchCard& card) {
         if (launch.memory(i) == nullptr) continue;
         ImGui::PushID(static_cast<int>(i));
         draw_memory_argument(ui, view, i, card);
-        if (view.argument.value_or(card.main.value_or(0)) == i && !launch.memory(i)->image)
+        if (view.argument.value_or(card.main_argument.value_or(0)) == i && !launch.memory(i)->image)
             draw_layout_editor(ui, view, i, card.arguments[i]);
         ImGui::PopID();
     }

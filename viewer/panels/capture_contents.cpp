@@ -72,6 +72,27 @@ void draw_contents_picture(Ui& ui, CaptureView& view, const ShownContents& shown
               room.x - 2 * margin);
 }
 
+void draw_entry_row(Ui& ui, const ShownContents& shown, const Record& record, std::uint64_t entry) {
+    const std::optional<capture::PixelLayout>& layout = shown.info.layout;
+    const auto x = static_cast<int>(layout ? entry % layout->size.width : 0);
+    const auto y = static_cast<int>(layout ? entry / layout->size.width : 0);
+    const auto text_in = [&](std::string_view bytes) {
+        if (bytes.empty()) return std::string();
+        return numbers_text(layout ? layout->pixel(bytes, x, y)
+                                   : decode_records(record, bytes.substr(entry * record.bytes, record.bytes)),
+                            record);
+    };
+    ImGui::TableNextRow();
+    number_cell(ui, layout ? fmt::format("{}, {}", x, y) : std::to_string(entry), colour::dim);
+    const std::array cells{text_in(shown.before), text_in(shown.after), text_in(shown.recorded)};
+    const std::array tints{colour::dim, cells[1] != cells[0] ? colour::text : colour::dim,
+                           cells[2] != cells[1] ? colour::warning : colour::dim};
+    for (std::size_t i = 0; i < (shown.recorded.empty() ? 2 : 3); ++i) {
+        ImGui::TableNextColumn();
+        fitted(ui, cells.at(i), tints.at(i));
+    }
+}
+
 void draw_contents_numbers(Ui& ui, CaptureView& view, const ShownContents& shown) {
     const std::optional<capture::PixelLayout>& layout = shown.info.layout;
     const Record record = layout ? Record(layout->element) : shown.info.record;
@@ -97,26 +118,8 @@ void draw_contents_numbers(Ui& ui, CaptureView& view, const ShownContents& shown
         clipper.Begin(static_cast<int>(std::min(count - view.first_entry, most_listed_entries)));
         while (clipper.Step()) {
             for (std::uint64_t entry = view.first_entry + clipper.DisplayStart;
-                 entry < view.first_entry + clipper.DisplayEnd; ++entry) {
-                const auto x = static_cast<int>(layout ? entry % layout->size.width : 0);
-                const auto y = static_cast<int>(layout ? entry / layout->size.width : 0);
-                const auto text_in = [&](std::string_view bytes) {
-                    if (bytes.empty()) return std::string();
-                    return numbers_text(
-                        layout ? layout->pixel(bytes, x, y)
-                               : decode_records(record, bytes.substr(entry * record.bytes, record.bytes)),
-                        record);
-                };
-                ImGui::TableNextRow();
-                number_cell(ui, layout ? fmt::format("{}, {}", x, y) : std::to_string(entry), colour::dim);
-                const std::array cells{text_in(shown.before), text_in(shown.after), text_in(shown.recorded)};
-                const std::array tints{colour::dim, cells[1] != cells[0] ? colour::text : colour::dim,
-                                       cells[2] != cells[1] ? colour::warning : colour::dim};
-                for (std::size_t i = 0; i + 1 < columns.size(); ++i) {
-                    ImGui::TableNextColumn();
-                    fitted(ui, cells.at(i), tints.at(i));
-                }
-            }
+                 entry < view.first_entry + clipper.DisplayEnd; ++entry)
+                draw_entry_row(ui, shown, record, entry);
         }
         ImGui::EndTable();
     }
@@ -131,7 +134,7 @@ std::string lack_of_contents(const CaptureView& view) {
         return "The capture was made with --times-only, so it holds no memory";
     if (!view.launch().gap.empty()) return "Not recorded: " + view.launch().gap;
     const LaunchCard* card = view.card_of(view.selected);
-    return card != nullptr && !card->main ? "The launch has no memory among its arguments" : "";
+    return card != nullptr && !card->main_argument ? "The launch has no memory among its arguments" : "";
 }
 
 /// What is wrong with the edits, along the foot.

@@ -134,7 +134,7 @@ void draw_launch_thumbnail(Ui& ui, std::size_t launch, ImVec2 corner, ImVec2 siz
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, {corner.x + size.x, corner.y + size.y}, colour::canvas);
     const LaunchCard* card = view.card_of(launch);
-    if (card == nullptr || !card->main) return;
+    if (card == nullptr || !card->main_argument) return;
     if (!card->thumbnail) {
         const FontScope small(ui.fonts.small);
         return draw_label({corner.x + (size.x - text_width("numbers")) / 2,

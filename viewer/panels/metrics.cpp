@@ -41,6 +41,18 @@ void draw_figures(Ui& ui, const Frame& frame) {
     tooltip(ui, fmt::format("Zoom in on it, at {}, {} (W)", metrics.worst_x, metrics.worst_y));
 }
 
+void draw_watched_figures(Ui& ui, const WatchedValues& values) {
+    for (const auto& [name, levels] :
+         {std::pair("Least", values.extremes.least), {"Most", values.extremes.most}}) {
+        figure(ui, name,
+               values.extremes.chroma == 0
+                   ? fmt::format("{:.6g}", levels[0])
+                   : fmt::format("{:.3g}, {:.3g}, {:.3g}", levels[0], levels[1], levels[2]),
+               "Of the finite values. A pixel with no value counts as 0.");
+    }
+    figure(ui, "NaN or infinite", std::to_string(values.histogram.not_finite), "Pixels");
+}
+
 /// The scale that shows the bulk of both histograms. Clipped blacks and whites may tower over it.
 double histogram_ceiling(const std::vector<Histogram>& histograms) {
     std::uint32_t tallest = 1;
@@ -52,11 +64,11 @@ double histogram_ceiling(const std::vector<Histogram>& histograms) {
 }
 
 /// Levels along the foot, and the count at the top.
-void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, double ceiling) {
+void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, Range range, double ceiling) {
     ImDrawList& list = *ImGui::GetWindowDrawList();
     const FontScope small(ui.fonts.small);
     for (const float share : {0.0F, 0.5F, 1.0F}) {
-        const std::string levels = format_pixel({share, 0, 0, 0}, depth);
+        const std::string levels = format_pixel({std::lerp(range.min, range.max, share), 0, 0, 0}, depth);
         const std::string label = levels.substr(0, levels.find(' '));
         const float x = std::round(std::lerp(corner.x, end.x - 1, share));
         list.AddLine({x, corner.y}, {x, end.y}, colour::card);
@@ -69,7 +81,7 @@ void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, d
 }
 
 void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, double ceiling, Depth depth,
-                    ImVec2 size) {
+                    Range range, ImVec2 size) {
     const float width = size.x;
     static constexpr std::array tints{IM_COL32(255, 100, 90, 255), IM_COL32(100, 220, 110, 255),
                                       IM_COL32(100, 150, 255, 255)};
@@ -83,7 +95,7 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
     const ImVec2 end{ImGui::GetItemRectMax().x, ImGui::GetItemRectMax().y - ui.points(15)};
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, end, colour::canvas);
-    draw_histogram_axes(ui, corner, end, depth, ceiling);
+    draw_histogram_axes(ui, corner, end, depth, range, ceiling);
     const Channel only = ui.model.view.display.channel;
     for (std::size_t c = 0; c < tints.size(); ++c) {
         if (only != Channel::All && only != Channel::Alpha && static_cast<std::size_t>(only) != c + 1)
@@ -118,7 +130,9 @@ void draw_metrics(Ui& ui) {
         return;
     }
     ImGui::PushStyleVar(ImGuiStyleVar_ItemSpacing, {ImGui::GetStyle().ItemSpacing.x, ui.points(3)});
-    if (ImGui::BeginChild("figures", {ui.points(180), 0})) draw_figures(ui, *frame);
+    if (ImGui::BeginChild("figures", {ui.points(180), 0}))
+        frame->request.panes[0].watched ? draw_watched_figures(ui, *frame->request.panes[0].watched)
+                                        : draw_figures(ui, *frame);
     ImGui::EndChild();
     const float gap = ui.points(10);
     ImGui::SameLine(0, gap);
@@ -129,8 +143,11 @@ void draw_metrics(Ui& ui) {
     ImGui::BeginGroup();
     for (const std::size_t side : {0, 1}) {
         if (side == 1 && !stacked) ImGui::SameLine(0, gap);
-        draw_histogram(ui, frame->request.panes[side].label, frame->histograms[side],
-                       histogram_ceiling(frame->histograms), frame->shape(side).depth, size);
+        const PaneRequest& pane = frame->request.panes[side];
+        const Histogram& histogram = pane.watched ? pane.watched->histogram : frame->histograms[side];
+        draw_histogram(ui, pane.label, histogram,
+                       histogram_ceiling(pane.watched ? std::vector{histogram} : frame->histograms),
+                       frame->shape(side).depth, pane.watched ? pane.watched->range : Range{0, 1}, size);
     }
     ImGui::EndGroup();
     ImGui::PopStyleVar();

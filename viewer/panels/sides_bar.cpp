@@ -11,7 +11,11 @@ namespace {
 void draw_side(Ui& ui, std::size_t which, float width) {
     Model& model = ui.model;
     Side& side = model.view.sides.at(which);
-    if (!begin_dropdown(ui, which == 0 ? "left" : "right", side_label(model, side), width)) return;
+    const std::optional<PaneRequest> watched = which == 0 ? watched_pane(model) : std::nullopt;
+    if (!begin_dropdown(ui, which == 0 ? "left" : "right", watched ? watched->label : side_label(model, side),
+                        width))
+        return;
+    if (watched) toggle_debug_picture(model, Instrumentation(model.debugging.picture.value()));
     for (const Side& choice : side_choices(model)) {
         if (list_row(ui, side_label(model, choice), choice == side)) side = choice;
     }

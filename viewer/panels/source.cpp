@@ -73,6 +73,15 @@ void draw_step_bar(Ui& ui) {
     right_aligned(fmt::format("{} of {}", current_step(model, *trace) + 1, count), colour::dim);
 }
 
+std::string traced_item_text(const Model& model, const DebugResult& result) {
+    const StepPlace now = result.steps[current_step(model, result)];
+    const debug::Trace& trace = result.answer.traces[now.trace];
+    return fmt::format("Pixel ({}, {}) of {}: work-item {}{}{}", trace.pixel.x, trace.pixel.y, trace.pass,
+                       debug::place_text(trace.work_item),
+                       trace.lane ? fmt::format(", lane {}", *trace.lane) : "",
+                       trace.steps[now.step].other_pixel ? ", now at another pixel" : "");
+}
+
 /// What is traced, and what has gone wrong or been found.
 std::vector<std::pair<std::string, ImU32>> remarks_on(const Model& model) {
     std::vector<std::pair<std::string, ImU32>> remarks;
@@ -83,15 +92,7 @@ std::vector<std::pair<std::string, ImU32>> remarks_on(const Model& model) {
         const DebugResult* result = debug_result(model, topic);
         if (result == nullptr) continue;
         if (!result->error.empty()) add(capitalised(std::string(lines_of(result->error)[0])), colour::error);
-        if (!result->steps.empty()) {
-            const StepPlace now = result->steps[current_step(model, *result)];
-            const debug::Trace& trace = result->answer.traces[now.trace];
-            add(fmt::format("Pixel ({}, {}) of {}: work-item {}{}{}", trace.pixel.x, trace.pixel.y,
-                            trace.pass, debug::place_text(trace.work_item),
-                            trace.lane ? fmt::format(", lane {}", *trace.lane) : "",
-                            trace.steps[now.step].other_pixel ? ", now at another pixel" : ""),
-                colour::dim);
-        }
+        if (!result->steps.empty()) add(traced_item_text(model, *result), colour::dim);
         for (const std::string& note : result->answer.notes) add(note, colour::warning);
         std::vector<std::string> places;
         for (const debug::Fault& fault : result->answer.faults) places.push_back(fault.place.text());

@@ -163,6 +163,37 @@ private:
                (runs.size() > 1 ? "\nClick for the next; with Shift, the one before" : "");
     }
 
+    struct ValueRow {
+        int line = 0;
+        std::span<const std::size_t> runs;
+        std::size_t shown = 0;  ///< Of those.
+        float left = 0;
+        float x = 0;
+        std::string text;
+    };
+
+    /// What does not fit goes on in a row below.
+    void add_to_row(ValueRow& row, const std::string& words,
+                    const std::optional<std::array<double, 3>>& swatch, ImU32 tint) {
+        const float width = text_width(words) + (swatch ? 2 * unit_ : 0);
+        if (row.x > row.left && row.x + width > origin_.x + ImGui::GetWindowWidth() - 3 * unit_) {
+            row.x = row.left;
+            y_ += height_;
+        }
+        const float x = std::exchange(row.x, row.x + width + 2 * unit_);
+        row.text += ' ' + words;
+        if (!is_in_view(y_)) return;
+        if (swatch) draw_swatch(x + text_width(words) + unit_ / 2, *swatch);
+        put(x, words, tint);
+        if (!link(fmt::format("values:{}", row.line), x, x + width,
+                  is_under_pointer(x, x + width) ? turns_text(row.runs, row.shown) : ""))
+            return;
+        const std::size_t count = row.runs.size();
+        const std::size_t onwards =
+            ImGui::GetIO().KeyShift ? count - 1 : static_cast<std::size_t>(row.runs[row.shown] == now_);
+        go_to_step(model_, static_cast<std::ptrdiff_t>(row.runs[(row.shown + onwards) % count]));
+    }
+
     /// As the line last left them; or faintly, as it will first.
     void draw_values(int line, const std::vector<std::size_t>& runs, float indent) {
         if (runs.empty()) return;
@@ -171,38 +202,19 @@ private:
         const auto tint = [&](ImU32 full) {
             return later == 0 || trace_->step(runs[shown]).other_pixel ? faded(full, 120) : full;
         };
-        float x = origin_.x + indent;
         const float top = y_;
-        std::string row;
-        const auto add = [&](const std::string& words, const std::optional<std::array<double, 3>>& swatch,
-                             ImU32 ink) {
-            const float width = text_width(words) + (swatch ? 2 * unit_ : 0);
-            if (x > origin_.x + indent && x + width > origin_.x + ImGui::GetWindowWidth() - 3 * unit_)
-                std::tie(x, y_) = std::pair(origin_.x + indent, y_ + height_);
-            if (is_in_view(y_)) {
-                if (swatch) draw_swatch(x + text_width(words) + unit_ / 2, *swatch);
-                put(x, words, ink);
-                const std::string help = is_under_pointer(x, x + width) ? turns_text(runs, shown) : "";
-                if (link(fmt::format("values:{}", line), x, x + width, help))
-                    go_to_step(model_, runs[(shown + runs.size() +
-                                             (ImGui::GetIO().KeyShift ? -1
-                                              : runs[shown] == now_   ? 1
-                                                                      : 0)) %
-                                            runs.size()]);
-            }
-            x += width + 2 * unit_;
-            row += ' ' + words;
-        };
+        ValueRow row{line, runs, shown, origin_.x + indent, origin_.x + indent};
         for (const debug::Value& value : trace_->step(runs[shown]).values) {
             const bool is_bad =
                 !std::ranges::all_of(value.numbers, [](double number) { return std::isfinite(number); });
-            add(value.name == "if" ? value.numbers[0] != 0 ? "true" : "false"
-                                   : value.name + " = " + value.text(true),
-                value.colour(), tint(is_bad ? colour::error : colour::good));
+            const std::string outcome = value.numbers[0] != 0 ? "true" : "false";
+            add_to_row(row, value.name == "if" ? outcome : value.name + " = " + value.text(true),
+                       value.colour(), tint(is_bad ? colour::error : colour::good));
         }
-        if (runs.size() > 1) add(fmt::format("{}/{}", shown + 1, runs.size()), {}, tint(colour::dim));
-        if (row.empty()) return;
-        if (is_in_view(top)) ui_.source_rows.push_back(fmt::format("{}:{}", line, row));
+        if (runs.size() > 1)
+            add_to_row(row, fmt::format("{}/{}", shown + 1, runs.size()), {}, tint(colour::dim));
+        if (row.text.empty()) return;
+        if (is_in_view(top)) ui_.source_rows.push_back(fmt::format("{}:{}", line, row.text));
         y_ += height_;
     }
 

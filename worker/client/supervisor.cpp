@@ -54,6 +54,11 @@ void enforce(const TimeLimit& limit, const ActivityBoard& board, const CommandSt
     }
 }
 
+/// No kernel is to blame if it was killed.
+std::optional<KernelName> suspect_after(const std::optional<ExitStatus>& status, const ActivityBoard& board) {
+    return status && status->signal == SIGKILL ? std::nullopt : board.last_users_kernel();
+}
+
 /// Unset if it has ended without a word.
 std::optional<Message> await_outcome(Connection& connection, CommandState& state) {
     try {
@@ -99,10 +104,7 @@ void run_in_worker(const std::optional<TimeLimit>& limit,
         if (status && status->signal == SIGPIPE) std::raise(SIGPIPE);
         const CrashReport report = failure != nullptr ? repair_driver_cache(failure->message)
                                                       : investigate_crash(status, connection.board());
-        if (!report.cache_repaired)
-            state.fail(report.text, status && status->signal == SIGKILL
-                                        ? std::nullopt
-                                        : connection.board().last_users_kernel());
+        if (!report.cache_repaired) state.fail(report.text, suspect_after(status, connection.board()));
         if (!state.repeatable) throw Error(report.text + "; run the command again");
         fmt::print(stderr, "klens: {}; trying again\n", report.text);
     }

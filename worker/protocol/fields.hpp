@@ -2,6 +2,7 @@
 
 #include <cereal/cereal.hpp>
 
+#include "format/content_fields.hpp"
 #include "protocol/messages.hpp"
 #include "syntax/record_fields.hpp"
 
@@ -92,7 +93,6 @@ KLENS_FIELDS(Answer, traces, picture, pass, faults, parting, largest_change, not
 namespace capture {
 KLENS_FIELDS(PixelLayout, element, order, size, pitch, offset)
 KLENS_FIELDS(DebuggedLaunch, launch, edits, argument, layout)
-KLENS_FIELDS(Content, bytes, pieces)
 KLENS_FIELDS(SourceEdit, kernel, original, text)
 KLENS_FIELDS(ValueEdit, launch, whole_kernel, argument, offset, bytes)
 KLENS_FIELDS(Edits, sources, values)
