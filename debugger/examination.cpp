@@ -98,6 +98,19 @@ Image picture_from(const InstrumentedLaunch& launch, Purpose purpose) {
     return picture;
 }
 
+/// With the last launch that has code on the line.
+void paint_last(std::span<const std::unique_ptr<Examination>> launches, const Question& question,
+                Answer& answer) {
+    const Instrumentation& wanted = question.picture.value();
+    for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
+        if ((*launch)->paint(wanted, answer)) return;
+    }
+    const SourceLine line{wanted.line.file.empty() ? launches.back()->subject().file : wanted.line.file,
+                          wanted.line.line};
+    throw UsageError(fmt::format("{} has no {} at {}", question.pass.empty() ? "what runs" : question.pass,
+                                 wanted.purpose == Purpose::Branches ? "branch" : "code", line.text()));
+}
+
 }  // namespace
 
 InstrumentedLaunch& Examination::tracer() {
@@ -261,6 +274,10 @@ bool Examination::paint(Instrumentation wanted, Answer& answer) {
     return true;
 }
 
+std::string too_long_text(const Fault& loop) {
+    return fmt::format("The loop at {} is too long for the debugger to follow.", loop.place.text());
+}
+
 void examine(std::span<const std::unique_ptr<Examination>> launches, Size size, const Question& question,
              Answer& answer) {
     if (const std::optional<Pixel>& at = question.at) {
@@ -269,15 +286,14 @@ void examine(std::span<const std::unique_ptr<Examination>> launches, Size size, 
                                          at->y, size.width, size.height));
         for (const std::unique_ptr<Examination>& launch : launches) launch->trace(*at, size, answer);
     }
-    if (!question.picture) return;
-    for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch) {
-        if ((*launch)->paint(*question.picture, answer)) return;
+    if (question.picture) paint_last(launches, question, answer);
+    const auto is_only_long = [&](const Fault& fault) {
+        return question.trusted && fault.check == Check::Hang;
+    };
+    for (const Fault& fault : answer.faults) {
+        if (is_only_long(fault)) answer.note(too_long_text(fault));
     }
-    const SourceLine& line = question.picture->line;
-    throw UsageError(fmt::format(
-        "{} has no {} at {}", question.pass.empty() ? "what runs" : question.pass,
-        question.picture->purpose == Purpose::Branches ? "branch" : "code",
-        SourceLine{line.file.empty() ? launches.back()->subject().file : line.file, line.line}.text()));
+    std::erase_if(answer.faults, is_only_long);
 }
 
 }  // namespace klens::debug

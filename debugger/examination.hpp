@@ -40,6 +40,9 @@ private:
     bool knows_all_writers_ = false;
 };
 
+/// For a loop that was given up, though the plain kernel has shown that it ends.
+std::string too_long_text(const Fault& loop);
+
 /// The traces and the picture that the question asks for, from a stage's launches in their order. `size` is
 /// that of its result.
 void examine(std::span<const std::unique_ptr<Examination>> launches, Size size, const Question& question,

@@ -56,10 +56,10 @@ void StageDebugger::take_over(const Plan& plan, const Segment& segment, const Bo
     const bool is_safe =
         is_searched ? examination->find_faults(question, found_) : !is_vetted || examination->vet(found_);
     if (!is_safe && question.patience) throw Enough();
-    if (is_safe) {
+    if (is_safe || question.trusted) {
         launch();
         keep_plain_results(context, bound, subject);
-        if (is_searched || is_vetted) examination->compare_results(found_);
+        if (is_safe && (is_searched || is_vetted)) examination->compare_results(found_);
     } else {
         adopt_results(context, bound, subject);
     }
@@ -106,13 +106,9 @@ Answer StageDebugger::ask(const View& view, const Question& question) {
 void report_faults(const Answer& answer, bool has_run, const CheckListener& listener) {
     using enum Finding::Outcome;
     for (const auto& fault : answer.faults) {
-        // The plain kernel has shown that this loop ends.
         const bool is_only_long = has_run && fault.check == Check::Hang;
-        listener.found(is_only_long
-                           ? Finding{Check::Undefined, Skipped,
-                                     fmt::format("The loop at {} is too long for the debugger to follow.",
-                                                 fault.place.text())}
-                           : Finding{fault.check, Fault, fault.sentence, fault.place});
+        listener.found(is_only_long ? Finding{Check::Undefined, Skipped, too_long_text(fault)}
+                                    : Finding{fault.check, Fault, fault.sentence, fault.place});
     }
     if (answer.faults.empty())
         listener.found({Check::Undefined, Passed,

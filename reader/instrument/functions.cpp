@@ -11,8 +11,10 @@
 namespace klens::instrument {
 namespace {
 
-bool is_kernel(CXCursor function) {
-    return clang_getFunctionTypeCallingConv(clang_getCursorType(function)) == CXCallingConv_Unexposed;
+/// `front` is a function's text up to its name.
+bool is_kernel(std::string_view front) {
+    return std::ranges::any_of(words_of(front, " \n"),
+                               [](std::string_view word) { return word == "kernel" || word == "__kernel"; });
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ InstrumentedSource Instrumenter::run() {
         const Routine* routine = tree_.routine(id_of(clang_getCursorDefinition(cursor)));
         if (!defines) span.end = tree_.source().text.find(';', span.end) + 1;
         // No other kernel need be built.
-        text += tree_.text({done, is_kernel(cursor) ? span.begin : span.end});
+        text +=
+            tree_.text({done, is_kernel(tree_.text({span.begin, id_of(cursor)})) ? span.begin : span.end});
         done = span.end;
         if (routine != nullptr && defines) text += '\n' + function(*routine);
         if (routine != nullptr && !defines && routine != &tree_.kernel())

@@ -62,6 +62,44 @@ kernel void halve(global const uchar4* mirrored, global uchar4* dst, int width) 
 }
 """
 
+UNUSUAL = """#pragma OPENCL EXTENSION cl_khr_byte_addressable_store : enable
+#define PASTE(a, b) a##b
+#define CALL PASTE
+typedef union { uint word; uchar bytes[4]; } Both;
+typedef struct Box { int side[2]; struct { short deep; } inner; } Box;
+int later(int);
+static int __attribute__((overloadable)) size(float v) { return 1; }
+static int __attribute__((overloadable)) size(int2 v) { return v.x; }
+void fill(int rows[2][2], Box* box) { rows[1][0] = 20, box->inner.deep = 3; (*box).side[1] = 6; }
+kernel void unused(global int* never) { *never = 0; }
+kernel __attribute__((reqd_work_group_size(8, 2, 1))) void
+k(read_only image2d_t src, write_only image2d_t dst) {
+    #pragma OPENCL FP_CONTRACT OFF
+    PLACE
+    const int count = 8 / 4;
+    int rows[count][2], CALL(to,
+        tal) = size(1.0f) + size((int2)(x, y));
+    Box box = {.side = {0, 0}}, copy;
+    fill(rows, &box);
+    copy = box;
+    local int shared;
+    if (get_local_id(0) + get_local_id(1) == 0) shared = 2;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    switch (x % 3) { case 4 / 2: total += 0[rows[1]]; break; default: total = -1; }
+#undef CALL
+    int n = 0;
+again:
+    if (++n < 4) goto again;
+    do total += copy.inner.deep; while (0);
+    Both both; both.word = 0x700;
+    const int* either = x > 1 ? &copy.side[1] : 0;
+    __attribute__((opencl_unroll_hint)) for (;;) { total += either ? *either : 0; break; }
+    total = ({ int own = total; own + shared; }) + both.bytes[1] + later(n);  // total
+    write_imagef(dst, (int2)(x, y), (float4)(as_float(as_int(total / 64.0f) & INT_MAX), isnan(NAN), sizeof(n++), 1));
+}
+int later(int v) { return v; }
+"""
+
 
 class Values(DebuggerTest):
     def test_a_plain_kernel(self) -> None:
@@ -109,7 +147,13 @@ class Values(DebuggerTest):
         self.assertEqual({step["pass"] for step in self.report("--at", "10,2", "--pass", "mirror")["steps"]}, {"mirror"})
         self.assertEqual(self.picture("--watch", f"{at['other']}:get_local_id(0)")[0][10][0], 2)
 
-    def test_two_builds_part_at_a_line(self) -> None:
+    def test_unusual_c_keeps_its_meaning(self) -> None:
+        at = self.write(UNUSUAL)
+        report = self.report("--at", "5,1", "--faults")
+        self.assertEqual((report["faults"], report["changes_pixels"]), ([], False))
+        self.assertEqual(self.values(report, at["total"], "total"), [1 + 5 + 20 + 3 + 6 + 2 + 7 + 4])
+
+def test_two_builds_part_at_a_line(self) -> None:
         at = self.write(PLAIN)
         self.write("// A line more.\n" + PLAIN.replace("sum += read", "sum += (x == 9 && y == 4 && i == 0 ? 0.5f : 1.0f) * read"), "old.cl")
         report = self.report("--against", "old.cl")

@@ -139,8 +139,7 @@ std::vector<Command> with_conditions(std::vector<Command> table) {
     only_if({"Shift+,"}, can_step_back);
     only_if({"Shift+0"}, [](const Model& m) { return changes_with_time(m.chain()); });
     only_if({"Ctrl+Right", "Ctrl+Left"}, [](const Model& m) { return m.document.picture.video.has_value(); });
-    only_if({"F9", "F10"},
-            [](const Model& m) { return debug_result(m, DebugTask::Topic::Trace) != nullptr; });
+    only_if({"F7", "F9", "F10"}, [](const Model& m) { return !debugged_code(m).empty(); });
     only_if({"Ctrl+."}, [](const Model& m) { return m.results.busy_since || m.results.progress; });
     only_if({"D"}, [](const Model& m) { return m.is_linked() && m.results.frame->link.devices.size() > 1; });
     only_if({"Ctrl+E", "Ctrl+T"}, [](const Model& m) { return m.results.timings.last() != nullptr; });

@@ -77,6 +77,8 @@ struct Debugging {
     bool is_waiting = false;
 };
 
+/// Changes with the source that is debugged. Empty if there is none.
+std::string debugged_code(const Model& model);
 /// Null unless there is a stage or a launch with a source. It is read again once that changes.
 std::shared_ptr<const SourceListing> source_listing(Model& model);
 /// The compiler's and the debugger's, for the listed file.
@@ -104,6 +106,7 @@ void toggle_fault_search(Model& model);
 /// In DebugResult::steps, of which there must be one.
 std::size_t current_step(const Model& model, const DebugResult& trace);
 void go_to_step(Model& model, std::ptrdiff_t step);
+/// With no pixel yet, it picks the one in the middle of the view.
 void move_step(Model& model, std::ptrdiff_t by);
 void show_line(Model& model, const SourceLine& place);
 void open_in_editor(Model& model, SourceLine place);
