@@ -134,7 +134,7 @@ private:
             trouble = "Oclgrind could not simulate it";
         }
         for (const Finding& finding : log.findings(!trouble)) {
-            if (!is_known(finding)) add(finding);
+            if (arguments_.json || !is_known(finding)) add(finding);
         }
         if (!trouble && subject_.is_large) trouble = "Oclgrind ran only its first and last work-groups";
         if (trouble)

@@ -112,8 +112,9 @@ std::string Instrumenter::guarded(const Syntax& at, const Code& pointer, std::st
                                   CXType pointee, Use use, const std::string& bytes) {
     if ((!use.reads && !use.writes) || pointer.span.empty()) return '(' + pointer.text + ')';
     const CXType type = clang_getCanonicalType(pointee);
-    const bool is_loose = use.partly || (use.bytes == 0 && type.kind == CXType_Record) ||
-                          (type.kind == CXType_ExtVector && clang_getNumElements(type) == 3);
+    // A struct has padding, and so may the last vector over an array of numbers.
+    const bool is_loose =
+        use.partly || (use.bytes == 0 && type.kind == CXType_Record) || type.kind == CXType_ExtVector;
     std::vector<std::string> how;
     for (const auto& [applies, flag] :
          {std::pair(use.reads, "KDB_READS"), {use.writes, "KDB_WRITES"}, {is_loose, "KDB_PARTLY"}}) {

@@ -222,8 +222,9 @@ Syntax Tree::build(CXCursor cursor) {
 /// clang ends `(float4)(x)` before its last parenthesis, and starts some calls of its own functions late.
 void Tree::mend_span(Syntax& node) const {
     if (const std::string name = node.kind == CXCursor_CallExpr ? name_of(node.cursor) : "";
-        name.starts_with("__builtin"))
-        node.span.begin = source_.text.rfind(name, node.span.begin);
+        name.starts_with("__builtin") && !node.children.empty() &&
+        node.children[0].span.begin == node.span.begin && node.children[0].span.end != node.span.end)
+        node.span.begin = std::min(source_.text.rfind(name, node.span.begin), node.span.begin);
     if (node.kind != CXCursor_CStyleCastExpr) return;
     if (const std::string_view own = text(node.span);
         std::ranges::count(own, '(') > std::ranges::count(own, ')'))

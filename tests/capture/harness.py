@@ -16,8 +16,8 @@ HERE = Path(__file__).resolve().parent
 KLENS = os.environ["KLENS_PROGRAM"]
 KERNELS = (HERE / "kernels.cl").read_text()
 
-if not all(importlib.util.find_spec(name) for name in ("numpy", "pyopencl", "skimage")):
-    print("Skipped: it needs PyOpenCL and scikit-image")
+if not all(importlib.util.find_spec(name) for name in ("numpy", "skimage")):
+    print("Skipped: it needs scikit-image")
     sys.exit(4)
 
 Finished = subprocess.CompletedProcess[str]
@@ -25,6 +25,8 @@ Finished = subprocess.CompletedProcess[str]
 
 def program(*arguments: object) -> list[str]:
     """One of programs.py."""
+    if not importlib.util.find_spec("pyopencl"):
+        raise unittest.SkipTest("it needs PyOpenCL")
     return [sys.executable, "-B", "-W", "ignore", str(HERE / "programs.py"), *map(str, arguments)]
 
 

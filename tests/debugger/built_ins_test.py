@@ -13,7 +13,7 @@ class BuiltIns(DebuggerTest):
         self.klens("run", "sample:portrait", "-f", "resize:width=75,height=50", "-o", "in.png")
         tries = [["--faults"]]
         if os.environ.get("KLENS_THOROUGH"):
-            tries = [(flags + form).split() for flags in ("--faults", "--at 40,20") for form in ("", " --form gpu")]
+            tries = [(flags + form).split() for flags in ("--faults", "--at 20,10") for form in ("", " --form gpu")]
         settings = {"lut": f":file={HERE.parents[1] / 'assets' / 'teal-orange.cube'}"}
         for name in names:
             for flags in tries:

@@ -5,7 +5,7 @@ import json
 
 from debugging import DebuggerTest, Json, main
 
-GROUPS = """//: @group(16, 1) @padded
+GROUPS = """//: @local(16, 1)
 IMAGES {
     PLACE
     const int i = get_local_id(0);

@@ -149,11 +149,11 @@ class Values(DebuggerTest):
 
     def test_unusual_c_keeps_its_meaning(self) -> None:
         at = self.write(UNUSUAL)
-        report = self.report("--at", "5,1", "--faults")
+        report = self.report("--at", "5,1", "--faults", spec="k.cl:kernel=k")
         self.assertEqual((report["faults"], report["changes_pixels"]), ([], False))
         self.assertEqual(self.values(report, at["total"], "total"), [1 + 5 + 20 + 3 + 6 + 2 + 7 + 4])
 
-def test_two_builds_part_at_a_line(self) -> None:
+    def test_two_builds_part_at_a_line(self) -> None:
         at = self.write(PLAIN)
         self.write("// A line more.\n" + PLAIN.replace("sum += read", "sum += (x == 9 && y == 4 && i == 0 ? 0.5f : 1.0f) * read"), "old.cl")
         report = self.report("--against", "old.cl")

@@ -58,13 +58,13 @@ TEST_CASE("a capture opens in the window, and edits to it are replayed", "[windo
     await("the button", [&] { return viewer.shows("Stop"); });
     viewer.click("Stop");
     CHECK_THAT(viewer.text("error"), MENTIONS("was stopped"));
-    save("(float4)(1, 0, 0, 1) + 0 * ");
-    await("the new picture", [&] { return shown() == Rgba{1, 0, 0, 1}; });
+    save("(float4)(0, 0, 1, 1) + 0 * ");
+    await("the new picture", [&] { return shown() == Rgba{0, 0, 1, 1}; });
 
     viewer.settle();
     viewer.click("Open as a filter");
     CHECK((viewer.text("chain").starts_with("shift") && viewer.text("error").empty()));
-    CHECK(get_pixel(viewer.look({viewer.box("picture").at(0.6), {1, 1}}), 0, 0) == Rgba{1, 0, 0, 1});
+    CHECK(get_pixel(viewer.look({viewer.box("picture").at(0.6), {1, 1}}), 0, 0) == Rgba{0, 0, 1, 1});
     viewer.click("Capture");
     CHECK(viewer.state().at("launch") == 6);
     viewer.quit();

@@ -43,7 +43,7 @@ TEST_CASE("the Source panel traces a pixel, shows a variable, and marks errors a
 
     viewer.click("name:6:sum");
     viewer.screen().move(viewer.box("pane:0").at(20.5 / 64, 0.5));
-    viewer.settle();
+    await("the probe", [&] { return !viewer.text("probe").empty(); });
     CHECK((viewer.has_caption("sum, after line 6") && viewer.has_caption("316")));
     CHECK_THAT(viewer.text("probe"), MENTIONS("left 101"));
     write_file(file, '\n' + source(""));

@@ -107,8 +107,10 @@ std::vector<std::string> editor_command(const SourceLine& place) {
     const auto setting = [](const char* name) {
         return trim(std::getenv(name) != nullptr ? std::getenv(name) : "");
     };
+    const std::string_view editor = setting("VISUAL").empty() ? setting("EDITOR") : setting("VISUAL");
+    std::error_code ignored;
     const std::vector<std::string_view> words =
-        words_of(setting("VISUAL").empty() ? setting("EDITOR") : setting("VISUAL"), " ");
+        words_of(editor, std::filesystem::is_regular_file(editor, ignored) ? "" : " ");
     if (words.empty()) return {"xdg-open", place.file};
     std::vector<std::string> command(words.begin(), words.end());
     const std::string name = std::filesystem::path(command[0]).filename().string();
