@@ -137,7 +137,7 @@ def main() -> int:
     passed &= report("With a launch file", [outcome[0] for outcome in outcomes])
     passed &= report("Unaided", [outcome[1] for outcome in outcomes])
     passed &= report("Instrumented", [outcome[2] for outcome in outcomes])
-return 0 if passed else 1
+    return 0 if passed else 1
 
 
 if __name__ == "__main__":
