@@ -26,15 +26,17 @@ struct Change {
         if (own == plain) return false;
         const std::vector<double> ours = decode_records(Record(picture.element), own);
         const std::vector<double> theirs = decode_records(Record(picture.element), plain);
+        bool differs = false;
         for (std::size_t i = 0; i < ours.size(); ++i) {
+            if (ours[i] == theirs[i] || (std::isnan(ours[i]) && std::isnan(theirs[i]))) continue;
             const double unit = picture.element.scalar == Scalar::Float
                                     ? std::max(std::abs(theirs[i]), 1.0)
                                     : std::exp2(8 * picture.element.bytes) - 1;
-            const double apart =
-                std::isnan(ours[i]) && std::isnan(theirs[i]) ? 0 : std::abs(ours[i] - theirs[i]) / unit;
-            if (ours[i] != theirs[i]) largest = std::max(largest, std::isfinite(apart) ? apart : 1);
+            const double apart = std::abs(ours[i] - theirs[i]) / unit;
+            largest = std::max(largest, std::isfinite(apart) ? apart : 1);
+            differs = true;
         }
-        return true;
+        return differs;
     }
 
     void report(const std::string& what, Answer& answer) const {

@@ -38,6 +38,24 @@ CommentedMacro commented_macro(const Token& comment, std::span<const Directive> 
     return macro;
 }
 
+void add_asked_names(const Directive& conditional, MacroSurvey& survey) {
+    for (const Token& word : std::span(conditional.words).subspan(1)) {
+        if (word.kind == CXToken_Identifier && word.text != "defined")
+            (may_be_of_device(word.text) ? survey.of_device : survey.options).emplace(word.text);
+    }
+}
+
+void add_from_tokens(std::span<const Token> tokens, std::span<const Directive> directives,
+                     MacroSurvey& survey) {
+    for (const Token& token : tokens) {
+        if (token.text.starts_with("KLENS_FIXED_") || token.text.starts_with("KLENS_BITS_"))
+            survey.of_arguments.emplace(token.text);
+        const auto text = annotation_in(token);
+        if (text) add_names(*text, survey.mentioned);
+        if (text && text->starts_with("@tune")) survey.tuned.push_back(commented_macro(token, directives));
+    }
+}
+
 }  // namespace
 
 MacroSurvey::MacroSurvey(const OutlineRequest& request, std::span<const Token> tokens) {
@@ -53,11 +71,7 @@ MacroSurvey::MacroSurvey(const OutlineRequest& request, std::span<const Token> t
         }
         if (in_klens_header) continue;
         if (command == "define") defined.emplace(directive.word(1));
-        if (!command.starts_with("if") && !command.starts_with("elif")) continue;
-        for (const Token& word : directive.words) {
-            if (word.kind == CXToken_Identifier && &word != directive.words.data() && word.text != "defined")
-                (may_be_of_device(word.text) ? of_device : options).emplace(word.text);
-        }
+        if (command.starts_with("if") || command.starts_with("elif")) add_asked_names(directive, *this);
     }
     const auto is_settled = [&](const std::string& name) {
         return defined.contains(name) || name.starts_with("__has_") ||
@@ -68,15 +82,7 @@ MacroSurvey::MacroSurvey(const OutlineRequest& request, std::span<const Token> t
         return is_settled(name) || name.starts_with("KLENS_") || name == "LANES";
     });
     add_names(request.declarations, mentioned);
-    for (const TextSpan& span : own) {
-        for (const Token& token : tokens_within(tokens, span)) {
-            if (token.text.starts_with("KLENS_FIXED_") || token.text.starts_with("KLENS_BITS_"))
-                of_arguments.emplace(token.text);
-            const auto text = annotation_in(token);
-            if (text) add_names(*text, mentioned);
-            if (text && text->starts_with("@tune")) tuned.push_back(commented_macro(token, directives));
-        }
-    }
+    for (const TextSpan& span : own) add_from_tokens(tokens_within(tokens, span), directives, *this);
 }
 
 std::string prelude_for(const OutlineRequest& request, const MacroSurvey& survey, bool opposite) {

@@ -227,9 +227,8 @@ private:
             access_image(name, given);
             use_pixels(all, false);
             return {.pixels = given[0].arguments};
-        } else if (!name.starts_with("get_image_") && name != "prefetch") {
-            access_through(name, given);
         }
+        if (!name.starts_with("get_image_") && name != "prefetch") access_through(name, given);
         return {};
     }
 
