@@ -2,6 +2,7 @@
 // KDB_BARRIERS, KDB_WATCH, KDB_COUNT and KDB_BRANCHES. debugger/device_protocol.hpp has the host's side of the structs and constants.
 #define KDB_INLINE static inline __attribute__((always_inline))
 #define KDB_RARE static __attribute__((noinline))
+#define klens_watched (void)  // Where a watch stands in a function beside its copy.
 
 typedef struct {
     uint scratch[64];                  // Takes the accesses that would stray in global memory.

@@ -110,6 +110,7 @@ std::string compact(std::string_view text) {
         const bool is_binary = is_operator && after_operand && word != "->" && word != "++" && word != "--";
         if (is_binary || (!result.empty() && is_word_character(result.back()) && is_word_character(word[0])))
             result += ' ';
+        if (word == ")" && result.ends_with(" * ")) result.replace(result.size() - 3, 3, "*");
         result += word;
         if (is_binary || word == ",") result += ' ';
         after_operand =

@@ -122,6 +122,7 @@ class Values(DebuggerTest):
         self.assertEqual(self.picture("--watch", f"{at['pair']}:pair.at.x * FIRST + HALF(y)"),
                          [[[x - 31 + y // 2] * 3 for x in range(32)] for y in range(16)])
         self.assertEqual([pixel[3] for pixel in self.picture("--watch", f"k.cl:{at['right']}:pair.low")[0]], 11 * [1] + 21 * [0])
+        self.assertEqual([pixel[0] for pixel in self.picture("--watch", f"{at['twice']}:v")[0]], 11 * [2] + 21 * [3])
         self.assertEqual([pixel[0] for pixel in self.picture("--count", at["sum"])[0]], 32 * [3])
         self.assertEqual([x for x, pixel in enumerate(self.picture("--branches", at["branch"])[5]) if pixel[0]], [10, 11])
 

@@ -122,7 +122,7 @@ std::vector<std::string> editor_command(const SourceLine& place) {
     } else {
         command.insert(command.end(), {fmt::format("+{}", place.line), place.file});
     }
-    if (is_among(name, "vi vim nvim nano pico micro hx kak joe mcedit editor"))
+    if (is_among(name, "vi vim nvim nano pico micro hx kak joe mcedit"))
         command.insert(
             command.begin(),
             {std::string(setting("TERMINAL").empty() ? "x-terminal-emulator" : setting("TERMINAL")), "-e"});
