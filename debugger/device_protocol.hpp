@@ -23,6 +23,9 @@ struct Control {
     Size block;
     std::uint32_t by_item = 0;
     std::uint32_t traced = no_item;
+    std::array<std::int32_t, 2> pixel{};
+    std::array<std::uint32_t, 4> path{};
+    std::uint32_t keeps_to_path = 0;
     std::uint32_t logged = 0;
     std::uint32_t log_bytes = 0;
     std::uint32_t log_is_full = 0;

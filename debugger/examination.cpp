@@ -245,7 +245,11 @@ void Examination::trace(Pixel pixel, Size whole, Answer& answer) {
         pixel = {scaled(pixel.x, whole.width, own.width), scaled(pixel.y, whole.height, own.height)};
     Trace trace{subject_.pass, pixel};
     if (const std::optional<std::uint32_t> item = writer_of(pixel, answer)) {
-        launch.run_around(*item, true);
+        if (launch.run_traced(*item, pixel))
+            answer.note(
+                fmt::format("The work-item of {} writes many pixels. The turns of its loops that do not "
+                            "write this one are left out.",
+                            subject_.pass));
         trace.work_item = launch.place_of(*item);
         read_trace(launch, trace);
         compare_pixel(pixel, answer);

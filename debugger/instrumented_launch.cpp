@@ -11,6 +11,7 @@ namespace {
 using Purpose = Instrumentation::Purpose;
 
 constexpr std::size_t log_bytes = 16U << 20U;
+constexpr std::size_t short_log_bytes = 256U << 10U;
 constexpr std::size_t table_offset = offsetof(Control, table);
 constexpr std::size_t word_bytes = sizeof(std::uint32_t);
 
@@ -45,7 +46,7 @@ InstrumentedLaunch::InstrumentedLaunch(Context context, const Subject& subject,
     describe_arguments();
     std::ranges::copy(subject.items, control_.items.begin());
     control_.forgives_alignment = static_cast<std::uint32_t>(context_.device.is_cpu());
-    control_.log_bytes = program_->purpose <= Purpose::Faults ? log_bytes : log_bytes / 256;
+    control_.log_bytes = program_->purpose <= Purpose::Faults ? log_bytes : short_log_bytes;
     control_.turn_limit =
         std::clamp<std::size_t>(256 * size().area() / volume_of(subject.items), 1U << 20U, 1U << 30U);
 
@@ -188,6 +189,18 @@ void InstrumentedLaunch::run_around(std::uint32_t item, bool traced) {
     run_groups({item % items[0] / group_[0], item / items[0] % items[1] / group_[1],
                 item / items[0] / items[1] / group_[2]},
                {1, 1, 1});
+}
+
+bool InstrumentedLaunch::run_traced(std::uint32_t item, Pixel pixel) {
+    control_.pixel = {pixel.x, pixel.y};
+    control_.path = {};
+    control_.log_bytes = short_log_bytes;
+    run_around(item, true);
+    control_.log_bytes = log_bytes;
+    if (!log_is_full()) return false;
+    control_.keeps_to_path = static_cast<std::uint32_t>(control_.path[0] != 0);
+    run_around(item, true);
+    return std::exchange(control_.keeps_to_path, 0) != 0;
 }
 
 std::vector<std::size_t> InstrumentedLaunch::place_of(std::uint32_t item) const {

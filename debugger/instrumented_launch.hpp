@@ -18,6 +18,10 @@ public:
     /// Only that work-item's group. With `traced`, it writes the log.
     void run_around(std::uint32_t item, bool traced);
 
+    /// Likewise. If it logs much, and writes other pixels in other turns of a loop, those are left out; it
+    /// returns whether they are.
+    bool run_traced(std::uint32_t item, Pixel pixel);
+
     /// These three are of the last run. The events point into this.
     [[nodiscard]] std::vector<Event> log();
     [[nodiscard]] bool log_is_full() const { return control_.log_is_full != 0; }

@@ -4,6 +4,8 @@
 #define KDB_RARE static __attribute__((noinline))
 #define klens_watched (void)  // Where a watch stands in a function beside its copy.
 
+#define KDB_DEPTH 4  // Of loops that write pixels.
+
 typedef struct {
     uint scratch[64];                  // Takes the accesses that would stray in global memory.
     ulong offset, pitch, plane;        // Of the picture that is looked at, if it lies in a buffer.
@@ -11,7 +13,9 @@ typedef struct {
     uint block[2];                     // The pixels across and down a work-item that has lanes.
 uint by_item;                      // There is no such picture, so each work-item is a pixel.
     uint traced;                       // The work-item that logs.
-    uint logged, log_bytes, log_is_full;
+    int pixel[2];                      // That it is traced for.
+    uint path[KDB_DEPTH], keeps_to_path;  // The turns of loops in which it writes that, and whether to log only those.
+uint logged, log_bytes, log_is_full;
     uint turn_limit, has_spun;
     uint forgives_alignment;
     uint first_item[3], items[3];      // Where this run starts in the whole launch, and that launch's size.
@@ -51,7 +55,8 @@ typedef struct {
     uint first_item[3];
     uint item, group, turns, turns_allowed, waiting_turns, strays;
     bool traced, spoiled, blamed, unsure, has_nan;
-    uint choices, not_finite, not_numbers;  // The last two have a bit for each component of the operands in hand.
+    uint depth, pixel_turns, path[KDB_TRACE ? KDB_DEPTH : 1];
+uint choices, not_finite, not_numbers;  // The last two have a bit for each component of the operands in hand.
 #if KDB_PICTURES
     bool has_value;
     int4 awaiting;  // The pixels that were written before there was a value: x, y, and how many.
@@ -127,13 +132,33 @@ KDB_RARE void kdb_paint(kdb_State* s, int x, int y, int count) {
     }
 }
 
+#if KDB_TRACE
+KDB_RARE void kdb_note_write(kdb_State* s, uint site, int x, int y, int count) {
+    global kdb_Control* control = s->control;
+    kdb_note(s, site, KDB_WROTE_PIXELS, x, y, count, 0, 0);
+    if (control->keeps_to_path || y != control->pixel[1] || (uint)(control->pixel[0] - x) >= count) return;
+    for (uint i = 0; i < KDB_DEPTH; ++i) control->path[i] = i < s->depth ? s->path[i] : 0;
+}
+
+// A turn begins, or the last ends, of a loop that lies inside `depth` others.
+KDB_RARE void kdb_change_turn(kdb_State* s, uint site, uint depth, bool begins) {
+    global const kdb_Control* control = s->control;
+    if (begins && depth < KDB_DEPTH) s->path[depth] = ++s->pixel_turns;
+    s->depth = depth + begins;
+    const uint level = min(s->depth, (uint)KDB_DEPTH) - 1;
+    s->traced = !control->log_is_full && (!control->keeps_to_path || s->depth == 0 || s->path[level] == control->path[level]);
+    kdb_step(s, site);
+}
+#define kdb_pixel_turn(s, ...) ((s)->item == (s)->control->traced ? kdb_change_turn(s, __VA_ARGS__) : (void)0)
+#endif
+
 KDB_INLINE void kdb_wrote(kdb_State* s, uint site, int x, int y, int count) {
 #if KDB_PICTURES
     if (s->has_value || !KDB_WATCH) kdb_paint(s, x, y, count);
     s->awaiting = (int4)(x, y, s->has_value ? 0 : count, 0);
 #elif KDB_TRACE
     kdb_paint(s, x, y, count);
-    if (s->traced) kdb_note(s, site, KDB_WROTE_PIXELS, x, y, count, 0, 0);
+    if (s->item == s->control->traced) kdb_note_write(s, site, x, y, count);
 #endif
 }
 
@@ -171,7 +196,7 @@ KDB_INLINE void kdb_begin(kdb_State* s, KDB_BUFFERS) {
     s->traced = s->item == kdb_control->traced;
     s->turns = s->waiting_turns = s->strays = s->choices = s->not_finite = s->not_numbers = 0;
     s->spoiled = s->blamed = s->unsure = s->has_nan = false;
-    s->turns_allowed = 0;
+    s->turns_allowed = s->depth = s->pixel_turns = 0;
 #if KDB_PICTURES
     s->has_value = false, s->awaiting = 0, s->hash = 0;
     for (int c = 0; KDB_COUNT && c < KDB_COUNTERS; ++c) s->counts[c] = 0;

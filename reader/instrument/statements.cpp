@@ -149,7 +149,11 @@ std::string Instrumenter::loop(const Syntax& node) {
     std::string turn;
     std::string end;
     if (node.effects.stores && reports(Purpose::Trace)) {
-        turn = end = fmt::format("kdb_step(kdb, {}); ", site(head, {Site::Kind::PixelTurn}));
+        const std::string depth = temporary("uint");
+        const std::string own = site(head, {Site::Kind::PixelTurn});
+        front += fmt::format("{} = kdb->depth; ", depth);
+        turn = fmt::format("kdb_pixel_turn(kdb, {}, {}, true); ", own, depth);
+        end = fmt::format("kdb_pixel_turn(kdb, {}, {}, false); ", own, depth);
     } else if (node.effects.stores && node.effects.watched && wanted_.makes_picture() &&
                !current_->is_quiet) {
         const std::string hash = temporary("uint");

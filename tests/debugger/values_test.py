@@ -171,6 +171,19 @@ class Values(DebuggerTest):
         self.assertEqual((len(report["steps"]), report["cut_short"], report["changes_pixels"]), (100_000, True, True))
         self.assertIn("changes 16 of the 512 pixels of k, by up to 1 of white", report["notes"][0])
 
+    def test_a_long_trace_keeps_to_its_pixel(self) -> None:
+        at = self.write("""//: @global(1, 1)
+            kernel void k(write_only image2d_t dst) {
+                for (int y = 0; y < 16; ++y)
+                    for (int x = 0; x < 32; ++x) {
+                        int sum = 0;
+                        for (int i = 0; i < 500; ++i) sum += x + y;  // sum
+                        write_imagef(dst, (int2)(x, y), sum / 30000.0f);
+                    } }""")
+        report = self.report("--at", "30,14")
+        self.assertEqual((self.values(report, at["sum"], "sum"), report["cut_short"]), ([44 * (i + 1) for i in range(500)], False))
+        self.assertIn("left out", report["notes"][0])
+
     def test_a_captured_launch(self) -> None:
         fixture = HERE.parent / "data" / "capture-1.klcap"
         report = json.loads(self.klens("debug", fixture, "--launch", "reverse", "--at", "3,0", "--json").stdout)
