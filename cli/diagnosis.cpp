@@ -35,11 +35,9 @@ void in_diagnosed_worker(DeviceFlags& device, const std::optional<TimeLimit>& li
                 if (std::freopen("/dev/null", "w", stdout) == nullptr ||
                     std::freopen("/dev/null", "w", stderr) == nullptr)
                     return;
-                std::string found;
-                for (const debug::Fault& fault :
-                     diagnosis(failure, {.faults = true, .patience = std::chrono::seconds(2)}).faults)
-                    found += fault.ends_kernel ? '\n' + fault.sentence : "";
-                throw Error(found.empty() ? "" : start + '.' + found);
+                throw Error(debug::with_causes(
+                    failure.what(),
+                    diagnosis(failure, {.faults = true, .patience = std::chrono::seconds(2)})));
             });
         } catch (const Error& diagnosed) {
             if (dynamic_cast<const KernelFailure*>(&diagnosed) == nullptr &&

@@ -49,6 +49,12 @@ std::optional<std::array<double, 3>> Value::colour() const {
     return channels;
 }
 
+std::string with_causes(const std::string& message, const Answer& answer) {
+    std::string causes;
+    for (const Fault& fault : answer.faults) causes += fault.ends_kernel ? '\n' + fault.sentence : "";
+    return causes.empty() ? message : message.substr(0, message.find(". Look for")) + causes;
+}
+
 void Answer::add(Fault fault) {
     const auto is_known = [&](const Fault& known) {
         return known.check == fault.check && known.place == fault.place;

@@ -109,6 +109,9 @@ struct Answer {
     void note(std::string sentence);
 };
 
+/// A crash's or a timeout's message. Any faults that may have caused it take the place of its advice.
+std::string with_causes(const std::string& message, const Answer& answer);
+
 /// For example "(3, 7)".
 std::string place_text(std::span<const std::size_t> place);
 /// With as many digits as tell it from its neighbours of that type.

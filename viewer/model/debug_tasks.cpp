@@ -177,13 +177,10 @@ std::optional<DebugTask> diagnosis_task(const Model& model) {
     return task;
 }
 
-std::string diagnosis_text(const Model& model) {
+std::string with_diagnosis(const Model& model, const std::string& message) {
     const std::shared_ptr<const DebugResult>& found = model.debugging.diagnosis;
-    std::string text;
-    if (!found || found->task != diagnosis_task(model)) return text;
-    for (const debug::Fault& fault : found->answer.faults)
-        text += fault.ends_kernel ? '\n' + fault.sentence : "";
-    return text;
+    return found && found->task == diagnosis_task(model) ? debug::with_causes(message, found->answer)
+                                                         : message;
 }
 
 const DebugResult* debug_result(const Model& model, Topic topic) {

@@ -27,16 +27,28 @@ void follow_line(const SourceListing& old, const SourceListing& fresh, int& line
     }
 }
 
+/// 0 if the listed file does not spell it out.
+int line_of_kernel(const SourceListing& listing) {
+    const auto is_kernel = [&](const SourceWord& word) {
+        return word.kind == SourceWord::Kind::Function && word.text == listing.kernel;
+    };
+    const auto found = std::ranges::find_if(
+        listing.lines, [&](const auto& words) { return std::ranges::any_of(words, is_kernel); });
+    return found != listing.lines.end() ? static_cast<int>(found - listing.lines.begin()) + 1 : 0;
+}
+
 SourceListing read_listing(const Model& model, std::string code) {
     SourceListing listing{std::move(code)};
     std::string source;
     if (model.shows_capture()) {
         const CaptureView& view = *model.captured;
         source = capture::placed_source(*view.recording, view.launch(), view.edits());
+        listing.kernel = view.launch().kernel;
         listing.main_file = capture::kernel_file(source, view.launch().kernel);
     } else {
         const Filter& filter = *model.selected_stage()->filter;
         source = filter.source;
+        listing.kernel = filter.passes.empty() ? "" : filter.passes.back().name;
         listing.main_file =
             filter.passes.empty() ? filter.spec_name() : kernel_file_of(filter, filter.passes.back());
     }
@@ -70,10 +82,11 @@ std::shared_ptr<const SourceListing> source_listing(Model& model) {
     state.listing = std::make_shared<const SourceListing>(read_listing(model, code));
     state.is_outdated = false;
     state.file = state.listing->file == state.listing->main_file ? "" : state.listing->file;
-    if (old && old->main_file != state.listing->main_file) {
+    if (!old || old->main_file != state.listing->main_file || old->kernel != state.listing->kernel) {
         state.picture.reset();
-        state.line = 0;
-    } else if (old && old->file == state.listing->file) {
+        state.line = line_of_kernel(*state.listing);
+        state.wants_scroll = true;
+    } else if (old->file == state.listing->file) {
         if (state.picture && state.picture->line.file == old->file)
             follow_line(*old, *state.listing, state.picture->line.line);
         follow_line(*old, *state.listing, state.line);

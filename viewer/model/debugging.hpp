@@ -50,6 +50,7 @@ struct DebugResult {
 
 struct SourceListing {
     std::string code;  ///< As in DebugTask.
+    std::string kernel;
     std::string main_file;
     std::vector<std::string> files;
     std::string file;
@@ -91,8 +92,8 @@ std::optional<DebugTask> diagnosis_task(const Model& model);
 void accept_debug_result(Model& model, const std::shared_ptr<const DebugResult>& result);
 /// The last of that topic, if it is still wanted and for this code. Its settings may be a moment old.
 const DebugResult* debug_result(const Model& model, DebugTask::Topic topic);
-/// What the diagnosis has found, a line each after a newline.
-std::string diagnosis_text(const Model& model);
+/// The message of a crash or a stop, with what the diagnosis has found in place of its advice.
+std::string with_diagnosis(const Model& model, const std::string& message);
 
 /// It is in place of the left side.
 std::optional<PaneRequest> watched_pane(const Model& model);

@@ -33,7 +33,7 @@ bool Model::shows_capture() const {
 }
 
 std::string Model::fault() const {
-    if (shows_capture()) return captured->trouble() + diagnosis_text(*this);
+    if (shows_capture()) return with_diagnosis(*this, captured->trouble());
     for (const Chain& any : document.chains) {
         for (const Stage& stage : any) {
             const bool lacks_binding =
@@ -55,8 +55,7 @@ std::string Model::fault() const {
     const std::shared_ptr<const Frame>& frame = results.frame;
     // A crash is no longer news once the next try is under way.
     if (!frame || (frame->interrupted && results.progress && results.busy_since)) return "";
-    if (const std::string found = diagnosis_text(*this); !found.empty())
-        return frame->error.substr(0, frame->error.find(". Look for")) + found;
+    if (frame->interrupted) return with_diagnosis(*this, frame->error);
     if (!frame->error.empty() || !frame->hint.empty())
         return frame->error.empty() ? frame->hint : frame->error;
     const std::vector<PaneRequest>& panes = frame->request.panes;

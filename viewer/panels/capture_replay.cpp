@@ -34,7 +34,10 @@ void draw_replay_controls(Ui& ui) {
     tooltip(ui, is_slow ? "Stop the replay (Ctrl+.)"
                         : "Run every launch on this device, and compare it with the recording (F5)");
     ImGui::SameLine();
-    if (!begin_dropdown(ui, "device", view.replay_device, dropdown)) return;
+    if (!begin_dropdown(ui, "device",
+                        view.replay_device.empty() ? "No replay has ended yet" : view.replay_device,
+                        dropdown))
+        return;
     for (const DeviceSummary& device : view.devices) {
         if (list_row(ui, device.name, device.name == view.replay_device))
             view.device = std::to_string(device.index);

@@ -186,14 +186,16 @@ void draw_filters_area(Ui& ui, ImVec2 window, float row) {
 
 void draw_capture_area(Ui& ui, ImVec2 window, float row) {
     const float height = std::max(window.y - 2 * row, 1.0F);
-    const float left = std::round(std::clamp(window.x * 0.18F, ui.points(200), ui.points(270)));
+    const bool shows_source = ui.model.view.panels.shows(Drawer::Source);
+    const bool shows_list = !shows_source || window.x >= ui.points(1200);
+    const float left =
+        shows_list ? std::round(std::clamp(window.x * 0.18F, ui.points(200), ui.points(270))) : 0;
     const float right = window.x - sidebar_width(ui, window.x);
-    const float graph =
-        height > ui.points(440) && !ui.model.view.panels.shows(Drawer::Source) ? ui.points(124) : 0;
+    const float graph = height > ui.points(440) && !shows_source ? ui.points(124) : 0;
     // The verdict has a place of its own, so that no control moves under the pointer as it changes.
     const float facts = std::round(std::min(ui.points(168), height * 0.36F));
     ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {ui.points(6), ui.points(6)});
-    region(ui, "list", {0, row}, {left, height}, draw_capture_list);
+    if (shows_list) region(ui, "list", {0, row}, {left, height}, draw_capture_list);
     const ImVec2 sidebar{right + splitter_width(ui), window.x - right - splitter_width(ui) - ui.points(4)};
     region(ui, "arguments", {sidebar.x, row}, {sidebar.y, height - facts}, draw_capture_arguments);
     region(ui, "launch", {sidebar.x, row + height - facts}, {sidebar.y, facts}, draw_capture_launch);

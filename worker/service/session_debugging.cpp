@@ -8,8 +8,11 @@
 namespace klens {
 namespace {
 
-std::string where_contexts_part(const Context& first, const Context& second, const View& view, int x, int y) {
+std::string where_contexts_part(Connection& connection, const Context& first, const Context& second,
+                                const View& view, int x, int y) {
     const auto trace_on = [&](const Context& context) {
+        // Each has builds of its own, and so gets the allowed time anew.
+        connection.send(notice::Checking{"under the debugger, on " + context.device.name});
         return debug::StageDebugger(std::make_shared<KernelCache>(context))
             .ask(view, {.at = debug::Pixel{x, y}, .trusted = true});
     };
@@ -26,7 +29,8 @@ std::string where_contexts_part(const Context& first, const Context& second, con
 
 CheckListener Session::check_listener() {
     return {[this](const std::string& where) { connection_.send(notice::Checking{where}); },
-            [this](const Finding& finding) { connection_.send(finding); }, where_contexts_part};
+            [this](const Finding& finding) { connection_.send(finding); },
+            [this](const auto&... place) { return where_contexts_part(connection_, place...); }};
 }
 
 Done Session::handle(const request::CheckStage& request) {
