@@ -1,5 +1,6 @@
-# Each peer is optional. NPP is found at run time.
-add_executable(contest contest.cpp libyuv.cpp npp.cpp opencv.cpp)
+# Each peer is optional. NPP and libvips are found at run time.
+file(GLOB contest_sources CONFIGURE_DEPENDS contest/*.cpp)
+add_executable(contest ${contest_sources})
 target_link_libraries(contest PRIVATE klens_core ${CMAKE_DL_LIBS})
 klens_embed(contest bench *.cl)
 
@@ -7,6 +8,12 @@ include(../cmake/OpenCV.cmake)
 if(TARGET klens_opencv)
     target_link_libraries(contest PRIVATE klens_opencv)
     target_compile_definitions(contest PRIVATE KLENS_HAS_OPENCV)
+    find_library(OPENCV_VIDEO opencv_video)
+    find_library(OPENCV_XIMGPROC opencv_ximgproc)
+    if(OPENCV_VIDEO AND OPENCV_XIMGPROC)
+        target_link_libraries(contest PRIVATE "${OPENCV_XIMGPROC}" "${OPENCV_VIDEO}")
+        target_compile_definitions(contest PRIVATE KLENS_HAS_OPENCV_CONTRIB)
+    endif()
 endif()
 
 find_path(LIBYUV_INCLUDE_DIR libyuv.h)

@@ -26,16 +26,17 @@ void explain(const ExplainArguments& arguments) {
     const Chain chain = applied_stages(arguments.chain.read());
     const std::optional<RawFormat> out_format = arguments.raw.format(arguments.raw.out_format);
     Shape shape{{1920, 1080}};
-    bool opaque = true;
+    Traits traits{.opaque = true};
     if (arguments.input) {
         const Image picture = load_image(*arguments.input);
         shape = {picture.size(), picture.depth()};
-        opaque = is_opaque(picture);
+        traits = traits_of(picture);
     }
     if (!arguments.size.empty()) shape.size = parse_size(arguments.size, "--size");
 
     const Context context = arguments.device.open();
-    Task task = new_task({shape.size, shape.depth, context.form()}, opaque);
+    Task task = new_task(context.description.layout_for(shape, traits), traits.opaque);
+    task.gray_target = true;
     task.chain = chain;
     task.target_format = out_format;
     const auto kernels = std::make_shared<KernelCache>(context);

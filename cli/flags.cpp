@@ -43,11 +43,13 @@ void DeviceFlags::add_to(CLI::App& command) {
     command.add_option("--form", form, "Compile kernels as for this kind of device, whichever runs them")
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
         ->type_name("FORM");
+    command.add_flag("--native-images", native_images, "On PoCL, give image2d_t kernels the driver's images instead of faster buffers");
 }
 
 ContextOptions DeviceFlags::context_options() const {
     ContextOptions options = user_context_options();
     if (worker != nullptr) options.activity = &worker->board();
+    options.native_images = native_images;
     if (form == "gpu") options.form = Form::Gpu;
     if (form == "cpu") options.form = Form::Cpu;
     return options;

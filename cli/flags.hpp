@@ -18,6 +18,7 @@ struct DeviceFlags {
     std::string device;
     std::string form;
     CommandWorker* worker = nullptr;  ///< Set inside in_worker().
+    bool native_images = false;
 
     void add_to(CLI::App& command);
     [[nodiscard]] ContextOptions context_options() const;

@@ -27,7 +27,7 @@ cl::Memory copy_of(const Context& context, const Resource& resource, const cl::M
 
 Geometry geometry_of(const Layout& layout) {
     const Packing& packing = layout.packing;
-    const std::size_t pixel = pixel_bytes(layout.depth);
+    const std::size_t pixel = layout.channel_count() * layout.channel_bytes();
     if (layout.form == Form::Packed)
         return {layout.size,
                 packing.element,
@@ -39,7 +39,7 @@ Geometry geometry_of(const Layout& layout) {
     const NumberType element{layout.depth == Depth::F32 ? Scalar::Float : Scalar::Uint, 1,
                              channel_bits(layout.depth) / 8};
     if (layout.form == Form::Gpu) return {layout.size, element, 0, layout.row_bytes(), pixel};
-    const std::size_t planes = layout.depth == Depth::U8 ? 1 : 4;
+    const std::size_t planes = layout.is_interleaved() ? 1 : layout.channel_count();
     return {layout.size,    element, cpu_lanes * pixel / planes, layout.row_bytes(),
             pixel / planes, planes,  layout.row_bytes() / planes};
 }
@@ -119,7 +119,7 @@ Subject subject_from(const Context& context, const BoundLaunch& bound, const Ker
     const Variant& variant = launch.program.variant;
     Subject subject{.name = name_of(launch.program),
                     .pass = launch.name,
-                    .source = variant.source(),
+                    .source = (launch.pass().adapts() ? "#define KLENS_DEBUGGER\n" : "") + variant.source(),
                     .file = kernel_file_of(*variant.filter, launch.pass())};
     const std::string options = build_options_for(context, variant);
     for (const std::string_view option : words_of(options, " ")) subject.options.emplace_back(option);

@@ -12,7 +12,7 @@ KLENS_INLINE Pixels adjusted(Pixels p, float3 gain, float contrast, float satura
 /// ones to be linear. White balance keeps the luma of gray. Contrast turns about middle gray: 0.5, or 0.18 in a
 /// float picture.
 //: @category(Tone) @example(exposure=0.3, contrast=1.2, saturation=1.3, temperature=-0.4) @reach(0) @keeps_opaque
-//: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @keeps_gray(temperature == 0 && tint == 0) @item(cpu ? 128 : 1, cpu ? 1 : 4) @group(cpu ? 1 : 16, 8)
 kernel void adjust(Input src, Output dst,
                    float exposure,     //: 0 [-5, 5]  In stops
                    float contrast,     //: 1 [0, 3]  A factor on the distance from middle gray

@@ -6,7 +6,7 @@
 /// exp(-d^2 / (2 sigma_space^2)) exp(-c^2 / (2 sigma_range^2)). A flat picture stays exactly flat, and
 /// sigma_range=0 changes nothing.
 //: @category(Smoothing) @example(sigma_range=0.25)
-//: @reach(radius) @keeps_opaque @item(cpu ? 24 : 1, cpu ? 48 : 4) @group(cpu ? 1 : 32, cpu ? 1 : 8)
+//: @reach(radius) @keeps_opaque @keeps_gray @item(cpu ? 24 : 1, cpu ? 48 : 4) @group(cpu ? 1 : 32, cpu ? 1 : 8)
 kernel void bilateral(Input src, Output dst,
                       int radius,         //: 5 [0, 32] @specialize  How far the window reaches, in pixels
                       float sigma_space,  //: 3 [0.1, 50] @log  How slowly weight falls with distance, in pixels
@@ -18,7 +18,7 @@ kernel void bilateral(Input src, Output dst,
                       float range_scale,  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
                       constant float* nearness)  //: [51] = 2^(i * space_scale)
 {
-    const Window window = {radius, mode, space_scale, range_scale};
+    const Window window = window_of(radius, mode, space_scale, range_scale, sigma_range);
     TRY_BILATERAL_TILE(src, dst, window, nearness)
-    bilateral_item(src, dst, window, sigma_range);
+    BILATERAL_ITEM(src, dst, window);
 }

@@ -37,7 +37,7 @@ KLENS_INLINE float8 blurred(global const float8* grid, int index, int at, int le
 /// A bilateral grid: the picture is summed into cells about sigma_space wide and levels about sigma_range
 /// apart, which are blurred and then read back at each pixel's place and value. What lies outside 0 to 1
 /// passes unsmoothed. Alpha is kept.
-//: @category(Smoothing) @example(sigma_space=8) @keeps_opaque
+//: @category(Smoothing) @example(sigma_space=8) @keeps_opaque @keeps_gray
 //: @pass @size(columns, rows) @group(32, cpu ? 1 : 2)
 kernel void grid_fill(Input src,
                       float sigma_space,  //: 12 [4, 100] @log  How slowly weight falls with distance, in pixels

@@ -1,4 +1,4 @@
-#include "klens_colour.h"
+#include "klens_bytes.h"
 
 enum { NORMAL, MULTIPLY, SCREEN, OVERLAY, DARKEN, LIGHTEN, DIFFERENCE, ADD, SUBTRACT, HIGH_PASS, LINEAR_LIGHT };
 
@@ -30,7 +30,7 @@ KLENS_INLINE Pixels add_share(Pixels sum, Pixels p, lane share) {
 // The layer, stretched to `size`.
 KLENS_INLINE Pixels layer_at(Input layer, int x, int y, int2 size) {
     const int2 own = size_of(layer);
-    if (own.x == size.x && own.y == size.y) return load(layer, x, y);
+    if (KLENS_SAME_SIZES || (own.x == size.x && own.y == size.y)) return load(layer, x, y);
     const lane column = lane_max((lane_from_int(lane_columns(x)) + 0.5f) * ((float)own.x / size.x) - 0.5f, 0.0f);
     const float row = max((y + 0.5f) * ((float)own.y / size.y) - 0.5f, 0.0f), down = row - (int)row;
     const lane_int left = lane_to_int(column);
@@ -57,13 +57,27 @@ KLENS_INLINE Pixels composed(Pixels below, Pixels above, int mode, float opacity
 /// By default that is the original, which fades the stages before this one. A picture of another size is
 /// stretched to fit, bilinearly. Alpha is composited as the W3C's source-over. high_pass leaves half the
 /// difference around middle gray, and linear_light adds that back.
-//: @category(Geometry and mixing) @example(with=sample:chart, mode=overlay) @keeps_opaque
-//: @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @category(Geometry and mixing) @example(with=sample:chart, mode=overlay) @keeps_opaque @keeps_gray
+//: @item(cpu ? 128 : 1, cpu ? 1 : 4) @group(cpu ? 1 : 16, 8)
 kernel void blend(Input src, Output dst,
                   Input with,     //: @picture  The upper picture
-                  int mode,       //: normal {normal, multiply, screen, overlay, darken, lighten, difference, add, subtract, high_pass, linear_light}
+                  int mode,       //: normal {normal, multiply, screen, overlay, darken, lighten, difference, add, subtract, high_pass, linear_light} @specialize
                                   //: How the two colours combine
                   float opacity)  //: 0.5 [0, 1]  Of the upper picture
 {
+#if MAPS_BYTES
+    // This does for a row of the layer that turns out to be opaque.
+    if (KLENS_SAME_SIZES && mode == NORMAL && holds_bytes(src) && holds_bytes(with) && holds_bytes(dst) && item_y() < src.size.y) {
+        global const uchar *below = byte_row(src, item_y()), *above = byte_row(with, item_y());
+        const ushort share = opacity * 0xffff + 0.5f;
+        Bytes common = 0xff;
+        for (int x = item_x(), end = block_right(src); x < end; x += SPAN) {
+            const Words mean = times_fraction(widened(bytes_at(below, x)) << 8, 0xffff - share) + times_fraction(widened(bytes_at(above, x)) << 8, share);
+            put_bytes(dst, x, item_y(), narrowed((mean + (ushort)130) >> 8));
+            common &= bytes_at(above, x);
+        }
+        if (KLENS_GRAY || !lane_any(__builtin_astype(common, uint16) < 0xff000000u)) return;
+    }
+#endif
     MAP_PIXELS(src, dst, composed(p, layer_at(with, x, y, size_of(src)), mode, opacity));
 }

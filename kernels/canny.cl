@@ -1,19 +1,57 @@
+#define COLOURS 1
 #include "klens_blur.h"
-
-#define WEAK 0.5f
-#define STRONG 1.0f
 
 // Magnitudes closer than this are equal, so that rounding does not decide on which side a ridge lies.
 #define TIE 1e-6f
 
-// Weak pixels form trees: pixel i's entry parents[i + 1] names another with a smaller number, or itself.
-// Number 0 stands for all strong pixels. Work-items change the trees together, so every access is atomic.
+// A word marks the ridges among 16 pixels: weak ones in its low half, and strong ones in its high half. They lie along a
+// row on a CPU, and down a column on a GPU. `u` counts words that way, and `v` pixels the other way.
+#define WEAK_OF(word) ((word) & 0xffff)
+#define STRONG_OF(word) ((word) >> 16)
+
+typedef struct { int words, lines; } Extent;
+
+KLENS_INLINE Extent extent_of(int2 size) {
+    const Extent extent = {((KLENS_CPU ? size.x : size.y) + 15) / 16, KLENS_CPU ? size.y : size.x};
+    return extent;
+}
+
+KLENS_INLINE int index_of(Extent extent, int u, int v) { return KLENS_CPU ? v * extent.words + u : u * extent.lines + v; }
+
+KLENS_INLINE uint word_at(global const uint* ridges, Extent extent, int u, int v) {
+    return (uint)u < (uint)extent.words && (uint)v < (uint)extent.lines ? ridges[index_of(extent, u, v)] : 0;
+}
+
+KLENS_INLINE int lowest_bit(uint bits) { return 31 - clz(bits & -bits); }
+KLENS_INLINE uint lowest_run(uint bits) { return bits & ~(bits + (bits & -bits)); }
+
+// Each run of weak pixels in a word is a node. It is numbered by where it starts.
+KLENS_INLINE int node_of(int index, uint word, int bit) { return 8 * index + (32 - clz(~word & ((1u << bit) - 1))) / 2 + 1; }
+
+KLENS_INLINE void put_word(global uint* ridges, global int* parents, int index, uint word) {
+    ridges[index] = word;
+    for (uint weak = WEAK_OF(word); weak != 0; weak ^= lowest_run(weak)) {
+        const int node = node_of(index, word, lowest_bit(weak));
+        parents[node] = node;
+    }
+}
+
+// The nodes form trees: a node's entry names another with a smaller number, or itself. Number 0 stands for all strong
+// pixels. Work-items change the trees together, so every access is atomic.
+KLENS_INLINE int parent_of(volatile global int* parents, int node) {
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+    return parents[node];  // These processors read a word whole.
+#else
+    return atomic_or(&parents[node], 0);
+#endif
+}
+
 KLENS_INLINE int root_of(volatile global int* parents, int node) {
     while (node != 0) {
-        const int parent = atomic_or(&parents[node], 0);
+        const int parent = parent_of(parents, node);
         if (parent == node || parent == 0) return parent;
-        const int grandparent = atomic_or(&parents[parent], 0);
-        atomic_min(&parents[node], grandparent);  // Keeps paths short.
+        const int grandparent = parent_of(parents, parent);
+        if (grandparent != parent) atomic_min(&parents[node], grandparent);  // Keeps paths short.
         node = grandparent;
     }
     return 0;
@@ -30,8 +68,34 @@ KLENS_INLINE void join(volatile global int* parents, int a, int b) {
     }
 }
 
-KLENS_INLINE lane_int is_weak(lane kind) { return (kind > 0.5f * WEAK) & (kind < 1.5f * WEAK); }
-KLENS_INLINE bool is_weak_at(lane kinds, int i) { return fabs(lane_element(kinds, i) - WEAK) < 0.5f * WEAK; }
+// The Sobel operator's two parts, and their length, which is 0 outside the picture.
+typedef struct { lane across, down, magnitude; } Gradient;
+
+// 1 for a weak ridge, and 1 << 16 for a strong one. `rows` are the gradients of three rows, and `i` the middle column.
+KLENS_INLINE lane_int ridge_at(const Gradient* above, const Gradient* own, const Gradient* below, int i, float low, float high) {
+    // The two neighbours along the gradient, to the nearest 45 degrees.
+    const float tan_22 = 0.414213562f;
+    const lane across = own[i].across, down = own[i].down, magnitude = own[i].magnitude;
+    const lane_int level = lane_abs(down) < tan_22 * lane_abs(across), upright = lane_abs(across) < tan_22 * lane_abs(down);
+    const lane_int falling = across * down > 0.0f;
+    const lane before = level ? own[i - 1].magnitude : upright ? above[i].magnitude : falling ? above[i - 1].magnitude : above[i + 1].magnitude;
+    const lane after = level ? own[i + 1].magnitude : upright ? below[i].magnitude : falling ? below[i + 1].magnitude : below[i - 1].magnitude;
+    const lane_int ridge = (magnitude > before + TIE) & (magnitude > after + (level | upright ? (lane)(-TIE) : (lane)(TIE))) & (magnitude > low + TIE);
+    return ridge ? (magnitude > high + TIE ? (lane_int)(1 << 16) : (lane_int)(1)) : 0;
+}
+
+#if KLENS_CPU
+#define quick_sqrt lane_sqrt
+
+KLENS_INLINE uint word_of(lane_int ridge) {
+    const int16 bits = ridge * (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
+    const int8 eight = bits.lo | bits.hi;
+    const int4 four = eight.lo | eight.hi;
+    return four.x | four.y | four.z | four.w;
+}
+#else
+#define quick_sqrt native_sqrt
+#endif
 
 /// Finds edges as white lines, one pixel wide.
 ///
@@ -39,93 +103,137 @@ KLENS_INLINE bool is_weak_at(lane kinds, int i) { return fabs(lane_element(kinds
 /// white is 1. A ridge above the high threshold is followed for as long as it stays above the low one,
 /// however far that is. Alpha is kept.
 //: @category(Detail) @keeps_opaque
-//: @pass @when(cpu == 0) @item(1, 8) @group(32, 4)
-kernel void canny_blur_y(Input src, Output columns,
-                         float sigma,            //: 1.4 [0, 10] @log  The blur's standard deviation, in pixels
-                         int radius,             //: = ceil(3 * sigma) @specialize
-                         constant float* weight) //: [2 * radius + 1] = exp(-0.5 * ((i - radius) / max(sigma, 1e-3))^2)
+//: @pass @when(cpu == 0 && radius > 0 && radius <= 20) @makes_gray @item(1, radius <= 12 ? 13 : 11) @group(16, 8)
+kernel void canny_blur_tile(Input src, Output blurred,
+                            float sigma,            //: 1.4 [0, 10] @log  The blur's standard deviation, in pixels
+                            int radius,             //: = ceil(3 * sigma) @specialize
+                            int reach,              //: = radius @specialize
+                            constant float* weight) //: [2 * radius + 1] = exp(-0.5 * ((i - radius) / max(sigma, 1e-3))^2)
 {
-    blur_columns(src, columns, radius, weight);
+    Tile means;
+    BLUR_TILE(&means, src, PREMULTIPLIED_LUMA, reach, weight);
+    FOR_EACH_TILE(src) FOR_EACH_LANE(src) store(blurred, x, y, from_tile(&means, row, k));
 }
 
-//: @pass @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+//: @pass @when(cpu == 0 && radius > 20) @makes_gray @item(1, 8) @group(32, 4)
+kernel void canny_blur_y(Input src, Output columns, int radius, constant float* weight) {
+    blur_columns(src, columns, PREMULTIPLIED_LUMA, radius, weight);
+}
+
+//: @pass @when(radius > (cpu ? 0 : 20)) @makes_gray @item(cpu ? 32 : 8, cpu ? 32 : 1) @group(1, cpu ? 1 : 128)
 kernel void canny_blur(Input src, Input columns, Output blurred, int radius, constant float* weight) {
     Tile means;
-    blur_rows(&means, src, columns, radius, weight);
-    FOR_EACH_LANE(blurred) store_gray(blurred, x, y, luma(from_tile(&means, row, k)));
+    FOR_EACH_TILE(src) {
+        blur_rows(&means, top, src, columns, PREMULTIPLIED_LUMA, radius, weight);
+        FOR_EACH_LANE(src) store(blurred, x, y, from_tile(&means, row, k));
+    }
 }
 
-//: @pass @group(32, 4)
+#define COLUMNS KLENS_ITEM_X
+
+// With no blur, it reads the input.
+//: @pass @item(cpu ? 1 : 4, 16) @group(cpu ? 32 : 16, cpu ? 1 : 4)
 kernel void canny_ridges(Input blurred,
-                         Output kinds,         //: @compact
                          float low,            //: 0.03 [0, 1] @log  A line ends where its magnitude falls to this
                          float high,           //: 0.08 [0, 1] @log  A line must be above this somewhere
-                         global int* parents)  //: [width * height + 1]
+                         int is_luma,          //: = radius > 0 @constant
+                         int words,            //: = cpu ? ceil(width / 16) * height : ceil(height / 16) * width
+                         global uint* ridges,  //: [words]
+                         global int* parents)  //: [8 * words + 1]
 {
-    const int x = item_x(), y = item_y();
+    const int left = item_x(), top = item_y();
     const int2 size = size_of(blurred);
-    if (x >= size.x || y >= size.y) return;
-    lane v[5][5], squared[3][3], across, down;
+    if (left >= size.x || top >= size.y) return;
+    const Extent extent = extent_of(size);
+    const float least = min(low, high), most = max(low, high);
+    lane slopes[2][COLUMNS + 2] = {{0.0f}}, sums[2][COLUMNS + 2] = {{0.0f}};  // Along the last two rows.
+    Gradient above[COLUMNS + 2] = {{0.0f, 0.0f, 0.0f}}, own[COLUMNS + 2] = {{0.0f, 0.0f, 0.0f}};
+    uint found[COLUMNS] = {0};
+    UNROLL_ON_GPU
+    for (int row = -4; row < 16; ++row) {
+        lane v[COLUMNS + 4];
 #pragma unroll
-    for (int i = 0; i < 25; ++i) v[i / 5][i % 5] = load(blurred, x + i % 5 - 2, y + i / 5 - 2).r;
+        for (int i = 0; i < COLUMNS + 4; ++i) {
+            const Pixels p = load(blurred, left + i - 2, top + row + 2);
+            v[i] = is_luma ? p.r : KLENS_GRAY ? p.r * coverage(p) : luma(premultiplied(p));
+        }
+        Gradient below[COLUMNS + 2];
 #pragma unroll
-    for (int i = 0; i < 9; ++i) {
-        const int r = i / 3, c = i % 3;
-        const lane h = (v[r][c + 2] - v[r][c]) + 2.0f * (v[r + 1][c + 2] - v[r + 1][c]) + (v[r + 2][c + 2] - v[r + 2][c]);
-        const lane d = (v[r + 2][c] - v[r][c]) + 2.0f * (v[r + 2][c + 1] - v[r][c + 1]) + (v[r + 2][c + 2] - v[r][c + 2]);
-        const lane_int column = lane_columns(x + c - 1);
-        const lane inside = y + r >= 1 && y + r <= size.y ? h * h + d * d : (lane)(0.0f);
-        squared[r][c] = column >= 0 && column < size.x ? inside : 0.0f;
-        if (i == 4) across = h, down = d;
+        for (int i = 0; i < COLUMNS + 2; ++i) {
+            const lane slope = v[i + 2] - v[i], sum = v[i] + v[i + 2] + 2.0f * v[i + 1];
+            const lane across = slopes[0][i] + slope + 2.0f * slopes[1][i], down = sum - sums[0][i];
+            const lane scale = as_lane_uint(lane_columns(left + i - 1)) < (uint)size.x ? (lane)(0.25f) : (lane)(0.0f);
+            const Gradient gradient = {across, down, (uint)(top + row + 1) < (uint)size.y ? scale * quick_sqrt(across * across + down * down) : (lane)(0.0f)};
+            below[i] = gradient;
+            slopes[0][i] = slopes[1][i], slopes[1][i] = slope, sums[0][i] = sums[1][i], sums[1][i] = sum;
+        }
+#if KLENS_CPU
+        if (row >= 0 && top + row < size.y) {
+            const bool may_have_ridge = lane_any(own[1].magnitude > least);
+            put_word(ridges, parents, index_of(extent, left / 16, top + row), may_have_ridge ? word_of(ridge_at(above, own, below, 1, least, most)) : 0);
+        }
+#else
+#pragma unroll
+        for (int i = 0; i < COLUMNS; ++i) {
+            if (row >= 0) found[i] |= (uint)ridge_at(above, own, below, i + 1, least, most) << row;
+        }
+#endif
+#pragma unroll
+        for (int i = 0; i < COLUMNS + 2; ++i) above[i] = own[i], own[i] = below[i];
     }
-    // The two neighbours along the gradient, to the nearest 45 degrees.
-    const float tan_22 = 0.414213562f;
-    const lane_int level = lane_abs(down) < tan_22 * lane_abs(across), upright = lane_abs(across) < tan_22 * lane_abs(down);
-    const lane_int falling = across * down > 0.0f;
-    const lane before = 0.25f * lane_sqrt(level ? squared[1][0] : upright ? squared[0][1] : falling ? squared[0][0] : squared[0][2]);
-    const lane after = 0.25f * lane_sqrt(level ? squared[1][2] : upright ? squared[2][1] : falling ? squared[2][2] : squared[2][0]);
-    const lane own = 0.25f * lane_sqrt(squared[1][1]);
-    const lane_int ridge = (own > before + TIE) & (own > after + (level || upright ? (lane)(-TIE) : (lane)(TIE)));
-    const lane kind = ridge && own > min(low, high) + TIE ? (own > max(low, high) + TIE ? (lane)(STRONG) : (lane)(WEAK)) : 0.0f;
-    store_gray(kinds, x, y, kind);
-    if (!lane_any(is_weak(kind))) return;
-    for (int i = 0, node = y * size.x + x + 1; i < LANES && x + i < size.x; ++i) parents[node + i] = node + i;
+#pragma unroll
+    for (int i = 0; i < COLUMNS; ++i) {
+        if (!KLENS_CPU && left + i < size.x) put_word(ridges, parents, index_of(extent, top / 16, left + i), found[i]);
+    }
 }
 
-//: @pass @group(32, 4)
-kernel void canny_link(Input kinds, volatile global int* parents) {
-    const int x = item_x(), y = item_y();
-    const int2 size = size_of(kinds);
-    const lane own = load(kinds, x, y).r;
-    if (y >= size.y || !lane_any(is_weak(own))) return;
-#pragma unroll 1
-    for (int n = 0; n < 9; ++n) {
-        const int dx = n % 3 - 1, dy = n / 3 - 1;
-        const lane other = load(kinds, x + dx, y + dy).r;
-        // Of two weak neighbours, the later one joins them.
-        const lane wanted = is_weak(own) && other > (n < 4 ? 0.5f : 1.5f) * WEAK ? other : 0.0f;
-        if (y + dy < 0 || y + dy >= size.y || !lane_any(wanted > 0.0f)) continue;
-        for (int i = 0; i < LANES && x + i < size.x; ++i) {
-            if (lane_element(wanted, i) == 0.0f || x + i + dx < 0 || x + i + dx >= size.x) continue;
-            const int node = y * size.x + x + i + 1;
-            join(parents, node, is_weak_at(wanted, i) ? node + dy * size.x + dx : 0);
+// Of two weak neighbours, the later one joins them.
+//: @pass @size(words, 1) @group(cpu ? 512 : 128, 1)
+kernel void canny_link(global const uint* ridges, volatile global int* parents, int words, int width, int height) {
+    const int index = get_global_id(0);
+    if (index >= words || WEAK_OF(ridges[index]) == 0) return;
+    const Extent extent = extent_of((int2)(width, height));
+    const int u = KLENS_CPU ? index % extent.words : index / extent.lines, v = KLENS_CPU ? index / extent.words : index % extent.lines;
+    uint near[3][3], any[3] = {0, 0, 0};
+#pragma unroll
+    for (int i = 0; i < 9; ++i) any[i % 3] |= near[i / 3][i % 3] = word_at(ridges, extent, u + i % 3 - 1, v + i / 3 - 1);
+    // These two have the word's pixels in bits 1 to 16, between one of each neighbour's.
+    const uint strong = STRONG_OF(any[0]) >> 15 | STRONG_OF(any[1]) << 1 | STRONG_OF(any[2]) << 17;
+    const uint earlier = WEAK_OF(near[0][0]) >> 15 | WEAK_OF(near[0][1]) << 1 | WEAK_OF(near[0][2]) << 17;
+    for (uint weak = WEAK_OF(near[1][1]); weak != 0; weak ^= lowest_run(weak)) {
+        const uint run = lowest_run(weak), touched = run | run << 1 | run << 2;
+        const int node = node_of(index, near[1][1], lowest_bit(run));
+        if (touched & strong) join(parents, node, 0);
+        if (run & WEAK_OF(near[1][0]) >> 15) join(parents, node, node_of(index_of(extent, u - 1, v), near[1][0], 15));
+        for (uint others = touched & earlier; others != 0; others ^= lowest_run(others)) {
+            const int place = lowest_bit(others) + 15, side = place / 16;
+            const uint word = side == 0 ? near[0][0] : side == 1 ? near[0][1] : near[0][2];
+            join(parents, node, node_of(index_of(extent, u + side - 1, v - 1), word, place % 16));
         }
     }
 }
 
-//: @pass @group(32, 4)
-kernel void canny_draw(Input src, Input kinds, Output dst, volatile global int* parents) {
-    const int x = item_x(), y = item_y();
+// The word's strong pixels, and the weak ones that lead to any.
+KLENS_INLINE int edges_of(global const uint* ridges, volatile global int* parents, int index) {
+    const uint word = ridges[index];
+    uint edges = STRONG_OF(word);
+    for (uint weak = WEAK_OF(word); weak != 0; weak ^= lowest_run(weak)) {
+        if (root_of(parents, node_of(index, word, lowest_bit(weak))) == 0) edges |= lowest_run(weak);
+    }
+    return edges;
+}
+
+//: @pass @makes_gray @item(cpu ? 128 : 1, cpu ? 1 : 16) @group(cpu ? 1 : 32, cpu ? 8 : 4)
+kernel void canny_draw(Input src, Output dst, global const uint* ridges, volatile global int* parents) {
     const int2 size = size_of(src);
-    if (y >= size.y) return;
-    lane kind = load(kinds, x, y).r;
-    if (lane_any(is_weak(kind))) {
-        float settled[LANES];
-        lane_write(settled, kind);
-        for (int i = 0; i < LANES && x + i < size.x; ++i) {
-            if (is_weak_at(kind, i)) settled[i] = root_of(parents, y * size.x + x + i + 1) == 0 ? STRONG : 0.0f;
+    const int top = item_y();
+    if (item_x() >= size.x || top >= size.y) return;
+    FOR_EACH_COLUMN(src) {
+        const int edges = edges_of(ridges, parents, KLENS_CPU ? index_of(extent_of(size), x / 16, top) : index_of(extent_of(size), top / 16, x));
+#pragma unroll
+        for (int row = 0; row < KLENS_ITEM_Y; ++row) {
+            const lane_int is_edge = (lane_int)(edges >> row) >> lane_columns(0) & 1;
+            store(dst, x, top + row, gray_of(lane_from_int(is_edge), coverage(load(src, x, top + row))));
         }
-        kind = lane_read(settled);
     }
-    store(dst, x, y, gray_of(kind, coverage(load(src, x, y))));
 }

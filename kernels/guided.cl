@@ -9,43 +9,68 @@ KLENS_INLINE lane slope_of(lane mean, lane mean_square, float strength) {
     return variance / (variance + strength * strength);
 }
 
+// From a window's means of the premultiplied colour and of its squares.
+KLENS_INLINE void store_fit(Output slopes, Output offsets, int x, int y, Pixels mean, Pixels mean_square, float strength) {
+    const Pixels none = gray_of(0.0f, 0.0f), m = unpremultiplied(mean, none), s = unpremultiplied(mean_square, none);
+    const Pixels a = rgba(slope_of(m.r, s.r, strength), slope_of(m.g, s.g, strength), slope_of(m.b, s.b, strength), 1.0f);
+    store(slopes, x, y, a);
+    store(offsets, x, y, rgba(m.r - a.r * m.r, m.g - a.g * m.g, m.b - a.b * m.b, 1.0f));
+}
+
+KLENS_INLINE Pixels fitted(Pixels p, Pixels a, Pixels b) { return if_visible(rgba(a.r * p.r + b.r, a.g * p.g + b.g, a.b * p.b + b.b, p.a), p); }
+
 /// Smooths and keeps edges, with no staircases in gradients.
 ///
 /// The guided filter of He, Sun and Tang, with each channel as its own guide: each window fits
 /// slope * value + offset, and a pixel takes the mean fit of the windows that cover it. Their epsilon is
 /// strength^2. Alpha is kept.
-//: @category(Smoothing) @reach(2 * radius) @keeps_opaque
-//: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)
-//: @item(1, cpu ? 1 : 8) @group(32, 4)
-kernel void guided_sums(Input src, Output sums, Output squares,
-                        int radius,   //: 4 [0, 100]  How far the window reaches, in pixels
-                        float share)  //: = 1 / (2 * radius + 1)
+//: @category(Smoothing) @reach(2 * radius) @keeps_opaque @keeps_gray
+//: @pass @when(cpu == 0 && radius <= 20) @item(1, radius <= 12 ? 13 : 11) @group(16, 8)
+kernel void guided_fit_tile(Input src,
+                            Output slopes,   //: @compact
+                            Output offsets,  //: @compact
+                            int radius,      //: 4 [0, 100]  How far the window reaches, in pixels
+                            int reach,       //: = radius @specialize
+                            float share,     //: = 1 / (2 * radius + 1)
+                            float strength)  //: 0.1 [0.01, 1] @log  Variation below about this is smoothed away
 {
+    Tile first, second;
+    FILTER_TILE(&first, src, PREMULTIPLIED, reach, 0, share * share);
+    FILTER_TILE_AGAIN(&second, src, PREMULTIPLIED_SQUARES, reach, 0, share * share);
+    FOR_EACH_TILE(src) FOR_EACH_LANE(src) store_fit(slopes, offsets, x, y, from_tile(&first, row, k), from_tile(&second, row, k), strength);
+}
+
+//: @pass @when(cpu == 0 && radius <= 20) @item(1, radius <= 12 ? 13 : 11) @group(16, 8)
+kernel void guided_tile(Input src, Input slopes, Input offsets, Output dst, int reach, float share) {
+    Tile a, b;
+    FILTER_TILE(&a, slopes, AS_THEY_ARE, reach, 0, share * share);
+    FILTER_TILE_AGAIN(&b, offsets, AS_THEY_ARE, reach, 0, share * share);
+    FOR_EACH_TILE(src) FOR_EACH_LANE(src) store(dst, x, y, fitted(load(src, x, y), from_tile(&a, row, k), from_tile(&b, row, k)));
+}
+
+//: @pass @when(radius > (cpu ? 15 : 20)) @size(width, cpu ? ceil(height / 8) + 2 : height)
+//: @item(1, cpu ? 1 : 16) @group(32, 4)
+kernel void guided_sums(Input src, Output sums, Output squares, int radius, float share) {
     window_columns(src, sums, radius, PREMULTIPLIED, share);
     window_columns(src, squares, radius, PREMULTIPLIED_SQUARES, share);
 }
 
-//: @pass @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+//: @pass @when(cpu || radius > 20) @item(cpu ? 32 : 16, cpu ? 32 : 1) @group(1, cpu ? 1 : 128)
 kernel void guided_fit(Input src, Input sums, Input squares,
                        Output slopes,   //: @compact
                        Output offsets,  //: @compact
-                       int radius, float share,
-                       float strength)  //: 0.1 [0.01, 1] @log  Variation below about this is smoothed away
+                       int radius, float share, float strength)
 {
     Tile first, second;
-    window_rows(&first, src, sums, radius, PREMULTIPLIED, share);
-    window_rows(&second, src, squares, radius, PREMULTIPLIED_SQUARES, share);
-    const Pixels none = gray_of(0.0f, 0.0f);
-    FOR_EACH_LANE(slopes) {
-        const Pixels m = unpremultiplied(from_tile(&first, row, k), none), s = unpremultiplied(from_tile(&second, row, k), none);
-        const Pixels a = rgba(slope_of(m.r, s.r, strength), slope_of(m.g, s.g, strength), slope_of(m.b, s.b, strength), 1.0f);
-        store(slopes, x, y, a);
-        store(offsets, x, y, rgba(m.r - a.r * m.r, m.g - a.g * m.g, m.b - a.b * m.b, 1.0f));
+    FOR_EACH_TILE(src) {
+        window_rows(&first, top, src, sums, radius, PREMULTIPLIED, share);
+        window_rows(&second, top, src, squares, radius, PREMULTIPLIED_SQUARES, share);
+        FOR_EACH_LANE(src) store_fit(slopes, offsets, x, y, from_tile(&first, row, k), from_tile(&second, row, k), strength);
     }
 }
 
-//: @pass @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height)
-//: @item(1, cpu ? 1 : 8) @group(32, 4)
+//: @pass @when(radius > (cpu ? 15 : 20)) @size(width, cpu ? ceil(height / 8) + 2 : height)
+//: @item(1, cpu ? 1 : 16) @group(32, 4)
 kernel void guided_mean(Input slopes, Input offsets,
                         Output slope_columns,   //: @compact
                         Output offset_columns,  //: @compact
@@ -55,14 +80,13 @@ kernel void guided_mean(Input slopes, Input offsets,
     window_columns(offsets, offset_columns, radius, AS_THEY_ARE, share);
 }
 
-//: @pass @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+//: @pass @when(cpu || radius > 20) @item(cpu ? 32 : 16, cpu ? 32 : 1) @group(1, cpu ? 1 : 128)
 kernel void guided_apply(Input src, Input slopes, Input offsets, Input slope_columns, Input offset_columns, Output dst,
                          int radius, float share) {
-    Tile mean_slopes, mean_offsets;
-    window_rows(&mean_slopes, slopes, slope_columns, radius, AS_THEY_ARE, share);
-    window_rows(&mean_offsets, offsets, offset_columns, radius, AS_THEY_ARE, share);
-    FOR_EACH_LANE(dst) {
-        const Pixels p = load(src, x, y), a = from_tile(&mean_slopes, row, k), b = from_tile(&mean_offsets, row, k);
-        store(dst, x, y, if_visible(rgba(a.r * p.r + b.r, a.g * p.g + b.g, a.b * p.b + b.b, p.a), p));
+    Tile a, b;
+    FOR_EACH_TILE(src) {
+        window_rows(&a, top, slopes, slope_columns, radius, AS_THEY_ARE, share);
+        window_rows(&b, top, offsets, offset_columns, radius, AS_THEY_ARE, share);
+        FOR_EACH_LANE(src) store(dst, x, y, fitted(load(src, x, y), from_tile(&a, row, k), from_tile(&b, row, k)));
     }
 }

@@ -42,7 +42,7 @@ KLENS_INLINE Pixels calmest_mean(const Moments* quadrants, Pixels centre, int ra
 ///
 /// Each pixel is a corner of four squares, and takes the mean colour of the calmest. To keep ties from
 /// flickering, the four are blended with the weights (variance + 0.0001)^-hardness. Alpha is kept.
-//: @category(Smoothing) @reach(radius) @keeps_opaque @item(1, cpu ? 1 : 2) @group(cpu ? 16 : 32, 4)
+//: @category(Smoothing) @reach(radius) @keeps_opaque @keeps_gray @item(1, cpu ? 1 : 2) @group(cpu ? 16 : 32, 4)
 kernel void kuwahara(Input src, Output dst,
                      int radius,      //: 4 [1, 16] @specialize  How far the squares reach, in pixels
                      float hardness)  //: 8 [1, 32] @log  How strictly the calmest square wins

@@ -58,7 +58,7 @@ KLENS_INLINE Pixels graded(Pixels p, global const Header* header, float amount) 
 ///
 /// The file may hold a 3D table, which is interpolated in tetrahedra, a 1D table, or a 1D table and then a 3D one.
 /// It is applied to the values as they are, clamped to its domain.
-//: @category(Tone) @example(file=assets/teal-orange.cube) @reach(0) @keeps_opaque @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @category(Tone) @example(file=assets/teal-orange.cube) @reach(0) @keeps_opaque @item(cpu ? 128 : 1, cpu ? 1 : 4) @group(cpu ? 1 : 16, 8)
 kernel void lut(Input src, Output dst,
                 global const float* file,  //: @cube  The table. With none, nothing changes
                 float amount)              //: 1 [0, 1]  How much of the change is applied

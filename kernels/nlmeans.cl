@@ -39,7 +39,7 @@ KLENS_INLINE void sum_columns(local Columns columns, int column, Input src, int 
 /// It is slow, and keeps fine detail.
 /// Non-local means: a pixel in the search window has the weight exp(-d / strength^2), where d is the mean
 /// squared difference between the two patches. Alpha is kept.
-//: @category(Smoothing) @reach(search + patch) @keeps_opaque @item(cpu ? 8 : 1, cpu ? 16 : 8) @group(cpu ? 1 : 128, 1)
+//: @category(Smoothing) @reach(search + patch) @keeps_opaque @keeps_gray @item(cpu ? 8 : 1, cpu ? 16 : 8) @group(cpu ? 1 : 128, 1)
 kernel void nlmeans(Input src, Output dst,
                     float strength,  //: 0.06 [0.005, 0.5] @log  A little more than the noise's standard deviation
                     int patch,       //: 1 [0, 4] @constant  How far the compared patches reach, in pixels

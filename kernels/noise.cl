@@ -33,7 +33,7 @@ KLENS_INLINE lane noisy(lane value, int x, int y, int channel, int kind, float a
 /// Adds noise, for trying denoisers.
 ///
 /// The noise depends only on the seed and the pixel's place, so it is the same on every run and device.
-//: @category(Geometry and mixing) @example(amount=0.1) @keeps_opaque @group(cpu ? 64 : 32, cpu ? 1 : 4)
+//: @category(Geometry and mixing) @example(amount=0.1) @keeps_opaque @keeps_gray(!colour) @item(cpu ? 128 : 1, 1) @group(cpu ? 1 : 32, 4)
 kernel void noise(Input src, Output dst,
                   int kind,      //: gaussian {gaussian, uniform, salt_pepper}  How it is distributed
                   float amount,  //: 0.05 [0, 1] @log  Its standard deviation; for salt_pepper, the share of values that it replaces

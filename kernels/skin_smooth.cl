@@ -1,5 +1,9 @@
 #define FIXED_RADIUS KLENS_FIXED_feather
-#include "klens_bilateral.h"
+#define KLENS_FIXED_mode CHANNEL
+#ifdef KLENS_FIXED_feather
+#define KLENS_FIXED_reach KLENS_FIXED_feather
+#endif
+#include "klens_bilateral_tile.h"
 #include "klens_blur.h"
 
 enum { RESULT, MASK };
@@ -70,27 +74,40 @@ kernel void skin_clues(Input src, Output clues,
     store(clues, x, y, rgba(skin_colour(mean) * ramp(steepness, 0.15f, 0.055f), doubled.g, doubled.b, coverage(centre)));
 }
 
-//: @pass @when(cpu == 0 && (mask > 0 || view == 1)) @item(1, 8) @group(32, 4)
-kernel void skin_gather(Input clues, Output columns,
-                        float spread,            //: = max(1, 0.7 * min(sigma_space, radius))
-                        int feather,             //: = ceil(2.5 * spread) @specialize
-                        constant float* weight)  //: [2 * feather + 1] = exp(-0.5 * ((i - feather) / spread)^2)
-{
-    blur_columns(clues, columns, feather, weight);
+// From the blurred clues.
+KLENS_INLINE lane skin_share(Pixels mean, float spread) {
+    const Pixels clue = unpremultiplied(mean, gray_of(0.0f, 0.0f));
+    // The contrast of lines, over the distance that the smoothing spans.
+    const lane lines = spread * lane_sqrt(clue.g * clue.g + clue.b * clue.b);
+    return ramp(clue.r, 0.45f, 0.92f) * ramp(lines, 0.11f, 0.025f);
 }
 
-//: @pass @when(mask > 0 || view == 1) @item(cpu ? 32 : 8, cpu ? 8 : 1) @group(1, cpu ? 4 : 128)
+//: @pass @when(cpu == 0 && feather <= 20 && (mask > 0 || view == 1)) @makes_gray @item(1, feather <= 12 ? 13 : 11) @group(16, 8)
+kernel void skin_mask_tile(Input src, Input clues,
+                           Output skin,             //: @compact
+                           float spread,            //: = max(1, 0.7 * min(sigma_space, radius))
+                           int feather,             //: = ceil(2.5 * spread) @specialize
+                           constant float* weight)  //: [2 * feather + 1] = exp(-0.5 * ((i - feather) / spread)^2)
+{
+    Tile means;
+    BLUR_TILE(&means, clues, PREMULTIPLIED, feather, weight);
+    FOR_EACH_TILE(src) FOR_EACH_LANE(src) store(skin, x, y, gray_of(skin_share(from_tile(&means, row, k), spread), coverage(load(src, x, y))));
+}
+
+//: @pass @when(cpu == 0 && feather > 20 && (mask > 0 || view == 1)) @item(1, 8) @group(32, 4)
+kernel void skin_gather(Input clues, Output columns, int feather, constant float* weight) {
+    blur_columns(clues, columns, PREMULTIPLIED, feather, weight);
+}
+
+//: @pass @when((cpu || feather > 20) && (mask > 0 || view == 1)) @makes_gray @item(cpu ? 32 : 8, cpu ? 32 : 1) @group(1, cpu ? 1 : 128)
 kernel void skin_mask(Input src, Input clues, Input columns,
                       Output skin,  //: @compact
                       int feather, constant float* weight, float spread)
 {
     Tile means;
-    blur_rows(&means, clues, columns, feather, weight);
-    FOR_EACH_LANE(src) {
-        const Pixels clue = unpremultiplied(from_tile(&means, row, k), gray_of(0.0f, 0.0f));
-        // The contrast of lines, over the distance that the smoothing spans.
-        const lane lines = spread * lane_sqrt(clue.g * clue.g + clue.b * clue.b);
-        store(skin, x, y, gray_of(ramp(clue.r, 0.45f, 0.92f) * ramp(lines, 0.11f, 0.025f), coverage(load(src, x, y))));
+    FOR_EACH_TILE(src) {
+        blur_rows(&means, top, clues, columns, PREMULTIPLIED, feather, weight);
+        FOR_EACH_LANE(src) store(skin, x, y, gray_of(skin_share(from_tile(&means, row, k), spread), coverage(load(src, x, y))));
     }
 }
 
@@ -99,10 +116,12 @@ kernel void skin_bilateral(Input src,
                            Output smooth,      //: @compact
                            int radius, float sigma_range,
                            float space_scale,  //: = -0.5 / log(2) / sigma_space^2
-                           float range_scale)  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
+                           float range_scale,  //: = -0.5 / log(2) / max(sigma_range, 1e-12)^2
+                           constant float* nearness)  //: [51] = 2^(i * space_scale)
 {
-    const Window window = {radius, CHANNEL, space_scale, range_scale};
-    bilateral_item(src, smooth, window, sigma_range);
+    const Window window = window_of(radius, CHANNEL, space_scale, range_scale, sigma_range);
+    TRY_BILATERAL_TILE(src, smooth, window, nearness)
+    BILATERAL_ITEM(src, smooth, window);
 }
 
 // Strong detail is a blemish, not a pore, so it comes back only in part.

@@ -12,12 +12,12 @@ KLENS_INLINE lane split(Pixels p, float level, float softness) {
 ///
 /// Otsu's method finds the level, among 256, that best splits the picture's histogram in two. Alpha is kept.
 //: @category(Tone) @example(method=otsu) @reach(method == 0 ? 0 : -1) @keeps_opaque
-//: @pass @when(method == 1) @size(cpu ? 1 : 256, cpu ? 64 : 512) @group(cpu ? 1 : 256, 1)
+//: @pass @when(method == 1) @size(cpu ? 1 : 256, cpu ? 64 : ceil(height / 8)) @group(cpu ? 1 : 256, 1)
 kernel void otsu_count(Input src,
                        int method,           //: fixed {fixed, otsu}  otsu finds the level by itself
                        global uint* counts)  //: [256] @zeroed
 {
-    local uint bins[LEVELS];
+    local uint bins[BINS];
     const int2 size = size_of(src);
     const int strip = get_global_id(1), strips = get_global_size(1);
     count_levels(src, (int2)(0, part_start(strip, strips, size.y)), (int2)(size.x, part_start(strip + 1, strips, size.y)), bins, counts);
@@ -42,11 +42,12 @@ kernel void otsu_choose(global const uint* counts,
     *chosen = (best + 0.4993f) / 255.0f;  // Where level_of() goes over to the next.
 }
 
-//: @pass @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @pass @makes_gray @item(cpu ? 128 : 1, cpu ? 1 : 4) @group(cpu ? 1 : 16, 8)
 kernel void threshold(Input src, Output dst, int method, global const float* chosen,
                       float level,     //: 0.5 [0, 1]  Where black ends, if the method is fixed
                       float softness)  //: 0 [0, 1]  The width of a ramp around the level
 {
     const float used = method == OTSU ? *chosen : level;
+    TRY_MAP_BYTES(src, dst, KLENS_GRAY && softness == 0.0f, __builtin_astype(b > (uchar)min((used + 1e-6f) * 255.0f, 255.0f), Bytes))
     MAP_PIXELS(src, dst, gray_of(split(p, used, softness), p.a));
 }

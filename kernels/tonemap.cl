@@ -75,7 +75,7 @@ kernel void tonemap_gain(global const float2* folded,
     *metered = sum.y > 0.0f ? 0.18f * exp2(-sum.x / sum.y) : 1.0f;
 }
 
-//: @pass @depth(depth == 32 && linear == 0 ? 16 : depth) @item(1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)
+//: @pass @depth(depth == 32 && linear == 0 ? 16 : depth) @item(cpu ? 128 : 1, cpu ? 1 : 4) @group(cpu ? 1 : 16, 8)
 kernel void tonemap(Input src, Output dst, int automatic, global const float* metered,
                     float exposure,  //: 0 [-10, 10]  In stops, on top of the automatic exposure
                     int curve,       //: aces {aces, hable, reinhard}  From the most contrast to the least

@@ -23,6 +23,8 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
         .recompute = true,
         .apart = options.apart,
         .moment = advance_still(runner.pipeline().kernels(), image, chain, options.frame)};
+    RunOptions untimed = running;
+    untimed.timed = false;
     const Chain timed = at_frame(chain, {options.frame});
     RunReport report = runner.run(timed, running, options.out_format);
     std::vector<std::vector<Milliseconds>> by_pass(report.passes.size());
@@ -31,6 +33,9 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     for (const auto start = Clock::now(); wants_another_run(options, result.runs, Clock::now() - start);
          ++result.runs) {
         host.push_back(host_time([&] { report = runner.run(timed, running, options.out_format); }));
+        // Events lengthen only a short run.
+        if (host.back() < std::chrono::milliseconds(5))
+            host.back() = host_time([&] { runner.run(timed, untimed, options.out_format); });
         sums.push_back(report.kernel_time());
         for (std::size_t i = 0; i < by_pass.size(); ++i) by_pass[i].push_back(report.passes[i].duration());
         result.times_suspect = result.times_suspect || report.times_suspect;
@@ -40,7 +45,7 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     for (std::size_t i = 0; i < by_pass.size(); ++i) {
         result.passes.push_back({report.passes[i].name, median(by_pass[i]), quantile(by_pass[i], 0),
                                  quantile(by_pass[i], 0.95), report.passes[i].pixels,
-                                 report.passes[i].tuned});
+                                 report.passes[i].tuned, report.passes[i].images_as_buffers});
     }
 
     for (Milliseconds& sample : samples)

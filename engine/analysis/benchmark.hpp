@@ -24,11 +24,12 @@ struct Benchmark {
         Milliseconds p95{};
         std::size_t pixels = 0;
         bool tuned = false;
+        bool images_as_buffers = false;
     };
     std::vector<PassTimes> passes;
     int runs = 0;
     Milliseconds kernels{};   ///< The passes' sum, by their events.
-    Milliseconds host{};      ///< The same runs by the host's clock, from enqueue to finish.
+    Milliseconds host{};      ///< A run with no events by the host's clock, from enqueue to finish.
     Milliseconds upload{};    ///< Host clock, allocation included.
     Milliseconds download{};  ///< Likewise.
     bool times_suspect = false;

@@ -24,6 +24,8 @@ struct ContextOptions {
     std::size_t kept_result_bytes = 512U << 20U;
     /// Where builds and launches are reported, if anywhere. It must outlive the context.
     ActivityBoard* activity = nullptr;
+    /// Kernels get the driver's own images, even where buffers would be faster.
+    bool native_images = false;
 };
 
 /// With the user's cache and tunings.
@@ -41,8 +43,8 @@ struct Context {
 
     Device device;
     ContextOptions options;
-    DeviceDescription description;
     cl::Context handle;
+    DeviceDescription description;
     cl::CommandQueue queue;  ///< In order, with profiling.
     /// Of the frames that have been shown or written. One thread at a time may run filters that remember.
     std::shared_ptr<History> history = std::make_shared<History>();

@@ -29,6 +29,8 @@ struct ExecuteOptions {
     bool keeps_history = false;
     /// It gets the stages' own launches.
     LaunchInterceptor interceptor;
+    /// Otherwise the report may lack launches. An event costs NVIDIA's driver 8 microseconds.
+    bool timed = true;
 };
 
 /// Builds, allocates, caches, launches and times what a plan says. One thread at a time may use it.
@@ -69,7 +71,9 @@ private:
         /// By resource: the last command of this task's to use it, counted through the plan.
         std::vector<std::optional<std::size_t>> last_uses;
         LaunchRecords records;
-        std::deque<InFlight> in_flight;
+        std::vector<InFlight> in_flight;
+        /// The last launch, if any since the last wait has no event.
+        std::optional<std::pair<const Program*, std::shared_ptr<Kernel>>> untimed;
         Clock::time_point last_launch_began;
         RunReport report;
     };

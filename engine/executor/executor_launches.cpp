@@ -34,7 +34,7 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
             timing.pixels = std::max(timing.pixels, picture->size.area());
             timing.bytes += picture->form == Form::Packed
                                 ? picture->bytes()
-                                : picture->size.area() * pixel_bytes(picture->depth);
+                                : picture->size.area() * picture->channel_count() * picture->channel_bytes();
         } else if (std::holds_alternative<origin::External>(resource.origin)) {
             timing.bytes += resource.bytes();
         }
@@ -103,6 +103,12 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
     if (slices || runs_alone) wait_for_launches();
 
     const BoundLaunch bound{launch, run_.plan->resources, run_.memory};
+    // A user's kernel needs its event, through which alone some drivers report a failure.
+    if (!run_.options.timed && !launch.slicing && !kernel->name().is_users && !launch.pass().shows_array()) {
+        kernel->enqueue(context_.queue, bound, {}, Kernel::Timing::Off);
+        run_.untimed = {&program, std::move(kernel)};
+        return;
+    }
     run_.last_launch_began = Clock::now();
     SlicedLaunch launched = slices ? launch_in_slices(context_, *kernel, bound, *run_.options.control)
                                    : SlicedLaunch{{kernel->enqueue(context_.queue, bound)}};
@@ -115,6 +121,7 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
                       .partial = launched.share < 1,
                       .converts = launch.purpose == Launch::Purpose::Conversion,
                       .tuned = launch.tuned,
+                      .images_as_buffers = program.variant.images_as_buffers,
                       .group = kernel->local_size(launch),
                       .kernel = kernel->info()};
     count_pictures(*run_.plan, launch, timing);
@@ -154,15 +161,15 @@ void Executor::complete(const InFlight& done) {
 
 void Executor::wait_for_launches() {
     try {
-        for (; !run_.in_flight.empty(); run_.in_flight.pop_front()) {
-            const InFlight& next = run_.in_flight.front();
+        for (const InFlight& next : std::exchange(run_.in_flight, {})) {
             // Some drivers report a kernel's failure only through its event.
             naming_failures(*next.program,
                             [&] { wait_for_launch(context_, next.slices.back(), next.kernel->name()); });
             complete(next);
         }
+        if (const auto last = std::exchange(run_.untimed, {}))
+            naming_failures(*last->first, [&] { wait_for_launch(context_, {}, last->second->name()); });
     } catch (const Error&) {
-        run_.in_flight.clear();
         results_.clear();
         throw;
     }

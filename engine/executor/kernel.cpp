@@ -16,7 +16,7 @@ void check_signature(const cl::Kernel& kernel, const Variant& variant) {
     std::vector<std::string> expected;
     for (const Argument& argument : variant.pass().arguments) {
         expected.push_back(argument.name);
-        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu)
+        if (variant.takes_size_of(argument))
             expected.push_back("size_" + argument.name);
     }
     if (variant.sliced) expected.emplace_back("slice");
@@ -116,7 +116,7 @@ std::optional<Size> Kernel::local_size(const Launch& launch) const {
 }
 
 Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound,
-                         const std::optional<Slice>& slice) {
+                         const std::optional<Slice>& slice, Timing timing) {
     set_arguments(bound, slice);
     ActivityReporter reporter(context_.options.activity);
     reporter.report(Phase::Starting, name_);
@@ -135,7 +135,7 @@ Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound
             const auto [layers, group_layers] = bound.launch.layers.value_or(std::pair(1, 1));
             queue.enqueueNDRangeKernel(handle_, cl::NullRange, range(global, layers),
                                        group ? range(unit, group_layers) : cl::NullRange, nullptr,
-                                       &enqueued.event);
+                                       timing == Timing::On ? &enqueued.event : nullptr);
             return enqueued;
         } catch (const cl::Error& error) {
             if (error.err() == CL_INVALID_WORK_GROUP_SIZE && bound.launch.needs_local)
@@ -151,12 +151,14 @@ Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound
 
 void Kernel::set_arguments(const BoundLaunch& bound, const std::optional<Slice>& slice) {
     cl_uint index = 0;
-    for (const Binding& argument : bound.launch.arguments) {
+    for (std::size_t i = 0; i < bound.launch.arguments.size(); ++i) {
+        const Binding& argument = bound.launch.arguments[i];
         if (const auto* memory = std::get_if<binding::Memory>(&argument)) {
             handle_.setArg(index, *bound.memory[memory->resource]);
-            const auto* picture = std::get_if<Layout>(&bound.resources[memory->resource].shape);
-            if (picture != nullptr && picture->form == Form::Cpu)
-                handle_.setArg(++index, cl_int2{{picture->size.width, picture->size.height}});
+            if (bound.launch.program.variant.takes_size_of(bound.launch.pass().arguments[i])) {
+                const Size size = bound.resources[memory->resource].layout().size;
+                handle_.setArg(++index, cl_int2{{size.width, size.height}});
+            }
         } else if (const auto* numbers = std::get_if<binding::Numbers>(&argument)) {
             const std::string bytes = encode_records(numbers->record, numbers->values);
             handle_.setArg(index, bytes.size(), bytes.data());
@@ -184,7 +186,7 @@ void wait_for_launch(const Context& context, const Enqueued& enqueued, const Ker
             std::this_thread::sleep_for(std::chrono::microseconds(300));
     }
     reporter.report(Phase::Running, name);
-    enqueued.event.wait();
+    enqueued.event() != nullptr ? enqueued.event.wait() : context.queue.finish();
 }
 
 void read_times(PassTiming& timing, std::span<const Enqueued> completed) {

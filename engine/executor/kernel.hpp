@@ -21,7 +21,7 @@ struct BoundLaunch {
 
 /// A launch in the queue.
 struct Enqueued {
-    cl::Event event;
+    cl::Event event;  ///< Null if it is not timed.
     bool may_compile = false;  ///< A CPU driver compiles once more for each shape of launch.
 };
 
@@ -32,6 +32,8 @@ cl::Sampler make_sampler(const Context& context, SamplerMode mode);
 /// A built program's kernel. One thread at a time may launch it.
 class Kernel {
 public:
+    enum class Timing : std::uint8_t { On, Off };
+
     /// Throws BuildError.
     Kernel(const Context& context, const Program& program);
 
@@ -39,7 +41,7 @@ public:
     [[nodiscard]] std::optional<Size> local_size(const Launch& launch) const;
     /// A sliced program covers all unless it is given a `slice`.
     Enqueued enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound,
-                     const std::optional<Slice>& slice = {});
+                     const std::optional<Slice>& slice = {}, Timing timing = Timing::On);
 
     [[nodiscard]] const KernelName& name() const { return name_; }
     [[nodiscard]] bool is_sliced() const { return sliced_; }
@@ -61,7 +63,7 @@ private:
     std::pair<Size, std::optional<Size>> last_sizes_;
 };
 
-/// Waits for the launch to end, and has it on the activity board meanwhile.
+/// Waits for the launch to end, or with no event for the whole queue, and has it on the activity board meanwhile.
 void wait_for_launch(const Context& context, const Enqueued& enqueued, const KernelName& name);
 
 /// Fills in the device's times, from the launch's slices.

@@ -31,8 +31,10 @@ MemoryRef MemoryPool::upload(const origin::Upload& upload, const ResourceShape& 
     if (slot.memory) return slot.memory;
     if (!content.numbers.empty())
         return slot.memory = std::make_shared<cl::Memory>(make_table(context_, upload, shape));
-    moved_bytes += content.picture.bytes().size();
-    return slot.memory = std::make_shared<cl::Memory>(Transfers(context_).upload(content.picture).memory);
+    Transfers transfers(context_);
+    slot.memory = std::make_shared<cl::Memory>(transfers.upload(content.picture, std::get<Layout>(shape).channels).memory);
+    moved_bytes += transfers.bytes_moved();
+    return slot.memory;
 }
 
 void MemoryPool::end_run() {

@@ -59,14 +59,14 @@ void fill_picture(const Context& context, const Layout& layout, const cl::Memory
         Image pixel({1, 1}, layout.depth);
         set_pixel(pixel, 0, 0, {level, level, level, alpha});
         pattern.assign(reinterpret_cast<const char*>(pixel.bytes().data()),
-                       pixel.bytes().size() / (layout.depth == Depth::U8 ? 1 : 4));
+                       pixel.bytes().size() / (layout.is_interleaved() ? 1 : 4));
     }
     check_status(clEnqueueFillBuffer(context.queue(), memory(), pattern.data(), pattern.size(), 0,
                                      memory.getInfo<CL_MEM_SIZE>(), 0, nullptr, nullptr),
                  "clEnqueueFillBuffer");
 }
 
-cl::Memory make_image(const Context& context, const ImageSize& size, Depth depth) {
+cl::Memory make_image(const Context& context, const ImageSize& size, const cl::ImageFormat& format) {
     constexpr std::array<cl_mem_object_type, 6> types{
         CL_MEM_OBJECT_IMAGE2D,        CL_MEM_OBJECT_IMAGE1D,       CL_MEM_OBJECT_IMAGE1D_ARRAY,
         CL_MEM_OBJECT_IMAGE1D_BUFFER, CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D};
@@ -82,7 +82,6 @@ cl::Memory make_image(const Context& context, const ImageSize& size, Depth depth
     const cl::Buffer storage =
         size.kind == ImageKind::LineBuffer ? make_buffer(context, size.bytes()) : cl::Buffer();
     description.buffer = storage();
-    const cl::ImageFormat format = image_format(depth);
     cl_int status = CL_SUCCESS;
     cl::Memory image(
         clCreateImage(context.handle(), storage() != nullptr ? CL_MEM_READ_WRITE : allocation_flags(context),
@@ -97,9 +96,10 @@ cl::Memory make_image(const Context& context, const ImageSize& size, Depth depth
 
 }  // namespace
 
-cl::ImageFormat image_format(Depth depth) {
+cl::ImageFormat image_format(Depth depth, Channels channels) {
     constexpr std::array<cl_channel_type, 3> types{CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT};
-    return {CL_RGBA, types.at(static_cast<std::size_t>(depth))};
+    const cl_channel_order gray = channels == Channels::Gray ? CL_R : CL_RA;
+    return {channels == Channels::Colour ? CL_RGBA : gray, types.at(static_cast<std::size_t>(depth))};
 }
 
 Surface make_surface(const Context& context, const Layout& layout) {
@@ -121,12 +121,12 @@ Surface make_surface(const Context& context, const Layout& layout) {
         return {layout, whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle)};
     }
     const auto [width, height] = std::pair<std::size_t, std::size_t>(layout.size.width, layout.size.height);
-    return {layout, make_image(context, {layout.packing.image, {width, height, 1}}, layout.depth)};
+    return {layout, make_image(context, {layout.packing.image, {width, height, 1}}, image_format(layout.depth, layout.channels))};
 }
 
 cl::Memory make_memory(const Context& context, const ResourceShape& shape) {
     if (const auto* picture = std::get_if<Layout>(&shape)) return make_surface(context, *picture).memory;
-    if (const auto* image = std::get_if<ImageSize>(&shape)) return make_image(context, *image, Depth::F32);
+    if (const auto* image = std::get_if<ImageSize>(&shape)) return make_image(context, *image, image_format(Depth::F32));
     return make_buffer(context, std::get<BufferSize>(shape).bytes);
 }
 
@@ -176,7 +176,7 @@ cl::Memory make_table(const Context& context, const origin::Upload& upload, cons
     std::vector<cl_float4> pixels(numbers.size() / channels, {{0, 0, 0, static_cast<float>(upload.scale)}});
     for (std::size_t i = 0; i < numbers.size(); ++i)
         pixels[i / channels].s[i % channels] = static_cast<float>(numbers[i] * upload.scale);
-    cl::Memory image = make_image(context, *size, Depth::F32);
+    cl::Memory image = make_image(context, *size, image_format(Depth::F32));
     check_status(clEnqueueWriteImage(context.queue(), image(), CL_TRUE, image_origin.data(),
                                      size->sides.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
                  "clEnqueueWriteImage");

@@ -11,7 +11,7 @@ struct Surface {
     cl::Memory memory;
 };
 
-cl::ImageFormat image_format(Depth depth);
+cl::ImageFormat image_format(Depth depth, Channels channels = Channels::Colour);
 
 /// Their content is undefined. They throw TooLarge, naming the limit, if the device cannot hold so much.
 Surface make_surface(const Context& context, const Layout& layout);

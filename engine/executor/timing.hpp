@@ -43,6 +43,7 @@ struct PassTiming {
     bool partial = false;      ///< It covered only what is visible.
     bool converts = false;     ///< The engine added it, to bring a picture into the form that a kernel takes.
     bool tuned = false;
+    bool images_as_buffers = false;  ///< Its image2d_t arguments were buffers.
     std::size_t launches = 1;   ///< The turns of a loop are added up.
     std::optional<Size> group;  ///< Unset where the driver chose.
     std::size_t pixels = 0;     ///< Of the largest picture that it is given.
@@ -61,6 +62,9 @@ struct PassTiming {
         return std::max(ended - started - paused, std::chrono::nanoseconds{});
     }
 };
+
+inline constexpr std::string_view images_as_buffers_note =
+    "image2d_t arguments ran as buffers, which is faster on this driver. --native-images turns that off.";
 
 /// The sum over the passes that are not cached.
 Milliseconds time_of_fresh(std::span<const PassTiming> passes);

@@ -2,52 +2,76 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "image/pixels.hpp"
 
 namespace klens {
 namespace {
 
-/// Writes `count` values that lie `step` apart as one run of a CPU-form row, margins included.
-template <typename T>
-void write_padded_run(const T* values, std::size_t count, std::size_t step, std::span<T> run) {
+/// Writes `count` values that lie `Step` apart as one run of a CPU-form row, margins included.
+template <std::size_t Step, typename T>
+void write_padded_run(const T* values, std::size_t count, std::span<T> run) {
     std::fill_n(run.begin(), cpu_lanes, values[0]);
-    for (std::size_t x = 0; x < count; ++x) run[cpu_lanes + x] = values[x * step];
-    std::ranges::fill(run.subspan(cpu_lanes + count), values[(count - 1) * step]);
+    for (std::size_t x = 0; x < count; ++x) run[cpu_lanes + x] = values[x * Step];
+    std::ranges::fill(run.subspan(cpu_lanes + count), values[(count - 1) * Step]);
+}
+
+/// Where a stored channel lies in an RGBA pixel.
+std::size_t source_channel(const Layout& layout, std::size_t stored) {
+    return layout.is_gray() ? 3 * stored : stored;
 }
 
 void pack_row(const Layout& layout, const std::byte* rgba, std::byte* row) {
     const std::size_t padded = layout.padded_width();
-    if (layout.depth == Depth::U8) {
-        write_padded_run(reinterpret_cast<const std::uint32_t*>(rgba), layout.size.width, 1,
-                         std::span(reinterpret_cast<std::uint32_t*>(row), padded));
+    const auto width = static_cast<std::size_t>(layout.size.width);
+    if (layout.is_interleaved()) {
+        write_padded_run<1>(reinterpret_cast<const std::uint32_t*>(rgba), width,
+                            std::span(reinterpret_cast<std::uint32_t*>(row), padded));
         return;
     }
     with_channel_type(layout.depth, [&]<typename T>(T) {
-        for (std::size_t c = 0; c < 4; ++c) {
-            write_padded_run(reinterpret_cast<const T*>(rgba) + c, layout.size.width, 4,
-                             std::span(reinterpret_cast<T*>(row) + c * padded, padded));
+        const T* in = reinterpret_cast<const T*>(rgba);
+        T* out = reinterpret_cast<T*>(row);
+        const std::size_t count = layout.channel_count();
+        for (std::size_t c = 0; c < count; ++c) {
+            const T* first = in + source_channel(layout, c);
+            if (layout.form == Form::Cpu) write_padded_run<4>(first, width, std::span(out + c * padded, padded));
+            for (std::size_t x = 0; layout.form == Form::Gpu && x < width; ++x) out[count * x + c] = first[4 * x];
         }
     });
 }
 
 void unpack_row(const Layout& layout, const std::byte* row, std::byte* rgba) {
     const auto width = static_cast<std::size_t>(layout.size.width);
-    if (layout.depth == Depth::U8) {
+    if (layout.is_interleaved()) {
         std::memcpy(rgba, row + cpu_lanes * pixel_bytes(Depth::U8), width * pixel_bytes(Depth::U8));
         return;
     }
     with_channel_type(layout.depth, [&]<typename T>(T) {
-        const T* runs = reinterpret_cast<const T*>(row) + cpu_lanes;
-        const std::size_t padded = layout.padded_width();
+        const bool has_runs = layout.form == Form::Cpu;
+        const T* in = reinterpret_cast<const T*>(row) + (has_runs ? cpu_lanes : 0);
+        T* out = reinterpret_cast<T*>(rgba);
+        if (layout.channels == Channels::Gray) {
+            constexpr T opaque = std::is_integral_v<T> ? std::numeric_limits<T>::max() : T{1};
+            for (std::size_t x = 0; x < width; ++x) std::ranges::copy(std::array{in[x], in[x], in[x], opaque}, out + 4 * x);
+            return;
+        }
+        const std::size_t to_next_pixel = has_runs ? 1 : 2;
+        const std::size_t to_next_channel = has_runs ? layout.padded_width() : 1;
+        const bool is_gray = layout.is_gray();
         for (std::size_t x = 0; x < width; ++x) {
-            for (std::size_t c = 0; c < 4; ++c) reinterpret_cast<T*>(rgba)[4 * x + c] = runs[c * padded + x];
+            for (std::size_t c = 0; c < 4; ++c) out[4 * x + c] = in[x * to_next_pixel + (is_gray ? c / 3 : c) * to_next_channel];
         }
     });
 }
 
 std::size_t tight_pitch(const Layout& layout) {
     return layout.size.width * pixel_bytes(layout.depth);
+}
+
+std::size_t stored_bytes(const Layout& layout) {
+    return layout.size.area() * layout.channel_count() * layout.channel_bytes();
 }
 
 std::array<std::size_t, 3> whole_region(const Layout& layout) {
@@ -81,19 +105,22 @@ private:
 Transfers::Transfers(Context context) : context_(std::move(context)) {}
 Transfers::~Transfers() = default;
 
-Surface Transfers::upload(const Image& image) {
-    const Layout layout{image.size(), image.depth(), context_.form()};
+Surface Transfers::upload(const Image& image, Channels channels) {
+    const Layout layout{image.size(), image.depth(), context_.form(), {}, channels};
     Surface surface = make_surface(context_, layout);
+    const auto pack = [&](std::byte* rows) {
+        for (int y = 0; y < layout.size.height; ++y)
+            pack_row(layout, &image.bytes()[y * tight_pitch(layout)], rows + y * layout.row_bytes());
+    };
     if (layout.form == Form::Gpu) {
+        std::vector<std::byte> gray(layout.is_gray() ? layout.bytes() : 0);
+        if (layout.is_gray()) pack(gray.data());
         context_.queue.enqueueWriteImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
-                                         whole_region(layout), 0, 0, image.bytes().data());
+                                         whole_region(layout), 0, 0, layout.is_gray() ? gray.data() : image.bytes().data());
     } else {
-        const Mapping rows(context_.queue, surface.memory, CL_MAP_WRITE_INVALIDATE_REGION, layout.bytes());
-        for (int y = 0; y < layout.size.height; ++y) {
-            pack_row(layout, &image.bytes()[y * tight_pitch(layout)], &rows.bytes()[y * layout.row_bytes()]);
-        }
+        pack(Mapping(context_.queue, surface.memory, CL_MAP_WRITE_INVALIDATE_REGION, layout.bytes()).bytes().data());
     }
-    bytes_moved_ += image.bytes().size();
+    bytes_moved_ += stored_bytes(layout);
     return surface;
 }
 
@@ -106,7 +133,7 @@ Image Transfers::download(const Surface& surface) {
 void Transfers::read(const Surface& surface, const std::function<void(PixelRows)>& use) {
     const Layout& layout = surface.layout;
     const std::size_t bytes = tight_pitch(layout) * layout.size.height;
-    if (layout.form == Form::Cpu && layout.depth == Depth::U8) {
+    if (layout.form == Form::Cpu && layout.is_interleaved()) {
         const Mapping rows(context_.queue, surface.memory, CL_MAP_READ, layout.bytes());
         if (!context_.device.is_cpu())
             bytes_moved_ += bytes;  // A CPU's own memory is not copied to be mapped.
@@ -120,16 +147,19 @@ void Transfers::read(const Surface& surface, const std::function<void(PixelRows)
 
 void Transfers::read_into(const Surface& surface, std::byte* out) {
     const Layout& layout = surface.layout;
+    const auto unpack = [&](const std::byte* rows) {
+        for (int y = 0; y < layout.size.height; ++y)
+            unpack_row(layout, rows + y * layout.row_bytes(), out + y * tight_pitch(layout));
+    };
     if (layout.form == Form::Gpu) {
+        std::vector<std::byte> gray(layout.is_gray() ? layout.bytes() : 0);
         context_.queue.enqueueReadImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
-                                        whole_region(layout), 0, 0, out);
+                                        whole_region(layout), 0, 0, layout.is_gray() ? gray.data() : out);
+        if (layout.is_gray()) unpack(gray.data());
     } else {
-        const Mapping rows(context_.queue, surface.memory, CL_MAP_READ, layout.bytes());
-        for (int y = 0; y < layout.size.height; ++y) {
-            unpack_row(layout, &rows.bytes()[y * layout.row_bytes()], out + y * tight_pitch(layout));
-        }
+        unpack(Mapping(context_.queue, surface.memory, CL_MAP_READ, layout.bytes()).bytes().data());
     }
-    bytes_moved_ += tight_pitch(layout) * layout.size.height;
+    bytes_moved_ += stored_bytes(layout);
 }
 
 std::byte* Transfers::pinned(std::size_t bytes) {

@@ -20,8 +20,8 @@ public:
     explicit Transfers(Context context);
     ~Transfers();
 
-    /// A new surface in the context's form.
-    Surface upload(const Image& image);
+    /// A new surface in the context's form. The picture must fit in those channels.
+    Surface upload(const Image& image, Channels channels = Channels::Colour);
     Image download(const Surface& surface);
 
     /// In tight RGBA rows.

@@ -13,6 +13,11 @@ std::string read_text(const Attribute& attribute) {
     return join(attribute.arguments, ",");
 }
 
+/// With no formula, it always holds.
+Formula read_condition(const Attribute& attribute) {
+    return Formula(attribute.arguments.empty() ? "1" : read_text(attribute));
+}
+
 std::vector<Formula> read_axes(const Attribute& attribute) {
     if (attribute.arguments.empty() || attribute.arguments.size() > 3)
         throw Error(fmt::format("write @{0}(X), @{0}(X, Y) or @{0}(X, Y, Z)", attribute.name));
@@ -61,6 +66,9 @@ void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filte
         {"swap", [&] { pass.swaps.push_back(read_swap(attribute)); }},
         {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
+        {"keeps_gray", [&] { filter.keeps_gray = read_condition(attribute); }},
+        {"makes_gray", [&] { pass.makes_gray = read_condition(attribute); }},
+        {"native_images", [&] { pass.native_images = true; }},
         {"category", [&] { filter.category = read_text(attribute); }},
         {"example", [&] { filter.example = read_text(attribute); }}};
     if (!known.contains(attribute.name)) {

@@ -142,9 +142,12 @@ void add_passes(Filter& filter, const Kernels& kernels, Dialect dialect) {
     check_own_binds(filter);
     if (const std::string missing = missing_bindings_text(filter); !missing.empty()) throw Error(missing);
     check_passes(filter, places, dialect);
-    const bool may_fuse = filter.recipe.setup == HostSetup{} && filter.loops.empty() && !filter.remembers();
-    for (std::size_t i = 0; i < kernels.size() && may_fuse; ++i)
-        filter.passes[i].maps_pixels = maps_pixels(filter.passes[i], KernelCode(*kernels[i]));
+    const bool may_fuse = filter.recipe.setup == HostSetup{} && !filter.remembers();
+    for (std::size_t i = 0; i < kernels.size() && may_fuse; ++i) {
+        const KernelCode code(*kernels[i]);
+        filter.passes[i].maps_pixels = filter.loops.empty() && maps_pixels(filter.passes[i], code);
+        filter.passes[i].takes_tail = takes_tail(filter, i, code);
+    }
 }
 
 Filter bind_first_outline(Filter filter, Dialect dialect) {

@@ -29,6 +29,7 @@ struct Pass {
     std::optional<Formula> when;       ///< It is skipped where this is zero.
     std::optional<FormulaPair> size;   ///< Of its outputs; with none, the number of work-items.
     std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
+    std::optional<Formula> makes_gray;  ///< Its outputs are gray where this is not zero.
     std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
     std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
     std::vector<Formula> global;       ///< The work-items along up to three axes, in place of `coverage`.
@@ -44,6 +45,8 @@ struct Pass {
     bool padded = false;  ///< The picture is padded to whole work-groups, and the result cut back.
     bool needs_whole_groups = false;  ///< A work-item beyond the picture would spoil its arrays.
     bool maps_pixels = false;         ///< See fusion.hpp.
+    bool takes_tail = false;          ///< Likewise.
+    bool native_images = false;       ///< It must get the driver's own images.
     bool stores_gray = false;         ///< It may leave an output's other channels unwritten.
 
     /// The output that could end the filter. Null if it writes no picture.
@@ -107,6 +110,7 @@ struct Filter {
     std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
     std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
     bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
+    std::optional<Formula> keeps_gray;  ///< Where this is not zero, a pass with gray inputs has gray outputs.
 
     Size needs_multiple_of{1, 1};  ///< Its kernel has a fixed work-group size, and no bounds check.
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "filter/launch_context.hpp"
+#include "support/embedded.hpp"
 #include "support/text.hpp"
 #include "syntax/reader.hpp"
 
@@ -44,7 +45,8 @@ bool can_be_passed_on(const Argument& argument) {
                          std::ranges::none_of(buffer->lengths, knows_pictures)));
 }
 
-/// The part's file, with its kernel as the function klens_part_N and with names that no other part has.
+/// The part's file, with its kernel as the function klens_part_N and with names that no other part has. It gets the
+/// result in place of its input too, since it asks only for their size.
 std::string section_for(const FusedPart& part, std::size_t number) {
     const Outline& outline = part.filter.outline();
     if (outline.names_its_arguments) throw Error("a fused kernel's arguments have other names");
@@ -57,7 +59,8 @@ std::string section_for(const FusedPart& part, std::size_t number) {
     std::string head =
         fmt::format("KLENS_INLINE void klens_part_{}(Pixels* klens_p, int klens_x, int klens_y", number);
     for (const Argument& argument : part.pass.arguments)
-        head += ", " + source.substr(argument.text.begin, argument.text.end - argument.text.begin);
+        head += ", " + (is_mapped(argument) ? "Output " + argument.name
+                                            : source.substr(argument.text.begin, argument.text.end - argument.text.begin));
     source.replace(part.pass.text.begin, part.pass.body - part.pass.text.begin, head + ") {");
 
     std::set<std::string> macros(outline.macro_names.begin(), outline.macro_names.end());
@@ -78,12 +81,27 @@ std::string plain_type_text(const ArgumentType& type) {
     return fmt::format("global {}{}*", type.may_write ? "" : "const ", entry);
 }
 
-void append_argument(Filter& fused, Argument argument) {
-    Pass& pass = fused.passes[0];
-    fused.source += pass.arguments.empty() ? "" : ", ";
-    argument.text.begin = fused.source.size();
-    fused.source += plain_type_text(argument.type) + ' ' + argument.name;
-    argument.text.end = fused.source.size();
+/// Moves all that lies after `at`.
+void insert_text(Filter& filter, std::size_t at, const std::string& text) {
+    filter.source.insert(at, text);
+    const auto move = [&](std::size_t& place) { place += place > at ? text.size() : 0; };
+    const auto move_span = [&](TextSpan& span) { move(span.begin), move(span.end); };
+    std::ranges::for_each(filter.left_out, move_span);
+    for (Pass& pass : filter.passes) {
+        move_span(pass.text);
+        move(pass.body);
+        if (pass.signature_end) move(*pass.signature_end);
+        for (Argument& argument : pass.arguments) move_span(argument.text);
+    }
+}
+
+void append_argument(Filter& fused, Pass& pass, Argument argument) {
+    const std::size_t end = pass.signature_end.value();
+    const std::string comma = pass.arguments.empty() ? "" : ", ";
+    const std::string text = comma + plain_type_text(argument.type) + ' ' + argument.name;
+    insert_text(fused, end, text);
+    argument.text = {end + comma.size(), end + text.size()};
+    pass.signature_end = argument.text.end;
     pass.arguments.push_back(std::move(argument));
 }
 
@@ -108,7 +126,75 @@ Argument passed_on(Argument argument, const FusedPart& part, std::string name, F
     return argument;
 }
 
+/// A kernel that only reads and writes each pixel.
+Filter empty_filter() {
+    Filter fused{.source = "\nkernel void fused(", .passes = {{.name = "fused"}}};
+    fused.outlines = std::make_shared<const std::vector<Outline>>(1);
+    Pass& pass = fused.passes[0];
+    for (const Attribute& attribute :
+         parse_annotation("@item(cpu ? 2 : 1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)").attributes)
+        bind_launch_attribute(attribute, pass, fused);
+    pass.signature_end = fused.source.size();
+    fused.source += ") {";
+    pass.body = fused.source.size();
+    fused.source += "\n}";
+    pass.text = {1, fused.source.size()};
+    append_argument(fused, pass,
+                    {"src", {.kind = ArgumentType::Kind::Image, .adapts = true}, {}, gets::Picture{"src"}});
+    append_argument(fused, pass,
+                    {"dst",
+                     {.kind = ArgumentType::Kind::Image, .may_read = false, .may_write = true, .adapts = true},
+                     {},
+                     gets::Picture{"dst", true}});
+    return fused;
+}
+
+/// Adds the part's arguments to the pass, and returns a statement that applies it to `*p`.
+std::string call_of(const FusedPart& part, std::size_t number, std::string_view result, Filter& fused, Pass& pass) {
+    std::vector<std::string> passed;
+    for (const Argument& argument : part.pass.arguments) {
+        passed.emplace_back(is_mapped(argument) ? result : fused_argument_name(number, argument));
+        if (!is_mapped(argument)) append_argument(fused, pass, passed_on(argument, part, passed.back(), fused));
+    }
+    return fmt::format("{}klens_part_{}(klens_p, klens_x, klens_y, {})", number == 0 ? "" : "klens_between_stages(klens_p); ", number, join(passed));
+}
+
+void name_after(std::span<const FusedPart> parts, Filter& fused) {
+    Outline outline = fused.outline();
+    std::vector<std::string> names;
+    std::vector<std::string> files;
+    fused.keeps_opaque = true;
+    for (const FusedPart& part : parts) {
+        const Filter& filter = part.filter;
+        names.push_back(part.pass.name);
+        files.push_back(filter.file ? filter.file->filename().string() : filter.name);
+        fused.keeps_opaque = fused.keeps_opaque && filter.keeps_opaque;
+        fused.has_users_parts = fused.has_users_parts || !filter.is_built_in();
+        outline.integer_images = outline.integer_images || filter.outline().integer_images;
+    }
+    fused.name = join(names, "+");
+    fused.fused_from = join(files, "+");
+    fused.outlines = std::make_shared<const std::vector<Outline>>(1, outline);
+}
+
 }  // namespace
+
+bool takes_tail(const Filter& filter, std::size_t index, const KernelCode& code) {
+    const Pass& pass = filter.passes[index];
+    const Argument* result = pass.result();
+    if (result == nullptr || !result->type.adapts || result->as<gets::Picture>()->in_place || !pass.signature_end ||
+        pass.stores_gray || pass.depth || pass.shows_array() || std::ranges::count_if(pass.arguments, &Argument::is_output) != 1)
+        return false;
+    // In a branch for another compiler, the tokens may be others.
+    if (!filter.is_built_in() && !filter.outline().options.empty()) return false;
+    if (std::ranges::any_of(filter.loops, [&](const Loop& loop) { return loop.holds(index); })) return false;
+    for (std::size_t i = 2; i < code.own.size(); ++i) {
+        if (code.own[i] == result->name &&
+            !is_among(code.own[i - 2], {"store", "klens_store_inside", "klens_map_store", "klens_map_limit", "get_image_dim"}))
+            return false;
+    }
+    return std::ranges::any_of(code.own, [](std::string_view token) { return token == "store" || token.starts_with("klens_map_store"); });
+}
 
 bool maps_pixels(const Pass& pass, const KernelCode& code) {
     const auto count = [&](std::string_view word) { return std::ranges::count(code.own, word); };
@@ -133,55 +219,31 @@ std::string fused_argument_name(std::size_t part, const Argument& argument) {
 }
 
 Filter fuse(std::span<const FusedPart> parts) {
-    Filter fused{.source = built_in_source("include/klens_fused.h").source.text,
-                 .passes = {{.name = "fused"}},
-                 .keeps_opaque = true};
-    Outline outline;
-    std::vector<std::string> names;
-    std::vector<std::string> files;
-    for (std::size_t number = 0; number < parts.size(); ++number) {
-        const Filter& filter = parts[number].filter;
-        fused.source += section_for(parts[number], number);
-        names.push_back(parts[number].pass.name);
-        files.push_back(filter.file ? filter.file->filename().string() : filter.name);
-        fused.keeps_opaque = fused.keeps_opaque && filter.keeps_opaque;
-        fused.has_users_parts = fused.has_users_parts || !filter.is_built_in();
-        outline.integer_images = outline.integer_images || filter.outline().integer_images;
+    const bool has_head = parts.front().keeps_passes;
+    Filter fused = has_head ? parts.front().filter : empty_filter();
+    Pass& pass = fused.passes[has_head ? &parts.front().pass - parts.front().filter.passes.data() : 0];
+    name_after(parts, fused);
+    const std::string result = pass.result()->name;
+    std::string functions = built_in_source("include/klens_fused.h").source.text;
+    std::string calls;
+    for (std::size_t number = has_head ? 1 : 0; number < parts.size(); ++number) {
+        functions += section_for(parts[number], number);
+        const std::string call = call_of(parts[number], number, has_head ? "klens_result" : result, fused, pass);
+        calls += has_head ? call + "; " : fmt::format("KLENS_EACH_LANE({})\n", call);
     }
-    fused.name = join(names, "+");
-    fused.fused_from = join(files, "+");
-    fused.outlines = std::make_shared<const std::vector<Outline>>(1, outline);
-
-    Pass& pass = fused.passes[0];
-    for (const Attribute& attribute :
-         parse_annotation("@item(cpu ? 2 : 1, cpu ? 1 : 4) @group(cpu ? 64 : 16, cpu ? 1 : 8)").attributes)
-        bind_launch_attribute(attribute, pass, fused);
-    pass.text.begin = fused.source.size();
-    fused.source += "kernel void fused(";
-    append_argument(fused,
-                    {"src", {.kind = ArgumentType::Kind::Image, .adapts = true}, {}, gets::Picture{"src"}});
-    append_argument(
-        fused, {"dst",
-                {.kind = ArgumentType::Kind::Image, .may_read = false, .may_write = true, .adapts = true},
-                {},
-                gets::Picture{"dst", true}});
-    std::string body;
-    for (std::size_t number = 0; number < parts.size(); ++number) {
-        std::vector<std::string> passed;
-        for (const Argument& argument : parts[number].pass.arguments) {
-            passed.push_back(!is_mapped(argument)   ? fused_argument_name(number, argument)
-                             : argument.is_output() ? "dst"
-                                                    : "src");
-            if (!is_mapped(argument))
-                append_argument(fused, passed_on(argument, parts[number], passed.back(), fused));
-        }
-        body += fmt::format("KLENS_EACH_LANE({}klens_part_{}(p, x, y, {}))\n",
-                            number == 0 ? "" : "klens_between_stages(p); ", number, join(passed));
+    if (has_head) {
+        functions += "#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
+        const auto tail_header = [&](std::string_view end) {
+            return fmt::format("\n#define KLENS_TAIL_{}\n{}", end, find_embedded(embedded_kernels(), "include/klens_tail.h").value());
+        };
+        insert_text(fused, pass.text.end, fmt::format("\n#undef {}{}", result, tail_header("ENDS")));
+        insert_text(fused, pass.body,
+                    fmt::format("\n#define KLENS_TAIL {0}\n#define KLENS_RESULT {1}{2}\n#if KLENS_CPU\n#define {1} klens_result_size\n#endif\n",
+                                calls, result, tail_header("STARTS")));
+    } else {
+        insert_text(fused, pass.body, fmt::format("\nKLENS_LOAD_LANES\n{}KLENS_STORE_LANES", calls));
     }
-    fused.source += ") {";
-    pass.body = fused.source.size();
-    fused.source += fmt::format("\nKLENS_LOAD_LANES\n{}KLENS_STORE_LANES\n}}\n", body);
-    pass.text.end = fused.source.size();
+    insert_text(fused, 0, functions);
     fused.source_digest = digest(fused.source);
     return fused;
 }

@@ -95,7 +95,9 @@ void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
             }
         }
     }
-    if (pass.when) check_names(*pass.when, in_turn);
+    if (pass.when) check_names(*pass.when, in_turn, "opaque");
+    if (pass.makes_gray) check_names(*pass.makes_gray, known);
+    if (filter.keeps_gray && index + 1 == filter.passes.size()) check_names(*filter.keeps_gray, known);
     if (pass.depth) check_names(*pass.depth, known);
     if (pass.size) check_all({pass.size->x, pass.size->y}, in_turn);
     for (const auto& shape : {pass.item, pass.group}) {

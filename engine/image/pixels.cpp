@@ -35,18 +35,23 @@ std::size_t first_channel(const Image& image, int x, int y) {
     return (static_cast<std::size_t>(y) * image.size().width + x) * 4;
 }
 
+/// `holds` gets a pointer to a pixel's channels.
+template <typename T, typename Holds>
+bool holds_for_all(const Image& image, const Holds& holds) {
+    const std::span<const T> all = channels<T>(image);
+    constexpr std::size_t block = 4096;  // Without a branch inside, it vectorises.
+    for (std::size_t start = 0; start < all.size(); start += block) {
+        unsigned others = 0;
+        for (std::size_t i = start, end = std::min(start + block, all.size()); i < end; i += 4)
+            others |= holds(&all[i]) ? 0U : 1U;
+        if (others != 0) return false;
+    }
+    return true;
+}
+
 bool has_only_alpha(const Image& image, double alpha) {
     return with_channel_type(image.depth(), [&]<typename T>(T) {
-        const std::span<const T> all = channels<T>(image);
-        const T wanted = from_unit<T>(alpha);
-        constexpr std::size_t block = 4096;  // Without a branch inside, it vectorises.
-        for (std::size_t start = 0; start < all.size(); start += block) {
-            unsigned others = 0;
-            for (std::size_t i = start + 3, end = std::min(start + block, all.size()); i < end; i += 4)
-                others |= all[i] != wanted ? 1U : 0U;
-            if (others != 0) return false;
-        }
-        return true;
+        return holds_for_all<T>(image, [wanted = from_unit<T>(alpha)](const T* p) { return p[3] == wanted; });
     });
 }
 
@@ -136,6 +141,12 @@ void divide_by_alpha(Image& image) {
 
 bool is_opaque(const Image& image) {
     return has_only_alpha(image, 1);
+}
+
+bool is_gray(const Image& image) {
+    return with_channel_type(image.depth(), [&]<typename T>(T) {
+        return holds_for_all<T>(image, [](const T* p) { return (p[0] == p[1] ? p[2] : p[1]) == p[0]; });
+    });
 }
 
 bool is_invisible(const Image& image) {

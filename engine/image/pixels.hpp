@@ -31,6 +31,19 @@ Image upright(Image image, int orientation);
 void divide_by_alpha(Image& image);
 
 bool is_opaque(const Image& image);
+/// Whether R, G and B are equal in every pixel.
+bool is_gray(const Image& image);
+
+/// What holds for all of a picture's pixels, and saves work.
+struct Traits {
+    bool opaque = false;
+    bool gray = false;
+};
+
+inline Traits traits_of(const Image& image) {
+    return {is_opaque(image), is_gray(image)};
+}
+
 /// Whether every alpha is 0.
 bool is_invisible(const Image& image);
 

@@ -30,22 +30,34 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
             readings_.apply(stage);
         }
     }
-    next_run_ = {options.recompute, options.control, {}, options.keeps_history, options.interceptor};
-    PlanOptions planning{.fuse = !options.apart && !options.thumbnails,
-                         .general_programs = options.interactive,
-                         .slicing = options.control != nullptr,
-                         .stale_level = options.stale_level,
-                         .unclipped = options.unclipped,
-                         .thumbnails = options.thumbnails};
-    const Plan& plan = patch_or_make(tasks, planning);
-    for (const Segment& segment : plan.segments) {
-        for_each_launch(segment, [&](const Launch& launch) {
-            if (segment.fused && launch.purpose == Launch::Purpose::Stage &&
-                !can_run_fused(plan, launch, options.interactive))
-                planning.unavailable_fusions.insert(segment.fused->source_digest);
-        });
+    next_run_ = {options.recompute, options.control, {}, options.keeps_history, options.interceptor, options.timed};
+    return plan_for(tasks,
+                    {.fuse = !options.apart && !options.thumbnails,
+                     .fuse_into_filters = !options.interactive && options.control == nullptr,
+                     .native_images = native_images_,
+                     // The debugger reports on the kernel as it is written.
+                     .all_native_images = static_cast<bool>(options.interceptor),
+                     .general_programs = options.interactive,
+                     .slicing = options.control != nullptr,
+                     .stale_level = options.stale_level,
+                     .unclipped = options.unclipped,
+                     .thumbnails = options.thumbnails});
+}
+
+/// Stages whose joint kernel does not build may still fuse in another way, which is tried in turn.
+const Plan& Pipeline::plan_for(const std::vector<Task>& tasks, PlanOptions options) {
+    for (;;) {
+        const Plan& plan = patch_or_make(tasks, options);
+        const std::size_t known = options.unavailable_fusions.size();
+        for (const Segment& segment : plan.segments) {
+            for_each_launch(segment, [&](const Launch& launch) {
+                if (segment.fused && launch.purpose == Launch::Purpose::Stage &&
+                    !can_run_fused(plan, launch, options.general_programs))
+                    options.unavailable_fusions.insert(segment.fused->source_digest);
+            });
+        }
+        if (options.unavailable_fusions.size() == known) return plan;
     }
-    return planning.unavailable_fusions.empty() ? plan : patch_or_make(tasks, planning);
 }
 
 const Plan& Pipeline::patch_or_make(const std::vector<Task>& tasks, const PlanOptions& options) {
@@ -84,7 +96,31 @@ bool Pipeline::can_run_fused(const Plan& plan, const Launch& launch, bool intera
 }
 
 void Pipeline::enqueue(std::span<const cl::Memory> externals) {
-    executor_.enqueue(plans_.front(), externals, std::exchange(next_run_, {}));
+    for (const ExecuteOptions options = std::exchange(next_run_, {});;) {
+        try {
+            return executor_.enqueue(plans_.front(), externals, options);
+        } catch (const BuildError&) {
+            if (!fall_back_to_images()) throw;
+        }
+    }
+}
+
+/// Plans again, if it was a kernel with buffers for images that did not build.
+bool Pipeline::fall_back_to_images() {
+    const Plan& plan = plans_.front();
+    PlanOptions options = plan.options;
+    for (const Segment& segment : plan.segments) {
+        for_each_launch(segment, [&](const Launch& launch) {
+            const bool failed = kernels_->has_failed(launch.program) || (launch.general && kernels_->has_failed(*launch.general)) ||
+                                (launch.slicing && kernels_->has_failed(launch.slicing->program));
+            if (launch.program.variant.images_as_buffers && failed)
+                options.native_images.insert(launch.program.variant.filter->source_digest);
+        });
+    }
+    if (options == plan.options) return false;
+    native_images_ = options.native_images;
+    plan_for(std::vector(plan.tasks), std::move(options));
+    return true;
 }
 
 }  // namespace klens

@@ -27,9 +27,10 @@ struct RunOptions {
 
     /// For a Runner. A Pipeline's tasks each have their own.
     Moment moment;
-    /// These two are as in ExecuteOptions.
+    /// These three are as in ExecuteOptions.
     bool keeps_history = false;
     LaunchInterceptor interceptor;
+    bool timed = true;
 };
 
 /// A task over a picture that no earlier task had, with an empty chain and a target in the same form.
@@ -55,6 +56,8 @@ public:
     [[nodiscard]] std::size_t plans_made() const { return plans_made_; }
 
 private:
+    const Plan& plan_for(const std::vector<Task>& tasks, PlanOptions options);
+    bool fall_back_to_images();
     const Plan& patch_or_make(const std::vector<Task>& tasks, const PlanOptions& options);
     bool can_run_fused(const Plan& plan, const Launch& launch, bool interactive);
 
@@ -62,6 +65,7 @@ private:
     TuningBook tunings_;
     DeviceReadings readings_;
     FusedFilters fused_;
+    std::set<std::string> native_images_;  ///< As in PlanOptions.
     std::list<Plan> plans_;  ///< The latest first.
     std::size_t plans_made_ = 0;
     ExecuteOptions next_run_;

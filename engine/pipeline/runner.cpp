@@ -12,15 +12,15 @@ void Runner::Slot::fit(const Context& context, const ResourceShape& wanted) {
 }
 
 void Runner::load(const Image& image) {
-    load(image, is_opaque(image));
+    load(image, traits_of(image));
 }
 
-void Runner::load(const Image& part, bool whole_is_opaque) {
+void Runner::load(const Image& part, Traits whole) {
     task_.reset();
     source_ = {};
-    const Surface surface = transfers_.upload(part);
+    const Surface surface = transfers_.upload(part, context_.description.channels_for(whole));
     source_ = {surface.layout, surface.memory};
-    task_ = new_task(surface.layout, whole_is_opaque);
+    task_ = new_task(surface.layout, whole.opaque);
     profile_ = part.profile();
 }
 
@@ -38,6 +38,7 @@ void Runner::load(std::string_view frame, Size size, const RawFormat& format) {
 RunReport Runner::run(const Chain& chain, const RunOptions& options, const std::optional<RawFormat>& format) {
     std::vector<Task> tasks{task_.value()};
     tasks[0].chain = applied_stages(chain);
+    tasks[0].gray_target = true;
     tasks[0].target_format = format;
     tasks[0].moment = options.moment;
     const Plan& plan = pipeline_.prepare(std::move(tasks), options);

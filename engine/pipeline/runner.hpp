@@ -16,7 +16,7 @@ public:
     /// Uploads the picture that later runs start from.
     void load(const Image& image);
     /// For a part of a picture, which must be treated as the whole is.
-    void load(const Image& part, bool whole_is_opaque);
+    void load(const Image& part, Traits whole);
     /// The same for a raw frame, which must be RawLayout::frame_bytes() long.
     void load(std::string_view frame, Size size, const RawFormat& format);
 

@@ -8,9 +8,10 @@
 namespace klens {
 namespace {
 
-const Plan& plan_whole(Runner& runner, const Image& picture, bool opaque, const Chain& chain,
+const Plan& plan_whole(Runner& runner, const Image& picture, Traits traits, const Chain& chain,
                        const RunOptions& options) {
-    Task task = new_task({picture.size(), picture.depth(), runner.context().form()}, opaque);
+    Task task = new_task(runner.context().description.layout_for({picture.size(), picture.depth()}, traits), traits.opaque);
+    task.gray_target = true;
     task.chain = applied_stages(chain);
     return runner.pipeline().prepare({std::move(task)}, options);
 }
@@ -18,8 +19,8 @@ const Plan& plan_whole(Runner& runner, const Image& picture, bool opaque, const 
 }  // namespace
 
 Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest) {
-    const bool opaque = is_opaque(picture);
-    const TiledPlan tiled = split_into_tiles(plan_whole(runner, picture, opaque, chain, {}), largest,
+    const Traits traits = traits_of(picture);
+    const TiledPlan tiled = split_into_tiles(plan_whole(runner, picture, traits, chain, {}), largest,
                                              runner.pipeline().fused_filters());
     Filtered result{Image(picture.size(), tiled.plan.task_resources[0].result.depth)};
     result.picture.set_profile(picture.profile());
@@ -27,7 +28,7 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
     for (const TileSpan& row : tiled.rows) {
         for (const TileSpan& column : tiled.columns) {
             copy_part(picture, column.start, row.start, tile, 0, 0, tile.size());
-            runner.load(tile, opaque);
+            runner.load(tile, traits);
             const RunReport report = runner.run(chain);
             result.report.passes.insert(result.report.passes.end(), report.passes.begin(),
                                         report.passes.end());
@@ -41,12 +42,12 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
 
 Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
                          const RunOptions& options) {
-    const bool opaque = is_opaque(picture);
+    const Traits traits = traits_of(picture);
     std::optional<std::string> cause;
-    for (Size size = tile_size(plan_whole(runner, picture, opaque, chain, options));; size = halved(size)) {
+    for (Size size = tile_size(plan_whole(runner, picture, traits, chain, options));; size = halved(size)) {
         try {
             if (size != picture.size()) return filter_in_tiles(runner, picture, chain, size);
-            runner.load(picture, opaque);
+            runner.load(picture, traits);
             RunReport report = runner.run(chain, options);
             return {runner.result(), std::move(report)};
         } catch (const TooLarge& error) {

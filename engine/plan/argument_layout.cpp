@@ -26,6 +26,15 @@ void place_rows(const Argument& argument, Size size, Formula::Variables variable
     packing.offset = static_cast<std::size_t>(offset);
 }
 
+void stand_in_for_image(Layout& layout) {
+    Packing& packing = layout.packing;
+    const bool is_float = layout.depth == Depth::F32;
+    packing.as_image = true;
+    packing.element = {is_float ? Scalar::Float : Scalar::Uint, 1, static_cast<int>(layout.channel_bytes())};
+    packing.pitch = layout.size.width * packing.pixel_step();
+    if (!is_float) packing.white = std::exp2(channel_bits(layout.depth)) - 1;
+}
+
 }  // namespace
 
 /// Weighting by a faint alpha needs more relative precision than 16-bit integers have.
@@ -33,7 +42,7 @@ Depth depth_between_passes(const gets::Picture& output, const Variant& variant) 
     return output.compact && variant.opaque && variant.picture_depth == Depth::U8 ? Depth::U16 : Depth::F32;
 }
 
-Layout layout_for(const Argument& argument, const Variant& variant, Shape shape,
+Layout layout_for(const Argument& argument, const Variant& variant, Shape shape, Channels channels,
                   const Formula::Variables& variables) {
     const PixelFormat& format = argument.as<gets::Picture>()->format;
     Layout layout{shape.size,
@@ -46,8 +55,10 @@ Layout layout_for(const Argument& argument, const Variant& variant, Shape shape,
                    .image = argument.type.image,
                    .read_write = !format.element && argument.type.may_read && argument.type.may_write}};
     Packing& packing = layout.packing;
+    if (argument.type.adapts) layout.channels = channels;
     if (!format.element) {
         if (packing.black != 0 || packing.white != 1) layout.depth = Depth::F32;
+        if (layout.form == Form::Packed) stand_in_for_image(layout);
         return layout;
     }
     packing.element = *format.element;

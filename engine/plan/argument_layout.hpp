@@ -8,7 +8,7 @@ namespace klens {
 Depth depth_between_passes(const gets::Picture& output, const Variant& variant);
 
 /// What the argument needs a picture of that shape to be. Throws Error.
-Layout layout_for(const Argument& argument, const Variant& variant, Shape shape,
+Layout layout_for(const Argument& argument, const Variant& variant, Shape shape, Channels channels,
                   const Formula::Variables& variables);
 
 }  // namespace klens

@@ -80,7 +80,7 @@ private:
     void convert(ResourceId from, ResourceId to) {
         const Layout source = layout_of(from);
         const Layout target = layout_of(to);
-        const Layout own{target.size, target.depth, plan_.device.form};
+        const Layout own{target.size, target.depth, plan_.device.form, {}, target.channels};
         if (source.is_foreign() && target != own) {
             const ResourceId between =
                 plan_.add({plan_.resources[from].name + ", unpacked",
@@ -119,7 +119,9 @@ Plan insert_conversions(Plan plan) {
         TaskResources& pictures = plan.task_resources[segment.task];
         const bool ends_task = i + 1 == plan.segments.size() || plan.segments[i + 1].task != segment.task;
         if (!ends_task || task.target_format) continue;
-        converter.end_in({pictures.result.size, pictures.result.depth, task.target_form});
+        Layout target{pictures.result.size, pictures.result.depth, task.target_form};
+        if (task.gray_target) target.channels = plan.resources[segment.result].layout().channels;
+        converter.end_in(target);
         pictures.target = segment.result;
         plan.resources[pictures.target].name = "the result";
         plan.resources[pictures.target].origin = origin::External{target_slot(segment.task)};

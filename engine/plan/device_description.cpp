@@ -4,6 +4,12 @@
 
 namespace klens {
 
+Channels DeviceDescription::channels_for(Traits picture) const {
+    if (!picture.gray) return Channels::Colour;
+    if (picture.opaque && (form == Form::Cpu || has_gray_images)) return Channels::Gray;
+    return form == Form::Cpu || has_gray_alpha_images ? Channels::GrayAlpha : Channels::Colour;
+}
+
 void check_fits(const DeviceDescription& device, const Layout& layout) {
     const auto refusal = [&](const std::string& why) {
         return TooLarge(fmt::format("a {}x{} picture does not fit {}: {}", layout.size.width,

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "image/pixels.hpp"
 #include "klens/error.hpp"
 #include "plan/layout.hpp"
 
@@ -22,6 +23,16 @@ struct DeviceDescription {
     std::size_t local_memory_bytes = std::size_t{32} << 10U;
     /// For Oclgrind: arrays have no spare room, and a stray place in an image is reported.
     bool strict = false;
+    bool has_gray_images = true;        ///< CL_R, at every depth.
+    bool has_gray_alpha_images = true;  ///< CL_RA.
+    /// Kernels that take an image2d_t get a buffer instead, where their source allows.
+    bool images_as_buffers = false;
+
+    /// The fewest that it can hold such a picture in.
+    [[nodiscard]] Channels channels_for(Traits picture) const;
+    [[nodiscard]] Layout layout_for(Shape shape, Traits picture) const {
+        return {shape.size, shape.depth, form, {}, channels_for(picture)};
+    }
 };
 
 /// Something is beyond one of the device's limits.

@@ -71,6 +71,10 @@ Formula::Variables evaluate_variables(const Stage& stage, Shape input, Form form
     return variables;
 }
 
+bool asks_opacity(const Pass& pass) {
+    return pass.when && std::ranges::count(pass.when->names(), "opaque") != 0;
+}
+
 void choose_passes(const Filter& filter, Evaluation& evaluation) {
     const std::vector<Pass>& passes = filter.passes;
     const Formula::Variables& variables = evaluation.variables;
@@ -118,12 +122,23 @@ Size evaluate_size(const FormulaPair& size, const Formula::Variables& variables)
     return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-Evaluation evaluate_stage(const Stage& stage, Shape input, Form form) {
+Evaluation evaluate_stage(const Stage& stage, Shape input, Form form, bool opaque) {
     if (stage.filter->fault) throw Error(*stage.filter->fault);
     try {
         Evaluation evaluation{input, evaluate_variables(stage, input, form)};
-        choose_passes(*stage.filter, evaluation);
-        return evaluation;
+        const Filter& filter = *stage.filter;
+        evaluation.keeps_gray = filter.keeps_gray && (*filter.keeps_gray)(evaluation.variables) != 0;
+        // A setting's name wins.
+        const bool is_free = evaluation.variables.try_emplace("opaque", 0).second;
+        choose_passes(filter, evaluation);
+        if (!opaque || !is_free || !filter.keeps_opaque || std::ranges::none_of(filter.passes, asks_opacity))
+            return evaluation;
+        Evaluation special{.input = input, .variables = evaluation.variables, .keeps_gray = evaluation.keeps_gray};
+        special.variables["opaque"] = 1;
+        choose_passes(filter, special);
+        if (special.result != evaluation.result)
+            throw Error("its result's size or depth must not depend on 'opaque'");
+        return special;
     } catch (const Error& error) {
         throw Error(fmt::format("{}: {}", stage.filter->name, error.what()));
     }
@@ -135,9 +150,16 @@ Shape result_shape(const Chain& chain, Shape input, Form form) {
     std::vector<Evaluation> evaluations;
     const auto shape_of = [&](const Outlet& outlet) {
         if (!outlet.stage) return input;
-        const std::optional<Tap> tap =
-            find_tap(applied[*outlet.stage], evaluations[*outlet.stage], outlet.tap);
-        return tap ? Shape{tap->size, Depth::F32} : evaluations[*outlet.stage].result;
+        const Stage& stage = applied[*outlet.stage];
+        const Evaluation& evaluation = evaluations[*outlet.stage];
+        std::optional<Tap> tap;
+        try {
+            tap = find_tap(stage, evaluation, outlet.tap);
+        } catch (const UsageError&) {
+            // It may be of a pass that only opaque pictures get.
+            tap = find_tap(stage, evaluate_stage(stage, evaluation.input, form, true), outlet.tap);
+        }
+        return tap ? Shape{tap->size, Depth::F32} : evaluation.result;
     };
     for (std::size_t i = 0; i < applied.size(); ++i)
         evaluations.push_back(evaluate_stage(applied[i], shape_of(find_source(applied, i).value()), form));

@@ -22,6 +22,7 @@ struct ActivePass {
     Size size;
     std::optional<int> turn;  ///< Of the innermost loop around it.
     std::optional<int> level;
+    bool makes_gray = false;
     std::vector<PictureSource> sources;  ///< By argument. For an output, what it would start as.
 
     /// With its level, as in "shrink[2]".
@@ -37,12 +38,13 @@ struct Evaluation {
     std::vector<ActivePass> passes;          ///< Those that run.
     std::optional<std::size_t> result_pass;  ///< The last of those that writes a picture, if any.
     Shape result;
+    bool keeps_gray = false;
     std::map<std::string, PictureSource> pictures;  ///< What each name stands for in the end.
 };
 
 /// Throws Error, naming the filter, if it has a fault, a formula fails, a size is out of bounds, or the last
-/// pass to run has no output.
-Evaluation evaluate_stage(const Stage& stage, Shape input, Form form);
+/// pass to run has no output. An `opaque` input may get other passes, but gets the same shape of result.
+Evaluation evaluate_stage(const Stage& stage, Shape input, Form form, bool opaque = false);
 
 /// What `chain` makes of such a picture. Throws likewise.
 Shape result_shape(const Chain& chain, Shape input, Form form);

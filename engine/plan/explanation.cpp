@@ -20,6 +20,11 @@ Json extent_json(Size size) {
     return {size.width, size.height};
 }
 
+std::string_view channels_text(Channels channels) {
+    if (channels == Channels::Colour) return "";
+    return channels == Channels::Gray ? " gray" : " gray and alpha";
+}
+
 std::string shape_text(const Resource& resource) {
     const auto* picture = std::get_if<Layout>(&resource.shape);
     if (const auto* image = std::get_if<ImageSize>(&resource.shape))
@@ -31,11 +36,13 @@ std::string shape_text(const Resource& resource) {
                        packing.order,
                        packing.planar,
                        {packing.black, packing.white}});
+    if (packing.as_image)
+        return fmt::format("{} {} buffer in place of an image", extent_text(picture->size), depth_name(picture->depth));
     if (picture->form == Form::Packed)
         return fmt::format("{} array of {}, rows {} bytes apart{}", extent_text(picture->size), format,
                            packing.pitch,
                            packing.offset != 0 ? fmt::format(", after {} bytes", packing.offset) : "");
-    return fmt::format("{} {} {}{}{}", extent_text(picture->size), depth_name(picture->depth),
+    return fmt::format("{} {}{} {}{}{}", extent_text(picture->size), depth_name(picture->depth), channels_text(picture->channels),
                        picture->form == Form::Cpu ? "buffer in the CPU form" : "image",
                        format.empty() ? "" : " of ", format);
 }
@@ -62,10 +69,13 @@ std::pair<const Filter*, const Argument*> declaration_of(const Plan& plan, const
     for (std::size_t i = 0; segment.fused && launch.purpose == Launch::Purpose::Stage && i < stages.size();
          ++i) {
         const Filter& filter = *stages[i].filter;
-        for (const Argument& own : filter.passes[segment.stages[i].passes.front().index].arguments) {
+        for (const Argument& own : filter.passes[segment.stages[i].passes.back().index].arguments) {
             if (fused_argument_name(i, own) == argument.name) return {&filter, &own};
         }
     }
+    // A filter that others are fused into keeps its own names.
+    if (segment.fused && launch.purpose == Launch::Purpose::Stage && !argument.is_picture())
+        return {stages.front().filter.get(), &argument};
     return {launch.program.variant.filter.get(), &argument};
 }
 
@@ -157,13 +167,14 @@ Json axes_json(Size size, std::optional<int> layers) {
 
 std::string_view fusion_text(Fusion fusion) {
     switch (fusion) {
-        case Fusion::Fused: return "each pixel of their results follows from that pixel alone";
+        case Fusion::Fused: return "all after the first work pixel by pixel";
         case Fusion::NoStage: return "it is no stage";
         case Fusion::TurnedOff: return "fusion is turned off";
         case Fusion::NotPerPixel: return "its kernel is not just one MAP_PIXELS, so it may read other pixels";
         case Fusion::SeveralPasses: return "it runs several passes";
         case Fusion::ChangesShape: return "it changes the picture's size or depth";
-        case Fusion::NoNeighbour: return "no stage next to it works pixel by pixel too";
+        case Fusion::NoNeighbour: return "no stage next to it can be joined with it";
+        case Fusion::KeepsResult: return "its result is kept, so that a change to a later stage does not run it again";
         case Fusion::Branches: return "more than one stage reads what it gives";
         case Fusion::RunIsFull: return "the kernel before it holds 8 stages, the most that are fused";
         case Fusion::Incompatible: return "its source cannot be joined with its neighbours'";

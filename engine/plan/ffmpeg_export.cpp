@@ -105,7 +105,7 @@ FfmpegKernel export_at(const Stage& stage, Size size) {
         variant.pass(), stage, evaluation, {{"output_width", size.width}, {"output_height", size.height}});
     variant.fix_values(stage, variables);
     for (const Argument& argument : variant.pass().arguments) {
-        if (argument.is_picture()) variant.image_depths[argument.name] = Depth::U8;
+        if (argument.is_picture()) variant.pictures[argument.name] = {};
     }
 
     std::string declarations;

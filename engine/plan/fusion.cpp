@@ -13,12 +13,17 @@ namespace {
 /// With ten arguments each, they fit the 1024 bytes that every device allows.
 constexpr std::size_t most_fused = 8;
 
-const Pass& only_pass(const Stage& stage, const Evaluation& evaluation) {
-    return stage.filter->passes[evaluation.passes.front().index];
+const Pass& last_pass(const Stage& stage, const Evaluation& evaluation) {
+    return stage.filter->passes[evaluation.passes.back().index];
+}
+
+/// Whether it does more than map pixels.
+bool keeps_passes(const Stage& stage, const Evaluation& evaluation) {
+    return evaluation.passes.size() > 1 || !last_pass(stage, evaluation).maps_pixels || evaluation.input != evaluation.result;
 }
 
 Formula::Variables part_variables(const Stage& stage, const Evaluation& evaluation) {
-    const Pass& pass = only_pass(stage, evaluation);
+    const Pass& pass = last_pass(stage, evaluation);
     return launch_variables(
         pass, stage, evaluation,
         {{"output_width", evaluation.input.size.width}, {"output_height", evaluation.input.size.height}});
@@ -28,11 +33,18 @@ std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
     if (segment.stages.empty()) return Fusion::NoStage;
     const Evaluation& evaluation = segment.stages.front();
     if (evaluation.passes.size() > 1) return Fusion::SeveralPasses;
-    if (evaluation.passes.empty() || !only_pass(plan.stages_of(segment).front(), evaluation).maps_pixels)
+    if (evaluation.passes.empty() || !last_pass(plan.stages_of(segment).front(), evaluation).maps_pixels)
         return Fusion::NotPerPixel;
     if (evaluation.input != evaluation.result) return Fusion::ChangesShape;
     if (!segment.taps.empty()) return Fusion::Branches;
     return std::nullopt;
+}
+
+/// Whether per-pixel stages could be fused into its last pass.
+bool can_lead(const Plan& plan, const Segment& segment) {
+    if (segment.stages.empty() || segment.stages.front().passes.empty() || !segment.taps.empty()) return false;
+    const Evaluation& evaluation = segment.stages.front();
+    return last_pass(plan.stages_of(segment).front(), evaluation).takes_tail && segment.commands.size() == evaluation.passes.size();
 }
 
 /// Whether `next` is the stage after `segment`, and alone reads its result.
@@ -45,7 +57,9 @@ std::vector<FusedPart> parts_of(std::span<const Stage> stages, std::span<const E
     std::vector<FusedPart> parts;
     for (std::size_t i = 0; i < stages.size(); ++i) {
         FusedPart& part =
-            parts.emplace_back(FusedPart{*stages[i].filter, only_pass(stages[i], evaluations[i])});
+            parts.emplace_back(FusedPart{*stages[i].filter, last_pass(stages[i], evaluations[i])});
+        part.keeps_passes = keeps_passes(stages[i], evaluations[i]);
+        if (part.keeps_passes) continue;
         for (const Argument& argument : part.pass.arguments) {
             if (const auto* buffer = argument.as<gets::Buffer>())
                 part.lengths[argument.name] = product_of(evaluate_lengths(
@@ -74,10 +88,11 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
     joined.result = run.back().result;
     joined.commands.clear();
     for (const Segment& part : run.subspan(1)) joined.stages.push_back(part.stages.front());
-    joined.wired.clear();
-    for (std::size_t i = 0; i < run.size(); ++i) {
+    const bool has_head = keeps_passes(plan.stages_of(run[0]).front(), run[0].stages.front());
+    if (!has_head) joined.wired.clear();
+    for (std::size_t i = has_head ? 1 : 0; i < run.size(); ++i) {
         const Stage& part = plan.stages_of(run[i]).front();
-        for (const Argument& argument : only_pass(part, run[i].stages.front()).arguments) {
+        for (const Argument& argument : last_pass(part, run[i].stages.front()).arguments) {
             const std::optional<std::size_t> side = argument.parameter();
             const auto wire =
                 side ? run[i].wired.find(part.filter->parameters[*side].name) : run[i].wired.end();
@@ -94,12 +109,39 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
 
     joined.fusion = Fusion::Fused;
     const ResourceId written = lower_stage(
-        plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form),
-        {joined.input, plan.task_resources[joined.task].original, joined.opaque, {}, joined.wired},
+        plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form, joined.opaque),
+        {joined.input, plan.task_resources[joined.task].original, joined.opaque, {}, joined.wired, plan.resources[joined.result].layout().channels},
         plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
     replace_resource(joined.commands, written, joined.result);
-    std::get<Launch>(joined.commands.front()).name = joined.fused->name;
+    std::get<Launch>(joined.commands.back()).name = joined.fused->name;
     return joined;
+}
+
+/// How many of `rest` could be fused. The first is taken to allow it.
+std::size_t run_length(const Plan& plan, std::span<const Segment> rest, const std::map<ResourceId, int>& readers) {
+    std::size_t count = 1;
+    while (count < std::min(rest.size(), most_fused) && !obstacle(plan, rest[count]) && feeds_only(rest[count - 1], rest[count], readers))
+        ++count;
+    return count;
+}
+
+/// Joins the first of `rest`, which does more than map pixels, with those after it, and takes them off. Otherwise it says why not.
+Fusion fuse_into_first(Plan& plan, std::span<Segment>& rest, const std::map<ResourceId, int>& readers, FusedFilters& known) {
+    const Fusion apart = obstacle(plan, rest[0]).value();
+    if (!can_lead(plan, rest[0])) return apart;
+    std::size_t count = run_length(plan, rest, readers);
+    // The first would have to reckon with alpha, if a later one may bring some.
+    const bool is_opaque = rest[0].opaque && plan.stages_of(rest[0]).front().filter->keeps_opaque;
+    for (std::size_t i = 1; i < count && is_opaque; ++i) {
+        if (!plan.stages_of(rest[i]).front().filter->keeps_opaque) count = i;
+    }
+    if (count == 1) return readers.contains(rest[0].result) && readers.at(rest[0].result) > 1 ? Fusion::Branches : Fusion::NoNeighbour;
+    if (!plan.options.fuse_into_filters) return Fusion::KeepsResult;
+    Segment joined = join_segments(plan, rest.first(count), known);
+    if (joined.fusion != Fusion::Fused) return joined.fusion;
+    plan.segments.push_back(std::move(joined));
+    rest = rest.subspan(count);
+    return Fusion::Fused;
 }
 
 }  // namespace
@@ -112,14 +154,19 @@ Plan fuse_stages(Plan plan, FusedFilters& known) {
     }
     bool follows_full_run = false;
     for (std::span<Segment> rest = apart; !rest.empty();) {
-        std::size_t count = 0;
-        while (count < std::min(rest.size(), most_fused) && !obstacle(plan, rest[count]) &&
-               (count == 0 || feeds_only(rest[count - 1], rest[count], readers)))
-            ++count;
-        const std::span<Segment> run = rest.first(std::max<std::size_t>(count, 1));
+        if (obstacle(plan, rest[0])) {
+            const Fusion outcome = fuse_into_first(plan, rest, readers, known);
+            follows_full_run = outcome == Fusion::Fused && plan.segments.back().stages.size() == most_fused;
+            if (outcome == Fusion::Fused) continue;
+            plan.segments.emplace_back(std::move(rest[0])).fusion = outcome;
+            rest = rest.subspan(1);
+            continue;
+        }
+        const std::size_t count = run_length(plan, rest, readers);
+        const std::span<Segment> run = rest.first(count);
         rest = rest.subspan(run.size());
         const Fusion alone = readers[run[0].result] > 1 ? Fusion::Branches : Fusion::NoNeighbour;
-        Fusion outcome = obstacle(plan, run[0]).value_or(follows_full_run ? Fusion::RunIsFull : alone);
+        Fusion outcome = follows_full_run ? Fusion::RunIsFull : alone;
         follows_full_run = count == most_fused && !rest.empty() && rest[0].task == run[0].task;
         if (count > 1) {
             Segment joined = join_segments(plan, run, known);
@@ -136,9 +183,11 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
     Stage fused(segment.fused);
     fused.values.clear();
     const std::span<const Stage> stages = plan.stages_of(segment);
-    for (std::size_t i = 0; i < stages.size(); ++i) {
+    const bool has_head = keeps_passes(stages[0], segment.stages[0]);
+    if (has_head) std::tie(fused.values, fused.overrides, fused.tuning) = std::tie(stages[0].values, stages[0].overrides, stages[0].tuning);
+    for (std::size_t i = has_head ? 1 : 0; i < stages.size(); ++i) {
         const Formula::Variables variables = part_variables(stages[i], segment.stages[i]);
-        for (const Argument& argument : only_pass(stages[i], segment.stages[i]).arguments) {
+        for (const Argument& argument : last_pass(stages[i], segment.stages[i]).arguments) {
             if (const std::optional<std::size_t> parameter = argument.parameter()) {
                 fused.values.push_back(stages[i].values[*parameter]);
             } else if (argument.number() != nullptr) {
@@ -153,7 +202,7 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
 std::string fusion_key(std::span<const Stage> stages, std::span<const Evaluation> evaluations) {
     std::string key;
     for (const FusedPart& part : parts_of(stages, evaluations)) {
-        key += part.filter.source_digest + part.pass.name;
+        key += part.filter.source_digest + part.pass.name + (part.keeps_passes ? "+" : "");
         for (const auto& length : part.lengths) key += fmt::format(" {} ", length.second);
     }
     return key;

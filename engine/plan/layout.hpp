@@ -27,6 +27,9 @@ constexpr Size round_up(Size size, Size unit) {
             static_cast<int>(divide_up(size.height, unit.height)) * unit.height};
 }
 
+/// What is stored of each pixel. The value is the count.
+enum class Channels : std::uint8_t { Gray = 1, GrayAlpha = 2, Colour = 4 };
+
 /// A picture as the user sees it, however it is stored.
 struct Shape {
     Size size;
@@ -46,26 +49,37 @@ struct Packing {
     double white = 1;
     ImageKind image = ImageKind::Plane;  ///< Another has one layer.
     bool read_write = false;             ///< A texture may not allow that.
+    bool as_image = false;  ///< An array that stands in for an image, and so has four channels in any order.
 
     /// The bytes from a pixel to the next in its row.
-    [[nodiscard]] std::size_t pixel_step() const { return element.bytes * (planar ? 1 : order.size()); }
+    [[nodiscard]] std::size_t pixel_step() const {
+        if (as_image) return std::size_t{4} * element.bytes;
+        return element.bytes * (planar ? 1 : order.size());
+    }
     /// Whether each pixel is a whole, aligned vector of four.
     [[nodiscard]] bool has_vectors() const {
-        return order.size() == 4 && !planar && pitch % pixel_step() == 0 && offset % pixel_step() == 0;
+        return as_image || (order.size() == 4 && !planar && pitch % pixel_step() == 0 && offset % pixel_step() == 0);
     }
     bool operator==(const Packing&) const = default;
 };
 
 /// How a picture lies in device memory.
 ///
-/// The GPU form is an RGBA image2d_t. The CPU form is a buffer whose rows have a margin of `cpu_lanes`
-/// copies of the edge pixel on each side, so that a vector load at the border needs no branch. 8-bit rows
-/// hold RGBA pixels; deeper ones hold four runs, one a channel, which load without shuffles.
+/// The GPU form is an image2d_t of CL_RGBA, CL_RA or CL_R. The CPU form is a buffer whose rows have a margin of `cpu_lanes`
+/// copies of the edge pixel on each side, so that a vector load at the border needs no branch. 8-bit RGBA rows
+/// hold whole pixels; the others hold a run for each channel, which loads without shuffles.
 struct Layout {
     Size size;
     Depth depth = Depth::U8;
     Form form = Form::Gpu;
     Packing packing{};
+    Channels channels = Channels::Colour;
+
+    [[nodiscard]] bool is_gray() const { return channels != Channels::Colour; }
+    [[nodiscard]] std::size_t channel_count() const { return static_cast<std::size_t>(channels); }
+    [[nodiscard]] std::size_t channel_bytes() const { return pixel_bytes(depth) / 4; }
+    /// CPU form: whether a row holds whole pixels.
+    [[nodiscard]] bool is_interleaved() const { return depth == Depth::U8 && !is_gray(); }
 
     /// Whether it must be converted for klens's own kernels, whatever their form.
     [[nodiscard]] bool is_foreign() const { return form == Form::Packed || packing != Packing{}; }
@@ -76,10 +90,12 @@ struct Layout {
     }
     [[nodiscard]] std::size_t row_bytes() const {
         if (form == Form::Packed) return packing.pitch;
-        return (form == Form::Cpu ? padded_width() : size.width) * pixel_bytes(depth);
+        return (form == Form::Cpu ? padded_width() : size.width) * channel_count() * channel_bytes();
     }
     [[nodiscard]] std::size_t bytes() const {
-        return packing.offset + row_bytes() * size.height * (packing.planar ? packing.order.size() : 1);
+        // The vectors of kernels/include/klens_bytes.h may reach beyond a gray picture's last margin.
+        const std::size_t spare = form == Form::Cpu && is_gray() ? 128 : 0;
+        return packing.offset + row_bytes() * size.height * (packing.planar ? packing.order.size() : 1) + spare;
     }
     bool operator==(const Layout&) const = default;
 };

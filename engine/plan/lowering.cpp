@@ -7,6 +7,7 @@
 
 #include "filter/library.hpp"
 #include "plan/argument_layout.hpp"
+#include "plan/buffer_images.hpp"
 #include "plan/planes.hpp"
 #include "plan/recurrence.hpp"
 #include "plan/taps.hpp"
@@ -14,6 +15,13 @@
 
 namespace klens {
 namespace {
+
+bool has_one_size(const Launch& launch) {
+    return std::ranges::all_of(launch.arguments, [&](const Binding& argument) {
+        const auto* memory = std::get_if<binding::Memory>(&argument);
+        return memory == nullptr || !memory->takes || memory->takes->size == launch.covers;
+    });
+}
 
 /// Finds or adds the memory for the arguments of one stage's passes.
 class StageLowering {
@@ -133,6 +141,8 @@ private:
                                                      .picture_depth = evaluation_.input.depth,
                                                      .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
                                                      .strict = plan_.device.strict};
+        variant.images_as_buffers = purpose == Launch::Purpose::Stage && gets_buffers_for_images(plan_, variant);
+        const Channels output_channels = plan_.device.channels_for({variant.opaque, writes_gray(active, variant)});
         variant.whole_pixels =
             variant.pass().stores_gray && variant.form == Form::Cpu &&
             std::ranges::any_of(taps_, [&](const auto& tap) { return tap.second.position == position; });
@@ -145,29 +155,45 @@ private:
             const gets::Picture& picture = *argument.as<gets::Picture>();
             const bool gives_result = is_result(position, launch.arguments.size());
             const bool is_final = gives_result && ends_with_result() && !picture.format.plane;
+            const Channels channels = is_final ? inputs_.result_channels.value_or(output_channels) : output_channels;
             const Shape shape{
                 picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
                 is_final ? result_depth : depth_between_passes(picture, variant)};
             const binding::Memory memory = inputs_.named.contains(argument.name)
                                                ? bind_named(argument, variant)
-                                           : picture.is_output ? bind_output(argument, source, variant, shape)
+                                           : picture.is_output ? bind_output(argument, source, variant, shape, channels)
                                                                : bind_input(argument, source, variant);
             if (picture.is_output) written_[{position, launch.arguments.size()}] = memory.resource;
             if (&argument == variant.pass().result()) launch.covers = shape.size;
             if (gives_result)
                 std::tie(result_, result_is_plane_) =
                     std::pair(memory.resource, picture.format.plane.has_value());
-            variant.image_depths[argument.name] = memory.takes.value().depth;
+            variant.pictures[argument.name] = {memory.takes.value().depth, memory.takes.value().channels};
             launch.arguments.emplace_back(memory);
         }
-
+        variant.same_sizes = stage_.filter->source.find("KLENS_SAME_SIZES") != std::string::npos && has_one_size(launch);
         bind_values(plan_, stage_, evaluation_, launch);
         commands_.emplace_back(std::move(launch));
     }
 
+    /// A filter that remembers is given RGBA, whatever it declares.
+    bool writes_gray(const ActivePass& active, const Variant& variant) {
+        if (stage_.filter->remembers() || (!active.makes_gray && !evaluation_.keeps_gray)) return false;
+        if (active.makes_gray) return true;
+        std::optional<bool> all_gray;
+        for (std::size_t i = 0; i < active.sources.size(); ++i) {
+            const Argument& argument = variant.pass().arguments[i];
+            if (!argument.is_input()) continue;
+            const auto named = inputs_.named.find(argument.name);
+            const ResourceId id = named != inputs_.named.end() ? named->second : resource_of(active.sources[i], variant);
+            all_gray = all_gray.value_or(true) && plan_.resources[id].layout().is_gray();
+        }
+        return all_gray.value_or(plan_.resources[inputs_.current].layout().is_gray());
+    }
+
     [[nodiscard]] Layout layout_taken(const Argument& argument, const Variant& variant, ResourceId id) const {
         const Layout& has = plan_.resources[id].layout();
-        return layout_for(argument, variant, {has.size, has.depth}, evaluation_.variables);
+        return layout_for(argument, variant, {has.size, has.depth}, has.channels, evaluation_.variables);
     }
 
     /// A conversion's foreign side is what it is.
@@ -184,8 +210,12 @@ private:
         if (wire != inputs_.wired.end()) return wire->second;
         const AttachmentRef file = stage_.values[*picture.parameter].attachment;
         if (!file) return std::nullopt;
-        return plan_.add({file->text, Layout{file->picture.size(), file->picture.depth(), plan_.device.form},
-                          origin::Upload{file}});
+        const auto [uploaded, is_new] = files_.try_emplace(*picture.parameter);
+        const Image& image = file->picture;
+        const bool gray = is_new && is_gray(image);
+        if (is_new)
+            uploaded->second = plan_.add({file->text, plan_.device.layout_for({image.size(), image.depth()}, {gray && is_opaque(image), gray}), origin::Upload{file}});
+        return uploaded->second;
     }
 
     ResourceId resource_of(const PictureSource& source, const Variant& variant) {
@@ -211,9 +241,9 @@ private:
     }
 
     binding::Memory bind_output(const Argument& argument, const PictureSource& source, const Variant& variant,
-                                Shape shape) {
+                                Shape shape, Channels channels) {
         const gets::Picture& picture = *argument.as<gets::Picture>();
-        binding::Memory memory{.takes = layout_for(argument, variant, shape, evaluation_.variables)};
+        binding::Memory memory{.takes = layout_for(argument, variant, shape, picture.in_place ? Channels::Colour : channels, evaluation_.variables)};
         if (picture.in_place) memory.starts_as = source_of(picture, source, variant);
         if (memory.starts_as && plan_.resources[*memory.starts_as].layout().size != shape.size)
             throw Error(fmt::format(
@@ -279,6 +309,7 @@ private:
     std::vector<std::pair<std::string, Tap>> taps_;
     std::vector<Recurrence> recurrences_;
     std::map<std::string, ResourceId> buffers_;
+    std::map<std::size_t, ResourceId> files_;  ///< By parameter.
     std::vector<WrittenPlane> planes_;  ///< The latest of each.
     std::set<ResourceId> plane_resources_;
     ResourceId result_;

@@ -12,6 +12,7 @@ struct StageInputs {
     bool opaque = false;
     std::map<std::string, ResourceId> named;  ///< The arguments of one of the engine's own kernels.
     std::map<std::string, ResourceId> wired;  ///< Side inputs, by name.
+    std::optional<Channels> result_channels;  ///< Unset: as few as its filter allows.
 };
 
 /// Appends a launch for each pass that runs. Pictures are bound in the form in which they were written, which

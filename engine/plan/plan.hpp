@@ -21,6 +21,7 @@ struct Task {
     std::optional<RawFormat> source_format;  ///< The source is a raw frame, to be unpacked into `source`.
     Chain chain;                             ///< With no bypassed stages.
     Form target_form = Form::Gpu;
+    bool gray_target = false;  ///< The target may have fewer channels than four, as the plan then says.
     std::optional<RawFormat> target_format;  ///< The target is a raw frame.
     Moment moment;
     bool measured = false;  ///< As in View.
@@ -28,6 +29,11 @@ struct Task {
 
 struct PlanOptions {
     bool fuse = true;
+    /// Also into the filter before them, whose own result is then not cached.
+    bool fuse_into_filters = true;
+    /// The source digests of filters that do not build with buffers for images.
+    std::set<std::string> native_images;
+    bool all_native_images = false;
     std::set<std::string> unavailable_fusions;  ///< The source digests of fused filters not to use.
     bool general_programs = false;              ///< See Launch::general.
     bool slicing = false;                       ///< See Launch::slicing.
@@ -108,7 +114,7 @@ struct ShownArray {
 };
 
 namespace binding {
-/// A picture or a buffer. A picture in the CPU form is followed by its size, as an int2.
+/// A picture or a buffer. See Variant::takes_size_of().
 struct Memory {
     ResourceId resource = 0;
     // For insert_conversions():
@@ -210,6 +216,7 @@ enum class Fusion : std::uint8_t {
     SeveralPasses,
     ChangesShape,
     NoNeighbour,
+    KeepsResult,
     Branches,
     RunIsFull,
     Incompatible,

@@ -59,6 +59,7 @@ public:
         const bool is_written = !chain.empty() && plan_.segments.back().result == inputs_.current;
         if (!is_written && !task_.target_format) {
             Segment segment = begin_segment(result.stage.value_or(0));
+            widen_result();
             apply(helper_stage("copy"), shape_.depth, Launch::Purpose::Helper, segment);
             plan_.segments.push_back(std::move(segment));
         }
@@ -70,6 +71,11 @@ private:
         const Feed& feed = feeds_.at({outlet.stage, outlet.tap});
         inputs_ = {feed.resource, inputs_.original, feed.opaque};
         shape_ = feed.shape;
+    }
+
+    /// For the stage that writes the target.
+    void widen_result() {
+        if (!task_.gray_target) inputs_.result_channels = Channels::Colour;
     }
 
     [[nodiscard]] Segment begin_segment(std::size_t stage) const {
@@ -105,7 +111,7 @@ private:
         wire_side_inputs(index, segment);
         const Size size = shape_.size;
         const Size padded = round_up(size, stage.filter->needs_multiple_of);
-        const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form);
+        const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form, inputs_.opaque);
         for (const std::string& tap : taps) {
             if (find_tap(stage, evaluation, tap)) segment.taps[tap] = 0;
         }
@@ -114,6 +120,7 @@ private:
         const Depth kept = plan_.options.unclipped ? Depth::F32 : evaluation.result.depth;
         const Depth stored = last ? kept : between;
 
+        if (last) widen_result();
         if (padded != size) reframe(padded, depth_between_stages(shape_.depth), segment);
         apply(stage, evaluation, padded != size ? between : stored, Launch::Purpose::Stage, segment);
         if (padded != size) {
@@ -226,7 +233,7 @@ void assign_keys(Plan& plan) {
         // A last stage's result is rounded, and so is not the same as that stage's in a longer chain.
         const auto* picture = std::get_if<Layout>(&plan.resources[segment.result].shape);
         key += fmt::format(" {} {} ", segment.stages.size(),
-                           picture != nullptr ? pixel_bytes(picture->depth) : 0);
+                           picture != nullptr ? 8 * picture->channel_bytes() + picture->channel_count() : 0);
         for (const Stage& stage : plan.stages_of(segment)) {
             key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
             for (const auto& [name, value] : stage.overrides)

@@ -92,6 +92,7 @@ private:
         if (pass.when && evaluate(*pass.when, launch) == 0) return;
         if (launches_.size() == most_launches) throw too_many();
         launch.index = index;
+        launch.makes_gray = pass.makes_gray && (*pass.makes_gray)(variables_) != 0;
         launch.size = input_;
         if (pass.size) launch.size = evaluate_size(*pass.size, launch.turn ? with_facts(launch) : variables_);
         launch.size = at_level(launch.size, launch.level.value_or(0));

@@ -27,15 +27,24 @@ std::string definitions(const Variant& variant) {
         variant.item.height);
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
+    text += fmt::format("#define KLENS_SAME_SIZES {:d}\n", variant.same_sizes);
     if (variant.whole_pixels) text += "#define KLENS_WHOLE_PIXELS\n";
     bool writes_bytes = false;
+    bool reads_gray = false;
+    bool reads_colour = false;
+    bool writes_colour = false;
     for (const Argument& argument : variant.pass().arguments) {
-        const auto depth = variant.image_depths.find(argument.name);
-        if (depth == variant.image_depths.end()) continue;
-        text += fmt::format("#define KLENS_BITS_{} {}\n", argument.name, channel_bits(depth->second));
-        writes_bytes = writes_bytes || (argument.is_output() && depth->second == Depth::U8);
+        const auto stored = variant.pictures.find(argument.name);
+        if (stored == variant.pictures.end()) continue;
+        const auto [depth, channels] = stored->second;
+        text += fmt::format("#define KLENS_BITS_{} {}\n", argument.name, channel_bits(depth));
+        writes_bytes = writes_bytes || (argument.is_output() && depth == Depth::U8);
+        if (channels == Channels::Colour) (argument.is_output() ? writes_colour : reads_colour) = true;
+        reads_gray = reads_gray || (argument.is_input() && channels != Channels::Colour);
     }
-    return text + fmt::format("#define KLENS_WRITES_BYTES {:d}\n", writes_bytes);
+    return text + fmt::format("#define KLENS_WRITES_BYTES {:d}\n#define KLENS_READS_COLOUR {:d}\n"
+                              "#define KLENS_READS_GRAY {:d}\n#define KLENS_WRITES_COLOUR {:d}\n",
+                              writes_bytes, reads_colour, reads_gray, writes_colour);
 }
 
 /// An argument that the kernel receives in another shape, and the local variable that takes its name.
@@ -49,14 +58,17 @@ std::vector<Substitution> substitutions(const Variant& variant) {
     std::vector<Substitution> list;
     for (const Argument& argument : variant.pass().arguments) {
         const std::string& name = argument.name;
-        if (argument.is_picture() && variant.form_of(argument) == Form::Cpu) {
+        if (variant.takes_size_of(argument)) {
             const bool input = argument.is_input();
+            const auto [depth, channels] = variant.pictures.at(name);
             list.push_back(
                 {argument.text,
                  fmt::format("global {0}uchar* restrict klens_{1}, int2 klens_size_{1}",
                              input ? "const " : "", name),
-                 fmt::format("const {0} {1} = {{klens_{1}, klens_size_{1}, {2}}};",
-                             input ? "Input" : "Output", name, channel_bits(variant.image_depths.at(name)))});
+                 argument.type.adapts
+                     ? fmt::format("const {0} {1} = {{klens_{1}, {2}, klens_size_{1}, {3}}};",
+                                   input ? "Input" : "Output", name, static_cast<int>(channels), channel_bits(depth))
+                     : fmt::format("const image2d_t {0} = klens_image_of(klens_{0}, klens_size_{0}, {1});", name, channel_bits(depth))});
         } else if (const auto constant = variant.constants.find(name); constant != variant.constants.end()) {
             const std::string type = argument.number()->type.name();
             list.push_back({argument.text, fmt::format("{} klens_unused_{}", type, name),
@@ -122,11 +134,15 @@ std::string Variant::key() const {
     add(pass_index);
     add(sliced);
     add(whole_pixels);
+    add(images_as_buffers);
+    add(same_sizes);
+    if (reads_definitions(*filter) || images_as_buffers) {
+        for (const auto& picture : pictures) add(picture.second);
+    }
     if (reads_definitions(*filter)) {
         for (const int number : {static_cast<int>(form), static_cast<int>(picture_depth),
                                  static_cast<int>(opaque), item.width, item.height})
             add(number);
-        for (const auto& image : image_depths) add(image.second);
     }
     for (const auto& [name, value] : constants) {
         text += name;
@@ -166,6 +182,7 @@ std::string Variant::source() const {
         });
     if (checks) put_in_front("include/klens_checked_images.h");
     if (filter->outline().integer_images && !checks) put_in_front("include/klens_integer_images.h");
+    if (images_as_buffers) put_in_front("include/klens_buffer_images.h");
     if (has_wide_levels(pass())) text.insert(0, "#define KLENS_WIDE_LEVELS\n");
     if (sliced) put_in_front("include/klens_slice.h");
     return definitions(*this) + text;

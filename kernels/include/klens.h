@@ -32,6 +32,9 @@
 #define KLENS_INLINE static inline
 #endif
 
+#define KLENS_ONLY_GRAY (KLENS_READS_GRAY && !KLENS_READS_COLOUR)
+#define KLENS_GRAY KLENS_ONLY_GRAY
+
 // Added to a small float, this leaves its nearest integer in the sum's low bits.
 #define KLENS_ROUNDER 12582912.0f
 
@@ -66,23 +69,28 @@ KLENS_INLINE lane lane_mix(lane a, lane b, lane share) { return a + share * (b -
 KLENS_INLINE lane lane_pow(lane x, float power) { return x > 0.0f ? lane_exp2(power * lane_log2(x)) : 0.0f; }
 
 // engine/filter/fusion.cpp knows a per-pixel kernel by the names that start with klens_map_.
-KLENS_INLINE int klens_map_x(void) { return item_x(); }
-KLENS_INLINE Pixels klens_map_load(Input src, int row) { return load(src, item_x(), klens_map_y(row)); }
+KLENS_INLINE int klens_map_x(int column) { return item_x() + column * LANES; }
+KLENS_INLINE Pixels klens_map_load(Input src, int x, int row) { return load(src, x, klens_map_y(row)); }
 KLENS_INLINE void klens_map_store(Output dst, int x, int y, Pixels p) { klens_store_inside(dst, x, y, p); }
 
 // The whole body of a per-pixel kernel: it stores `result`, an expression in the Pixels `p` and their
-// place `x`, `y`. All the loads come first, so that a GPU has them in flight together.
-#define MAP_PIXELS(src, dst, result)                                                             \
+// place `x`, `y`. A column's loads come first, so that a GPU has them in flight together.
+#define MAP_PIXELS KLENS_MAP_PICTURE
+#define KLENS_MAP_PICTURE(src, dst, result)                                                      \
     do {                                                                                         \
         const int2 klens_limit = klens_map_limit(dst);                                           \
-        Pixels klens_rows[KLENS_ITEM_Y];                                                         \
-        _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i)               \
-            klens_rows[klens_i] = klens_map_load(src, klens_i);                                  \
-        _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i) {             \
-            const int x = klens_map_x(), y = klens_map_y(klens_i);                               \
-            Pixels p = klens_rows[klens_i];                                                      \
-            p.a = coverage(p);                                                                   \
-            if (x < klens_limit.x && y < klens_limit.y) klens_map_store(dst, x, y, result);      \
+        UNROLL_ON_GPU for (int klens_k = 0; klens_k < KLENS_ITEM_X; ++klens_k) {                 \
+            const int x = klens_map_x(klens_k);                                                  \
+            if (KLENS_CPU && x >= klens_limit.x) break;                                          \
+            Pixels klens_rows[KLENS_ITEM_Y];                                                     \
+            _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i)           \
+                klens_rows[klens_i] = klens_map_load(src, x, klens_i);                           \
+            _Pragma("unroll") for (int klens_i = 0; klens_i < KLENS_ITEM_Y; ++klens_i) {         \
+                const int y = klens_map_y(klens_i);                                              \
+                Pixels p = klens_rows[klens_i];                                                  \
+                p.a = coverage(p);                                                               \
+                if (x < klens_limit.x && y < klens_limit.y) klens_map_store(dst, x, y, result);  \
+            }                                                                                    \
         }                                                                                        \
     } while (0)
 

@@ -130,24 +130,24 @@ KLENS_INLINE Pixels weighted_mean(Sums s, int mode, float shrink) {
     return p;
 }
 
-KLENS_INLINE void bilateral_column(Input src, Output dst, int x, int y, Window window) {
+KLENS_INLINE void bilateral_column(Pixels* means, Input src, int x, int y, Window window) {
     Sums sums[ROWS];
     for (int row = 0; row < ROWS; ++row) sums[row] = sums_of(load_tap(src, x, y + row, window.stretch));
     if (!window.idle) add_window(sums, src, x, y, window);
-    for (int row = 0; row < ROWS; ++row) store(dst, x, y + row, weighted_mean(sums[row], window.mode, 1.0f / window.stretch));
+    for (int row = 0; row < ROWS; ++row) means[row] = weighted_mean(sums[row], window.mode, 1.0f / window.stretch);
 }
 
+KLENS_INLINE Window window_of(int radius, int mode, float space_scale, float range_scale, float sigma_range) {
+    const Window window = {radius, mode, space_scale, range_scale, STRETCHES ? sqrt(-range_scale * KLENS_FALLOFF_UNIT) : 1.0f, sigma_range <= 0.0f};
+    return window;
+}
+
+// A kernel's body. On a CPU it takes an @item such as (24, 48), whose width must be even, in groups of one.
 #if KLENS_CPU
 #include "klens_bilateral_pairs.h"
-#endif
-
-// On a CPU it takes an @item such as (24, 48), whose width must be even, in groups of one.
-KLENS_INLINE void bilateral_item(Input src, Output dst, Window window, float sigma_range) {
-    window.stretch = STRETCHES ? sqrt(-window.range_scale * KLENS_FALLOFF_UNIT) : 1.0f;
-    window.idle = sigma_range <= 0.0f;
-#if KLENS_CPU
-    bilateral_block(src, dst, window);
 #else
-    bilateral_column(src, dst, item_x(), item_y(), window);
+#define BILATERAL_ITEM(src, dst, window)                        \
+    Pixels means[ROWS];                                         \
+    bilateral_column(means, src, item_x(), item_y(), window);   \
+    _Pragma("unroll") for (int row = 0; row < ROWS; ++row) store(dst, item_x(), item_y() + row, means[row])
 #endif
-}

@@ -55,44 +55,51 @@ KLENS_INLINE void join_strips(Pixels* row, Pixels* spare, int strip) {
     }
 }
 
-KLENS_INLINE void bilateral_pairs(Input src, Output dst, int2 size, Window window) {
-    const int radius = window.radius;
+typedef struct {
     float space[SPACE_AT(PAIRS_REACH, PAIRS_REACH) + 1];
     Sums sums[PAIRS_REACH + 1][KLENS_ITEM_X + 2 * PAIRS_REACH];
-    Band band = {(size.x + 2 * LANES - 1) / (2 * LANES) * 2, 0, {0}, space};
-    for (int down = 0; down <= radius; ++down) {
-        band.rows[down] = sums[down] + radius;
-#pragma unroll 1
-        for (int across = -radius; across <= radius; ++across) space[SPACE_AT(across, down)] = space_term(across * across + down * down, window);
-    }
-    const lane_int starts = item_x() + band.strip * lane_columns(0);
-    for (band.top = -2 * radius; band.top < size.y; ++band.top) {
-        Sums* fresh = band.rows[0];
-        for (int down = 0; down < radius; ++down) band.rows[down] = band.rows[down + 1];
-        band.rows[radius] = fresh;
-        for (int column = -radius; column < band.strip + radius; ++column)
-            fresh[column] = sums_of(stretched(load_at(src, starts + column, item_y() + band.top + radius), window.stretch));
-        if (band.top < -radius) continue;
+} BandMemory;
 
-        Pixels means[KLENS_ITEM_X], spare[KLENS_ITEM_X];
-        for (int column = -radius; column < band.strip + radius; ++column) {
-            const Sums own = add_pairs(&band, column, window);
-            if (column >= 0 && column < band.strip) means[column] = weighted_mean(own, window.mode, 1.0f / window.stretch);
-        }
-        if (band.top < 0) continue;
-        join_strips(means, spare, band.strip);
-        for (int i = 0; i < band.strip; ++i) store(dst, item_x() + i * LANES, item_y() + band.top, means[i]);
+KLENS_INLINE Band begin_band(BandMemory* memory, int width, Window window) {
+    const int radius = window.radius;
+    Band band = {(width + 2 * LANES - 1) / (2 * LANES) * 2, -2 * radius, {0}, memory->space};
+    for (int down = 0; down <= radius && radius <= PAIRS_REACH; ++down) {
+        band.rows[down] = memory->sums[down] + radius;
+#pragma unroll 1
+        for (int across = -radius; across <= radius; ++across) memory->space[SPACE_AT(across, down)] = space_term(across * across + down * down, window);
     }
+    return band;
 }
 
-KLENS_INLINE void bilateral_block(Input src, Output dst, Window window) {
-    const int2 size = min(size_of(dst) - (int2)(item_x(), item_y()), (int2)(KLENS_ITEM_X * LANES, KLENS_ITEM_Y));
-    if (size.x <= 0 || size.y <= 0) return;
-    if (window.radius <= PAIRS_REACH) {
-        bilateral_pairs(src, dst, size, window);
+// Moves on to that row of the item, and gives its band->strip lanes.
+KLENS_INLINE void band_means(Pixels* means, Band* band, Input src, int row, Window window) {
+    const int radius = window.radius;
+    if (radius > PAIRS_REACH) {
+        for (int i = 0; i < band->strip; ++i) bilateral_column(means + i, src, item_x() + i * LANES, item_y() + row, window);
         return;
     }
-    for (int y = 0; y < size.y; ++y) {
-        for (int x = 0; x < size.x; x += LANES) bilateral_column(src, dst, item_x() + x, item_y() + y, window);
+    const lane_int starts = item_x() + band->strip * lane_columns(0);
+    for (; band->top <= row; ++band->top) {
+        Sums* fresh = band->rows[0];
+        for (int down = 0; down < radius; ++down) band->rows[down] = band->rows[down + 1];
+        band->rows[radius] = fresh;
+        for (int column = -radius; column < band->strip + radius; ++column)
+            fresh[column] = sums_of(stretched(load_at(src, starts + column, item_y() + band->top + radius), window.stretch));
+        for (int column = -radius; column < band->strip + radius && band->top >= -radius; ++column) {
+            const Sums own = add_pairs(band, column, window);
+            if (column >= 0 && column < band->strip) means[column] = weighted_mean(own, window.mode, 1.0f / window.stretch);
+        }
     }
+    Pixels spare[KLENS_ITEM_X];
+    join_strips(means, spare, band->strip);
 }
+
+#define BILATERAL_ITEM(src, dst, window)                                                                      \
+    const int2 block = min(size_of(src) - (int2)(item_x(), item_y()), (int2)(KLENS_ITEM_X * LANES, KLENS_ITEM_Y)); \
+    BandMemory memory;                                                                                        \
+    Band band = begin_band(&memory, block.x, window);                                                         \
+    for (int row = 0; row < block.y && block.x > 0; ++row) {                                                  \
+        Pixels means[KLENS_ITEM_X];                                                                           \
+        band_means(means, &band, src, row, window);                                                           \
+        for (int i = 0; i < band.strip; ++i) store(dst, item_x() + i * LANES, item_y() + row, means[i]);      \
+    }

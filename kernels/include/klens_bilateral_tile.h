@@ -2,6 +2,7 @@
 // The work-group keeps its pixels in local memory. Their differences are whole numbers, so a table there can take over
 // from the exponential unit, which otherwise sets the pace.
 #include "klens_bilateral.h"
+#include "klens_colour.h"
 
 #if UNROLLED && KLENS_FIXED_radius <= 5 && defined(KLENS_FIXED_mode) && KLENS_BITS_src == 8 && KLENS_OPAQUE && !defined(KLENS_FOREIGN_LAUNCH)
 #define REACH KLENS_FIXED_radius
@@ -90,7 +91,7 @@ KLENS_INLINE void channel_means(float3* means, local const float4* own, local co
     for (int row = 0; row < ROWS; ++row) means[row] = sums[row] * native_recip(weights[row] * scale);
 }
 
-KLENS_INLINE void bilateral_tile(local float4* tile, local float* likeness, Input src, Output dst, Window window, constant float* nearness) {
+KLENS_INLINE void bilateral_tile(float3* means, local float4* tile, local float* likeness, Input src, Window window, constant float* nearness) {
     const int member = get_local_id(1) * GROUP_X + get_local_id(0);
     const int left = get_group_id(0) * GROUP_X - REACH, top = get_group_id(1) * GROUP_Y * ROWS - REACH;
     const float scale = native_sqrt(-window.range_scale);
@@ -102,14 +103,8 @@ KLENS_INLINE void bilateral_tile(local float4* tile, local float* likeness, Inpu
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local const float4* own = tile + (get_local_id(1) * ROWS + REACH) * TILE_X + get_local_id(0) + REACH;
-    float3 means[ROWS];
     if (KLENS_FIXED_mode == JOINT) joint_means(means, own, likeness, nearness);
     if (KLENS_FIXED_mode == CHANNEL) channel_means(means, own, likeness, nearness, window.space_scale, scale);
-#pragma unroll
-    for (int row = 0; row < ROWS; ++row) {
-        const Pixels p = {means[row].x, means[row].y, means[row].z, 1.0f};
-        store(dst, item_x(), item_y() + row, p);
-    }
 }
 
 // Ends the kernel, unless the driver or the tuner has changed the work-group's shape.
@@ -117,7 +112,10 @@ KLENS_INLINE void bilateral_tile(local float4* tile, local float* likeness, Inpu
     local float4 tile[TILE_X * TILE_Y];                                                              \
     local float likeness[DIFFERENCES];                                                               \
     if (get_local_size(0) == GROUP_X && get_local_size(1) == GROUP_Y) {                              \
-        bilateral_tile(tile, likeness, src, dst, window, nearness);                                  \
+        float3 colours[ROWS];                                                                        \
+        bilateral_tile(colours, tile, likeness, src, window, nearness);                              \
+        _Pragma("unroll") for (int row = 0; row < ROWS; ++row)                                       \
+            store(dst, item_x(), item_y() + row, rgba(colours[row].x, colours[row].y, colours[row].z, 1.0f)); \
         return;                                                                                      \
     }
 #else

@@ -9,6 +9,10 @@ KLENS_INLINE Pixels rgba(lane r, lane g, lane b, lane a) {
 
 KLENS_INLINE Pixels gray_of(lane level, lane alpha) { return rgba(level, level, level, alpha); }
 
+// The work-item's lanes across, at `x`, as far as the picture goes. On a GPU, some may lie beyond it.
+#define FOR_EACH_COLUMN(picture) \
+    UNROLL_ON_GPU for (int k = 0, x = item_x(); k < KLENS_ITEM_X && (!KLENS_CPU || x < size_of(picture).x); ++k, x += LANES)
+
 // By BT.601.
 KLENS_INLINE lane luma(Pixels p) { return 0.299f * p.r + 0.587f * p.g + 0.114f * p.b; }
 

@@ -1,4 +1,4 @@
-// The CPU form of klens.h: 16 pixels a lane, over a buffer laid out as engine/pipeline/surface.hpp says.
+// The CPU form of klens.h: 16 pixels a lane, over a buffer laid out as engine/plan/layout.hpp says.
 // It sticks to operators where it can, because a CPU driver's built-in functions may be slow on vectors.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-pragmas"
@@ -13,16 +13,18 @@ typedef uint16 lane_uint;
 #define as_lane_uint as_uint16
 typedef struct { lane r, g, b, a; } Pixels;
 
-// The engine rewrites a kernel's signature to fill these in, with `bits` a constant.
-typedef struct { global const uchar* data; int2 size; int bits; } Input;
-typedef struct { global uchar* data; int2 size; int bits; } Output;
+// The engine rewrites a kernel's signature to fill these in, with `channels` and `bits` constants.
+typedef struct { global const uchar* data; int channels; int2 size; int bits; } Input;
+typedef struct { global uchar* data; int channels; int2 size; int bits; } Output;
 #define size_of(picture) ((picture).size)
 
 #ifdef __clang__
+#define KLENS_UNLIKELY(condition) __builtin_expect(condition, 0)
 #define KLENS_CONVERT(type, v) __builtin_convertvector(v, type)
 #define KLENS_LOAD(type, p) ((global const struct __attribute__((packed)) { type##16 v; }*)(p))->v
 #define KLENS_STORE(type, p, x) (((global struct __attribute__((packed)) { type##16 v; }*)(p))->v = (x))
 #else
+#define KLENS_UNLIKELY(condition) (condition)
 #define KLENS_CONVERT(type, v) convert_##type(v)
 #define KLENS_LOAD(type, p) vload16(0, p)
 #define KLENS_STORE(type, p, x) vstore16(x, 0, p)
@@ -101,10 +103,10 @@ KLENS_INLINE long klens_padded_width(int2 size) { return (size.x + 3 * LANES - 1
 KLENS_INLINE int klens_row(Input src, int y) { return y < 0 ? 0 : y >= src.size.y ? src.size.y - 1 : y; }
 KLENS_INLINE int klens_column(Input src, int x) { return LANES + (x < -LANES ? -LANES : x > src.size.x ? src.size.x : x); }
 
-// These two are for 8-bit pictures: their bytes, and those as load_raw() gives them.
-KLENS_INLINE uint16 load_rgba8(Input src, int x, int y) {
-    return KLENS_LOAD(uint, (global const uint*)src.data + klens_row(src, y) * klens_padded_width(src.size) + klens_column(src, x));
-}
+// Whether a row holds whole pixels, of four bytes. Otherwise it holds a run for each channel.
+#define KLENS_IS_INTERLEAVED(picture) ((picture).bits == 8 && (picture).channels == 4)
+#define KLENS_RUNS(picture) (KLENS_IS_INTERLEAVED(picture) ? 1 : (picture).channels)
+#define KLENS_STEP(picture) (KLENS_IS_INTERLEAVED(picture) ? 4 : (picture).bits / 8)  // In bytes, from a pixel to the next.
 
 // Masked in place: from_raw() does the shifting.
 KLENS_INLINE Pixels raw_from_rgba8(uint16 v) {
@@ -113,65 +115,73 @@ KLENS_INLINE Pixels raw_from_rgba8(uint16 v) {
     return p;
 }
 
-KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
-    if (src.bits == 8) return raw_from_rgba8(load_rgba8(src, x, y));
-    const long padded = klens_padded_width(src.size);
-    x = klens_column(src, x), y = klens_row(src, y);
-    Pixels p;
-    if (src.bits == 16) {
-        global const ushort* run = (global const ushort*)src.data + 4 * padded * y + x;
-        p.r = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run));
-        p.g = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + padded));
-        p.b = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 2 * padded));
-        p.a = KLENS_CONVERT(float16, KLENS_LOAD(ushort, run + 3 * padded));
-    } else {
-        global const float* run = (global const float*)src.data + 4 * padded * y + x;
-        p.r = KLENS_LOAD(float, run);
-        p.g = KLENS_LOAD(float, run + padded);
-        p.b = KLENS_LOAD(float, run + 2 * padded);
-        p.a = KLENS_LOAD(float, run + 3 * padded);
-    }
+KLENS_INLINE float klens_white(int bits) { return bits == 8 ? 0xff : bits == 16 ? 0xffff : 1; }
+
+// `run` holds what was read of each, up to the picture's count.
+KLENS_INLINE Pixels klens_from_runs(Input src, const lane* run) {
+    const Pixels p = {run[0], run[src.channels == 4 ? 1 : 0], run[src.channels == 4 ? 2 : 0],
+                      src.channels == 1 ? (lane)(klens_white(src.bits)) : run[src.channels - 1]};
     return p;
+}
+
+// The first run's pixel (x, y).
+KLENS_INLINE global const uchar* klens_address(Input src, int x, int y) {
+    return src.data + (klens_row(src, y) * klens_padded_width(src.size) * KLENS_RUNS(src) + klens_column(src, x)) * KLENS_STEP(src);
+}
+
+// An 8-bit picture's bytes.
+KLENS_INLINE uint16 load_rgba8(Input src, int x, int y) {
+    global const uchar* at = klens_address(src, x, y);
+    if (src.channels == 4) return KLENS_LOAD(uint, at);
+    const uint16 alpha = src.channels == 1 ? (uint16)(0xff) : KLENS_CONVERT(uint16, KLENS_LOAD(uchar, at + klens_padded_width(src.size)));
+    return KLENS_CONVERT(uint16, KLENS_LOAD(uchar, at)) * 0x010101u | alpha << 24;
+}
+
+KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
+    if (KLENS_IS_INTERLEAVED(src)) return raw_from_rgba8(load_rgba8(src, x, y));
+    lane run[4];
+#pragma unroll
+    for (int c = 0; c < 4; ++c) {
+        global const uchar* at = klens_address(src, x, y) + (c < src.channels ? c : 0) * klens_padded_width(src.size) * KLENS_STEP(src);
+        run[c] = src.bits == 8    ? KLENS_CONVERT(float16, KLENS_LOAD(uchar, at))
+                 : src.bits == 16 ? KLENS_CONVERT(float16, KLENS_LOAD(ushort, at))
+                                  : KLENS_LOAD(float, at);
+    }
+    return klens_from_runs(src, run);
 }
 
 KLENS_INLINE Pixels from_raw(Input src, Pixels p) {
-    if (src.bits == 8) {
-        p.r *= 1.0f / 0xff, p.g *= 1.0f / 0xff00, p.b *= 1.0f / 0xff0000, p.a *= 1.0f / 0xff;
-    } else if (src.bits == 16) {
-        p.r *= 1.0f / 0xffff, p.g *= 1.0f / 0xffff, p.b *= 1.0f / 0xffff, p.a *= 1.0f / 0xffff;
+    const float unit = 1.0f / klens_white(src.bits);
+    if (KLENS_IS_INTERLEAVED(src)) {
+        p.r *= unit, p.g *= 1.0f / 0xff00, p.b *= 1.0f / 0xff0000, p.a *= unit;
+    } else if (src.bits != 32) {
+        p.r *= unit, p.g *= unit, p.b *= unit, p.a *= unit;
     }
     return p;
 }
 
+// `at` counts a run's entries from `first`.
+#define KLENS_GATHER_PIXELS(src, first, at)                                                                            \
+    if (KLENS_IS_INTERLEAVED(src)) return from_raw(src, raw_from_rgba8(KLENS_GATHER(uint, (global const uint*)(first), at))); \
+    lane run[4];                                                                                                       \
+    _Pragma("unroll") for (int c = 0; c < 4; ++c) {                                                                    \
+        global const uchar* own = first + (c < src.channels ? c : 0) * klens_padded_width(src.size) * KLENS_STEP(src); \
+        run[c] = src.bits == 8    ? KLENS_CONVERT(float16, KLENS_GATHER(uchar, own, at))                               \
+                 : src.bits == 16 ? KLENS_CONVERT(float16, KLENS_GATHER(ushort, (global const ushort*)own, at))        \
+                                  : KLENS_GATHER(float, (global const float*)own, at);                                 \
+    }                                                                                                                  \
+    return from_raw(src, klens_from_runs(src, run))
+
 KLENS_INLINE Pixels load_at(Input src, lane_int x, int y) {
-    const long padded = klens_padded_width(src.size), row = klens_row(src, y) * padded;
-    x = LANES + (x < 0 ? 0 : x >= src.size.x ? src.size.x - 1 : x);
-    if (src.bits == 8) return from_raw(src, raw_from_rgba8(KLENS_GATHER(uint, (global const uint*)src.data + row, x)));
-    lane channel[4];
-#pragma unroll
-    for (int c = 0; c < 4; ++c) {
-        const long run = 4 * row + c * padded;
-        channel[c] = src.bits == 16 ? KLENS_CONVERT(float16, KLENS_GATHER(ushort, (global const ushort*)src.data + run, x))
-                                    : lane_gather((global const float*)src.data + run, x);
-    }
-    const Pixels p = {channel[0], channel[1], channel[2], channel[3]};
-    return from_raw(src, p);
+    x = x < 0 ? 0 : x >= src.size.x ? src.size.x - 1 : x;
+    KLENS_GATHER_PIXELS(src, klens_address(src, 0, y), x);
 }
 
 KLENS_INLINE Pixels load_each(Input src, lane_int x, lane_int y) {
-    const int padded = klens_padded_width(src.size);
-    x = LANES + (x < 0 ? 0 : x >= src.size.x ? src.size.x - 1 : x);
+    x = x < 0 ? 0 : x >= src.size.x ? src.size.x - 1 : x;
     y = y < 0 ? 0 : y >= src.size.y ? src.size.y - 1 : y;
-    const lane_uint at = as_uint16(y) * (uint)((src.bits == 8 ? 1 : 4) * padded) + as_uint16(x);
-    if (src.bits == 8) return from_raw(src, raw_from_rgba8(KLENS_GATHER(uint, (global const uint*)src.data, at)));
-    lane channel[4];
-#pragma unroll
-    for (int c = 0; c < 4; ++c) {
-        channel[c] = src.bits == 16 ? KLENS_CONVERT(float16, KLENS_GATHER(ushort, (global const ushort*)src.data + c * padded, at))
-                                    : KLENS_GATHER(float, (global const float*)src.data + c * padded, at);
-    }
-    const Pixels p = {channel[0], channel[1], channel[2], channel[3]};
-    return from_raw(src, p);
+    const lane_uint at = as_uint16(y) * (uint)(KLENS_RUNS(src) * klens_padded_width(src.size)) + as_uint16(x);
+    KLENS_GATHER_PIXELS(src, klens_address(src, 0, 0), at);
 }
 
 // Clamps, scales and rounds to nearest. NaN becomes 0.
@@ -182,41 +192,50 @@ KLENS_INLINE uint16 klens_quantize(lane v, uint full_scale) {
 // Repeats a row's first or last pixel into its margin. It is rare, and kept apart so that builds stay quick.
 static inline __attribute__((noinline)) void klens_fill_margin(global uchar* run, int runs, long padded, int bytes, int from, int to) {
     for (int i = 0; i < runs; ++i, run += padded * bytes) {
+        if (bytes == 1) KLENS_STORE(uchar, run + to, (uchar16)(run[from]));
         if (bytes == 2) KLENS_STORE(ushort, (global ushort*)run + to, (ushort16)(((global ushort*)run)[from]));
         if (bytes == 4) KLENS_STORE(uint, (global uint*)run + to, (uint16)(((global uint*)run)[from]));
     }
 }
 
-KLENS_INLINE void klens_store(Output dst, int x, int y, Pixels p, int channels) {
-    const int width = dst.size.x, runs = dst.bits == 8 ? 1 : channels, bytes = dst.bits == 16 ? 2 : 4;
-    if (x >= width || y >= dst.size.y) return;
+KLENS_INLINE global uchar* klens_row_start(Output dst, int y) { return dst.data + y * klens_padded_width(dst.size) * KLENS_RUNS(dst) * KLENS_STEP(dst); }
+
+// After `count` pixels from (x, y) on have been written, in that many runs.
+KLENS_INLINE void klens_mend_margins(Output dst, int x, int count, int y, int runs) {
     const long padded = klens_padded_width(dst.size);
-    global uchar* row = dst.data + y * padded * (dst.bits / 2);
-    global uchar* at = row + (LANES + x) * bytes;
-    if (dst.bits == 8) {
+    if (KLENS_UNLIKELY(x == 0)) klens_fill_margin(klens_row_start(dst, y), runs, padded, KLENS_STEP(dst), LANES, 0);
+    if (KLENS_UNLIKELY(x + count >= dst.size.x)) klens_fill_margin(klens_row_start(dst, y), runs, padded, KLENS_STEP(dst), LANES + dst.size.x - 1, LANES + dst.size.x);
+}
+
+KLENS_INLINE bool klens_is_inside(Output dst, int x, int y) { return x < dst.size.x && y < dst.size.y; }
+
+KLENS_INLINE void klens_store(Output dst, int x, int y, Pixels p, int runs) {
+    if (!klens_is_inside(dst, x, y)) return;
+    global uchar* at = klens_row_start(dst, y) + (LANES + x) * KLENS_STEP(dst);
+    if (KLENS_IS_INTERLEAVED(dst)) {
         *(global uint16*)at = klens_quantize(p.r, 0xff) | klens_quantize(p.g, 0xff) << 8 | klens_quantize(p.b, 0xff) << 16 |
                               klens_quantize(p.a, 0xff) << 24;
     } else {
-        const lane channel[4] = {p.r, p.g, p.b, p.a};
+        const lane channel[4] = {p.r, dst.channels == 4 ? p.g : p.a, p.b, p.a};
 #pragma unroll
-        for (int c = 0; c < 4; ++c, at += padded * bytes) {
-            if (c < channels && dst.bits == 16) *(global ushort16*)at = KLENS_CONVERT(ushort16, klens_quantize(channel[c], 0xffff));
-            if (c < channels && dst.bits == 32) *(global float16*)at = channel[c];
+        for (int c = 0; c < 4; ++c, at += klens_padded_width(dst.size) * KLENS_STEP(dst)) {
+            if (c < runs && dst.bits == 8) *(global uchar16*)at = KLENS_CONVERT(uchar16, klens_quantize(channel[c], 0xff));
+            if (c < runs && dst.bits == 16) *(global ushort16*)at = KLENS_CONVERT(ushort16, klens_quantize(channel[c], 0xffff));
+            if (c < runs && dst.bits == 32) *(global float16*)at = channel[c];
         }
     }
-    if (x == 0) klens_fill_margin(row, runs, padded, bytes, LANES, 0);
-    if (x + LANES >= width) klens_fill_margin(row, runs, padded, bytes, LANES + width - 1, LANES + width);
+    klens_mend_margins(dst, x, LANES, y, runs);
 }
 
-KLENS_INLINE void store(Output dst, int x, int y, Pixels p) { klens_store(dst, x, y, p, 4); }
-#define klens_store_inside store
+KLENS_INLINE void store(Output dst, int x, int y, Pixels p) { klens_store(dst, x, y, p, KLENS_RUNS(dst)); }
+KLENS_INLINE void klens_store_inside(Output dst, int x, int y, Pixels p) { store(dst, x, y, p); }
 KLENS_INLINE int klens_map_y(int row) { return item_y() + row; }
-KLENS_INLINE int2 klens_map_limit(Output dst) { return dst.size; }
+#define klens_map_limit size_of
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {
     const Pixels p = {v, v, v, 1.0f};
-    #ifdef KLENS_WHOLE_PIXELS
-    klens_store(dst, x, y, p, 4);
+#ifdef KLENS_WHOLE_PIXELS
+    store(dst, x, y, p);
 #else
     klens_store(dst, x, y, p, 1);
 #endif

@@ -12,8 +12,14 @@ typedef struct { lane r, g, b, a; } Pixels;
 
 constant sampler_t klens_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
 
+KLENS_INLINE bool klens_is_gray(Input src) {
+    const int order = get_image_channel_order(src);
+    return order == CLK_R || order == CLK_RA;
+}
+
 KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
-    const float4 v = read_imagef(src, klens_sampler, (int2)(x, y));
+    float4 v = read_imagef(src, klens_sampler, (int2)(x, y));
+    if (KLENS_GRAY || (KLENS_READS_GRAY && klens_is_gray(src))) v.yz = v.xx;
     const Pixels p = {v.x, v.y, v.z, v.w};
     return p;
 }
@@ -43,15 +49,19 @@ KLENS_INLINE int2 klens_map_limit(Output dst) {
 }
 
 KLENS_INLINE void klens_store_inside(Output dst, int x, int y, Pixels p) {
-    float4 v = (float4)(p.r, p.g, p.b, p.a);
+    float4 v = KLENS_WRITES_COLOUR ? (float4)(p.r, p.g, p.b, p.a) : (float4)(p.r, p.r, p.r, p.a);
     // Left to itself, a GPU may be 0.6 of a level off; NVIDIA's round 0.56 down.
     if (KLENS_WRITES_BYTES) v = (fma(v, 255.0f, KLENS_ROUNDER) - KLENS_ROUNDER) * (1.0f / 255.0f);
     write_imagef(dst, (int2)(x, y), v);
 }
 
-KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
+KLENS_INLINE bool klens_is_inside(Output dst, int x, int y) {
     const bool own = (uint)(x - item_x()) < KLENS_ITEM_X && (uint)(y - item_y()) < KLENS_ITEM_Y;
-    if ((own && klens_is_inner_group()) || (x < get_image_width(dst) && y < get_image_height(dst))) klens_store_inside(dst, x, y, p);
+    return (own && klens_is_inner_group()) || (x < get_image_width(dst) && y < get_image_height(dst));
+}
+
+KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {
+    if (klens_is_inside(dst, x, y)) klens_store_inside(dst, x, y, p);
 }
 
 KLENS_INLINE void store_gray(Output dst, int x, int y, lane v) {

@@ -1,6 +1,6 @@
 // Histograms of luma, with 256 levels. A row of work-items counts one strip of the picture: launch them
 // with @group(N, 1), where N is 1 on a CPU.
-#include "klens_colour.h"
+#include "klens_bytes.h"
 
 #define LEVELS 256
 
@@ -8,27 +8,52 @@
 // ties the same way on every device.
 KLENS_INLINE lane level_of(Pixels p) { return lane_floor(lane_clamp(luma(p), 0.0f, 1.0f) * 255.0f + 0.5005f); }
 
-// Adds the pixels from `first` up to `end` to `counts`, except for fully transparent ones.
-KLENS_INLINE void count_levels(Input src, int2 first, int2 end, local uint* bins, global uint* counts) {
-    for (int i = get_local_id(0); i < LEVELS; i += get_local_size(0)) bins[i] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int y = first.y; y < end.y; ++y) {
-        for (int x = first.x + get_global_id(0) * LANES; x < end.x; x += get_global_size(0) * LANES) {
-            const Pixels p = load(src, x, y);
-            const lane_int levels = lane_to_int(level_of(p));
-            for (int i = 0; i < LANES && x + i < end.x; ++i) {
-                if (!KLENS_OPAQUE && !(lane_element(p.a, i) > 0.0f)) continue;
+// A CPU counts neighbours in four histograms, since each addition to one bin waits for the last.
+#define BINS (KLENS_CPU ? 4 * LEVELS : LEVELS)
+
 #if KLENS_CPU
-                ++bins[((const int*)&levels)[i]];
-#else
-                atomic_inc(&bins[levels]);
+KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) {
+    for (int y = first.y; y < end.y; ++y) {
+        int x = first.x;
+#if HAS_BYTES
+        for (global const uchar* row = byte_row(src, y); KLENS_GRAY && holds_bytes(src) && x + 4 <= end.x; x += 4)
+            ++bins[row[x]], ++bins[LEVELS + row[x + 1]], ++bins[2 * LEVELS + row[x + 2]], ++bins[3 * LEVELS + row[x + 3]];
 #endif
+        for (; x < end.x; x += LANES) {
+            const Pixels p = load(src, x, y);
+            const lane_int levels = lane_to_int(level_of(p)) + lane_columns(0) % 4 * LEVELS;
+            for (int i = 0; i < LANES && x + i < end.x; ++i) {
+                if (KLENS_OPAQUE || lane_element(p.a, i) > 0.0f) ++bins[((const int*)&levels)[i]];
             }
         }
     }
+}
+#else
+KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) {
+    for (int x = first.x + get_global_id(0); x < end.x; x += get_global_size(0)) {
+        for (int y = first.y; y < end.y; y += 8) {
+            Pixels column[8];
+#pragma unroll
+            for (int i = 0; i < 8; ++i) column[i] = load(src, x, y + i);
+#pragma unroll
+            for (int i = 0; i < 8; ++i) {
+                if (y + i < end.y && coverage(column[i]) > 0.0f) atomic_inc(&bins[(int)level_of(column[i])]);
+            }
+        }
+    }
+}
+#endif
+
+// Adds the pixels from `first` up to `end` to `counts`, except for fully transparent ones. `bins` has BINS entries.
+KLENS_INLINE void count_levels(Input src, int2 first, int2 end, local uint* bins, global uint* counts) {
+    for (int i = get_local_id(0); i < BINS; i += get_local_size(0)) bins[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    count_rows(src, first, end, bins);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = get_local_id(0); i < LEVELS; i += get_local_size(0)) {
-        if (bins[i] != 0) atomic_add(&counts[i], bins[i]);
+        uint count = 0;
+        for (int copy = i; copy < BINS; copy += LEVELS) count += bins[copy];
+        if (count != 0) atomic_add(&counts[i], count);
     }
 }
 

@@ -1,83 +1,86 @@
 // Both directions of a small separable filter in one GPU kernel, through local memory. Launch it with
 //
-//   @when(cpu == 0 && radius <= 12) @item(1, 13) @group(8, 8)
+//   @when(cpu == 0 && radius <= 20) @item(1, radius <= 12 ? 13 : 11) @group(16, 8)
 //
-// and make its body FILTER_TILE. Its radius should be an argument `reach` with @specialize. After including this, define
-// filter_run().
+// and begin its body with FILTER_TILE. Its radius should be an argument `reach` with @specialize. After including this,
+// define filter_run().
 //
-// A work-group covers 8 columns of 104 rows. It goes along the rows first, so that neighbouring work-items end on
+// A work-group's 128 items first take a row each, and then their own columns. So neighbouring work-items end on
 // neighbouring pixels and write them together; the other order measured up to 40% slower.
 #pragma once
-#include "klens_colour.h"
+#include "klens_separable.h"
 
 #if KLENS_CPU
-#define FILTER_TILE(src, dst, radius, weight, factor)
+#define FILTER_TILE(means, src, taps, radius, weight, factor)
+#define FILTER_TILE_AGAIN(means, src, taps, radius, weight, factor)
 #else
 #ifdef KLENS_FIXED_reach
 #define TILE_REACH KLENS_FIXED_reach
 #define UNROLL_REACH _Pragma("unroll")
 #else
-#define TILE_REACH 12
+#define TILE_REACH (KLENS_ITEM_Y == 13 ? 12 : 20)
 #define UNROLL_REACH _Pragma("unroll 1")
 #endif
-#define TILE_RUN 8
-#define TILE_CHANNELS (KLENS_OPAQUE ? 3 : 4)
-#define TILE_TAPS (TILE_RUN + 2 * TILE_REACH)
-#define TILE_PITCH 132  // A column and its margins; the 4 to spare put each column on other memory banks.
+#define TILE_WIDTH 16
+#define TILE_PITCH 130  // A column and its margins; the 2 to spare put each column on other memory banks.
+#define TILE_PLANES (CHANNELS == 4 ? 2 : CHANNELS)  // Four at once would pass the 32 KiB that every device has.
 
-// Makes TILE_RUN values: out[k] from those around taps[k + TILE_REACH].
-KLENS_INLINE void filter_run(float* out, const float* taps, int radius, constant float* weight);
+// Makes `count` values: out[k] from those around taps[k + TILE_REACH].
+KLENS_INLINE void filter_run(float* out, int count, const float* taps, int radius, constant float* weight);
 
-KLENS_INLINE void filter_row(local float* tile, Input src, int x, int y, int radius, constant float* weight) {
-    float taps[4][TILE_TAPS], out[TILE_RUN];
+// For the channels from `first` on.
+KLENS_INLINE void filter_row(local float* row, int first, Input src, int2 at, int taps, int radius, constant float* weight) {
+    float values[TILE_PLANES][TILE_WIDTH + 2 * TILE_REACH], out[TILE_WIDTH];
 #pragma unroll
-    for (int t = 0; t < TILE_TAPS; ++t) {
-        const Pixels p = premultiplied(load(src, x + t - TILE_REACH, y));
-        taps[0][t] = p.r, taps[1][t] = p.g, taps[2][t] = p.b, taps[3][t] = p.a;
+    for (int t = 0; t < TILE_WIDTH + 2 * TILE_REACH; ++t) {
+        const Pixels p = tap_at(src, at + (int2)(t - TILE_REACH, 0), taps);
+#pragma unroll
+        for (int c = 0; c < TILE_PLANES; ++c) values[c][t] = channel_of(p, first + c);
     }
 #pragma unroll
-    for (int c = 0; c < TILE_CHANNELS; ++c) {
-        filter_run(out, taps[c], radius, weight);
+    for (int c = 0; c < TILE_PLANES; ++c) {
+        filter_run(out, TILE_WIDTH, values[c], radius, weight);
 #pragma unroll
-        for (int k = 0; k < TILE_RUN; ++k) tile[(c * TILE_RUN + k) * TILE_PITCH] = out[k];
+        for (int k = 0; k < TILE_WIDTH; ++k) row[(c * TILE_WIDTH + k) * TILE_PITCH] = out[k];
     }
 }
 
-KLENS_INLINE void filter_column(float* out, local const float4* column, int radius, constant float* weight) {
-    float taps[TILE_TAPS + 3];
+KLENS_INLINE void filter_column(float* out, local const float* column, int radius, constant float* weight) {
+    float values[KLENS_ITEM_Y + 2 * TILE_REACH];
 #pragma unroll
-    for (int t = 0; t < TILE_TAPS; t += 4) {
-        const float4 four = column[t / 4];
-        taps[t] = four.x, taps[t + 1] = four.y, taps[t + 2] = four.z, taps[t + 3] = four.w;
-    }
-    filter_run(out, taps, radius, weight);
+    for (int t = 0; t < KLENS_ITEM_Y + 2 * TILE_REACH; ++t) values[t] = column[t];
+    filter_run(out, KLENS_ITEM_Y, values, radius, weight);
 }
 
 // The driver may have made the work-group smaller than was asked for.
-KLENS_INLINE void filter_tile(local float4* tile, Input src, Output dst, int radius, constant float* weight, float factor) {
-    const int across = get_local_size(0), members = across * get_local_size(1), member = get_local_id(1) * across + get_local_id(0);
-    const int2 extent = (int2)(across, get_local_size(1) * KLENS_ITEM_Y), corner = (int2)(get_group_id(0), get_group_id(1)) * extent;
-    const int2 end = min(corner + extent, size_of(dst));
-    for (int row = member; row < extent.y + 2 * TILE_REACH; row += members)
-        filter_row((local float*)tile + row, src, corner.x, corner.y + row - TILE_REACH, radius, weight);
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    for (int run = member; run < (extent.y + TILE_RUN - 1) / TILE_RUN * TILE_RUN; run += members) {
-        const int column = run % TILE_RUN, top = run - column;
-        float out[4][TILE_RUN];
+KLENS_INLINE void filter_tile(Tile* means, local float* shared, Input src, int taps, int radius, constant float* weight, float factor) {
+    const int members = get_local_size(0) * get_local_size(1), member = get_local_id(1) * get_local_size(0) + get_local_id(0);
+    const int rows = get_local_size(1) * KLENS_ITEM_Y, column = get_local_id(0), top = get_local_id(1) * KLENS_ITEM_Y;
+    float out[CHANNELS][KLENS_ITEM_Y];
 #pragma unroll
-        for (int c = 0; c < TILE_CHANNELS; ++c) filter_column(out[c], tile + ((c * TILE_RUN + column) * TILE_PITCH + top) / 4, radius, weight);
+    for (int first = 0; first < CHANNELS; first += TILE_PLANES) {
+        if (first != 0) barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
+        for (int row = member; row < rows + 2 * TILE_REACH; row += members)
+            filter_row(shared + row, first, src, (int2)(item_x() - column, item_y() - top + row - TILE_REACH), taps, radius, weight);
+        barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-        for (int k = 0; k < TILE_RUN; ++k) {
-            const int x = corner.x + column, y = corner.y + top + k;
-            const Pixels mean = rgba(out[0][k] * factor, out[1][k] * factor, out[2][k] * factor, KLENS_OPAQUE ? 1.0f : out[3][k] * factor);
-            if (x < end.x && y < end.y) klens_store_inside(dst, x, y, unpremultiplied(mean, load(src, x, y)));
-        }
+        for (int c = 0; c < TILE_PLANES; ++c) filter_column(out[first + c], shared + (c * TILE_WIDTH + column) * TILE_PITCH + top, radius, weight);
+    }
+#pragma unroll
+    for (int k = 0; k < KLENS_ITEM_Y; ++k) {
+        float channels[CHANNELS];
+#pragma unroll
+        for (int c = 0; c < CHANNELS; ++c) channels[c] = out[c][k] * factor;
+        means->run[k] = of_channels(channels);
     }
 }
 
-// `factor` scales the result of both directions.
-#define FILTER_TILE(src, dst, radius, weight, factor)                   \
-    local float4 klens_tile[TILE_CHANNELS * TILE_RUN * TILE_PITCH / 4]; \
-    filter_tile(klens_tile, src, dst, radius, weight, factor)
+// Fills the Tile that `means` points to. `factor` scales the result of both directions.
+#define FILTER_TILE(means, src, taps, radius, weight, factor)      \
+    local float klens_tile[TILE_PLANES * TILE_WIDTH * TILE_PITCH]; \
+    filter_tile(means, klens_tile, src, taps, radius, weight, factor)
+#define FILTER_TILE_AGAIN(means, src, taps, radius, weight, factor) \
+    barrier(CLK_LOCAL_MEM_FENCE);                                   \
+    filter_tile(means, klens_tile, src, taps, radius, weight, factor)
 #endif

@@ -1,43 +1,35 @@
 // A separable square window. Before including this, define `lane combine(lane a, lane b)` as the sum, the least
-// or the greatest. See klens_separable.h for the second kernel. The first is launched with
+// or the greatest. See klens_tile.h for a small radius on a GPU, and klens_separable.h for the second kernel. The first is
+// launched with
 //
-//   @when(cpu == 0 || radius >= 16) @size(width, cpu ? ceil(height / 8) + 2 : height) @item(1, cpu ? 1 : 8)
+//   @when(radius > (cpu ? 15 : 20)) @size(width, cpu ? ceil(height / 8) + 2 : height) @item(1, cpu ? 1 : RUN)
 //
-// or not at all where klens_tile.h does the work. On a CPU it combines each band of 8 rows into one, with a band more above and below the picture, so that a tall
-// window needs few taps.
+// where RUN is at most 32. On a CPU it combines each band of 8 rows into one, with a band more above and below the picture,
+// so that a tall window needs few taps.
 //
 // Nothing is ever subtracted, as it is in a sliding sum. So a huge value or a NaN affects no more than its own
 // window, and an alpha that should be zero is.
 #define MOST_RADIUS 100
-#include "klens_separable.h"
 #include "klens_tile.h"
 
 // The windows that a pass makes at a time.
-#define WINDOWS 8
+#define WINDOWS (KLENS_CPU ? TILE_ROWS : RUN)
 #define BANDS_FROM_RADIUS 16
-
-enum { AS_THEY_ARE, PREMULTIPLIED, PREMULTIPLIED_SQUARES };
-
-KLENS_INLINE Pixels window_tap(Input src, int2 at, int taps) {
-    const Pixels p = load(src, at.x, at.y);
-    if (taps == AS_THEY_ARE) return p;
-    return premultiplied(taps == PREMULTIPLIED ? p : rgba(p.r * p.r, p.g * p.g, p.b * p.b, p.a));
-}
 
 KLENS_INLINE Pixels combined(Pixels p, Pixels q) {
     return rgba(combine(p.r, q.r), combine(p.g, q.g), combine(p.b, q.b), KLENS_OPAQUE ? (lane)(1.0f) : combine(p.a, q.a));
 }
 
 KLENS_INLINE Pixels combined_taps(Input src, int2 at, int2 step, int first, int last, int taps) {
-    Pixels all = window_tap(src, at + last * step, taps);
+    Pixels all = tap_at(src, at + last * step, taps);
 #if KLENS_CPU
 #pragma unroll 1
 #else
-#pragma unroll 2
+#pragma unroll 8
 #endif
     for (int t = first; t < last; ++t) {
         look_ahead(src, at.x, at.y + t);
-        all = combined(all, window_tap(src, at + t * step, taps));
+        all = combined(all, tap_at(src, at + t * step, taps));
     }
     return all;
 }
@@ -47,16 +39,14 @@ KLENS_INLINE Pixels combined_taps(Input src, int2 at, int2 step, int first, int 
 KLENS_INLINE void around_core(Pixels* out, int count, Pixels core, Input src, int2 at, int2 step, int radius, int taps) {
     Pixels part = out[count - 1] = core;
 #pragma unroll
-    for (int k = count - 2; k >= 0; --k) out[k] = part = combined(part, window_tap(src, at + (k - radius) * step, taps));
+    for (int k = count - 2; k >= 0; --k) out[k] = part = combined(part, tap_at(src, at + (k - radius) * step, taps));
 #pragma unroll
     for (int k = 1; k < count; ++k) {
-        const Pixels p = window_tap(src, at + (k + radius) * step, taps);
+        const Pixels p = tap_at(src, at + (k + radius) * step, taps);
         part = k == 1 ? p : combined(part, p);
         out[k] = combined(out[k], part);
     }
 }
-
-KLENS_INLINE bool has_core(int radius) { return 2 * radius + 1 >= WINDOWS; }
 
 #if KLENS_CPU
 // The body of the first kernel. A sum's `factor` is 1 / (2 * radius + 1), and otherwise it is 1.
@@ -77,12 +67,7 @@ KLENS_INLINE Pixels core_of(Input src, Input bands, int2 at, int radius, int tap
 #else
 KLENS_INLINE void window_line(Pixels* out, Input src, int2 step, int radius, int taps, float factor) {
     const int2 at = (int2)(item_x(), item_y());
-    if (has_core(radius)) {
-        around_core(out, WINDOWS, combined_taps(src, at, step, WINDOWS - 1 - radius, radius, taps), src, at, step, radius, taps);
-    } else {
-#pragma unroll
-        for (int k = 0; k < WINDOWS; ++k) out[k] = combined_taps(src, at, step, k - radius, k + radius, taps);
-    }
+    around_core(out, WINDOWS, combined_taps(src, at, step, WINDOWS - 1 - radius, radius, taps), src, at, step, radius, taps);
 #pragma unroll
     for (int k = 0; k < WINDOWS; ++k) out[k] = times(out[k], factor);
 }
@@ -121,13 +106,13 @@ KLENS_INLINE void combine_along(float* out, int length, const float* values, int
 #endif
 
 // For the second kernel, which then takes the results with from_tile(). `taps` and `factor` are the first's.
-KLENS_INLINE void window_rows(Tile* tile, Input src, Input columns, int radius, int taps, float factor) {
+KLENS_INLINE void window_rows(Tile* tile, int top, Input src, Input columns, int radius, int taps, float factor) {
 #if KLENS_CPU
     const int width = tile_width(src), side = 2 * radius + 1, filled = width + side - 1;
     if (width <= 0) return;
-    if (has_core(radius)) {
+    if (side >= WINDOWS) {
         for (int i = 0; i < filled; i += LANES) {
-            const int2 at = (int2)(item_x() - radius + i, item_y());
+            const int2 at = (int2)(item_x() - radius + i, top);
             Pixels out[WINDOWS];
             around_core(out, WINDOWS, core_of(src, columns, at, radius, taps, factor), src, at, (int2)(0, 1), radius, taps);
 #pragma unroll
@@ -135,20 +120,20 @@ KLENS_INLINE void window_rows(Tile* tile, Input src, Input columns, int radius, 
         }
     } else if (radius >= 2) {
 #pragma unroll 1
-        for (int top = 0; top < WINDOWS; top += 4) {
+        for (int row = 0; row < WINDOWS; row += 4) {
             for (int i = 0; i < filled; i += LANES) {
-                const int2 at = (int2)(item_x() - radius + i, item_y() + top), down = (int2)(0, 1);
+                const int2 at = (int2)(item_x() - radius + i, top + row), down = (int2)(0, 1);
                 Pixels out[4];
                 around_core(out, 4, combined_taps(src, at, down, 3 - radius, radius, taps), src, at, down, radius, taps);
 #pragma unroll
-                for (int k = 0; k < 4; ++k) put_in_tile(tile, top + k, i, out[k]);
+                for (int k = 0; k < 4; ++k) put_in_tile(tile, row + k, i, out[k]);
             }
         }
     } else {
 #pragma unroll 1
         for (int row = 0; row < WINDOWS; ++row) {
             for (int i = 0; i < filled; i += LANES) {
-                const int2 at = (int2)(item_x() - radius + i, item_y() + row);
+                const int2 at = (int2)(item_x() - radius + i, top + row);
                 put_in_tile(tile, row, i, combined_taps(src, at, (int2)(0, 1), -radius, radius, taps));
             }
         }
@@ -157,7 +142,7 @@ KLENS_INLINE void window_rows(Tile* tile, Input src, Input columns, int radius, 
     const int span = side < 48 ? 4 : LANES, spans = side < 9 ? 0 : (side - 1) / span;
     float coarse[ROW_LENGTH] __attribute__((aligned(64)));
 #pragma unroll 1
-    for (int line = 0; line < KLENS_ITEM_Y * CHANNELS; ++line) {
+    for (int line = 0; line < TILE_ROWS * CHANNELS; ++line) {
         float* values = tile->rows[line / CHANNELS][line % CHANNELS];
         // Whole blocks read a little past the end. Stale denormals there would be slow.
         for (int i = 0; i <= BLOCK; ++i) lane_write(values + filled + i * LANES, (lane)(0.0f));
@@ -170,35 +155,45 @@ KLENS_INLINE void window_rows(Tile* tile, Input src, Input columns, int radius, 
 }
 
 #if !KLENS_CPU
-// For klens_tile.h. Where the radius is compiled in, the run's windows share their core, as in around_core().
-KLENS_INLINE void filter_run(float* out, const float* taps, int radius, constant float* unused) {
-    const int last = 2 * TILE_REACH;
-    if (radius != TILE_REACH || !has_core(TILE_REACH)) {
+// For klens_tile.h. Where the radius is compiled in, neighbouring windows share their core, as in around_core().
+KLENS_INLINE void filter_run(float* out, int count, const float* taps, int radius, constant float* unused) {
+#ifdef KLENS_FIXED_reach
+    const int side = 2 * TILE_REACH + 1;
 #pragma unroll
-        for (int k = 0; k < TILE_RUN; ++k) {
-            out[k] = taps[k + TILE_REACH];
-            UNROLL_REACH
-            for (int d = 1; d <= radius; ++d) out[k] = combine(out[k], combine(taps[k + TILE_REACH - d], taps[k + TILE_REACH + d]));
+    for (int first = 0; first < count; first += side) {
+        float part = taps[first + side - 1];
+#pragma unroll
+        for (int t = side - 1; t >= 0; --t) {
+            if (t < side - 1) part = combine(part, taps[first + t]);
+            if (first + t < count) out[first + t] = part;
         }
-        return;
-    }
-    float part = taps[last];
 #pragma unroll
-    for (int t = last - 1; t >= 0; --t) {
-        part = combine(part, taps[t]);
-        if (t < TILE_RUN) out[t] = part;
+        for (int k = 1; k < side; ++k) {
+            if (first + k >= count) continue;
+            part = k == 1 ? taps[first + side] : combine(part, taps[first + side - 1 + k]);
+            out[first + k] = combine(out[first + k], part);
+        }
     }
+#else
 #pragma unroll
-    for (int k = 1; k < TILE_RUN; ++k) {
-        part = k == 1 ? taps[last + k] : combine(part, taps[last + k]);
-        out[k] = combine(out[k], part);
+    for (int k = 0; k < count; ++k) {
+        out[k] = taps[k + TILE_REACH];
+        UNROLL_REACH
+        for (int d = 1; d <= radius; ++d) out[k] = combine(out[k], combine(taps[k + TILE_REACH - d], taps[k + TILE_REACH + d]));
     }
+#endif
 }
 #endif
 
-// The body of the usual second kernel.
-KLENS_INLINE void window_result(Input src, Input columns, Output dst, int radius, float factor) {
-    Tile tile;
-    window_rows(&tile, src, columns, radius, PREMULTIPLIED, factor);
-    FOR_EACH_LANE(dst) store(dst, x, y, unpremultiplied(from_tile(&tile, row, k), load(src, x, y)));
-}
+// The bodies of the usual kernels: the one for klens_tile.h, and the second.
+#define WINDOW_TILE(src, dst, radius, factor)                             \
+    Tile tile;                                                            \
+    FILTER_TILE(&tile, src, PREMULTIPLIED, radius, 0, (factor) * (factor)); \
+    FOR_EACH_TILE(src) STORE_UNPREMULTIPLIED(src, dst, &tile)
+
+#define WINDOW_RESULT(src, columns, dst, radius, factor)                     \
+    Tile tile;                                                               \
+    FOR_EACH_TILE(src) {                                                     \
+        window_rows(&tile, top, src, columns, radius, PREMULTIPLIED, factor); \
+        STORE_UNPREMULTIPLIED(src, dst, &tile);                              \
+    }

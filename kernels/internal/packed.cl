@@ -117,12 +117,66 @@ KLENS_INLINE T4 get(global const T* pixel, long step, bool is_vector) {
     return (T4)(pixel[0], pixel[CHANNELS > 1 ? step : 0], pixel[CHANNELS > 2 ? 2 * step : 0], pixel[CHANNELS > 3 ? 3 * step : 0]);
 }
 
+// A CPU moves a whole lane of such pixels at once.
+#if KLENS_CPU && KLENS_FIXED_is_vector && (KLENS_FIXED_type == 11 || KLENS_FIXED_type == 12 || KLENS_FIXED_type == 24)
+#define MOVES_LANES
+#define T16 JOIN(T, , 16)
+#define LOAD_FOUR(type, at) KLENS_CONVERT(float16, KLENS_LOAD(type, at))
+#define STORE_FOUR(type, at, v) KLENS_STORE(type, at, v)
+#define ZIP(a, b) (float16)(a.s0, b.s0, a.s1, b.s1, a.s2, b.s2, a.s3, b.s3, a.s4, b.s4, a.s5, b.s5, a.s6, b.s6, a.s7, b.s7)
+
+KLENS_INLINE lane stored_lane(Pixels p, int c, float2 levels) {
+    const int which = STORED(c);
+    lane v = which == RED ? p.r : which == GREEN ? p.g : which == BLUE ? p.b : which == ALPHA ? p.a : luma(p);
+    if (which == NONE || which == UNUSED) v = which == UNUSED || c == 3 ? 1.0f : 0.0f;
+    if (KLENS_FIXED_type == 24) return v * levels.y + levels.x;
+    return lane_clamp(lane_clamp(v, 0.0f, 1.0f) * levels.y + (levels.x + 0.5f), 0.0f, (T)(-1));
+}
+
+KLENS_INLINE void put_lane(global T* first, Pixels p, float2 levels) {
+    const lane c[4] = {stored_lane(p, 0, levels), stored_lane(p, 1, levels), stored_lane(p, 2, levels), stored_lane(p, 3, levels)};
+#if KLENS_FIXED_type == 11
+    KLENS_STORE(int, first, lane_to_int(c[0]) | lane_to_int(c[1]) << 8 | lane_to_int(c[2]) << 16 | lane_to_int(c[3]) << 24);
+#else
+    const lane even[2] = {ZIP(c[0].lo, c[2].lo), ZIP(c[0].hi, c[2].hi)}, odd[2] = {ZIP(c[1].lo, c[3].lo), ZIP(c[1].hi, c[3].hi)};
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+        STORE_FOUR(T, first + 32 * i, KLENS_CONVERT(T16, ZIP(even[i].lo, odd[i].lo)));
+        STORE_FOUR(T, first + 32 * i + 16, KLENS_CONVERT(T16, ZIP(even[i].hi, odd[i].hi)));
+    }
+#endif
+}
+
+KLENS_INLINE lane lane_in(const lane* c, int which, lane otherwise) {
+    return STORED(0) == which ? c[0] : STORED(1) == which ? c[1] : STORED(2) == which ? c[2] : STORED(3) == which ? c[3] : otherwise;
+}
+
+KLENS_INLINE Pixels get_lane(global const T* first, float2 levels) {
+#if KLENS_FIXED_type == 11
+    const int16 v = KLENS_LOAD(int, first);
+    lane c[4] = {lane_from_int(v & 0xff), lane_from_int(v >> 8 & 0xff), lane_from_int(v >> 16 & 0xff), lane_from_int(v >> 24 & 0xff)};
+#else
+    const lane v[4] = {LOAD_FOUR(T, first), LOAD_FOUR(T, first + 16), LOAD_FOUR(T, first + 32), LOAD_FOUR(T, first + 48)};
+    lane c[4] = {(lane)(v[0].s048c, v[1].s048c, v[2].s048c, v[3].s048c), (lane)(v[0].s159d, v[1].s159d, v[2].s159d, v[3].s159d),
+                 (lane)(v[0].s26ae, v[1].s26ae, v[2].s26ae, v[3].s26ae), (lane)(v[0].s37bf, v[1].s37bf, v[2].s37bf, v[3].s37bf)};
+#endif
+#pragma unroll
+    for (int i = 0; i < 4; ++i) c[i] = (c[i] - levels.x) * levels.y;
+    const lane gray = lane_in(c, LUMA, 0.0f);
+    return rgba(lane_in(c, RED, gray), lane_in(c, GREEN, gray), lane_in(c, BLUE, gray), lane_in(c, ALPHA, 1.0f));
+}
+#endif
+
 //: @group(32, 4)
 kernel void to_array(Input src, global uchar* dst, int width, int height, long4 steps, float2 levels,
                      int order,      //: @constant
                      int type,       //: @constant
                      int is_vector)  //: @constant
 {
+#ifdef MOVES_LANES
+    const int2 first = (int2)(get_global_id(0) * LANES, get_global_id(1));
+    if (first.x + LANES <= width && first.y < height) return put_lane((global T*)dst + PLACE(first), load(src, first.x, first.y), levels);
+#endif
     TO_STORED(put((global T*)dst + PLACE(at), steps.w, is_vector, encoded(v, levels)));
 }
 
@@ -131,6 +185,10 @@ kernel void from_array(global const uchar* src, Output dst, int width, int heigh
                        int type,       //: @constant
                        int is_vector)  //: @constant
 {
+#ifdef MOVES_LANES
+    const int2 first = (int2)(item_x(), item_y());
+    if (first.x + LANES <= width && first.y < height) return store(dst, first.x, first.y, get_lane((global const T*)src + PLACE(first), levels));
+#endif
     FROM_STORED(decoded(get((global const T*)src + PLACE(at), steps.w, is_vector)));
 }
 

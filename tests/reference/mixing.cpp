@@ -14,6 +14,7 @@ double interpolator(double d, const std::string& method) {
     };
     constexpr double a = -0.75;
     if (method == "lanczos") return d < 4 ? sinc(d) * sinc(d / 4) : 0;
+    if (method == "lanczos3") return d < 3 ? sinc(d) * sinc(d / 3) : 0;
     if (method == "bilinear") return std::max(1 - d, 0.0);
     if (d < 1) return (a + 2) * d * d * d - (a + 3) * d * d + 1;
     return d < 2 ? a * (d * d * d - 5 * d * d + 8 * d - 4) : 0;
@@ -72,7 +73,7 @@ Picture resize(const Picture& picture, const Settings& settings) {
     };
     return resampled(picture,
                      {side(given.width, picture.size.width), side(given.height, picture.size.height)},
-                     settings.text("method"), true);
+                     settings.text("method"), settings["antialias"] != 0 || settings.text("method") == "area");
 }
 
 double blended(double below, double above, const std::string& mode, bool bounded) {

@@ -40,6 +40,8 @@ void draw_pass(Ui& ui, const Update::Pass& pass, bool suspect) {
     } else if (timing.sliced) {
         time_row(ui, pass.caption, "~" + time, colour::text,
                  "It is slow, so it ran in slices, from a build with one more argument. This is their sum.");
+    } else if (timing.images_as_buffers) {
+        time_row(ui, pass.caption, time, colour::text, images_as_buffers_note);
     } else {
         time_row(ui, pass.caption, time, colour::text, "End minus start of the kernel's event.");
     }

@@ -146,7 +146,7 @@ bool WorkerClient::finish(Milliseconds limit) {
 }
 
 request::Configure configuration(const ContextOptions& options, bool egl) {
-    return {options.form, options.cache_directory, options.tuning_directory, egl};
+    return {options.form, options.cache_directory, options.tuning_directory, egl, options.native_images};
 }
 
 }  // namespace klens

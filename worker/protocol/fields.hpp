@@ -26,7 +26,7 @@ KLENS_FIELDS(View, picture, chain, moment, measured)
 KLENS_FIELDS(Extremes, most, least, chroma, length)
 KLENS_FIELDS(KernelInfo, work_group_limit, preferred_multiple, local_bytes, private_bytes, build_log,
              registers, spill_bytes)
-KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned,
+KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned, images_as_buffers,
              launches, group, pixels, bytes, kernel, arrays, queued, submitted, started, ended, paused)
 KLENS_FIELDS(RunReport, passes, building, uploaded_bytes, times_suspect, working_bytes, probes)
 KLENS_FIELDS(Filtered, picture, report)
@@ -51,7 +51,7 @@ KLENS_FIELDS(Candidate, label, stage, flip, quick)
 KLENS_FIELDS(ScoreRow, label, settings, scores, time, error, reference_url, picture_url, size)
 KLENS_FIELDS(ScoreReport, title, reference, device, region, metric, rows, candidates)
 KLENS_FIELDS(DeviceRates, memory, operations, upload, launch)
-KLENS_FIELDS(Benchmark::PassTimes, name, median, min, p95, pixels, tuned)
+KLENS_FIELDS(Benchmark::PassTimes, name, median, min, p95, pixels, tuned, images_as_buffers)
 KLENS_FIELDS(Benchmark, passes, runs, kernels, host, upload, download, times_suspect)
 KLENS_FIELDS(DeviceSummary, index, name)
 KLENS_FIELDS(DeviceBenchmark, device, result, error)
@@ -102,7 +102,7 @@ KLENS_FIELDS(Outcome, launch, status, time, edited, downstream, repeatable, mism
 }  // namespace capture
 
 namespace request {
-KLENS_FIELDS(Configure, form, cache_directory, tuning_directory, egl)
+KLENS_FIELDS(Configure, form, cache_directory, tuning_directory, egl, native_images)
 KLENS_FIELDS(Open, device, routes, refused, known)
 KLENS_FIELDS(PaneJob, view, other_device)
 KLENS_FIELDS(Present, panes, held, interactive, recompute, apart, analyze, visible, analysis, thumbnails)

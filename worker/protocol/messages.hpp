@@ -77,6 +77,7 @@ struct Configure {
     std::optional<std::filesystem::path> cache_directory;
     std::optional<std::filesystem::path> tuning_directory;
     bool egl = false;  ///< For a GL context of the worker's own.
+    bool native_images = false;
 };
 
 /// Chooses the device and route for what follows. After a failure the old ones stay. A worker process may

@@ -92,6 +92,7 @@ LinkSetting Session::link_setting() {
 Done Session::handle(const request::Configure& request) {
     options_ = {request.form, request.cache_directory, request.tuning_directory};
     options_.activity = &connection_.board();
+    options_.native_images = request.native_images;
     egl_ = request.egl;
     return {};
 }

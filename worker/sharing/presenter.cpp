@@ -77,8 +77,9 @@ Presentation Presenter::present(std::span<const View> views, std::span<const Tex
 
 const Presenter::Source& Presenter::load(const std::shared_ptr<const Image>& picture) {
     if (const auto found = sources_.find(picture); found != sources_.end()) return found->second;
-    const Surface surface = transfers_.upload(*picture);
-    Task task = new_task(surface.layout, is_opaque(*picture));
+    const Traits traits = traits_of(*picture);
+    const Surface surface = transfers_.upload(*picture, context_.description.channels_for(traits));
+    Task task = new_task(surface.layout, traits.opaque);
     if (route_ != Route::Copy) task.target_form = Form::Gpu;
     return sources_[picture] = {surface, std::move(task)};
 }
