@@ -2,7 +2,6 @@
 file(GLOB contest_sources CONFIGURE_DEPENDS contest/*.cpp)
 add_executable(contest ${contest_sources})
 target_link_libraries(contest PRIVATE klens_core ${CMAKE_DL_LIBS})
-klens_embed(contest bench *.cl)
 
 include(../cmake/OpenCV.cmake)
 if(TARGET klens_opencv)

@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
-"""Measures klens through its command line: each filter, growth with size, streams, fitting and start-up."""
+"""Measures klens through its command line: growth with size, streams, files, fitting and start-up."""
 import argparse
+import fcntl
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,9 +14,6 @@ from pathlib import Path
 from typing import Any, Callable
 
 Json = dict[str, Any]
-
-LUT = Path(__file__).resolve().parent.parent / "assets" / "teal-orange.cube"
-FURTHER_SPECS = ["bilateral:mode=channel", "bilateral_fast:sigma_space=100", "box:radius=100", "gaussian:sigma=33.3", "median:radius=3"]
 
 
 class Klens:
@@ -44,13 +43,6 @@ class Klens:
         return path
 
 
-def filters(klens: Klens) -> None:
-    names = [f"lut:file={LUT}" if each["name"] == "lut" else each["name"] for each in klens.report("filters")["filters"]]
-    rows = [[]] + [["-f", spec] for spec in sorted(names + FURTHER_SPECS)] + [["--out-format", layout] for layout in ("uyvy", "nv12")]
-    for row in rows:
-        print(f"{' '.join(row) or 'a copy':40} {klens.report('bench', klens.photograph, *row)['kernel_ms']:8.3f} ms")
-
-
 def growth(klens: Klens) -> None:
     for spec in ("gaussian", "bilateral"):
         klens.report("bench", "sample:portrait", "-f", spec)  # The compiler's memory is not counted.
@@ -60,22 +52,66 @@ def growth(klens: Klens) -> None:
             print(f"{spec:10} {megapixels:4.0f} Mpixel: {json.loads(output)['kernel_ms'] / megapixels:.4f} ms each, peak {peak:.0f} MB")
 
 
+def drained(command: list[str]) -> tuple[bytes, float]:
+    """Runs it into a pipe of 1 MiB that cat drains. Returns its standard error, and the seconds that it took."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
+        assert drain.stdin is not None
+        fcntl.fcntl(drain.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
+        before = time.perf_counter()
+        done = subprocess.run(command, stdout=drain.stdin, stderr=subprocess.PIPE, check=True)
+        return done.stderr, time.perf_counter() - before
+
+
 def streams(klens: Klens) -> None:
-    """From a file in the page cache to a pipe that cat drains."""
+    """From a file in the page cache to a pipe."""
+    # A GPU is done with a short clip before its start-up has paid off.
+    has_gpu = klens.report("bench", "sample:portrait", "-f", "bilateral")["kernel_ms"] < 0.5
     for width, height, count in ((1920, 1080, 240), (3840, 2160, 60)):
+        count *= 10 if has_gpu else 1
         frame = Path(klens.enlarge("frame.yuv", width, height, "--out-format", "i420")).read_bytes()
         clip = klens.folder / "clip.y4m"
         with clip.open("wb") as file:
             file.write(f"YUV4MPEG2 W{width} H{height} F25:1 C420jpeg\n".encode())
             file.writelines([b"FRAME\n", frame] * count)
+        alone = statistics.median(drained(["dd", f"if={clip}", "bs=1M"])[1] for _ in range(3))
+        print(f"dd alone   {width}x{height}: {count / alone:.0f} frames a second")
         for spec in ("gray", "gaussian", "bilateral"):
-            rates = []
-            for _ in range(3):
-                with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
-                    command = [klens.program, "run", str(clip), "-f", spec, "-o", "-", "--json", *klens.device]
-                    done = subprocess.run(command, stdout=drain.stdin, stderr=subprocess.PIPE, check=True)
-                rates.append(json.loads(done.stderr)["fps"])
+            command = [klens.program, "run", str(clip), "-f", spec, "-o", "-", "--json", *klens.device]
+            rates = [json.loads(drained(command)[0])["fps"] for _ in range(3)]
             print(f"{spec:10} {width}x{height}: {statistics.median(rates):.0f} frames a second")
+
+
+def files(klens: Klens) -> None:
+    """Whole processes, with warm caches: 24 megapixels through a Gaussian, alone and as a folder of 8."""
+    inputs, outputs = klens.folder / "in", klens.folder / "out"
+    inputs.mkdir()
+    outputs.mkdir()
+    photograph = klens.enlarge("large.jpg", 6000, 4000)
+    folder = [shutil.copy(photograph, inputs / f"{i}.jpg") for i in range(8)]
+
+    def show(name: str, commands: list[list[str]], result: str) -> None:
+        seconds = []
+        for _ in range(4):
+            before = time.perf_counter()
+            children = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+            if any([child.wait() != 0 for child in children]):
+                sys.exit(f"{name} failed")
+            seconds.append(time.perf_counter() - before)
+        print(f"{name:50} {statistics.median(seconds[1:]):6.2f} s, {(outputs / result).stat().st_size / 1e6:.1f} MB")
+
+    ours = [klens.program, "run", "-f", "gaussian", *klens.device]
+    for result in ("0.png", "0.jpg"):
+        show(f"klens, to {result}", [[*ours, photograph, "-o", str(outputs / result)]], result)
+    show("klens, a folder", [[*ours, str(inputs), "-o", f"{outputs}/", "--extension", "png"]], "0.png")
+    if shutil.which("vips") is None:
+        print("vips is skipped: it is not installed")
+        return
+    # The same window as klens's, and its quickest settings that compress at all.
+    for ending in ("png", "png[compression=1]", "png[compression=1,filter=sub]", "jpg[Q=95]"):
+        theirs = [["vips", "gaussblur", str(file), f"{outputs / str(i)}.{ending}", "3", "--min-ampl=0.011"] for i, file in enumerate(folder)]
+        show(f"vips, to {ending}", theirs[:1], f"0.{ending[:3]}")
+        if "compression" in ending:
+            show(f"vips, a folder, all at once, to {ending}", theirs, "0.png")
 
 
 def fitting(klens: Klens) -> None:
@@ -104,7 +140,7 @@ def start(klens: Klens) -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (filters, growth, streams, fitting, start)}
+    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (growth, streams, files, fitting, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("klens", help="the program")
     parser.add_argument("--device")

@@ -8,6 +8,7 @@
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
 #include "recording_flags.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -235,6 +236,7 @@ void add_bench_command(CLI::App& app) {
                            "klens bench sample:portrait --size 1920x1080 --out-format uyvy --all-devices",
                            "klens bench run.klcap --replace add=add.cl"});
     command.callback([arguments, &command] {
+        steady_cpu_timings();
         const bool is_capture = LaunchFlags::apply_to(command, arguments->input, {"--runs", "--max-diff"});
         if (!arguments->max_diff.text.empty() && !arguments->against &&
             arguments->launches.replacements.empty())

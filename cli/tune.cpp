@@ -116,6 +116,7 @@ void add_tune_command(CLI::App& app) {
     add_json_flag(command, arguments->json);
     add_examples(command, {"klens tune photo.jpg -f mine.cl --budget 2", "klens tune -f mine.cl --forget"});
     command.callback([arguments, image, &command] {
+        steady_cpu_timings();
         if (image->empty() && !arguments->forget) throw CLI::RequiredError("IMAGE");
         const bool is_capture = LaunchFlags::apply_to(command, arguments->input, {"--budget", "--max-diff"});
         arguments->device.in_worker(

@@ -37,7 +37,7 @@ add_library(klens_core STATIC ${sources})
 target_link_libraries(klens_core PRIVATE klens_setup)
 target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
-    PRIVATE klens_outlines PNG::PNG JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
+    PRIVATE klens_outlines PNG::PNG ZLIB::ZLIB JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
             PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
 target_precompile_headers(klens_core PRIVATE device/context.hpp support/json.hpp <fmt/format.h>)
 klens_embed(klens_core assets *.png *.css *.js *.json)

@@ -11,11 +11,9 @@
 #include "analysis/device_rates.hpp"
 #include "entrant.hpp"
 #include "filter/library.hpp"
-#include "filter/reading.hpp"
 #include "image/decode.hpp"
 #include "image/pixels.hpp"
 #include "pipeline/runner.hpp"
-#include "support/embedded.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
 
@@ -164,31 +162,14 @@ private:
 
     /// It needs the row's run to be the last.
     Milliseconds floor_of(const Row& row, bool is_frame) {
-        const Cost cost = context_.device.is_cpu() ? row.cpu_cost : row.gpu_cost;
         const auto pixels = static_cast<double>(size_.area());
         double bytes = pixels * (row.gray ? 1 : 4) * (row.work == Work::Blend || row.work == Work::Flow ? 2 : 1);
         bytes += is_frame ? 2 * pixels : static_cast<double>(runner_.result_surface().layout.bytes());
-        const Milliseconds arithmetic = cost.operations * operation_;
-        const Milliseconds exponentials = cost.exponentials * exponential_;
-        // A CPU's exponentials are made of the same instructions as the rest.
-        return std::max(bytes * byte_, context_.device.is_cpu() ? arithmetic + exponentials : std::max(arithmetic, exponentials));
+        return std::max(bytes * byte_, pixels * (context_.device.is_cpu() ? row.cpu_operations : row.gpu_operations) * operation_);
     }
 
     void measure_rates() {
-        const auto least_of = [](const std::function<Milliseconds()>& time) {
-            Milliseconds best = Milliseconds::max();
-            for (int i = 0; i < 9; ++i) best = std::min(best, time());
-            return best;
-        };
-        const Image scrap(context_.device.is_cpu() ? Size{512, 128} : Size{2048, 1056}, Depth::U8);
-        runner_.load(scrap, {});
-        const auto step_time = [&](std::string_view kernel) {
-            const Stage stage(std::make_shared<Filter>(parse_filter(find_embedded(embedded_bench(), "contest/rates.cl").value(), "rates.cl", kernel)));
-            return least_of([&] { return runner_.run({stage}).kernel_time(); }) * static_cast<double>(size_.area()) / (8192.0 * static_cast<double>(scrap.size().area()));
-        };
-        operation_ = step_time("arithmetic");
-        exponential_ = step_time("exponentials");
-
+        operation_ = std::chrono::duration<double>(2 / device_rates(context_).operations_a_second);
         // A kernel, since a driver's own copy may use one core.
         const std::span<const std::byte> bytes = colour_[0].bytes();
         std::vector<cl::Memory> buffers;
@@ -199,7 +180,8 @@ private:
         }
         Executor executor(runner_.pipeline().kernels());
         const Plan plan = plan_buffer_copy(bytes.size(), context_.description);
-        byte_ = least_of([&] { return executor.run(plan, buffers).kernel_time(); }) / (2.0 * static_cast<double>(bytes.size()));
+        for (int i = 0; i < 31; ++i)
+            byte_ = std::min(byte_, executor.run(plan, buffers).kernel_time() / (2.0 * static_cast<double>(bytes.size())));
     }
 
     Context context_;
@@ -207,15 +189,15 @@ private:
     Runner runner_;
     std::array<Image, 2> colour_;
     std::array<Image, 2> gray_;
-    Milliseconds operation_{};  ///< For each pixel, as is the next.
-    Milliseconds exponential_{};
-    Milliseconds byte_{};
+    Milliseconds operation_{};
+    Milliseconds byte_ = Milliseconds::max();
     std::vector<double> speeds_;
     bool agreed_ = true;
 };
 
 bool hold_contest(std::vector<std::string> arguments) {
     arguments.resize(3);
+    steady_cpu_timings();
     const Context context = open_fastest(arguments[1], {.cache_directory = cache_directory()});
     Contest contest(context, load_image(arguments[0].empty() ? "sample:portrait" : arguments[0]));
     contest.print_heading();

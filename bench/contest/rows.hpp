@@ -14,18 +14,13 @@ enum class Work : std::uint8_t {
     Unsharp, Uyvy, UyvyAndBack
 };
 
-/// For each pixel, by klens's own method. Nothing runs quicker than these allow, or than its bytes can move.
-struct Cost {
-    double operations = 0;
-    double exponentials = 0;
-};
-
 struct Row {
     Work work;
-    std::string spec;  ///< Or several, with spaces between them.
+    std::string spec;
     bool gray = false;  ///< The input is.
-    Cost gpu_cost;
-    Cost cpu_cost = gpu_cost;
+    /// For each pixel, by klens's own method. A multiplication and addition count as one; so does an exponential on a GPU.
+    double gpu_operations = 0;
+    double cpu_operations = gpu_operations;
 
     /// The SPEC's setting of that name, or its filter's default.
     [[nodiscard]] double setting(const std::string& name) const;

@@ -80,30 +80,20 @@ std::array<std::size_t, 3> whole_region(const Layout& layout) {
 
 }  // namespace
 
-/// A buffer's content in host memory, for as long as this lives.
-class Transfers::Mapping {
-public:
-    Mapping(cl::CommandQueue queue, const cl::Memory& memory, cl_map_flags flags, std::size_t size)
-        : queue_(std::move(queue)),
-          buffer_(memory(), true),
-          bytes_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, CL_TRUE, flags, 0, size)), size) {}
-    Mapping(const Mapping&) = delete;
-    Mapping& operator=(const Mapping&) = delete;
-    ~Mapping() {
-        clEnqueueUnmapMemObject(queue_(), buffer_(), bytes_.data(), 0, nullptr, nullptr);
-        clFinish(queue_());
-    }
+Mapping::Mapping(cl::CommandQueue queue, const cl::Memory& memory, cl_map_flags flags, std::size_t size)
+    : queue_(std::move(queue)),
+      buffer_(memory(), true),
+      bytes_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, CL_TRUE, flags, 0, size)), size) {}
 
-    [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+Mapping::Mapping(const Context& context, std::size_t size)
+    : Mapping(context.queue, cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size), CL_MAP_READ | CL_MAP_WRITE, size) {}
 
-private:
-    cl::CommandQueue queue_;
-    cl::Buffer buffer_;
-    std::span<std::byte> bytes_;
-};
+Mapping::~Mapping() {
+    clEnqueueUnmapMemObject(queue_(), buffer_(), bytes_.data(), 0, nullptr, nullptr);
+    clFinish(queue_());
+}
 
 Transfers::Transfers(Context context) : context_(std::move(context)) {}
-Transfers::~Transfers() = default;
 
 Surface Transfers::upload(const Image& image, Channels channels) {
     const Layout layout{image.size(), image.depth(), context_.form(), {}, channels};
@@ -165,9 +155,7 @@ void Transfers::read_into(const Surface& surface, std::byte* out) {
 std::byte* Transfers::pinned(std::size_t bytes) {
     if (!pinned_ || pinned_->bytes().size() < bytes) {
         pinned_.reset();
-        // Drivers back a mapped CL_MEM_ALLOC_HOST_PTR buffer with page-locked memory.
-        const cl::Buffer buffer(context_.handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes);
-        pinned_ = std::make_unique<Mapping>(context_.queue, buffer, CL_MAP_READ | CL_MAP_WRITE, bytes);
+        pinned_ = std::make_unique<Mapping>(context_, bytes);
     }
     return pinned_->bytes().data();
 }

@@ -13,12 +13,29 @@ struct PixelRows {
     std::size_t pitch = 0;
 };
 
+/// A buffer's content in host memory, for as long as this lives.
+class Mapping {
+public:
+    Mapping(cl::CommandQueue queue, const cl::Memory& memory, cl_map_flags flags, std::size_t size);
+    /// Of a new buffer. Drivers back it with page-locked memory, which a GPU reads and writes five times as fast.
+    Mapping(const Context& context, std::size_t size);
+    Mapping(const Mapping&) = delete;
+    Mapping& operator=(const Mapping&) = delete;
+    ~Mapping();
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+private:
+    cl::CommandQueue queue_;
+    cl::Buffer buffer_;
+    std::span<std::byte> bytes_;
+};
+
 /// Moves pixels between the host and a device. Nothing else does, so its count is complete.
 /// Every call waits until the pixels have arrived.
 class Transfers {
 public:
     explicit Transfers(Context context);
-    ~Transfers();
 
     /// A new surface in the context's form. The picture must fit in those channels.
     Surface upload(const Image& image, Channels channels = Channels::Colour);
@@ -33,7 +50,6 @@ public:
     [[nodiscard]] std::size_t bytes_moved() const { return bytes_moved_; }
 
 private:
-    class Mapping;
     std::byte* pinned(std::size_t bytes);
 
     Context context_;

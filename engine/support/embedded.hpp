@@ -14,7 +14,6 @@ struct EmbeddedFile {
 using EmbeddedFiles = std::span<const EmbeddedFile>;
 
 EmbeddedFiles embedded_assets();
-EmbeddedFiles embedded_bench();
 EmbeddedFiles embedded_fonts();
 EmbeddedFiles embedded_include();  ///< The reader's copy of clang's header.
 EmbeddedFiles embedded_kernels();

@@ -87,4 +87,6 @@ std::size_t peak_memory_bytes() {
     return counters.PeakWorkingSetSize;
 }
 
+void steady_cpu_timings() {}
+
 }  // namespace klens

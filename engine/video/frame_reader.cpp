@@ -38,20 +38,27 @@ std::string FrameReader::read_line() {
     refuse(fmt::format("the Y4M header before frame {} is cut short or damaged", count_ + 1));
 }
 
+bool FrameReader::has_more() {
+    if (!file_.peek(1).empty()) return true;
+    if (count_ == 0) refuse("it holds no frame");
+    return false;
+}
+
 bool FrameReader::read(std::string& frame) {
-    if (file_.peek(1).empty()) {
-        if (count_ == 0) refuse("it holds no frame");
-        return false;
-    }
+    if (!has_more()) return false;
+    frame.resize(frame_bytes());
+    read_into(frame);
+    return true;
+}
+
+void FrameReader::read_into(std::span<char> frame) {
     if (is_y4m_ && !read_line().starts_with("FRAME"))
         refuse(fmt::format("frame {} does not start with FRAME", count_ + 1));
-    const std::size_t bytes = header_.layout.frame_bytes(header_.size);
-    frame.resize(bytes);
+    const std::size_t bytes = frame.size();
     const std::size_t length = file_.read(frame);
     if (length != bytes)
         refuse(fmt::format("frame {} is cut short, with {} of its {} bytes", count_ + 1, length, bytes));
     ++count_;
-    return true;
 }
 
 }  // namespace klens

@@ -16,6 +16,10 @@ public:
     [[nodiscard]] const Y4mHeader& header() const { return header_; }
     /// False at the end. A frame that is cut short is an error, and so is a stream with none.
     bool read(std::string& frame);
+    /// The same in two steps. `frame` must have frame_bytes().
+    [[nodiscard]] bool has_more();
+    void read_into(std::span<char> frame);
+    [[nodiscard]] std::size_t frame_bytes() const { return header_.layout.frame_bytes(header_.size); }
 
 private:
     std::string read_line();

@@ -10,6 +10,19 @@ Context with_own_queue(Context context) {
     return context;
 }
 
+/// What one thread takes its frames through.
+struct Lane {
+    Lane(const Context& context, std::size_t frame_bytes) : runner(with_own_queue(context)), in(runner.context(), frame_bytes) {}
+
+    Runner runner;
+    Mapping in;
+    std::optional<Mapping> out;
+};
+
+std::span<char> as_text(const Mapping& frame) {
+    return {reinterpret_cast<char*>(frame.bytes().data()), frame.bytes().size()};
+}
+
 class Stream {
 public:
     Stream(FrameReader& reader, const StreamJob& job) : reader_(reader), job_(job) {}
@@ -18,21 +31,20 @@ public:
     void work(const Context& context) {
         // A lane that gets no frame leaves the driver alone, so a single frame runs under Oclgrind, which is
         // not thread-safe.
-        std::optional<Runner> runner;
-        std::string in;
-        std::string out;
+        std::optional<Lane> lane;
         for (bool more = true; more;) {
             std::size_t number = 0;
+            std::span<const char> result;
             RunReport report;
             std::exception_ptr failure;
             try {
-                if (!take(in, number)) return;
-                if (!runner) runner.emplace(with_own_queue(context));
-                report = filter(*runner, number, in, out);
+                if (!take(context, lane, number)) return;
+                report = filter(lane.value(), number);
+                result = as_text(lane->out ? *lane->out : lane->in);
             } catch (const std::exception&) {
                 failure = std::current_exception();
             }
-            more = write_in_order(number, out, std::move(report), failure);
+            more = write_in_order(number, {result.data(), result.size()}, std::move(report), failure);
         }
     }
 
@@ -42,13 +54,11 @@ public:
     }
 
 private:
-    RunReport filter(Runner& runner, std::size_t number, std::string& in, std::string& out) {
+    RunReport filter(Lane& lane, std::size_t number) {
         // The way through RGB would clip colours that only YUV can hold.
-        if (job_.chain.empty() && job_.in.layout.name == job_.out.layout.name) {
-            in.swap(out);
-            return {};
-        }
-        runner.load(in, reader_.header().size, job_.in);
+        if (job_.chain.empty() && job_.in.layout.name == job_.out.layout.name) return {};
+        Runner& runner = lane.runner;
+        runner.load({as_text(lane.in).data(), lane.in.bytes().size()}, reader_.header().size, job_.in);
         const FrameTime time{static_cast<std::int64_t>(number), reader_.header().rate};
         // A frame needs what the one before it has left, though their transfers still overlap.
         if (in_order_) {
@@ -60,7 +70,8 @@ private:
                                       {.moment = {time.number}, .keeps_history = in_order_}, job_.out);
         const bool is_audited = number == 0 && job_.after_first;
         if (!is_audited) pass_turn();
-        runner.result_frame(out);
+        if (!lane.out) lane.out.emplace(runner.context(), job_.out.layout.frame_bytes(runner.result_size()));
+        runner.result_frame(lane.out->bytes());
         if (is_audited) {
             job_.after_first(runner);
             pass_turn();
@@ -75,12 +86,18 @@ private:
         turn_.notify_all();
     }
 
-    bool take(std::string& frame, std::size_t& number) {
+    bool take(const Context& context, std::optional<Lane>& lane, std::size_t& number) {
         const std::lock_guard lock(reading_);
         if (std::exchange(ended_, true)) return false;  // It stays so if reading fails.
         number = taken_++;
-        ended_ = !reader_.read(frame);
-        return !ended_;
+        if (!reader_.has_more()) return false;
+        if (!lane) {
+            check_fits(context.description, reader_.frame_bytes());
+            lane.emplace(context, reader_.frame_bytes());
+        }
+        reader_.read_into(as_text(lane->in));
+        ended_ = false;
+        return true;
     }
 
     /// Waits for the frame's turn. False after any failure.

@@ -3,9 +3,11 @@
 
 #include <bit>
 #include <csetjmp>
+#include <numeric>
 #include <vector>
 
 #include "image/formats/formats.hpp"
+#include "image/formats/png_rows.hpp"
 #include "image/pixels.hpp"
 #include "image/profile.hpp"
 
@@ -49,11 +51,9 @@ void read_png_bytes(png_structp png, png_bytep into, png_size_t count) {
     rest.remove_prefix(rest.copy(reinterpret_cast<char*>(into), count));
 }
 
-void write_png_rows(png_structp png, png_infop info, const Image& image) {
-    const auto [width, height] = image.size();
-    const bool opaque = is_opaque(image);
-    png_set_IHDR(png, info, width, height, channel_bits(image.depth()),
-                 opaque ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE,
+void write_png_chunks(png_structp png, png_infop info, const Image& image, int channels, const std::vector<std::string>& data) {
+    constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+    png_set_IHDR(png, info, image.size().width, image.size().height, channel_bits(image.depth()), types.at(channels - 1), PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     if (const std::string& profile = image.profile(); !profile.empty()) {
         png_set_benign_errors(png, 1);  // It has doubts about some widespread profiles.
@@ -61,16 +61,10 @@ void write_png_rows(png_structp png, png_infop info, const Image& image) {
         png_set_iCCP(png, info, "ICC profile", 0, reinterpret_cast<png_const_bytep>(profile.data()),
                      static_cast<png_uint_32>(profile.size()));
     }
-    // On photographs, these give nearly the default's size in a fifth of its time.
-    png_set_filter(png, 0, PNG_FILTER_PAETH);
-    png_set_compression_strategy(png, 3);  // Z_RLE
     png_write_info(png, info);
-    if (opaque) png_set_filler(png, 0, PNG_FILLER_AFTER);
-    if (std::endian::native == std::endian::little) png_set_swap(png);
-    const std::size_t pitch = width * pixel_bytes(image.depth());
-    for (int y = 0; y < height; ++y)
-        png_write_row(png, reinterpret_cast<png_const_bytep>(&image.bytes()[y * pitch]));
-    png_write_end(png, nullptr);
+    for (const std::string& chunk : data)
+        png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), reinterpret_cast<png_const_bytep>(chunk.data()), chunk.size());
+    png_write_chunk(png, reinterpret_cast<png_const_bytep>("IEND"), nullptr, 0);
 }
 
 }  // namespace
@@ -111,14 +105,18 @@ Image decode_png(std::string_view content) {
 
 std::string encode_png(const Image& image, const SaveOptions& options) {
     if (image.depth() == Depth::F32) return encode_png(convert_depth(image, Depth::U16), options);
+    // A gray PNG cannot hold an RGB profile.
+    const int channels = (image.profile().empty() && is_gray(image) ? 1 : 3) + (is_opaque(image) ? 0 : 1);
+    const std::vector<std::string> data = compress_png_rows(image, channels);
     std::string out;
+    out.reserve(std::transform_reduce(data.begin(), data.end(), image.profile().size() + 4096, std::plus(), [](const std::string& chunk) { return chunk.size() + 12; }));
     PngJob job(false);
     job.run([&] {
-        const auto append = [](png_structp png, png_bytep data, png_size_t size) {
-            static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(data), size);
+        const auto append = [](png_structp png, png_bytep more, png_size_t size) {
+            static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(more), size);
         };
         png_set_write_fn(job.png, &out, append, [](png_structp) {});
-        write_png_rows(job.png, job.info, image);
+        write_png_chunks(job.png, job.info, image, channels, data);
     });
     return out;
 }
