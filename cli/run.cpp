@@ -33,9 +33,9 @@ bool deserves_audit(const Image& result, const RunReport& report) {
     return false;
 }
 
-Image load_input(const std::filesystem::path& path, std::optional<InputFile>& file) {
+PictureFile load_input(const std::filesystem::path& path, std::optional<InputFile>& file) {
     try {
-        return file ? load_image(*file) : load_image(path);
+        return file ? read_picture_file(*file) : read_picture_file(path);
     } catch (const Error& error) {
         if (path.extension() != ".yuv" && path.extension() != ".raw" && path != standard_stream) throw;
         throw Error(fmt::format("{}. For raw frames, add --in-format and --size", error.what()));
@@ -51,7 +51,7 @@ void run_picture(const RunArguments& arguments, const Chain& chain, const ArrayS
                  std::optional<InputFile>& input, OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
-    if (writes_video(arguments)) return run_still_as_video(arguments, chain, picture.get(), output);
+    if (writes_video(arguments)) return run_still_as_video(arguments, chain, picture.get().picture, output);
     PictureFilter filter(arguments, chain);
     const RunResult result = filter.apply(picture.get());
     if (result.frame.empty() && !result.is_intermediate && is_invisible(result.picture))
@@ -152,8 +152,9 @@ std::string encoded_values(const Image& values, const std::filesystem::path& nam
     return encode_image(in_false_colour(values, colours), name, options);
 }
 
-std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
+std::string RunResult::encoded(const std::filesystem::path& name, SaveOptions options) const {
     if (!frame.empty()) return frame;
+    options.gray = is_from_gray_file;
     return is_intermediate ? encoded_values(picture, name, options) : encode_image(picture, name, options);
 }
 
@@ -166,8 +167,9 @@ PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
     }
 }
 
-RunResult PictureFilter::apply(Image picture) {
-    RunResult result;
+RunResult PictureFilter::apply(PictureFile input) {
+    Image& picture = input.picture;
+    RunResult result{.is_from_gray_file = input.is_gray};
     const Chain last = at_frame(chain_, {frames_ - 1});
     const RunOptions options{
         .moment =

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "image/encode.hpp"
+#include "image/decode.hpp"
 #include "pipeline/runner.hpp"
 #include "support/os.hpp"
 
@@ -47,9 +48,10 @@ struct RunResult {
     RunReport report;
 
     bool is_intermediate = false;  ///< The picture holds a stage's inner values, which need be no colours.
+    bool is_from_gray_file = false;
 
     /// In the format that `name` asks for. An intermediate gets false colour, unless that holds floats.
-    [[nodiscard]] std::string encoded(const std::filesystem::path& name, const SaveOptions& options) const;
+    [[nodiscard]] std::string encoded(const std::filesystem::path& name, SaveOptions options) const;
 };
 
 /// Applies the chain to one picture after another. It opens no device if there is nothing to do.
@@ -57,7 +59,7 @@ class PictureFilter {
 public:
     PictureFilter(const RunArguments& arguments, Chain chain);
 
-    RunResult apply(Image picture);
+    RunResult apply(PictureFile input);
     /// Unset if it has none.
     [[nodiscard]] std::optional<std::string> device_name() const;
     [[nodiscard]] bool has_lost_device() const { return runner_ && runner_->context().is_lost(); }

@@ -133,7 +133,7 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
                CommandWorker& worker) {
     const std::size_t depth = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U);
     ProgressBar bar(items.size());
-    std::deque<std::future<Image>> decoding;
+    std::deque<std::future<PictureFile>> decoding;
     std::deque<std::pair<BatchItem*, std::future<void>>> encoding;
     bool unbuildable = false;
     const auto conclude = [&](BatchItem& item, const std::function<void()>& step) {
@@ -156,7 +156,7 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
     for (std::size_t i = 0; i < items.size(); ++i, decoding.pop_front()) {
         while (decoding.size() < depth && i + decoding.size() < items.size())
             decoding.push_back(std::async(
-                std::launch::async, [path = items[i + decoding.size()]->input] { return load_image(path); }));
+                std::launch::async, [path = items[i + decoding.size()]->input] { return read_picture_file(path); }));
         worker.begin_input(items[i]->input.string());
         const bool filtered = conclude(*items[i], [&] {
             auto save = [&saving, path = items[i]->output,

@@ -39,10 +39,10 @@ KLENS_INLINE void put_word(global uint* ridges, global int* parents, int index, 
 // The nodes form trees: a node's entry names another with a smaller number, or itself. Number 0 stands for all strong
 // pixels. Work-items change the trees together, so every access is atomic.
 KLENS_INLINE int parent_of(volatile global int* parents, int node) {
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-    return parents[node];  // These processors read a word whole.
-#else
+#ifdef __SPIR__
     return atomic_or(&parents[node], 0);
+#else
+    return parents[node];  // Processors read a word whole, and atomic reads of a large tree's root would wait in line.
 #endif
 }
 
@@ -132,7 +132,7 @@ kernel void canny_blur(Input src, Input columns, Output blurred, int radius, con
 #define COLUMNS KLENS_ITEM_X
 
 // With no blur, it reads the input.
-//: @pass @item(cpu ? 1 : 4, 16) @group(cpu ? 32 : 16, cpu ? 1 : 4)
+//: @pass @item(cpu ? 1 : radius > 0 ? 2 : 4, 16) @group(cpu ? 32 : 16, cpu ? 1 : 4)
 kernel void canny_ridges(Input blurred,
                          float low,            //: 0.03 [0, 1] @log  A line ends where its magnitude falls to this
                          float high,           //: 0.08 [0, 1] @log  A line must be above this somewhere
@@ -227,9 +227,12 @@ KLENS_INLINE int edges_of(global const uint* ridges, volatile global int* parent
 kernel void canny_draw(Input src, Output dst, global const uint* ridges, volatile global int* parents) {
     const int2 size = size_of(src);
     const int top = item_y();
-    if (item_x() >= size.x || top >= size.y) return;
     FOR_EACH_COLUMN(src) {
-        const int edges = edges_of(ridges, parents, KLENS_CPU ? index_of(extent_of(size), x / 16, top) : index_of(extent_of(size), top / 16, x));
+        const int index = KLENS_CPU ? index_of(extent_of(size), x / 16, top) : index_of(extent_of(size), top / 16, x);
+        const int edges = x < size.x && top < size.y ? edges_of(ridges, parents, index) : 0;
+#if !KLENS_CPU
+        barrier(CLK_LOCAL_MEM_FENCE);  // The work-items have gone their own ways, and must store together.
+#endif
 #pragma unroll
         for (int row = 0; row < KLENS_ITEM_Y; ++row) {
             const lane_int is_edge = (lane_int)(edges >> row) >> lane_columns(0) & 1;

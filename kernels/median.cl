@@ -103,24 +103,21 @@ KLENS_INLINE Sample median_of_rows(Sorted a, Sorted b, Sorted c) {
 /// It takes each channel's middle value in a square window. It works on premultiplied colour and on alpha. Beyond a
 /// radius of 3, an opaque 8-bit picture takes about the same time at any radius, and other pictures are slow.
 //: @category(Smoothing) @example(radius=3) @reach(radius) @keeps_opaque @keeps_gray
-//: @pass @when(cpu == 0 && radius == 1) @item(2, 8) @group(16, 4)
+//: @pass @when(cpu == 0 && radius == 1) @item(1, 16) @group(16, 4)
 kernel void median_3x3(Input src, Output dst,
                        int radius)  //: 1 [1, 50] @log  How far the window reaches, in pixels
 {
 #if !KLENS_CPU
-    const int left = item_x(), top = item_y();
-    Sorted rows[KLENS_ITEM_Y + 2][2];
+    const int x = item_x(), top = item_y();
+    Sorted rows[KLENS_ITEM_Y + 2];
 #pragma unroll
-    for (int t = 0; t < KLENS_ITEM_Y + 2; ++t) {
-        const Sample one = sample_at(src, left, top + t - 1, 0), other = sample_at(src, left + 1, top + t - 1, 0);
-        rows[t][0] = sorted_with(one, other, sample_at(src, left - 1, top + t - 1, 0));
-        rows[t][1] = sorted_with(one, other, sample_at(src, left + 2, top + t - 1, 0));
-    }
+    for (int t = 0; t < KLENS_ITEM_Y + 2; ++t)
+        rows[t] = sorted_with(sample_at(src, x - 1, top + t - 1, 0), sample_at(src, x, top + t - 1, 0), sample_at(src, x + 1, top + t - 1, 0));
 #pragma unroll
-    for (int i = 0; i < 2 * KLENS_ITEM_Y; ++i) {
-        const int k = i % 2, row = i / 2, pair = row | 1, x = left + k, y = top + row;
-        const Sample median = median_of_rows(rows[pair][k], rows[pair + 1][k], rows[row == pair ? row + 2 : row][k]);
-        store(dst, x, y, unpremultiplied(assembled(src, &median), load(src, x, y)));
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) {
+        const int pair = row | 1;
+        const Sample median = median_of_rows(rows[pair], rows[pair + 1], rows[row == pair ? row + 2 : row]);
+        store(dst, x, top + row, unpremultiplied(assembled(src, &median), load(src, x, top + row)));
     }
 #endif
 }
@@ -146,7 +143,7 @@ kernel void median(Input src, Output dst,
 #endif
 }
 
-//: @pass @when(radius > 3 && opaque && depth == 8) @item(cpu ? 16 : 1, cpu ? 128 : 64) @local(cpu ? 1 : 32, 1)
+//: @pass @when(radius > 3 && opaque && depth == 8) @item(cpu ? 16 : 1, cpu || radius > 24 ? 128 : 64) @local(cpu ? 1 : 32, 1)
 kernel void median_counting(Input src, Output dst, int radius) {
     Medians medians;
     COUNT_MEDIANS(&medians, src, radius);

@@ -82,6 +82,7 @@ kernel void resize_weights(float scale,   //: 0.5 [0.01, 8] @log  A factor on bo
                            int x_taps,      //: = max(1, ceil(window * max(1, widens * old_width / new_width)) + (method == 3))
                            int y_taps,      //: = max(1, ceil(window * max(1, widens * old_height / new_height)) + (method == 3))
                            int fits,        //: = cpu ? old_width <= 2.1 * new_width : 31 * old_width / new_width + x_taps <= 94 && 3 * old_height / new_height + y_taps <= 30
+                           int is_direct,   //: = fits && !cpu && !halves && x_taps == 2 && y_taps == 2
                            global float* x_table,  //: [(x_taps + 1) * (new_width + 15)]
                            global float* y_table)  //: [(y_taps + 1) * (new_height + 15)]
 {
@@ -181,7 +182,29 @@ KLENS_INLINE float weight_for(global const float* table, int row, int height, in
 }
 #endif
 
-//: @pass @when(fits && !halves) @size(new_width, new_height) @item(cpu ? 32 : 1, cpu ? 16 : 4) @group(cpu ? 1 : 32, cpu ? 1 : 4)
+// With two taps each way, a GPU is quicker without local memory.
+//: @pass @when(is_direct) @size(new_width, new_height) @item(1, 4) @group(16, 8)
+kernel void resize_direct(Input src, Output dst, global const float* x_table, global const float* y_table, int new_width, int new_height) {
+#if !KLENS_CPU
+    const int x = min(item_x(), new_width - 1), left = x_table[x];
+    Pixels sums[KLENS_ITEM_Y];
+#pragma unroll
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) {
+        const int y = min(item_y() + row, new_height - 1), top = y_table[y];
+        sums[row] = gray_of(0.0f, 0.0f);
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+            const float weight = x_table[(1 + i % 2) * pitch_of(new_width) + x] * y_table[(1 + i / 2) * pitch_of(new_height) + y];
+            const Pixels p = premultiplied(load(src, left + i % 2, top + i / 2));
+            sums[row] = plus(sums[row], p, weight), sums[row].a += weight * p.a;
+        }
+    }
+#pragma unroll
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) store(dst, item_x(), item_y() + row, finished(sums[row]));
+#endif
+}
+
+//: @pass @when(fits && !halves && !is_direct) @size(new_width, new_height) @item(cpu ? 32 : 1, cpu ? 16 : 4) @group(cpu ? 1 : 32, cpu ? 1 : 4)
 kernel void resize(Input src, Output dst, global const float* x_table, global const float* y_table, int x_taps, int y_taps,
                    int new_width, int new_height,
                    int wide)  //: = cpu && old_width > new_width @constant
@@ -205,7 +228,7 @@ kernel void resize(Input src, Output dst, global const float* x_table, global co
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = get_local_id(0); i < count; i += span) {
         float4 sums[CHANNELS] = {0.0f};
-#pragma unroll 8
+#pragma unroll 11
         for (int t = 0; t < rows; ++t) {
             const Pixels p = premultiplied(load(src, left + i, top + t));
 #pragma unroll

@@ -34,26 +34,7 @@ KLENS_INLINE Pixels towards_mean(Input src, int x, int y, Pixels centre) {
     return sum;
 }
 
-/// Evens out skin, keeps its pores, and leaves eyes and hair crisp.
-///
-/// It starts from the classic recipe, a bilateral filter of each channel with a share of the original kept, and
-/// is exactly that with mask=0,texture=0,sharpen=0. The mask takes what has the hue and saturation of skin, less
-/// what has lines in it. For a face over about 500 pixels wide, raise radius and sigma_space in proportion.
-/// Alpha is kept.
-//: @category(Smoothing) @reach(max(radius, feather) + 4) @keeps_opaque
-//: @pass @when(mask > 0 || view == 1) @group(32, 4)
-kernel void skin_clues(Input src, Output clues,
-                       float mask,         //: 1 [0, 1]  How strictly the smoothing keeps to skin; 0 smooths everything
-                       float keep,         //: 0.2 [0, 1]  The share of the original that is kept
-                       float texture,      //: 0.5 [0, 1]  How much of the finest detail, such as pores, comes back
-                       float sharpen,      //: 0.2 [0, 2]  How much the whole picture is sharpened afterwards
-                       float protect,      //: 1 [0, 4]  How readily the mask leaves out lines; raise it if hair goes soft
-                       int radius,         //: 5 [1, 32] @specialize  How far the smoothing reaches, in pixels
-                       float sigma_space,  //: 3 [0.1, 50] @log  How slowly weight falls with distance, in pixels
-                       float sigma_range,  //: 0.1 [0, 1]  How different a value may be and still count
-                       int view)           //: result {result, mask}  The mask shows skin as white
-{
-    const int x = item_x(), y = item_y();
+KLENS_INLINE Pixels clues_at(Input src, int x, int y, float protect) {
     const Pixels centre = load(src, x, y);
     Pixels mean = centre;
     lane across = 0.0f, down = 0.0f;
@@ -71,7 +52,37 @@ kernel void skin_clues(Input src, Output clues,
     across *= scale, down *= scale;
     const lane steepness = lane_sqrt(across * across + down * down);
     const Pixels doubled = scaled(rgba(0.0f, across * across - down * down, 2.0f * across * down, 0.0f), 1.0f / (steepness + 1e-3f));
-    store(clues, x, y, rgba(skin_colour(mean) * ramp(steepness, 0.15f, 0.055f), doubled.g, doubled.b, coverage(centre)));
+    return rgba(skin_colour(mean) * ramp(steepness, 0.15f, 0.055f), doubled.g, doubled.b, coverage(centre));
+}
+
+// A kernel's body: it stores `result`, an expression in `x` and `y`, down the work-item's column. All are worked out
+// first, so that the compiler loads what they have in common once.
+#define STORE_COLUMN(dst, result)                                                                                  \
+    const int x = item_x();                                                                                        \
+    Pixels column[KLENS_ITEM_Y];                                                                                   \
+    _Pragma("unroll") for (int row = 0, y = item_y(); row < KLENS_ITEM_Y; ++row, ++y) column[row] = result;        \
+    _Pragma("unroll") for (int row = 0; row < KLENS_ITEM_Y; ++row) store(dst, x, item_y() + row, column[row])
+
+/// Evens out skin, keeps its pores, and leaves eyes and hair crisp.
+///
+/// It starts from the classic recipe, a bilateral filter of each channel with a share of the original kept, and
+/// is exactly that with mask=0,texture=0,sharpen=0. The mask takes what has the hue and saturation of skin, less
+/// what has lines in it. For a face over about 500 pixels wide, raise radius and sigma_space in proportion.
+/// Alpha is kept.
+//: @category(Smoothing) @reach(max(radius, feather) + 4) @keeps_opaque
+//: @pass @when(mask > 0 || view == 1) @item(1, cpu ? 1 : 4) @group(16, 8)
+kernel void skin_clues(Input src, Output clues,
+                       float mask,         //: 1 [0, 1]  How strictly the smoothing keeps to skin; 0 smooths everything
+                       float keep,         //: 0.2 [0, 1]  The share of the original that is kept
+                       float texture,      //: 0.5 [0, 1]  How much of the finest detail, such as pores, comes back
+                       float sharpen,      //: 0.2 [0, 2]  How much the whole picture is sharpened afterwards
+                       float protect,      //: 1 [0, 4]  How readily the mask leaves out lines; raise it if hair goes soft
+                       int radius,         //: 5 [1, 32] @specialize  How far the smoothing reaches, in pixels
+                       float sigma_space,  //: 3 [0.1, 50] @log  How slowly weight falls with distance, in pixels
+                       float sigma_range,  //: 0.1 [0, 1]  How different a value may be and still count
+                       int view)           //: result {result, mask}  The mask shows skin as white
+{
+    STORE_COLUMN(clues, clues_at(src, x, y, protect));
 }
 
 // From the blurred clues.
@@ -127,27 +138,30 @@ kernel void skin_bilateral(Input src,
 // Strong detail is a blemish, not a pore, so it comes back only in part.
 KLENS_INLINE lane pores(lane detail) { return detail / (1.0f + 15.0f * lane_abs(detail)); }
 
-//: @pass @when(view == 0) @group(32, 4)
+KLENS_INLINE Pixels retouched_at(Input src, Input smooth, Input skin, int x, int y, float mask, float keep, float texture) {
+    const Pixels p = load(src, x, y), s = load(smooth, x, y);
+    // The finest part of what the smoothing took away.
+    const Pixels lost = minus(towards_mean(smooth, x, y, s), towards_mean(src, x, y, p));
+    const Pixels change = plus(minus(s, p), rgba(pores(lost.r), pores(lost.g), pores(lost.b), 0.0f), texture);
+    const lane share = mask > 0.0f ? lane_mix(1.0f, load(skin, x, y).r, mask) : (lane)(1.0f);
+    const Pixels result = if_visible(plus(p, change, share * (1.0f - keep)), p);
+    return KLENS_DEPTH == 32 ? result : clamped(result);
+}
+
+//: @pass @when(view == 0) @item(1, cpu ? 1 : 4) @group(16, 8)
 kernel void skin_blend(Input src, Input smooth, Input skin,
                        Output retouched,  //: @compact
                        float mask, float keep, float texture)
 {
-    const int x = item_x(), y = item_y();
-    const Pixels p = load(src, x, y), s = load(smooth, x, y);
-    Pixels change = minus(s, p);
-    if (texture > 0.0f) {
-        // The finest part of what the smoothing took away.
-        const Pixels lost = minus(towards_mean(smooth, x, y, s), towards_mean(src, x, y, p));
-        change = plus(change, rgba(pores(lost.r), pores(lost.g), pores(lost.b), 0.0f), texture);
-    }
-    const lane share = mask > 0.0f ? lane_mix(1.0f, load(skin, x, y).r, mask) : (lane)(1.0f);
-    const Pixels result = if_visible(plus(p, change, share * (1.0f - keep)), p);
-    store(retouched, x, y, KLENS_DEPTH == 32 ? result : clamped(result));
+    STORE_COLUMN(retouched, retouched_at(src, smooth, skin, x, y, mask, keep, texture));
 }
 
-//: @pass @when(view == 0 && sharpen > 0) @group(32, 4)
+KLENS_INLINE Pixels sharpened_at(Input src, int x, int y, float sharpen) {
+    const Pixels p = load(src, x, y);
+    return if_visible(plus(p, towards_mean(src, x, y, p), -2.0f * sharpen), p);
+}
+
+//: @pass @when(view == 0 && sharpen > 0) @item(1, cpu ? 1 : 4) @group(16, 8)
 kernel void skin_sharpen(Input retouched, Output dst, float sharpen) {
-    const int x = item_x(), y = item_y();
-    const Pixels p = load(retouched, x, y);
-    store(dst, x, y, if_visible(plus(p, towards_mean(retouched, x, y, p), -2.0f * sharpen), p));
+    STORE_COLUMN(dst, sharpened_at(retouched, x, y, sharpen));
 }

@@ -146,6 +146,7 @@ private:
         const std::size_t best = std::min_element(times.begin() + 1, times.end()) - times.begin();
         for (std::size_t i = 1; i < entrants.size(); ++i) {
             const Entrant& peer = entrants[i];
+            if (peer.name.starts_with("NPP")) peer.run();  // Its calls share their output.
             const int difference = peer.result ? largest_difference(ours, peer.result(), size) : 0;
             // Each side may be 1 from the exact value.
             const bool agrees = difference <= 2 || !peer.caveat.empty();

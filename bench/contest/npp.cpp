@@ -260,7 +260,7 @@ Entrants entrants_for(const Job& job, int channels) {
         case Work::Invert: return {calls.plain("Not")};
         // A window of 101 would take it a minute.
         case Work::Median: return row.radius() <= 7 ? calls.median(row.radius()) : Entrants();
-        case Work::ResizeArea: return {calls.resize(super_sampling), calls.resize(linear)};
+        case Work::ResizeArea: return {calls.resize(super_sampling)};
         case Work::ResizeBilinear: return {with_caveat(calls.resize(linear), "other sample places")};
         case Work::ResizeLanczos3: return {with_caveat(calls.resize(lanczos), "no wider window when it shrinks")};
         case Work::ResizeLanczos4: return {with_caveat(calls.resize(lanczos), "three lobes")};

@@ -232,7 +232,7 @@ Filter fuse(std::span<const FusedPart> parts) {
         calls += has_head ? call + "; " : fmt::format("KLENS_EACH_LANE({})\n", call);
     }
     if (has_head) {
-        functions += "#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
+        functions += "#undef KLENS_PART\n#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
         const auto tail_header = [&](std::string_view end) {
             return fmt::format("\n#define KLENS_TAIL_{}\n{}", end, find_embedded(embedded_kernels(), "include/klens_tail.h").value());
         };

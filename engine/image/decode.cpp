@@ -120,17 +120,22 @@ Image decode_image(std::string_view content, std::string_view name) {
     return naming(name, [&] { return decoder_for(content, name)(content); });
 }
 
-Image load_image(InputFile& file) {
+PictureFile read_picture_file(InputFile& file) {
     const std::string_view start = file.peek(1024);
     naming(file.name(), [&] { return decoder_for(start, file.name()); });
-    return decode_image(file.read_rest(max_picture_bytes), file.name());
+    const std::string content = file.read_rest(max_picture_bytes);
+    return {decode_image(content, file.name()), formats::has_gray_header(content)};
+}
+
+PictureFile read_picture_file(const std::filesystem::path& path) {
+    if (path == portrait_sample) return {portrait()};
+    if (path == chart_sample) return {test_chart({1280, 720})};
+    InputFile file(path);
+    return read_picture_file(file);
 }
 
 Image load_image(const std::filesystem::path& path) {
-    if (path == portrait_sample) return portrait();
-    if (path == chart_sample) return test_chart({1280, 720});
-    InputFile file(path);
-    return load_image(file);
+    return read_picture_file(path).picture;
 }
 
 std::span<const std::string_view> picture_extensions() {

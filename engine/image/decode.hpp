@@ -17,7 +17,14 @@ class InputFile;
 /// Decodes a file's content at its own depth, upright and with its profile. `name` is for messages.
 Image decode_image(std::string_view content, std::string_view name);
 
-Image load_image(InputFile& file);
+struct PictureFile {
+    Image picture;
+    bool is_gray = false;  ///< It is a PNG, JPEG, PGM or TGA with one colour channel.
+};
+
+/// As load_image().
+PictureFile read_picture_file(InputFile& file);
+PictureFile read_picture_file(const std::filesystem::path& path);
 
 /// In lower case, for listing folders. Otherwise the content decides.
 std::span<const std::string_view> picture_extensions();

@@ -9,23 +9,11 @@ KLENS_IMAGE_FUNCTION klens_image klens_image_of(global const uchar* data, int2 s
 }
 #define KLENS_TEXELS(type, image) ((global type*)(size_t)(image).x)
 
-// The correctly rounded quotient, for the values that occur.
-KLENS_IMAGE_FUNCTION float4 klens_fraction(float4 level, double whole) {
-#if defined(__FMA__) || defined(__aarch64__)
-#pragma OPENCL FP_CONTRACT ON
-    const float inverse = 1 / whole, rest = 1 / whole - inverse;
-    const float4 correction = level * rest;
-    return level * inverse + correction;
-#else
-    return level / (float)whole;
-#endif
-}
-
 // (x, y) must be inside.
 KLENS_IMAGE_FUNCTION float4 klens_texel(klens_image image, int x, int y) {
     const long at = y * image.y + (uint)x;
-    if (image.w == 8) return klens_fraction(__builtin_convertvector(KLENS_TEXELS(uchar4, image)[at], float4), 255);
-    if (image.w == 16) return klens_fraction(__builtin_convertvector(KLENS_TEXELS(ushort4, image)[at], float4), 65535);
+    if (image.w == 8) return __builtin_convertvector(KLENS_TEXELS(uchar4, image)[at], float4) * (1.0f / 255.0f);
+    if (image.w == 16) return __builtin_convertvector(KLENS_TEXELS(ushort4, image)[at], float4) * (1.0f / 65535.0f);
     return KLENS_TEXELS(float4, image)[at];
 }
 

@@ -8,7 +8,7 @@
 #define HAS_AVX2
 #endif
 
-#if KLENS_CPU && KLENS_OPAQUE && KLENS_DEPTH == 8 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if KLENS_CPU && KLENS_OPAQUE && KLENS_DEPTH == 8 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)) && !defined(KLENS_PART)
 #define HAS_BYTES 1
 #define STEP (KLENS_GRAY ? 1 : 4)  // The bytes of a pixel,
 #define SPAN (64 / STEP)           // and the pixels of a vector.

@@ -2,6 +2,7 @@
 #include "klens.h"
 
 #define KLENS_FUSED
+#define KLENS_PART  // Until the source of a filter that the parts are fused into.
 
 // A stage before it may have added colour.
 #undef KLENS_GRAY

@@ -94,70 +94,78 @@ KLENS_INLINE void count_medians(Medians* medians, Input src, int radius) {
 // Huang's method, down a column for each of a group's 32 work-items. Eight neighbours keep one histogram of the columns
 // that all their windows have, and each has its own of the other seven. A word holds two bins, and the same word of
 // neighbouring histograms lies in neighbouring memory banks.
-#define HISTOGRAM_WORDS (128 + 8)
-#define OWN_PITCH 32
-#define SHARED_PITCH 4
+typedef struct {
+    uint own_fine[128][32], own_coarse[8][32];
+    uint shared_fine[128][4], shared_coarse[8][4];
+    uint coarse_parts[8][32];  // Of shared_coarse, which is their sum: neighbours would all add to one word at once.
+} Histograms;
 
-KLENS_INLINE void count_level(local uint* histogram, int pitch, int level, int change) {
-    atomic_add(&histogram[(level >> 1) * pitch], (uint)change << 16 * (level & 1));
-    atomic_add(&histogram[(128 + (level >> 5)) * pitch], (uint)change << (level & 16));
+KLENS_INLINE void count_level(local uint* fine, int pitch, local uint* coarse, int level, int change) {
+    atomic_add(&fine[(level >> 1) * pitch], (uint)change << 16 * (level & 1));
+    atomic_add(&coarse[(level >> 5) * 32], (uint)change << (level & 16));
 }
+
+#define MOST_SHARED 12  // The columns that a work-item adds to the shared histogram.
 
 // Row y enters the window, and if `slides`, the row above the window leaves it.
-KLENS_INLINE void count_rows(local uint* own, local uint* shared, Input src, int y, bool slides, int c, int radius) {
-    const int member = get_local_id(0) % 8, first = item_x() - member, old = y - 2 * radius - 1;
-    int enter[7], leave[7];
+KLENS_INLINE void count_rows(local Histograms* h, Input src, int y, bool slides, int c, int radius) {
+    const int id = get_local_id(0), member = id % 8, first = item_x() - member, old = y - 2 * radius - 1;
+    // All the loads come first, since none can pass an atomic addition. The first 7 are for the work-item's own histogram.
+    int enter[7 + MOST_SHARED], leave[7 + MOST_SHARED];
 #pragma unroll
-    for (int i = 0; i < 7; ++i) {
-        const int x = first + i + (i < member ? radius + 1 : -radius);
+    for (int i = 0; i < 7 + MOST_SHARED; ++i) {
+        if (i >= 7 && 8 * (i - 7) > 2 * radius - 7) break;
+        const int x = first + (i < 7 ? i + (i < member ? radius + 1 : -radius) : 7 - radius + member + 8 * (i - 7));
         enter[i] = level_at(src, x, y, c), leave[i] = slides ? level_at(src, x, old, c) : 0;
     }
-#pragma unroll 4
-    for (int x = first + 7 - radius + member; x <= first + radius; x += 8) {
-        count_level(shared, SHARED_PITCH, level_at(src, x, y, c), 1);
-        if (slides) count_level(shared, SHARED_PITCH, level_at(src, x, old, c), -1);
-    }
 #pragma unroll
-    for (int i = 0; i < 7; ++i) {
-        count_level(own, OWN_PITCH, enter[i], 1);
-        if (slides) count_level(own, OWN_PITCH, leave[i], -1);
+    for (int i = 0; i < 7 + MOST_SHARED; ++i) {
+        if (i >= 7 && member + 8 * (i - 7) > 2 * radius - 7) break;
+        local uint *fine = i < 7 ? h->own_fine[0] + id : h->shared_fine[0] + id / 8, *coarse = (i < 7 ? h->own_coarse[0] : h->coarse_parts[0]) + id;
+        count_level(fine, i < 7 ? 32 : 4, coarse, enter[i], 1);
+        if (slides) count_level(fine, i < 7 ? 32 : 4, coarse, leave[i], -1);
     }
 }
 
-// Among the 16 bins from that word on. What lies before the bin is taken off `rank`.
-KLENS_INLINE int bin_of(local const uint* own, local const uint* shared, int word, int* rank) {
+// Among the 16 bins from these words on. What lies before the bin is taken off `rank`.
+KLENS_INLINE int bin_of(local const uint* own, local const uint* shared, int* rank) {
+    const int id = get_local_id(0);
     int bin = 0, total = 0, before = 0;
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
-        total += (own[(word + i / 2) * OWN_PITCH] + shared[(word + i / 2) * SHARED_PITCH]) >> 16 * (i % 2) & 0xffff;
+        total += (own[i / 2 * 32 + id] + shared[i / 2 * 4 + id / 8]) >> 16 * (i % 2) & 0xffff;
         if (total <= *rank) bin = i + 1, before = total;
     }
     *rank -= before;
     return bin;
 }
 
-KLENS_INLINE void count_medians(Medians* medians, local uint* histograms, Input src, int radius) {
-    local uint *own = histograms + get_local_id(0), *shared = histograms + OWN_PITCH * HISTOGRAM_WORDS + get_local_id(0) / 8;
-    const int height = min(KLENS_ITEM_Y, size_of(src).y - item_y());
+KLENS_INLINE void count_medians(Medians* medians, local Histograms* h, Input src, int radius) {
+    const int id = get_local_id(0), height = min(KLENS_ITEM_Y, size_of(src).y - item_y());
 #pragma unroll 1
     for (int c = 0; c < MEDIAN_COLOURS; ++c) {
-        for (int i = get_local_id(0); i < (OWN_PITCH + SHARED_PITCH) * HISTOGRAM_WORDS; i += 32) histograms[i] = 0;
+        for (int i = id; i < (int)(sizeof(Histograms) / sizeof(uint)); i += 32) ((local uint*)h)[i] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int t = -radius - 1; t < radius; ++t) count_rows(own, shared, src, item_y() + t, false, c, radius);
+        for (int t = -radius - 1; t < radius; ++t) count_rows(h, src, item_y() + t, false, c, radius);
         for (int row = 0; row < height; ++row) {
-            count_rows(own, shared, src, item_y() + row + radius, true, c, radius);
+            count_rows(h, src, item_y() + row + radius, true, c, radius);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            uint sum = 0;
+#pragma unroll
+            for (int i = 0; i < 8; ++i) sum += h->coarse_parts[id % 8][id ^ i];
+            h->shared_coarse[id % 8][id / 8] = sum;
             barrier(CLK_LOCAL_MEM_FENCE);
             int rank = (2 * radius + 1) * (2 * radius + 1) / 2;
-            const int coarse = bin_of(own, shared, 128, &rank);
-            medians->levels[c][row][0] = 16 * coarse + bin_of(own, shared, 8 * coarse, &rank);
+            const int coarse = bin_of(h->own_coarse[0], h->shared_coarse[0], &rank);
+            medians->levels[c][row][0] = 16 * coarse + bin_of(h->own_fine[8 * coarse], h->shared_fine[8 * coarse], &rank);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
     }
 }
 
-#define COUNT_MEDIANS(medians, src, radius)                               \
-    local uint histograms[(OWN_PITCH + SHARED_PITCH) * HISTOGRAM_WORDS]; \
-    count_medians(medians, histograms, src, radius)
+#define COUNT_MEDIANS(medians, src, radius) \
+    local Histograms histograms;            \
+    count_medians(medians, &histograms, src, radius)
 #define LEVELS_AT(at) (float)*(at)
 #endif
 

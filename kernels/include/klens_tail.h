@@ -12,7 +12,7 @@ const struct { int2 size; } klens_result_size = {klens_result.size};
     do {                                                                        \
         const int klens_x = x, klens_y = y;                                     \
         Pixels klens_pixels = __VA_ARGS__, *const klens_p = &klens_pixels;      \
-        KLENS_TAIL(klens_store_inside)(klens_result, klens_x, klens_y, *klens_p); \
+        KLENS_TAIL klens_store_inside(klens_result, klens_x, klens_y, *klens_p); \
     } while (0)
 #define store(to, x, y, ...)                                                                                      \
     do {                                                                                                          \

@@ -78,9 +78,11 @@ TEST_CASE("no worker outlives a command that is killed", "[cli][worker]") {
     for (const Words& command :
          {shop.command("run", {"-f", file}), Words{"check", file, "--timeout", "1000"}}) {
         Process parent(klens_command(command));
-        await("the worker", [&] { return !children_of(parent.id()).empty(); });
-        const pid_t worker = children_of(parent.id()).front();
-        await("the kernel", [&] { return processor_seconds(worker) > 2; });
+        pid_t worker = 0;  // The reader is a child too, for a while.
+        await("the kernel", [&] {
+            for (const pid_t child : children_of(parent.id())) worker = processor_seconds(child) > 2 ? child : worker;
+            return worker != 0;
+        });
         kill(parent.id(), SIGKILL);
         parent.wait();
         CHECK_NOTHROW(await("the worker's end", [&] { return !is_alive(worker); }));

@@ -1,6 +1,7 @@
 #include <atomic>
 
 #include "catch.hpp"
+#include "filter/library.hpp"
 #include "support/process.hpp"
 
 namespace klens::test {
@@ -55,8 +56,6 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline][slo
               runner,
               {invert, mapping("by_row(p)", "Pixels by_row(Pixels p) { p.g = item_y() % 2; return p; }")}) ==
           "invert mine ");
-    CHECK(run_both_ways(runner, chain_of({"gray", "invert", "median", "invert", "threshold:method=otsu"})) ==
-          "gray+invert median invert otsu_count otsu_choose threshold ");
     for (const std::string control : {"if (true) %", "for (int i = 0; i < 2; ++i) { % }"}) {
         const Stage guarded = stage_from_text(
             "#include \"klens.h\"\nkernel void mine(Input in, Output out) { " +
@@ -70,21 +69,69 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline][slo
     CHECK_THROWS_WITH(runner.run({invert, mapping("oops")}), MENTIONS("mine.cl:3:"));
 }
 
+TEST_CASE("per-pixel filters fuse into the filter before them, and give the same pixels", "[pipeline][slow]") {
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    runner.load(patchy_picture({70, 19}));
+    // The sharpening overshoots, which must be clipped before the levels bring it back.
+    CHECK_THAT(run_both_ways(runner, chain_of({"convolve", "levels:out_black=0.3,out_white=0.6", "blend:with=sample:chart", "noise", "dilate", "gray"})),
+               Catch::Matchers::Matches(R"(convolve\+levels\+blend\+noise dilate\w*\+gray )"));
+    Chain chain = chain_of({"gray", "gaussian:sigma=1", "adjust:tint=0.5"});
+    CHECK_THAT(run_both_ways(runner, chain), MENTIONS("+adjust"));
+    const std::size_t plans = runner.pipeline().plans_made();
+    chain[1].set("sigma", "0.9");
+    chain[2].set("exposure", "-1");
+    CHECK_THAT(run_both_ways(runner, chain), MENTIONS("+adjust"));
+    CHECK(runner.pipeline().plans_made() == plans);
+}
+
+TEST_CASE("every built-in that stores its own result takes a per-pixel filter in", "[pipeline][slow]") {
+    if (std::getenv("KLENS_THOROUGH") == nullptr) SKIP("it needs KLENS_THOROUGH=1, and three minutes");
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    runner.load(patchy_picture({70, 20}));
+    Words specs = built_in_filter_names();
+    specs.insert(specs.end(), {"box:radius=30", "gaussian:sigma=7", "median:radius=2", "median:radius=5", "resize:method=area", "resize:scale=0.1", "threshold:method=otsu"});
+    for (const std::string& spec : specs) {
+        const Stage stage = parse_spec(spec);
+        if (stage.filter->remembers() || spec == "tonemap" || spec == "local_laplacian" || spec == "yuv") continue;
+        CAPTURE(spec);
+        CHECK_THAT(run_both_ways(runner, {stage, parse_spec("adjust:tint=0.5")}), MENTIONS("+adjust"));
+    }
+}
+
+TEST_CASE("a kernel that hands its output to a helper takes no stage in", "[pipeline][slow]") {
+    Runner runner(test_context());
+    runner.load(patchy_picture({37, 19}));
+    const auto shifting = [](const std::string& statement) {
+        return stage_from_text(R"(#include "klens.h"
+            KLENS_INLINE void put(Output to, Pixels p) { store(to, item_x(), item_y(), p); }
+            kernel void mine(Input in, Output out) {
+                const Pixels p = load(in, item_x() + 1, item_y());
+            )" + statement + "\n}");
+    };
+    const Stage invert = parse_spec("invert");
+    const std::string stores = "store(out, item_x(), item_y(), p);";
+    CHECK(run_both_ways(runner, {shifting(stores), invert}) == "mine+invert ");
+    CHECK(run_both_ways(runner, {shifting(stores + "put(out, p);"), invert}) == "mine invert ");
+    // The reader sees only the second branch.
+    const std::string kernels = run_both_ways(runner, {shifting("#if KLENS_CPU\nput(out, p);\n#else\n" + stores + "\n#endif"), invert});
+    CHECK(kernels == (runner.context().form() == Form::Cpu ? "mine invert " : "mine+invert "));
+}
+
 TEST_CASE("an interactive run starts apart, and fuses in the background", "[pipeline]") {
     std::atomic<bool> built = false;
     Runner runner(std::make_shared<KernelCache>(test_context(), [&] { built = true; }));
     runner.load(patchy_picture({40, 30}));
-    const Chain chain = chain_of({"gray", "invert", "median"});
+    const Chain chain = chain_of({"gray", "invert", "convolve"});
     const RunReport first = runner.run(chain, {.interactive = true});
-    CHECK((kernels_of(first) == "gray invert median " && first.passes[0].provisional));
+    CHECK((kernels_of(first) == "gray invert convolve " && first.passes[0].provisional));
     await("the fused build", [&] { return built.load(); });
-    CHECK(kernels_of(runner.run(chain, {.interactive = true})) == "gray+invert median ");
+    CHECK(kernels_of(runner.run(chain, {.interactive = true})) == "gray+invert convolve ");
 }
 
 TEST_CASE("a cached stage stops being provisional when no fusion is awaited any more", "[pipeline]") {
     Runner runner(test_context());
     runner.load(patchy_picture({40, 30}));
-    const Chain chain = chain_of({"gray", "invert", "median"});
+    const Chain chain = chain_of({"gray", "invert", "convolve"});
     runner.run(chain, {.apart = true});  // Each stage's own final program is now built.
     REQUIRE(runner.run(chain, {.interactive = true, .recompute = true}).passes.at(0).provisional);
     const bool apart = GENERATE(false, true);

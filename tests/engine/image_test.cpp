@@ -23,6 +23,16 @@ TEST_CASE("pictures survive saving, at the depth that the format has", "[image]"
     CHECK(largest_difference(load_image(folder.write("a.jpg", plain)), plain) < 2.5 / 255);
 }
 
+TEST_CASE("a PNG of several bands comes back whole, with each count of channels", "[image]") {
+    const Scratch folder;
+    for (const Image& colour : {patchy_picture({900, 300}, Depth::U16), patchy_picture({900, 300}, Depth::U16, Alpha::Varied)}) {
+        for (const Image& image : {colour, grayed(colour)}) {
+            save_image(image, folder / "a.png", {.gray = true});
+            CHECK(load_image(folder / "a.png") == image);
+        }
+    }
+}
+
 TEST_CASE("a file that is no picture is refused with its name and the cause", "[image]") {
     const Scratch folder;
     const std::string png = read_file(folder.write("whole.png", patchy_picture({31, 17})));

@@ -41,7 +41,7 @@ TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why
         "get_global_id(1)); write_imagef(b, at, read_imagef(a, at)); }";
     const Image wide = patchy_picture({70000, 2});
     const Words command{
-        "run", folder.write("wide.png", wide), "-f", folder / "k.cl", "-o", folder / "out.png"};
+        "run", folder.write("wide.png", wide), "-f", folder / "k.cl", "-o", folder / "out.png", "--native-images"};
     folder.write("k.cl", kernel);
     CHECK_THAT(run_klens(command).err, MENTIONS("its images end at") && MENTIONS("put //: @reach(N)"));
     folder.write("k.cl", "//: @reach(0)\n" + kernel);

@@ -44,12 +44,13 @@ std::vector<std::string> starting_points(const std::string& filter, const Scratc
         {"bilateral",
          {"", "radius=32,sigma_space=50,sigma_range=1", "radius=12,sigma_range=0.002,mode=channel"}},
         {"box", {"", "radius=1", "radius=4", "radius=15", "radius=16", "radius=29"}},
+        {"dilate", {"", "radius=2", "radius=8", "radius=21"}},
         {"convolve", {"", "matrix=1 2 3 4; -5 6 7 8", "matrix=0.1; 0.2; -0.3", "matrix=3"}},
         {"levels", {"black=0.2,white=0.9,gamma=1.4"}},
-        {"median", {"", "radius=2"}},
+        {"median", {"", "radius=2", "radius=4", "radius=13"}},
         {"resize",
          {"", "scale=1.7,method=bicubic", "scale=2.3,method=area", "scale=0.37,method=area",
-          "width=50,height=9", "width=9,height=50,method=nearest", "scale=1"}},
+          "width=50,height=9", "width=9,height=50,method=nearest", "scale=1", "method=lanczos3,antialias=false", "scale=1.5,method=bilinear"}},
         {"threshold", {"", "method=otsu,softness=0.1"}}};
     return others.contains(filter) ? others.at(filter) : std::vector<std::string>{""};
 }
@@ -98,8 +99,8 @@ bool is_thorough() {
 /// A filter's kernels in both forms.
 class Trial {
 public:
-    Trial() {
-        runners_.try_emplace("GPU", test_context(Form::Gpu));
+    explicit Trial(bool only_cpu = false) {
+        if (!only_cpu) runners_.try_emplace("GPU", test_context(Form::Gpu));
         if (has_cpu()) runners_.try_emplace("CPU", test_context(Form::Cpu));
     }
 
@@ -206,6 +207,37 @@ TEST_CASE("the built-ins are tried in their CPU form too", "[kernels]") {
     CHECK(test_context(Form::Cpu).form() == Form::Cpu);
 }
 
+// On a CPU these take other code for bytes than for floats, in blocks of up to 1024 by 128 pixels.
+TEST_CASE("the filters of 8-bit pictures agree with their references across blocks", "[kernels][slow]") {
+    const Image colour = patchy_picture({1100, 70});
+    const Image image = GENERATE(false, true) ? grayed(colour) : colour;
+    Trial trial(test_context().device.is_cpu() && !is_thorough());
+    for (const char* spec : {"box:radius=2", "box:radius=40", "erode", "erode:radius=3", "erode:radius=19", "gaussian", "median", "median:radius=6",
+                             "resize:method=area", "resize:scale=1.3", "invert", "levels:black=0.1,white=0.7", "blend:opacity=0.3", "gray"})
+        trial.check(parse_spec(spec), image, general);
+    for (const char* spec : {"canny:sigma=0", "clahe", "threshold:method=otsu"}) {
+        if (is_gray(image)) trial.check(parse_spec(spec), image);
+    }
+}
+
+TEST_CASE("a wide Gaussian stays within its bound at black and white edges", "[kernels][slow]") {
+    Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
+    Image image({150, 90}, Depth::U8);
+    for (int i = 0; i < 150 * 90; ++i) {
+        const int x = i % 150;
+        const int y = i / 150;
+        // The outermost pixels count for all that lies beyond them.
+        const double border = x == 0 || y == 89 ? 1 : 0;
+        set_pixel(image, x, y, {x > 70 ? 1.0 : 0.0, (x / 3 + y / 5) % 2 == 0 ? 1.0 : 0.0, border, 1});
+    }
+    runner.load(image);
+    for (const char* spec : {"gaussian:sigma=6", "gaussian:sigma=11.9", "gaussian:sigma=12", "gaussian:sigma=25"}) {
+        runner.run(chain_of({spec}), {.interactive = true, .unclipped = true});
+        CAPTURE(spec);
+        CHECK(largest_difference(runner.result(), reference::apply(image, spec)) < 0.3 / 255);
+    }
+}
+
 TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {
     const char* only = std::getenv("KLENS_FILTER");
     const std::string name =
@@ -226,6 +258,11 @@ TEST_CASE("a built-in agrees with its reference", "[each][kernels]") {
             trial.check(stage, patchy_picture(size));
     }
     trial.check(starts.front(), patchy_picture({451, 300}));
+    if (is_thorough()) {
+        for (const Stage& stage : starts) {
+            for (const Image& image : kinds_of_picture({83, 37})) trial.check(stage, grayed(image));
+        }
+    }
     check_wild_floats_stay_finite(trial, starts.front());
     // Video has no alpha, so its chroma is shared whatever that is.
     if (name != "yuv") check_hidden_colour_stays_hidden(trial, starts.front());

@@ -61,6 +61,16 @@ Image patchy_picture(Size size, Depth depth, Alpha alpha, unsigned seed) {
     return image;
 }
 
+Image grayed(Image picture) {
+    for (int y = 0; y < picture.size().height; ++y) {
+        for (int x = 0; x < picture.size().width; ++x) {
+            const Rgba p = get_pixel(picture, x, y);
+            set_pixel(picture, x, y, {p[1], p[1], p[1], p[3]});
+        }
+    }
+    return picture;
+}
+
 Image flat_picture(Size size, Depth depth, const Rgba& colour) {
     Image image(size, depth);
     for (int y = 0; y < size.height; ++y) {

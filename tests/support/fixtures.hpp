@@ -28,6 +28,8 @@ enum class Alpha { Opaque, Varied };
 /// Patches of colour with noise on them, so that filters meet both edges and gentle detail.
 /// Varied alpha includes 0, 1 and the faintest step.
 Image patchy_picture(Size size, Depth depth = Depth::U8, Alpha alpha = Alpha::Opaque, unsigned seed = 1);
+/// With its green in red and blue too.
+Image grayed(Image picture);
 Image flat_picture(Size size, Depth depth, const Rgba& colour);
 
 /// Over all channels, on the 0 to 1 scale; infinite if a value is NaN. Throws if the sizes differ.

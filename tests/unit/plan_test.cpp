@@ -136,13 +136,65 @@ TEST_CASE("each segment says whether it is fused, and why not", "[plan]") {
     };
     using enum Fusion;
     const Plan plan = planned(task_for(chain));
-    CHECK(reasons(plan) == std::vector{Fused, NotPerPixel, NoNeighbour, SeveralPasses});
+    CHECK(reasons(plan) == std::vector{Fused, Fused, NoNeighbour});
+    CHECK(launches_of(plan).at(1).name == "median_3x3+levels");
+    CHECK(reasons(planned(task_for(chain), {.fuse_into_filters = false})) == std::vector{Fused, KeepsResult, NoNeighbour, NoNeighbour});
+    CHECK(reasons(planned(task_for({stage_from_text(array_kernel), chain[1], parse_spec("tonemap")}))) == std::vector{NotPerPixel, NoNeighbour, SeveralPasses});
     CHECK(launches_of(plan).at(0).name == "gray+invert");
     CHECK(reasons(planned(task_for(chain), {.fuse = false})) == std::vector(5, TurnedOff));
     CHECK(
         reasons(planned(task_for(chain), {.unavailable_fusions = {plan.segments[0].fused->source_digest}})) ==
-        std::vector{NotBuilt, NotBuilt, NotPerPixel, NoNeighbour, SeveralPasses});
+        std::vector{NotBuilt, NotBuilt, Fused, NoNeighbour});
     CHECK(reasons(planned(task_for(Chain(9, parse_spec("invert"))))) == std::vector{Fused, RunIsFull});
+}
+
+TEST_CASE("a picture has as few channels as the filters and the device allow", "[plan]") {
+    const auto channels_written = [](const Chain& chain, Channels source, const DeviceDescription& device = {}, bool gray_target = true) {
+        Task task = task_for(chain);
+        task.source.channels = source;
+        task.opaque = source != Channels::GrayAlpha;
+        task.gray_target = gray_target;
+        FusedFilters fused;
+        const Plan plan = make_plan({task}, device, {.fuse = false}, fused);
+        std::string counts;
+        for (const Segment& segment : plan.segments) counts += std::to_string(plan.resources[segment.result].layout().channel_count());
+        return counts;
+    };
+    using enum Channels;
+    const Chain chain = chain_of({"box", "gray", "median", "adjust:exposure=1", "adjust:tint=0.5", "invert", "threshold"});
+    CHECK(channels_written(chain, Colour) == "4111441");
+    CHECK(channels_written(chain, Gray) == "1111441");
+    CHECK(channels_written(chain, GrayAlpha) == "2222442");
+    CHECK(channels_written(chain, Gray, {}, false) == "1111444");
+    CHECK(channels_written(chain, Colour, {.has_gray_images = false}) == "4222442");
+    CHECK(channels_written(chain, Colour, {.has_gray_images = false, .has_gray_alpha_images = false}) == "4444444");
+    CHECK(channels_written(chain_of({"gray", "blend", "gray", "blend:with=sample:chart"}), Gray) == "1114");
+
+    // A slider that brings colour needs another plan.
+    Task task = task_for(chain_of({"gray", "adjust", "box"}));
+    Plan plan = planned(task);
+    task.chain[1].set("exposure", "1");
+    CHECK(patch_plan(plan, {task}));
+    task.chain[1].set("tint", "0.5");
+    CHECK_FALSE(patch_plan(plan, {task}));
+}
+
+TEST_CASE("opacity may choose a filter's passes, but not its result's size", "[plan]") {
+    const Chain wide = chain_of({"gaussian:sigma=10"});
+    Task task = task_for(wide);
+    CHECK(commands_of(planned(task)) == "gaussian_halve gaussian_small gaussian_restore");
+    task.opaque = false;
+    CHECK(commands_of(planned(task)) == "gaussian_y gaussian");
+    Chain shown = wide;
+    shown[0].shown = "gaussian_small";
+    CHECK(result_shape(shown, {{100, 60}}, Form::Gpu).size == Size{54, 34});
+
+    const Stage uneven = stage_from_text(R"(#include "klens.h"
+        //: @pass @keeps_opaque @when(opaque) @size(2, 2)
+        kernel void small(Input src, Output dst) { MAP_PIXELS(src, dst, p); }
+        //: @pass @when(!opaque)
+        kernel void whole(Input src, Output dst) { MAP_PIXELS(src, dst, p); })");
+    CHECK_THROWS_WITH(planned(task_for({uneven})), MENTIONS("must not depend on 'opaque'"));
 }
 
 TEST_CASE("the viewer's plan has the command line's programs, and stand-ins beside them", "[plan]") {

@@ -25,6 +25,8 @@ Image decode_hdr(std::string_view content);
 Image decode_tga(std::string_view content);
 /// TGA has no signature, so this judges by its header's values.
 bool is_tga(std::string_view content);
+/// Whether it is a PNG, JPEG, PGM or TGA with one colour channel.
+bool has_gray_header(std::string_view content);
 /// For the kinds of BMP that stb_image refuses.
 Image decode_rare_bmp(std::string_view content);
 

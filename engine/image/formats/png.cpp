@@ -106,7 +106,7 @@ Image decode_png(std::string_view content) {
 std::string encode_png(const Image& image, const SaveOptions& options) {
     if (image.depth() == Depth::F32) return encode_png(convert_depth(image, Depth::U16), options);
     // A gray PNG cannot hold an RGB profile.
-    const int channels = (image.profile().empty() && is_gray(image) ? 1 : 3) + (is_opaque(image) ? 0 : 1);
+    const int channels = (options.gray && image.profile().empty() && is_gray(image) ? 1 : 3) + (is_opaque(image) ? 0 : 1);
     const std::vector<std::string> data = compress_png_rows(image, channels);
     std::string out;
     out.reserve(std::transform_reduce(data.begin(), data.end(), image.profile().size() + 4096, std::plus(), [](const std::string& chunk) { return chunk.size() + 12; }));
