@@ -52,7 +52,7 @@ Json benchmark_json(const Benchmark& result, const DeviceSummary& device, const 
                           {"min_ms", pass.min.count()},
                           {"p95_ms", pass.p95.count()},
                           {"tuned", pass.tuned},
-{"images_as_buffers", pass.images_as_buffers}});
+                          {"images_as_buffers", pass.images_as_buffers}});
     }
     return {{"device", device.name},
             {"width", image.size().width},
@@ -85,7 +85,8 @@ void print_benchmark(const Benchmark& result, const DeviceSummary& device, const
                rate(image.size().area(), result.kernels));
     fmt::print("By the host's clock: kernels {:.3f} ms, upload {:.3f} ms, download {:.3f} ms\n",
                result.host.count(), result.upload.count(), result.download.count());
-    if (std::ranges::any_of(result.passes, &Benchmark::PassTimes::images_as_buffers)) fmt::print("{}\n", images_as_buffers_note);
+    if (std::ranges::any_of(result.passes, &Benchmark::PassTimes::images_as_buffers))
+        fmt::print("{}\n", images_as_buffers_note);
     if (result.times_suspect)
         fmt::print("The driver's times disagree with that clock; do not rely on the table.\n");
 }

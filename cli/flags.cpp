@@ -43,7 +43,8 @@ void DeviceFlags::add_to(CLI::App& command) {
     command.add_option("--form", form, "Compile kernels as for this kind of device, whichever runs them")
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
         ->type_name("FORM");
-    command.add_flag("--native-images", native_images, "On PoCL, give image2d_t kernels the driver's images instead of faster buffers");
+    command.add_flag("--native-images", native_images,
+                     "On PoCL, give image2d_t kernels the driver's images instead of faster buffers");
 }
 
 ContextOptions DeviceFlags::context_options() const {

@@ -229,8 +229,10 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
     if (arguments.json) {
         Json passes = Json::array();
         for (const PassTiming& pass : report.passes)
-            passes.push_back(
-                {{"name", pass.name}, {"ms", pass.duration().count()}, {"launches", pass.launches}, {"images_as_buffers", pass.images_as_buffers}});
+            passes.push_back({{"name", pass.name},
+                              {"ms", pass.duration().count()},
+                              {"launches", pass.launches},
+                              {"images_as_buffers", pass.images_as_buffers}});
         Json json{{"device", device ? Json(*device) : Json()},
                   {"kernel_ms", report.kernel_time().count()},
                   {"times_suspect", report.times_suspect},
@@ -249,7 +251,8 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
         for (const PassTiming& pass : report.passes)
             fmt::print("  {:<20} {:9.3f} ms{}\n", pass.name, pass.duration().count(),
                        pass.launches > 1 ? fmt::format(" in {} launches", pass.launches) : "");
-        if (std::ranges::any_of(report.passes, &PassTiming::images_as_buffers)) fmt::print("{}\n", images_as_buffers_note);
+        if (std::ranges::any_of(report.passes, &PassTiming::images_as_buffers))
+            fmt::print("{}\n", images_as_buffers_note);
         if (report.times_suspect) fmt::print("The driver's times disagree with the host's clock.\n");
     }
 }

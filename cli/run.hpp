@@ -1,8 +1,8 @@
 #pragma once
 
 #include "commands.hpp"
-#include "image/encode.hpp"
 #include "image/decode.hpp"
+#include "image/encode.hpp"
 #include "pipeline/runner.hpp"
 #include "support/os.hpp"
 

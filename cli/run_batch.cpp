@@ -155,8 +155,9 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
     };
     for (std::size_t i = 0; i < items.size(); ++i, decoding.pop_front()) {
         while (decoding.size() < depth && i + decoding.size() < items.size())
-            decoding.push_back(std::async(
-                std::launch::async, [path = items[i + decoding.size()]->input] { return read_picture_file(path); }));
+            decoding.push_back(std::async(std::launch::async, [path = items[i + decoding.size()]->input] {
+                return read_picture_file(path);
+            }));
         worker.begin_input(items[i]->input.string());
         const bool filtered = conclude(*items[i], [&] {
             auto save = [&saving, path = items[i]->output,

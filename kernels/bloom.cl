@@ -17,7 +17,7 @@ kernel void bloom_shrink(Input src, Output blurred, int level,
                          int levels)       //: 6 [1, 12]  Each doubles the glow's reach
 {
     Pixels sum = gray_of(0.0f, 1.0f);
-    FOR_EACH_FINER(const Pixels p = load_at(src, column, row); sum = plus(sum, level == 1 ? highlight(p, threshold) : p, weight));
+    FOR_EACH_FINER(const Pixels p = load_alternate(src, column, row); sum = plus(sum, level == 1 ? highlight(p, threshold) : p, weight));
     store(blurred, item_x(), item_y(), sum);
 }
 

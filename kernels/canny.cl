@@ -68,33 +68,110 @@ KLENS_INLINE void join(volatile global int* parents, int a, int b) {
     }
 }
 
-// The Sobel operator's two parts, and their length, which is 0 outside the picture.
-typedef struct { lane across, down, magnitude; } Gradient;
-
-// 1 for a weak ridge, and 1 << 16 for a strong one. `rows` are the gradients of three rows, and `i` the middle column.
-KLENS_INLINE lane_int ridge_at(const Gradient* above, const Gradient* own, const Gradient* below, int i, float low, float high) {
-    // The two neighbours along the gradient, to the nearest 45 degrees.
-    const float tan_22 = 0.414213562f;
-    const lane across = own[i].across, down = own[i].down, magnitude = own[i].magnitude;
-    const lane_int level = lane_abs(down) < tan_22 * lane_abs(across), upright = lane_abs(across) < tan_22 * lane_abs(down);
-    const lane_int falling = across * down > 0.0f;
-    const lane before = level ? own[i - 1].magnitude : upright ? above[i].magnitude : falling ? above[i - 1].magnitude : above[i + 1].magnitude;
-    const lane after = level ? own[i + 1].magnitude : upright ? below[i].magnitude : falling ? below[i + 1].magnitude : below[i - 1].magnitude;
-    const lane_int ridge = (magnitude > before + TIE) & (magnitude > after + (level | upright ? (lane)(-TIE) : (lane)(TIE))) & (magnitude > low + TIE);
-    return ridge ? (magnitude > high + TIE ? (lane_int)(1 << 16) : (lane_int)(1)) : 0;
+// With no blur, the picture is the input.
+KLENS_INLINE lane luma_at(Input picture, int x, int y, bool is_luma) {
+    const Pixels p = load(picture, x, y);
+    return is_luma ? p.r : KLENS_GRAY ? p.r * coverage(p) : luma(premultiplied(p));
 }
 
 #if KLENS_CPU
 #define quick_sqrt lane_sqrt
+#else
+#define quick_sqrt native_sqrt
+#endif
 
+// What the Sobel operator takes from a row,
+typedef struct { lane slope, sum; } Across;
+// and from three. The magnitude is 0 outside the picture.
+typedef struct { lane across, down, magnitude; } Gradient;
+
+KLENS_INLINE Across across_of(lane left, lane own, lane right) {
+    const Across row = {right - left, left + right + 2.0f * own};
+    return row;
+}
+
+KLENS_INLINE Gradient gradient_of(Across above, Across own, Across below, int x, int y, int2 size) {
+    const lane across = above.slope + below.slope + 2.0f * own.slope, down = below.sum - above.sum, squares = across * across + down * down;
+    const lane length = 0.25f * quick_sqrt(squares);
+    const Gradient gradient = {across, down, as_lane_uint(lane_columns(x)) < ((uint)y < (uint)size.y ? size.x : 0u) ? length : (lane)(0.0f)};
+    return gradient;
+}
+
+// 1 for a weak ridge, and 1 << 16 for a strong one. The three point to the magnitudes in its column.
+KLENS_INLINE lane_int ridge_at(lane across, lane down, const float* above, const float* own, const float* below, float low, float high) {
+    // The two neighbours along the gradient, to the nearest 45 degrees.
+    const float tan_22 = 0.414213562f;
+    const lane_int level = lane_abs(down) < tan_22 * lane_abs(across), upright = lane_abs(across) < tan_22 * lane_abs(down);
+    const lane_int falling = across * down > 0.0f;
+    const lane around[8] = {lane_read(own - 1), lane_read(above), lane_read(above - 1), lane_read(above + 1),
+                            lane_read(own + 1), lane_read(below), lane_read(below + 1), lane_read(below - 1)}, magnitude = lane_read(own);
+    const lane before = level ? around[0] : upright ? around[1] : falling ? around[2] : around[3];
+    const lane after = level ? around[4] : upright ? around[5] : falling ? around[6] : around[7];
+    const lane_int ridge = (magnitude > before + TIE) & (magnitude > after + ((level | upright) ? (lane)(-TIE) : (lane)(TIE))) & (magnitude > low + TIE);
+    return ridge ? (magnitude > high + TIE ? (lane_int)(1 << 16) : (lane_int)(1)) : 0;
+}
+
+#define COLUMNS KLENS_ITEM_X
+
+// Both go down the work-item's block, and keep what they need of the last rows. Their columns begin one before the block's.
+#if KLENS_CPU
 KLENS_INLINE uint word_of(lane_int ridge) {
-    const int16 bits = ridge * (int16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768);
+    const int16 bits = ridge << lane_columns(0);
     const int8 eight = bits.lo | bits.hi;
     const int4 four = eight.lo | eight.hi;
     return four.x | four.y | four.z | four.w;
 }
+
+KLENS_INLINE void find_ridges(Input picture, bool is_luma, float low, float high, global uint* ridges, global int* parents) {
+    const int2 size = size_of(picture);
+    const int count = min(COLUMNS, (size.x - item_x() + LANES - 1) / LANES), end = min(item_y() + KLENS_ITEM_Y, size.y);
+    Across rows[2][COLUMNS + 2];
+    lane across[2][COLUMNS + 2], down[2][COLUMNS + 2], magnitudes[4][COLUMNS + 2];
+    for (int y = item_y() - 4; y < end; ++y) {
+        for (int i = 0, x = item_x() - LANES; i < count + 2; ++i, x += LANES) {
+            const Across next = across_of(luma_at(picture, x - 1, y + 2, is_luma), luma_at(picture, x, y + 2, is_luma), luma_at(picture, x + 1, y + 2, is_luma));
+            if (y >= item_y() - 2) {
+                const Gradient gradient = gradient_of(rows[y & 1][i], rows[~y & 1][i], next, x, y + 1, size);
+                across[~y & 1][i] = gradient.across, down[~y & 1][i] = gradient.down, magnitudes[(y + 1) & 3][i] = gradient.magnitude;
+            }
+            rows[y & 1][i] = next;
+        }
+        for (int i = 1; i <= count && y >= item_y(); ++i) {
+            const lane *above = &magnitudes[(y - 1) & 3][i], *own = &magnitudes[y & 3][i], *below = &magnitudes[(y + 1) & 3][i];
+            const uint word = !lane_any(*own > low) ? 0 : word_of(ridge_at(across[y & 1][i], down[y & 1][i], (const float*)above, (const float*)own, (const float*)below, low, high));
+            put_word(ridges, parents, index_of(extent_of(size), item_x() / LANES + i - 1, y), word);
+        }
+    }
+}
 #else
-#define quick_sqrt native_sqrt
+KLENS_INLINE void find_ridges(Input picture, bool is_luma, float low, float high, global uint* ridges, global int* parents) {
+    const int2 size = size_of(picture);
+    const int left = item_x(), top = item_y();
+    Across rows[20][COLUMNS + 2];
+    float across[18][COLUMNS + 2], down[18][COLUMNS + 2], magnitudes[18][COLUMNS + 2];
+    uint found[COLUMNS] = {0};
+#pragma unroll
+    for (int t = 0; t < 20; ++t) {
+        float lumas[COLUMNS + 4];
+#pragma unroll
+        for (int i = 0; i < COLUMNS + 4; ++i) lumas[i] = luma_at(picture, left + i - 2, top + t - 2, is_luma);
+#pragma unroll
+        for (int i = 0; i < COLUMNS + 2; ++i) {
+            rows[t][i] = across_of(lumas[i], lumas[i + 1], lumas[i + 2]);
+            if (t < 2) continue;
+            const Gradient gradient = gradient_of(rows[t - 2][i], rows[t - 1][i], rows[t][i], left + i - 1, top + t - 3, size);
+            across[t - 2][i] = gradient.across, down[t - 2][i] = gradient.down, magnitudes[t - 2][i] = gradient.magnitude;
+        }
+#pragma unroll
+        for (int i = 1; i <= COLUMNS; ++i) {
+            if (t >= 4) found[i - 1] |= (uint)ridge_at(across[t - 3][i], down[t - 3][i], &magnitudes[t - 4][i], &magnitudes[t - 3][i], &magnitudes[t - 2][i], low, high) << (t - 4);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < COLUMNS; ++i) {
+        if (left + i < size.x) put_word(ridges, parents, index_of(extent_of(size), top / 16, left + i), found[i]);
+    }
+}
 #endif
 
 /// Finds edges as white lines, one pixel wide.
@@ -129,10 +206,7 @@ kernel void canny_blur(Input src, Input columns, Output blurred, int radius, con
     }
 }
 
-#define COLUMNS KLENS_ITEM_X
-
-// With no blur, it reads the input.
-//: @pass @item(cpu ? 1 : radius > 0 ? 2 : 4, 16) @group(cpu ? 32 : 16, cpu ? 1 : 4)
+//: @pass @item(cpu ? 32 : radius > 0 ? 2 : 4, cpu ? 64 : 16) @group(cpu ? 1 : 16, cpu ? 1 : 4)
 kernel void canny_ridges(Input blurred,
                          float low,            //: 0.03 [0, 1] @log  A line ends where its magnitude falls to this
                          float high,           //: 0.08 [0, 1] @log  A line must be above this somewhere
@@ -141,50 +215,7 @@ kernel void canny_ridges(Input blurred,
                          global uint* ridges,  //: [words]
                          global int* parents)  //: [8 * words + 1]
 {
-    const int left = item_x(), top = item_y();
-    const int2 size = size_of(blurred);
-    if (left >= size.x || top >= size.y) return;
-    const Extent extent = extent_of(size);
-    const float least = min(low, high), most = max(low, high);
-    lane slopes[2][COLUMNS + 2] = {{0.0f}}, sums[2][COLUMNS + 2] = {{0.0f}};  // Along the last two rows.
-    Gradient above[COLUMNS + 2] = {{0.0f, 0.0f, 0.0f}}, own[COLUMNS + 2] = {{0.0f, 0.0f, 0.0f}};
-    uint found[COLUMNS] = {0};
-    UNROLL_ON_GPU
-    for (int row = -4; row < 16; ++row) {
-        lane v[COLUMNS + 4];
-#pragma unroll
-        for (int i = 0; i < COLUMNS + 4; ++i) {
-            const Pixels p = load(blurred, left + i - 2, top + row + 2);
-            v[i] = is_luma ? p.r : KLENS_GRAY ? p.r * coverage(p) : luma(premultiplied(p));
-        }
-        Gradient below[COLUMNS + 2];
-#pragma unroll
-        for (int i = 0; i < COLUMNS + 2; ++i) {
-            const lane slope = v[i + 2] - v[i], sum = v[i] + v[i + 2] + 2.0f * v[i + 1];
-            const lane across = slopes[0][i] + slope + 2.0f * slopes[1][i], down = sum - sums[0][i];
-            const lane scale = as_lane_uint(lane_columns(left + i - 1)) < (uint)size.x ? (lane)(0.25f) : (lane)(0.0f);
-            const Gradient gradient = {across, down, (uint)(top + row + 1) < (uint)size.y ? scale * quick_sqrt(across * across + down * down) : (lane)(0.0f)};
-            below[i] = gradient;
-            slopes[0][i] = slopes[1][i], slopes[1][i] = slope, sums[0][i] = sums[1][i], sums[1][i] = sum;
-        }
-#if KLENS_CPU
-        if (row >= 0 && top + row < size.y) {
-            const bool may_have_ridge = lane_any(own[1].magnitude > least);
-            put_word(ridges, parents, index_of(extent, left / 16, top + row), may_have_ridge ? word_of(ridge_at(above, own, below, 1, least, most)) : 0);
-        }
-#else
-#pragma unroll
-        for (int i = 0; i < COLUMNS; ++i) {
-            if (row >= 0) found[i] |= (uint)ridge_at(above, own, below, i + 1, least, most) << row;
-        }
-#endif
-#pragma unroll
-        for (int i = 0; i < COLUMNS + 2; ++i) above[i] = own[i], own[i] = below[i];
-    }
-#pragma unroll
-    for (int i = 0; i < COLUMNS; ++i) {
-        if (!KLENS_CPU && left + i < size.x) put_word(ridges, parents, index_of(extent, top / 16, left + i), found[i]);
-    }
+    if (item_x() < size_of(blurred).x && item_y() < size_of(blurred).y) find_ridges(blurred, is_luma, min(low, high), max(low, high), ridges, parents);
 }
 
 // Of two weak neighbours, the later one joins them.

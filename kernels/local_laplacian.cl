@@ -34,8 +34,8 @@ kernel void laplacian_shrink(Input finer_guide,   //: @as(guide)
 {
     Samples sum = {0.0f};
     FOR_EACH_FINER({
-        const Pixels p = load_at(finer_guide, column, row);
-        const Samples s = level == 1 ? remap(p, detail, edges) : unpacked(p, load_at(finer_darks, column, row), load_at(finer_lights, column, row));
+        const Pixels p = load_alternate(finer_guide, column, row);
+        const Samples s = level == 1 ? remap(p, detail, edges) : unpacked(p, load_alternate(finer_darks, column, row), load_alternate(finer_lights, column, row));
         const lane share = weight * s.cover;
         sum.cover += share;
         sum.luma += share * s.luma;

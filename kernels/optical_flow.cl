@@ -34,8 +34,8 @@ kernel void flow_shrink(Input finer,  //: @as(pair)
                         Input from, Output pair, int level, int finest)
 {
     Pixels sum = gray_of(0.0f, 1.0f);
-    FOR_EACH_FINER(const Pixels p = load_at(finer, column, row);
-                   sum = plus(sum, level == 1 && finest > 0 ? pair_of(load_at(from, column, row), p) : p, weight));
+    FOR_EACH_FINER(const Pixels p = load_alternate(finer, column, row);
+                   sum = plus(sum, level == 1 && finest > 0 ? pair_of(load_alternate(from, column, row), p) : p, weight));
     store(pair, item_x(), item_y(), sum);
 }
 

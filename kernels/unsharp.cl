@@ -1,4 +1,5 @@
 #include "klens_blur.h"
+#include "klens_blur_bytes.h"
 
 KLENS_INLINE lane beyond(lane detail, float threshold) { return detail - lane_clamp(detail, -threshold, threshold); }
 
@@ -35,6 +36,21 @@ kernel void unsharp_y(Input src,
 
 //: @pass @when(cpu || radius > 20) @item(cpu ? 32 : 8, cpu ? 32 : 1) @group(1, cpu ? 1 : 128)
 kernel void unsharp(Input src, Input columns, Output dst, int radius, constant float* weight, float amount, float threshold) {
+#if HAS_BYTES
+    // A larger amount would magnify the blur's rounding.
+    if (holds_bytes(src) && radius <= MOST_BYTE_RADIUS && amount <= 1.0f) {
+        ByteBlur blur;
+        begin_byte_blur(&blur, radius, weight);
+        for (int y = item_y(), bottom = block_bottom(src), right = block_right(src); y < bottom; ++y) {
+            blur_byte_columns(&blur, src, y, radius);
+            for (int first = item_x(); first < right; first += SPAN) {
+                const Words words = blur_byte_row(&blur, first, radius);
+                for (int i = 0, x = first; i < SPAN / LANES; ++i, x += LANES) store(dst, x, y, sharpened(load(src, x, y), lane_of_words(words, i), amount, threshold));
+            }
+        }
+        return;
+    }
+#endif
     Tile means;
     FOR_EACH_TILE(src) {
         blur_rows(&means, top, src, columns, PREMULTIPLIED, radius, weight);

@@ -35,7 +35,9 @@ struct Job {
     const Device& device;
 
     /// The layouts in which a peer might be fastest.
-    [[nodiscard]] std::vector<int> channel_counts() const { return row.gray ? std::vector{1} : std::vector{3, 4}; }
+    [[nodiscard]] std::vector<int> channel_counts() const {
+        return row.gray ? std::vector{1} : std::vector{3, 4};
+    }
 };
 
 /// The first `channels` of each pixel.

@@ -1,10 +1,10 @@
 // Times klens against its peers on one photograph: the host's clock on both sides, runs taken in turn, data
-// resident and outputs allocated. It fails if two that should compute the same thing do not. The table goes to
-// standard output, and every entrant's time to standard error. Run it in the project's root.
+// resident and outputs allocated. It fails if two that should compute the same thing do not. The table goes
+// to standard output, and every entrant's time to standard error. Run it in the project's root.
 //
 //   contest [PICTURE [DEVICE [PATTERN_OF_SPECS]]]
-#include <regex>
 #include <fmt/format.h>
+#include <regex>
 
 #include "analysis/benchmark.hpp"
 #include "analysis/device_choice.hpp"
@@ -57,7 +57,8 @@ std::vector<Milliseconds> median_times(const Entrants& entrants) {
         for (std::size_t i = 0; i < entrants.size(); ++i) {
             if (spent[i].count() > 400) continue;
             // After another's turn, a GPU needs waking and the caches hold other data.
-            for (int warming = 0; warming < 2 && !times[i].empty() && times[i].back().count() < 5; ++warming) entrants[i].run();
+            for (int warming = 0; warming < 2 && !times[i].empty() && times[i].back().count() < 5; ++warming)
+                entrants[i].run();
             spent[i] += times[i].emplace_back(host_time(entrants[i].run));
         }
     }
@@ -75,8 +76,11 @@ class Contest {
 public:
     Contest(const Context& context, const Image& photograph)
         : context_(context), size_(context.device.is_cpu() ? cpu_size : gpu_size), runner_(context) {
-        const auto made_by = [&](const Image& from, const std::string& spec) { return runner_.apply(from, {parse_spec(spec)}); };
-        const Image clean = made_by(convert_depth(photograph, Depth::U8), fmt::format("resize:width={},height={}", size_.width, size_.height));
+        const auto made_by = [&](const Image& from, const std::string& spec) {
+            return runner_.apply(from, {parse_spec(spec)});
+        };
+        const Image clean = made_by(convert_depth(photograph, Depth::U8),
+                                    fmt::format("resize:width={},height={}", size_.width, size_.height));
         colour_ = {made_by(clean, "noise:amount=0.02"), made_by(clean, "noise:amount=0.02,seed=2")};
         gray_ = {made_by(colour_[0], "gray"), made_by(colour_[1], "gray")};
         measure_rates();
@@ -88,24 +92,33 @@ public:
         runner_.load(picture);
         const Chain chain = chain_for(row, second);
         // The peers' matrix and range.
-        const auto format = row.work == Work::Uyvy ? std::optional(RawFormat{raw_layout("uyvy"), ColourMatrix::Bt601, ColourRange::Limited}) : std::nullopt;
+        const auto format =
+            row.work == Work::Uyvy
+                ? std::optional(RawFormat{raw_layout("uyvy"), ColourMatrix::Bt601, ColourRange::Limited})
+                : std::nullopt;
         runner_.run(chain, {}, format);
         const Job job{row, picture, second, runner_.result_size(), context_.device};
-        Entrants entrants{{"klens", [&] { runner_.run(chain, {.recompute = true, .timed = false}, format); }, [&] { return result(format.has_value()); }}};
-        for (const auto peer : context_.device.is_cpu() ? std::vector{opencv_entrants, libyuv_entrants, vips_entrants} : std::vector{opencv_entrants, npp_entrants})
+        Entrants entrants{{"klens", [&] { runner_.run(chain, {.recompute = true, .timed = false}, format); },
+                           [&] { return result(format.has_value()); }}};
+        for (const auto peer : context_.device.is_cpu()
+                                   ? std::vector{opencv_entrants, libyuv_entrants, vips_entrants}
+                                   : std::vector{opencv_entrants, npp_entrants})
             std::ranges::move(peer(job), std::back_inserter(entrants));
         const std::vector<Milliseconds> times = median_times(entrants);
         fmt::print(stderr, "{}: {:.3f} ms;", title_of(row), times[0].count());
         for (const PassTiming& pass : runner_.run(chain, {.recompute = true}, format).passes)
             fmt::print(stderr, " {} {:.3f}", pass.name, pass.duration().count());
         fmt::print(stderr, "\n");
-        fmt::print("| {} | {:.3g} | {} |\n", title_of(row), times[0].count(), judge(entrants, times, job.result_size, floor_of(row, format.has_value())));
+        fmt::print("| {} | {:.3g} | {} |\n", title_of(row), times[0].count(),
+                   judge(entrants, times, job.result_size, floor_of(row, format.has_value())));
         std::fflush(stdout);
     }
 
     void print_heading() const {
-        fmt::print("{}x{} at 8 bits on {}, with {} cores.\n\n| work | klens, ms | fastest peer | its ms | klens's speed | floor, ms | largest difference |\n|---|---|---|---|---|---|---|\n",
-                   size_.width, size_.height, context_.device.name, std::thread::hardware_concurrency());
+        fmt::print(
+            "{}x{} at 8 bits on {}, with {} cores.\n\n| work | klens, ms | fastest peer | its ms | klens's "
+            "speed | floor, ms | largest difference |\n|---|---|---|---|---|---|---|\n",
+            size_.width, size_.height, context_.device.name, std::thread::hardware_concurrency());
     }
 
     /// False if any peer has disagreed.
@@ -114,7 +127,8 @@ public:
         for (const double speed : speeds_) logs += std::log(speed);
         if (!speeds_.empty())
             fmt::print("\nklens loses {} of these {} contests. The geometric mean of its speed is {:.2f}x.\n",
-                       std::ranges::count_if(speeds_, loses), speeds_.size(), std::exp(logs / static_cast<double>(speeds_.size())));
+                       std::ranges::count_if(speeds_, loses), speeds_.size(),
+                       std::exp(logs / static_cast<double>(speeds_.size())));
         return agreed_;
     }
 
@@ -139,7 +153,8 @@ private:
     }
 
     /// The rest of the line, from the fastest peer on.
-    std::string judge(const Entrants& entrants, const std::vector<Milliseconds>& times, Size size, Milliseconds floor) {
+    std::string judge(const Entrants& entrants, const std::vector<Milliseconds>& times, Size size,
+                      Milliseconds floor) {
         std::string line = fmt::format("None | | | {:.2g} |", floor.count());
         if (entrants.size() == 1) return line;
         const Samples ours = entrants[0].result();
@@ -151,12 +166,17 @@ private:
             // Each side may be 1 from the exact value.
             const bool agrees = difference <= 2 || !peer.caveat.empty();
             agreed_ = agreed_ && agrees;
-            const std::string remark = (peer.result ? std::to_string(difference) : "Not compared") + (peer.caveat.empty() ? "" : "; it has " + peer.caveat) + (agrees ? "" : ", which is WRONG");
+            const std::string remark = (peer.result ? std::to_string(difference) : "Not compared") +
+                                       (peer.caveat.empty() ? "" : "; it has " + peer.caveat) +
+                                       (agrees ? "" : ", which is WRONG");
             const double speed = times[i] / times[0];
-            fmt::print(stderr, "    {:<70} {:9.3f} ms {:6.2f}x  {}\n", peer.name, times[i].count(), speed, remark);
+            fmt::print(stderr, "    {:<70} {:9.3f} ms {:6.2f}x  {}\n", peer.name, times[i].count(), speed,
+                       remark);
             if (i != best) continue;
             speeds_.push_back(speed);
-            line = fmt::format("{0} | {1:.4g} | {2}{3:.{4}f}x{2} | {5:.2g} | {6}", peer.name, std::stod(fmt::format("{:.3g}", times[i].count())), loses(speed) ? "**" : "", speed, speed < 10 ? 2 : 0, floor.count(), remark);
+            line = fmt::format("{0} | {1:.4g} | {2}{3:.{4}f}x{2} | {5:.2g} | {6}", peer.name,
+                               std::stod(fmt::format("{:.3g}", times[i].count())), loses(speed) ? "**" : "",
+                               speed, speed < 10 ? 2 : 0, floor.count(), remark);
         }
         return line;
     }
@@ -164,9 +184,12 @@ private:
     /// It needs the row's run to be the last.
     Milliseconds floor_of(const Row& row, bool is_frame) {
         const auto pixels = static_cast<double>(size_.area());
-        double bytes = pixels * (row.gray ? 1 : 4) * (row.work == Work::Blend || row.work == Work::Flow ? 2 : 1);
+        double bytes =
+            pixels * (row.gray ? 1 : 4) * (row.work == Work::Blend || row.work == Work::Flow ? 2 : 1);
         bytes += is_frame ? 2 * pixels : static_cast<double>(runner_.result_surface().layout.bytes());
-        return std::max(bytes * byte_, pixels * (context_.device.is_cpu() ? row.cpu_operations : row.gpu_operations) * operation_);
+        return std::max(
+            bytes * byte_,
+            pixels * (context_.device.is_cpu() ? row.cpu_operations : row.gpu_operations) * operation_);
     }
 
     void measure_rates() {
@@ -182,7 +205,8 @@ private:
         Executor executor(runner_.pipeline().kernels());
         const Plan plan = plan_buffer_copy(bytes.size(), context_.description);
         for (int i = 0; i < 31; ++i)
-            byte_ = std::min(byte_, executor.run(plan, buffers).kernel_time() / (2.0 * static_cast<double>(bytes.size())));
+            byte_ = std::min(
+                byte_, executor.run(plan, buffers).kernel_time() / (2.0 * static_cast<double>(bytes.size())));
     }
 
     Context context_;
@@ -214,7 +238,8 @@ bool hold_contest(std::vector<std::string> arguments) {
     }
     for (const std::string& name : built_in_filter_names()) {
         const auto is_its = [&](const Row& row) { return row.spec.substr(0, row.spec.find(':')) == name; };
-        if (std::ranges::none_of(contest_rows(), is_its)) throw Error(name + " has no row in bench/contest/rows.cpp");
+        if (std::ranges::none_of(contest_rows(), is_its))
+            throw Error(name + " has no row in bench/contest/rows.cpp");
     }
     return contest.finish() && complete;
 }

@@ -79,12 +79,14 @@ int Row::radius() const {
 std::array<float, 12> Row::colour_matrix() const {
     constexpr std::array luma{0.299, 0.587, 0.114};
     const bool adjusts = work == Work::Adjust;
-    const double gain = adjusts ? std::exp2(setting("exposure") / 2.2) : 1 / (setting("white") - setting("black"));
+    const double gain =
+        adjusts ? std::exp2(setting("exposure") / 2.2) : 1 / (setting("white") - setting("black"));
     const double saturation = adjusts ? setting("saturation") : 1;
     std::array<float, 12> matrix{};
     for (std::size_t row = 0; row < 3; ++row) {
         for (std::size_t c = 0; c < 3; ++c)
-            matrix.at(4 * row + c) = static_cast<float>(gain * ((1 - saturation) * luma.at(c) + (c == row ? saturation : 0)));
+            matrix.at(4 * row + c) =
+                static_cast<float>(gain * ((1 - saturation) * luma.at(c) + (c == row ? saturation : 0)));
         matrix.at(4 * row + 3) = adjusts ? 0 : static_cast<float>(-255 * gain * setting("black"));
     }
     return matrix;
@@ -93,7 +95,8 @@ std::array<float, 12> Row::colour_matrix() const {
 std::vector<float> Row::gaussian_weights() const {
     std::vector<float> weights;
     const double sigma = setting("sigma");
-    for (int reach = radius(), i = -reach; i <= reach; ++i) weights.push_back(static_cast<float>(std::exp(-0.5 * i * i / (sigma * sigma))));
+    for (int reach = radius(), i = -reach; i <= reach; ++i)
+        weights.push_back(static_cast<float>(std::exp(-0.5 * i * i / (sigma * sigma))));
     const float sum = std::accumulate(weights.begin(), weights.end(), 0.0F);
     for (float& weight : weights) weight /= sum;
     return weights;

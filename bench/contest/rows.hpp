@@ -9,16 +9,47 @@ namespace klens::bench {
 
 /// What a peer is asked to do. Its settings are those of the row's SPEC.
 enum class Work : std::uint8_t {
-    NoPeer, Adjust, Bilateral, BilateralChannel, Blend, Box, Canny, Clahe, Convolve, Copy, Dilate, Erode, Flow, Gaussian, Gray,
-    Guided, Invert, Levels, Life, Median, NlMeans, Noise, Otsu, ResizeArea, ResizeBilinear, ResizeLanczos3, ResizeLanczos4, Sobel, Threshold, Tonemap,
-    Unsharp, Uyvy, UyvyAndBack
+    NoPeer,
+    Adjust,
+    Bilateral,
+    BilateralChannel,
+    Blend,
+    Box,
+    Canny,
+    Clahe,
+    Convolve,
+    Copy,
+    Dilate,
+    Erode,
+    Flow,
+    Gaussian,
+    Gray,
+    Guided,
+    Invert,
+    Levels,
+    Life,
+    Median,
+    NlMeans,
+    Noise,
+    Otsu,
+    ResizeArea,
+    ResizeBilinear,
+    ResizeLanczos3,
+    ResizeLanczos4,
+    Sobel,
+    Threshold,
+    Tonemap,
+    Unsharp,
+    Uyvy,
+    UyvyAndBack
 };
 
 struct Row {
     Work work;
     std::string spec;
     bool gray = false;  ///< The input is.
-    /// For each pixel, by klens's own method. A multiplication and addition count as one; so does an exponential on a GPU.
+    /// For each pixel, by klens's own method. A multiplication and addition count as one; so does an
+    /// exponential on a GPU.
     double gpu_operations = 0;
     double cpu_operations = gpu_operations;
 

@@ -26,11 +26,15 @@ template <typename... More>
 Entrant vips_call(const Job& job, const std::string& operation, std::string caveat, More... more) {
     const int channels = job.channel_counts().front();
     auto in = std::make_shared<Samples>(samples_of(job.picture, channels));
-    auto out = std::make_shared<Samples>(Samples{std::vector<std::uint8_t>(job.result_size.area() * channels), channels});
+    auto out = std::make_shared<Samples>(
+        Samples{std::vector<std::uint8_t>(job.result_size.area() * channels), channels});
     const auto run = [=, from = job.picture.size(), to = job.result_size] {
         void* result = nullptr;
-        loaded_function<int(void*, void**, ...)>("vips_" + operation)(over(*in, from).get(), &result, more..., nullptr);
-        if (loaded_function<int(void*, void*)>("vips_image_write")(owned(result).get(), over(*out, to).get()) != 0) owned(nullptr);
+        loaded_function<int(void*, void**, ...)>("vips_" + operation)(over(*in, from).get(), &result, more...,
+                                                                      nullptr);
+        if (loaded_function<int(void*, void*)>("vips_image_write")(owned(result).get(),
+                                                                   over(*out, to).get()) != 0)
+            owned(nullptr);
     };
     return {fmt::format("libvips `{}`", operation), run, [out] { return *out; }, std::move(caveat)};
 }
@@ -38,11 +42,14 @@ Entrant vips_call(const Job& job, const std::string& operation, std::string cave
 }  // namespace
 
 Entrants vips_entrants(const Job& job) {
-    if (!load_library("libvips.so.42") || loaded_function<int(const char*)>("vips_init")("contest") != 0) return {};
+    if (!load_library("libvips.so.42") || loaded_function<int(const char*)>("vips_init")("contest") != 0)
+        return {};
     loaded_function<void(int)>("vips_cache_set_max")(0);
     switch (job.row.work) {
         // The window ends where the bell falls below this, at 3 sigma.
-        case Work::Gaussian: return {vips_call(job, "gaussblur", "coarse weights", job.row.setting("sigma"), "min_ampl", 0.011)};
+        case Work::Gaussian:
+            return {
+                vips_call(job, "gaussblur", "coarse weights", job.row.setting("sigma"), "min_ampl", 0.011)};
         case Work::ResizeArea: return {vips_call(job, "shrink", "", 2.0, 2.0)};
         case Work::ResizeLanczos3: return {vips_call(job, "resize", "clipping between its passes", 0.5)};
         case Work::ResizeLanczos4:

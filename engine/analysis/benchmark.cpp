@@ -44,8 +44,8 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
     result.host = median(host);
     for (std::size_t i = 0; i < by_pass.size(); ++i) {
         result.passes.push_back({report.passes[i].name, median(by_pass[i]), quantile(by_pass[i], 0),
-                                 quantile(by_pass[i], 0.95), report.passes[i].pixels,
-                                 report.passes[i].tuned, report.passes[i].images_as_buffers});
+                                 quantile(by_pass[i], 0.95), report.passes[i].pixels, report.passes[i].tuned,
+                                 report.passes[i].images_as_buffers});
     }
 
     for (Milliseconds& sample : samples)

@@ -11,7 +11,8 @@ void describe_images(const cl::Context& context, DeviceDescription& description)
     context.getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, &formats);
     const auto has_all_depths = [&](cl_channel_order order) {
         return std::ranges::all_of(
-            std::array<cl_channel_type, 3>{CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT}, [&](cl_channel_type type) {
+            std::array<cl_channel_type, 3>{CL_UNORM_INT8, CL_UNORM_INT16, CL_FLOAT},
+            [&](cl_channel_type type) {
                 return std::ranges::any_of(formats, [&](const cl::ImageFormat& format) {
                     return format.image_channel_order == order && format.image_channel_data_type == type;
                 });
@@ -21,7 +22,8 @@ void describe_images(const cl::Context& context, DeviceDescription& description)
     description.has_gray_alpha_images = has_all_depths(CL_RA);
 }
 
-DeviceDescription describe_device(const Device& device, const cl::Context& context, const ContextOptions& options) {
+DeviceDescription describe_device(const Device& device, const cl::Context& context,
+                                  const ContextOptions& options) {
     const auto size_of = [](std::size_t width, std::size_t height, std::size_t most) {
         return Size{static_cast<int>(std::min(width, most)), static_cast<int>(std::min(height, most))};
     };
@@ -41,11 +43,12 @@ DeviceDescription describe_device(const Device& device, const cl::Context& conte
         .strict = options.strict};
     if (!device.has_images) return description;
     description.largest_image = size_of(handle.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
-                                            handle.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(), 1U << 30U);
+                                        handle.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(), 1U << 30U);
     describe_images(context, description);
     // kernels/include/klens_buffer_images.h knows how PoCL encodes a sampler.
-    description.images_as_buffers = description.is_cpu && description.form == Form::Cpu && !options.native_images &&
-                                    device.platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
+    description.images_as_buffers =
+        description.is_cpu && description.form == Form::Cpu && !options.native_images &&
+        device.platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
     return description;
 }
 

@@ -16,8 +16,7 @@ void check_signature(const cl::Kernel& kernel, const Variant& variant) {
     std::vector<std::string> expected;
     for (const Argument& argument : variant.pass().arguments) {
         expected.push_back(argument.name);
-        if (variant.takes_size_of(argument))
-            expected.push_back("size_" + argument.name);
+        if (variant.takes_size_of(argument)) expected.push_back("size_" + argument.name);
     }
     if (variant.sliced) expected.emplace_back("slice");
     std::vector<std::string> seen(kernel.getInfo<CL_KERNEL_NUM_ARGS>());

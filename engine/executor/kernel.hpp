@@ -21,7 +21,7 @@ struct BoundLaunch {
 
 /// A launch in the queue.
 struct Enqueued {
-    cl::Event event;  ///< Null if it is not timed.
+    cl::Event event;           ///< Null if it is not timed.
     bool may_compile = false;  ///< A CPU driver compiles once more for each shape of launch.
 };
 
@@ -63,7 +63,8 @@ private:
     std::pair<Size, std::optional<Size>> last_sizes_;
 };
 
-/// Waits for the launch to end, or with no event for the whole queue, and has it on the activity board meanwhile.
+/// Waits for the launch to end, or with no event for the whole queue, and has it on the activity board
+/// meanwhile.
 void wait_for_launch(const Context& context, const Enqueued& enqueued, const KernelName& name);
 
 /// Fills in the device's times, from the launch's slices.

@@ -150,7 +150,8 @@ void KernelCache::serve() {
             changed_.wait(lock);
             asleep_ = false;
         } else if (pending_.empty() && !store_after_) {
-            // A run is under way. If the end of each had to wake this thread, that would lengthen a short one by a quarter.
+            // A run is under way. If the end of each had to wake this thread, that would lengthen a short one
+            // by a quarter.
             changed_.wait_for(lock, pause_before_storing);
         } else if (const auto due = pending_.empty() ? store_after_.value() : start_after_;
                    Clock::now() < due) {

@@ -32,7 +32,8 @@ MemoryRef MemoryPool::upload(const origin::Upload& upload, const ResourceShape& 
     if (!content.numbers.empty())
         return slot.memory = std::make_shared<cl::Memory>(make_table(context_, upload, shape));
     Transfers transfers(context_);
-    slot.memory = std::make_shared<cl::Memory>(transfers.upload(content.picture, std::get<Layout>(shape).channels).memory);
+    slot.memory = std::make_shared<cl::Memory>(
+        transfers.upload(content.picture, std::get<Layout>(shape).channels).memory);
     moved_bytes += transfers.bytes_moved();
     return slot.memory;
 }

@@ -121,12 +121,14 @@ Surface make_surface(const Context& context, const Layout& layout) {
         return {layout, whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle)};
     }
     const auto [width, height] = std::pair<std::size_t, std::size_t>(layout.size.width, layout.size.height);
-    return {layout, make_image(context, {layout.packing.image, {width, height, 1}}, image_format(layout.depth, layout.channels))};
+    return {layout, make_image(context, {layout.packing.image, {width, height, 1}},
+                               image_format(layout.depth, layout.channels))};
 }
 
 cl::Memory make_memory(const Context& context, const ResourceShape& shape) {
     if (const auto* picture = std::get_if<Layout>(&shape)) return make_surface(context, *picture).memory;
-    if (const auto* image = std::get_if<ImageSize>(&shape)) return make_image(context, *image, image_format(Depth::F32));
+    if (const auto* image = std::get_if<ImageSize>(&shape))
+        return make_image(context, *image, image_format(Depth::F32));
     return make_buffer(context, std::get<BufferSize>(shape).bytes);
 }
 

@@ -36,8 +36,10 @@ void pack_row(const Layout& layout, const std::byte* rgba, std::byte* row) {
         const std::size_t count = layout.channel_count();
         for (std::size_t c = 0; c < count; ++c) {
             const T* first = in + source_channel(layout, c);
-            if (layout.form == Form::Cpu) write_padded_run<4>(first, width, std::span(out + c * padded, padded));
-            for (std::size_t x = 0; layout.form == Form::Gpu && x < width; ++x) out[count * x + c] = first[4 * x];
+            if (layout.form == Form::Cpu)
+                write_padded_run<4>(first, width, std::span(out + c * padded, padded));
+            for (std::size_t x = 0; layout.form == Form::Gpu && x < width; ++x)
+                out[count * x + c] = first[4 * x];
         }
     });
 }
@@ -54,14 +56,16 @@ void unpack_row(const Layout& layout, const std::byte* row, std::byte* rgba) {
         T* out = reinterpret_cast<T*>(rgba);
         if (layout.channels == Channels::Gray) {
             constexpr T opaque = std::is_integral_v<T> ? std::numeric_limits<T>::max() : T{1};
-            for (std::size_t x = 0; x < width; ++x) std::ranges::copy(std::array{in[x], in[x], in[x], opaque}, out + 4 * x);
+            for (std::size_t x = 0; x < width; ++x)
+                std::ranges::copy(std::array{in[x], in[x], in[x], opaque}, out + 4 * x);
             return;
         }
         const std::size_t to_next_pixel = has_runs ? 1 : 2;
         const std::size_t to_next_channel = has_runs ? layout.padded_width() : 1;
         const bool is_gray = layout.is_gray();
         for (std::size_t x = 0; x < width; ++x) {
-            for (std::size_t c = 0; c < 4; ++c) out[4 * x + c] = in[x * to_next_pixel + (is_gray ? c / 3 : c) * to_next_channel];
+            for (std::size_t c = 0; c < 4; ++c)
+                out[4 * x + c] = in[x * to_next_pixel + (is_gray ? c / 3 : c) * to_next_channel];
         }
     });
 }
@@ -86,7 +90,8 @@ Mapping::Mapping(cl::CommandQueue queue, const cl::Memory& memory, cl_map_flags 
       bytes_(static_cast<std::byte*>(queue_.enqueueMapBuffer(buffer_, CL_TRUE, flags, 0, size)), size) {}
 
 Mapping::Mapping(const Context& context, std::size_t size)
-    : Mapping(context.queue, cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size), CL_MAP_READ | CL_MAP_WRITE, size) {}
+    : Mapping(context.queue, cl::Buffer(context.handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size),
+              CL_MAP_READ | CL_MAP_WRITE, size) {}
 
 Mapping::~Mapping() {
     clEnqueueUnmapMemObject(queue_(), buffer_(), bytes_.data(), 0, nullptr, nullptr);
@@ -106,9 +111,12 @@ Surface Transfers::upload(const Image& image, Channels channels) {
         std::vector<std::byte> gray(layout.is_gray() ? layout.bytes() : 0);
         if (layout.is_gray()) pack(gray.data());
         context_.queue.enqueueWriteImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
-                                         whole_region(layout), 0, 0, layout.is_gray() ? gray.data() : image.bytes().data());
+                                         whole_region(layout), 0, 0,
+                                         layout.is_gray() ? gray.data() : image.bytes().data());
     } else {
-        pack(Mapping(context_.queue, surface.memory, CL_MAP_WRITE_INVALIDATE_REGION, layout.bytes()).bytes().data());
+        pack(Mapping(context_.queue, surface.memory, CL_MAP_WRITE_INVALIDATE_REGION, layout.bytes())
+                 .bytes()
+                 .data());
     }
     bytes_moved_ += stored_bytes(layout);
     return surface;

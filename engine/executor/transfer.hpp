@@ -17,7 +17,8 @@ struct PixelRows {
 class Mapping {
 public:
     Mapping(cl::CommandQueue queue, const cl::Memory& memory, cl_map_flags flags, std::size_t size);
-    /// Of a new buffer. Drivers back it with page-locked memory, which a GPU reads and writes five times as fast.
+    /// Of a new buffer. Drivers back it with page-locked memory, which a GPU reads and writes five times as
+    /// fast.
     Mapping(const Context& context, std::size_t size);
     Mapping(const Mapping&) = delete;
     Mapping& operator=(const Mapping&) = delete;

@@ -26,14 +26,14 @@ enum class Coverage : std::uint8_t { Grid, Transposed, Pixels, Rows, Columns };
 struct Pass {
     std::string name;
     std::vector<Argument> arguments;
-    std::optional<Formula> when;       ///< It is skipped where this is zero.
-    std::optional<FormulaPair> size;   ///< Of its outputs; with none, the number of work-items.
-    std::optional<Formula> depth;      ///< Bits a channel of the result, if this pass ends the filter.
+    std::optional<Formula> when;        ///< It is skipped where this is zero.
+    std::optional<FormulaPair> size;    ///< Of its outputs; with none, the number of work-items.
+    std::optional<Formula> depth;       ///< Bits a channel of the result, if this pass ends the filter.
     std::optional<Formula> makes_gray;  ///< Its outputs are gray where this is not zero.
-    std::optional<FormulaPair> item;   ///< Lanes that a work-item covers, across and down.
-    std::optional<FormulaPair> group;  ///< The work-group shape to ask for.
-    std::vector<Formula> global;       ///< The work-items along up to three axes, in place of `coverage`.
-    std::vector<Formula> local;        ///< The work-group that it must have.
+    std::optional<FormulaPair> item;    ///< Lanes that a work-item covers, across and down.
+    std::optional<FormulaPair> group;   ///< The work-group shape to ask for.
+    std::vector<Formula> global;        ///< The work-items along up to three axes, in place of `coverage`.
+    std::vector<Formula> local;         ///< The work-group that it must have.
     std::vector<std::pair<std::string, std::string>> swaps;  ///< Each @swap; the second of `none` is empty.
     Coverage coverage = Coverage::Grid;
     TextSpan text;         ///< The whole kernel.
@@ -105,11 +105,11 @@ struct Filter {
     std::vector<Parameter> parameters;
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
-    std::vector<Loop> loops;         ///< Each comes before those inside it.
-    std::vector<BindingNote> notes;  ///< Each launch's, and then its arguments'. A built-in has none.
-    std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
-    std::optional<Formula> reach;    ///< Halo radius for tiling; unset if unknown.
-    bool keeps_opaque = false;       ///< An opaque input gives an opaque result.
+    std::vector<Loop> loops;            ///< Each comes before those inside it.
+    std::vector<BindingNote> notes;     ///< Each launch's, and then its arguments'. A built-in has none.
+    std::vector<TextSpan> left_out;     ///< Kernels that are not run, and would not compile as they stand.
+    std::optional<Formula> reach;       ///< Halo radius for tiling; unset if unknown.
+    bool keeps_opaque = false;          ///< An opaque input gives an opaque result.
     std::optional<Formula> keeps_gray;  ///< Where this is not zero, a pass with gray inputs has gray outputs.
 
     Size needs_multiple_of{1, 1};  ///< Its kernel has a fixed work-group size, and no bounds check.

@@ -45,8 +45,8 @@ bool can_be_passed_on(const Argument& argument) {
                          std::ranges::none_of(buffer->lengths, knows_pictures)));
 }
 
-/// The part's file, with its kernel as the function klens_part_N and with names that no other part has. It gets the
-/// result in place of its input too, since it asks only for their size.
+/// The part's file, with its kernel as the function klens_part_N and with names that no other part has. It
+/// gets the result in place of its input too, since it asks only for their size.
 std::string section_for(const FusedPart& part, std::size_t number) {
     const Outline& outline = part.filter.outline();
     if (outline.names_its_arguments) throw Error("a fused kernel's arguments have other names");
@@ -59,8 +59,9 @@ std::string section_for(const FusedPart& part, std::size_t number) {
     std::string head =
         fmt::format("KLENS_INLINE void klens_part_{}(Pixels* klens_p, int klens_x, int klens_y", number);
     for (const Argument& argument : part.pass.arguments)
-        head += ", " + (is_mapped(argument) ? "Output " + argument.name
-                                            : source.substr(argument.text.begin, argument.text.end - argument.text.begin));
+        head += ", " + (is_mapped(argument)
+                            ? "Output " + argument.name
+                            : source.substr(argument.text.begin, argument.text.end - argument.text.begin));
     source.replace(part.pass.text.begin, part.pass.body - part.pass.text.begin, head + ") {");
 
     std::set<std::string> macros(outline.macro_names.begin(), outline.macro_names.end());
@@ -141,22 +142,26 @@ Filter empty_filter() {
     pass.text = {1, fused.source.size()};
     append_argument(fused, pass,
                     {"src", {.kind = ArgumentType::Kind::Image, .adapts = true}, {}, gets::Picture{"src"}});
-    append_argument(fused, pass,
-                    {"dst",
-                     {.kind = ArgumentType::Kind::Image, .may_read = false, .may_write = true, .adapts = true},
-                     {},
-                     gets::Picture{"dst", true}});
+    append_argument(
+        fused, pass,
+        {"dst",
+         {.kind = ArgumentType::Kind::Image, .may_read = false, .may_write = true, .adapts = true},
+         {},
+         gets::Picture{"dst", true}});
     return fused;
 }
 
 /// Adds the part's arguments to the pass, and returns a statement that applies it to `*p`.
-std::string call_of(const FusedPart& part, std::size_t number, std::string_view result, Filter& fused, Pass& pass) {
+std::string call_of(const FusedPart& part, std::size_t number, std::string_view result, Filter& fused,
+                    Pass& pass) {
     std::vector<std::string> passed;
     for (const Argument& argument : part.pass.arguments) {
         passed.emplace_back(is_mapped(argument) ? result : fused_argument_name(number, argument));
-        if (!is_mapped(argument)) append_argument(fused, pass, passed_on(argument, part, passed.back(), fused));
+        if (!is_mapped(argument))
+            append_argument(fused, pass, passed_on(argument, part, passed.back(), fused));
     }
-    return fmt::format("{}klens_part_{}(klens_p, klens_x, klens_y, {})", number == 0 ? "" : "klens_between_stages(klens_p); ", number, join(passed));
+    return fmt::format("{}klens_part_{}(klens_p, klens_x, klens_y, {})",
+                       number == 0 ? "" : "klens_between_stages(klens_p); ", number, join(passed));
 }
 
 void name_after(std::span<const FusedPart> parts, Filter& fused) {
@@ -182,18 +187,22 @@ void name_after(std::span<const FusedPart> parts, Filter& fused) {
 bool takes_tail(const Filter& filter, std::size_t index, const KernelCode& code) {
     const Pass& pass = filter.passes[index];
     const Argument* result = pass.result();
-    if (result == nullptr || !result->type.adapts || result->as<gets::Picture>()->in_place || !pass.signature_end ||
-        pass.stores_gray || pass.depth || pass.shows_array() || std::ranges::count_if(pass.arguments, &Argument::is_output) != 1)
+    if (result == nullptr || !result->type.adapts || result->as<gets::Picture>()->in_place ||
+        !pass.signature_end || pass.stores_gray || pass.depth || pass.shows_array() ||
+        std::ranges::count_if(pass.arguments, &Argument::is_output) != 1)
         return false;
     // In a branch for another compiler, the tokens may be others.
     if (!filter.is_built_in() && !filter.outline().options.empty()) return false;
     if (std::ranges::any_of(filter.loops, [&](const Loop& loop) { return loop.holds(index); })) return false;
     for (std::size_t i = 2; i < code.own.size(); ++i) {
         if (code.own[i] == result->name &&
-            !is_among(code.own[i - 2], {"store", "klens_store_inside", "klens_map_store", "klens_map_limit", "get_image_dim"}))
+            !is_among(code.own[i - 2],
+                      {"store", "klens_store_inside", "klens_map_store", "klens_map_limit", "get_image_dim"}))
             return false;
     }
-    return std::ranges::any_of(code.own, [](std::string_view token) { return token == "store" || token.starts_with("klens_map_store"); });
+    return std::ranges::any_of(code.own, [](std::string_view token) {
+        return token == "store" || token.starts_with("klens_map_store");
+    });
 }
 
 bool maps_pixels(const Pass& pass, const KernelCode& code) {
@@ -228,17 +237,22 @@ Filter fuse(std::span<const FusedPart> parts) {
     std::string calls;
     for (std::size_t number = has_head ? 1 : 0; number < parts.size(); ++number) {
         functions += section_for(parts[number], number);
-        const std::string call = call_of(parts[number], number, has_head ? "klens_result" : result, fused, pass);
+        const std::string call =
+            call_of(parts[number], number, has_head ? "klens_result" : result, fused, pass);
         calls += has_head ? call + "; " : fmt::format("KLENS_EACH_LANE({})\n", call);
     }
     if (has_head) {
-        functions += "#undef KLENS_PART\n#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
+        functions +=
+            "#undef KLENS_PART\n#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef "
+            "KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
         const auto tail_header = [&](std::string_view end) {
-            return fmt::format("\n#define KLENS_TAIL_{}\n{}", end, find_embedded(embedded_kernels(), "include/klens_tail.h").value());
+            return fmt::format("\n#define KLENS_TAIL_{}\n{}", end,
+                               find_embedded(embedded_kernels(), "include/klens_tail.h").value());
         };
         insert_text(fused, pass.text.end, fmt::format("\n#undef {}{}", result, tail_header("ENDS")));
         insert_text(fused, pass.body,
-                    fmt::format("\n#define KLENS_TAIL {0}\n#define KLENS_RESULT {1}{2}\n#if KLENS_CPU\n#define {1} klens_result_size\n#endif\n",
+                    fmt::format("\n#define KLENS_TAIL {0}\n#define KLENS_RESULT {1}{2}\n#if "
+                                "KLENS_CPU\n#define {1} klens_result_size\n#endif\n",
                                 calls, result, tail_header("STARTS")));
     } else {
         insert_text(fused, pass.body, fmt::format("\nKLENS_LOAD_LANES\n{}KLENS_STORE_LANES", calls));

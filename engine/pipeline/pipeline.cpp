@@ -30,18 +30,18 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
             readings_.apply(stage);
         }
     }
-    next_run_ = {options.recompute, options.control, {}, options.keeps_history, options.interceptor, options.timed};
-    return plan_for(tasks,
-                    {.fuse = !options.apart && !options.thumbnails,
-                     .fuse_into_filters = !options.interactive && options.control == nullptr,
-                     .native_images = native_images_,
-                     // The debugger reports on the kernel as it is written.
-                     .all_native_images = static_cast<bool>(options.interceptor),
-                     .general_programs = options.interactive,
-                     .slicing = options.control != nullptr,
-                     .stale_level = options.stale_level,
-                     .unclipped = options.unclipped,
-                     .thumbnails = options.thumbnails});
+    next_run_ = {options.recompute,     options.control,     {},
+                 options.keeps_history, options.interceptor, options.timed};
+    return plan_for(tasks, {.fuse = !options.apart && !options.thumbnails,
+                            .fuse_into_filters = !options.interactive && options.control == nullptr,
+                            .native_images = native_images_,
+                            // The debugger reports on the kernel as it is written.
+                            .all_native_images = static_cast<bool>(options.interceptor),
+                            .general_programs = options.interactive,
+                            .slicing = options.control != nullptr,
+                            .stale_level = options.stale_level,
+                            .unclipped = options.unclipped,
+                            .thumbnails = options.thumbnails});
 }
 
 /// Stages whose joint kernel does not build may still fuse in another way, which is tried in turn.
@@ -111,7 +111,8 @@ bool Pipeline::fall_back_to_images() {
     PlanOptions options = plan.options;
     for (const Segment& segment : plan.segments) {
         for_each_launch(segment, [&](const Launch& launch) {
-            const bool failed = kernels_->has_failed(launch.program) || (launch.general && kernels_->has_failed(*launch.general)) ||
+            const bool failed = kernels_->has_failed(launch.program) ||
+                                (launch.general && kernels_->has_failed(*launch.general)) ||
                                 (launch.slicing && kernels_->has_failed(launch.slicing->program));
             if (launch.program.variant.images_as_buffers && failed)
                 options.native_images.insert(launch.program.variant.filter->source_digest);

@@ -66,7 +66,7 @@ private:
     DeviceReadings readings_;
     FusedFilters fused_;
     std::set<std::string> native_images_;  ///< As in PlanOptions.
-    std::list<Plan> plans_;  ///< The latest first.
+    std::list<Plan> plans_;                ///< The latest first.
     std::size_t plans_made_ = 0;
     ExecuteOptions next_run_;
     Executor executor_;

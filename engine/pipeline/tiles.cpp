@@ -10,7 +10,8 @@ namespace {
 
 const Plan& plan_whole(Runner& runner, const Image& picture, Traits traits, const Chain& chain,
                        const RunOptions& options) {
-    Task task = new_task(runner.context().description.layout_for({picture.size(), picture.depth()}, traits), traits.opaque);
+    Task task = new_task(runner.context().description.layout_for({picture.size(), picture.depth()}, traits),
+                         traits.opaque);
     task.gray_target = true;
     task.chain = applied_stages(chain);
     return runner.pipeline().prepare({std::move(task)}, options);

@@ -133,7 +133,8 @@ Evaluation evaluate_stage(const Stage& stage, Shape input, Form form, bool opaqu
         choose_passes(filter, evaluation);
         if (!opaque || !is_free || !filter.keeps_opaque || std::ranges::none_of(filter.passes, asks_opacity))
             return evaluation;
-        Evaluation special{.input = input, .variables = evaluation.variables, .keeps_gray = evaluation.keeps_gray};
+        Evaluation special{
+            .input = input, .variables = evaluation.variables, .keeps_gray = evaluation.keeps_gray};
         special.variables["opaque"] = 1;
         choose_passes(filter, special);
         if (special.result != evaluation.result)

@@ -37,12 +37,14 @@ std::string shape_text(const Resource& resource) {
                        packing.planar,
                        {packing.black, packing.white}});
     if (packing.as_image)
-        return fmt::format("{} {} buffer in place of an image", extent_text(picture->size), depth_name(picture->depth));
+        return fmt::format("{} {} buffer in place of an image", extent_text(picture->size),
+                           depth_name(picture->depth));
     if (picture->form == Form::Packed)
         return fmt::format("{} array of {}, rows {} bytes apart{}", extent_text(picture->size), format,
                            packing.pitch,
                            packing.offset != 0 ? fmt::format(", after {} bytes", packing.offset) : "");
-    return fmt::format("{} {}{} {}{}{}", extent_text(picture->size), depth_name(picture->depth), channels_text(picture->channels),
+    return fmt::format("{} {}{} {}{}{}", extent_text(picture->size), depth_name(picture->depth),
+                       channels_text(picture->channels),
                        picture->form == Form::Cpu ? "buffer in the CPU form" : "image",
                        format.empty() ? "" : " of ", format);
 }
@@ -174,7 +176,8 @@ std::string_view fusion_text(Fusion fusion) {
         case Fusion::SeveralPasses: return "it runs several passes";
         case Fusion::ChangesShape: return "it changes the picture's size or depth";
         case Fusion::NoNeighbour: return "no stage next to it can be joined with it";
-        case Fusion::KeepsResult: return "its result is kept, so that a change to a later stage does not run it again";
+        case Fusion::KeepsResult:
+            return "its result is kept, so that a change to a later stage does not run it again";
         case Fusion::Branches: return "more than one stage reads what it gives";
         case Fusion::RunIsFull: return "the kernel before it holds 8 stages, the most that are fused";
         case Fusion::Incompatible: return "its source cannot be joined with its neighbours'";

@@ -19,7 +19,8 @@ const Pass& last_pass(const Stage& stage, const Evaluation& evaluation) {
 
 /// Whether it does more than map pixels.
 bool keeps_passes(const Stage& stage, const Evaluation& evaluation) {
-    return evaluation.passes.size() > 1 || !last_pass(stage, evaluation).maps_pixels || evaluation.input != evaluation.result;
+    return evaluation.passes.size() > 1 || !last_pass(stage, evaluation).maps_pixels ||
+           evaluation.input != evaluation.result;
 }
 
 Formula::Variables part_variables(const Stage& stage, const Evaluation& evaluation) {
@@ -42,9 +43,11 @@ std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
 
 /// Whether per-pixel stages could be fused into its last pass.
 bool can_lead(const Plan& plan, const Segment& segment) {
-    if (segment.stages.empty() || segment.stages.front().passes.empty() || !segment.taps.empty()) return false;
+    if (segment.stages.empty() || segment.stages.front().passes.empty() || !segment.taps.empty())
+        return false;
     const Evaluation& evaluation = segment.stages.front();
-    return last_pass(plan.stages_of(segment).front(), evaluation).takes_tail && segment.commands.size() == evaluation.passes.size();
+    return last_pass(plan.stages_of(segment).front(), evaluation).takes_tail &&
+           segment.commands.size() == evaluation.passes.size();
 }
 
 /// Whether `next` is the stage after `segment`, and alone reads its result.
@@ -110,7 +113,12 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
     joined.fusion = Fusion::Fused;
     const ResourceId written = lower_stage(
         plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form, joined.opaque),
-        {joined.input, plan.task_resources[joined.task].original, joined.opaque, {}, joined.wired, plan.resources[joined.result].layout().channels},
+        {joined.input,
+         plan.task_resources[joined.task].original,
+         joined.opaque,
+         {},
+         joined.wired,
+         plan.resources[joined.result].layout().channels},
         plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
     replace_resource(joined.commands, written, joined.result);
     std::get<Launch>(joined.commands.back()).name = joined.fused->name;
@@ -118,15 +126,19 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
 }
 
 /// How many of `rest` could be fused. The first is taken to allow it.
-std::size_t run_length(const Plan& plan, std::span<const Segment> rest, const std::map<ResourceId, int>& readers) {
+std::size_t run_length(const Plan& plan, std::span<const Segment> rest,
+                       const std::map<ResourceId, int>& readers) {
     std::size_t count = 1;
-    while (count < std::min(rest.size(), most_fused) && !obstacle(plan, rest[count]) && feeds_only(rest[count - 1], rest[count], readers))
+    while (count < std::min(rest.size(), most_fused) && !obstacle(plan, rest[count]) &&
+           feeds_only(rest[count - 1], rest[count], readers))
         ++count;
     return count;
 }
 
-/// Joins the first of `rest`, which does more than map pixels, with those after it, and takes them off. Otherwise it says why not.
-Fusion fuse_into_first(Plan& plan, std::span<Segment>& rest, const std::map<ResourceId, int>& readers, FusedFilters& known) {
+/// Joins the first of `rest`, which does more than map pixels, with those after it, and takes them off.
+/// Otherwise it says why not.
+Fusion fuse_into_first(Plan& plan, std::span<Segment>& rest, const std::map<ResourceId, int>& readers,
+                       FusedFilters& known) {
     const Fusion apart = obstacle(plan, rest[0]).value();
     if (!can_lead(plan, rest[0])) return apart;
     std::size_t count = run_length(plan, rest, readers);
@@ -135,7 +147,9 @@ Fusion fuse_into_first(Plan& plan, std::span<Segment>& rest, const std::map<Reso
     for (std::size_t i = 1; i < count && is_opaque; ++i) {
         if (!plan.stages_of(rest[i]).front().filter->keeps_opaque) count = i;
     }
-    if (count == 1) return readers.contains(rest[0].result) && readers.at(rest[0].result) > 1 ? Fusion::Branches : Fusion::NoNeighbour;
+    if (count == 1)
+        return readers.contains(rest[0].result) && readers.at(rest[0].result) > 1 ? Fusion::Branches
+                                                                                  : Fusion::NoNeighbour;
     if (!plan.options.fuse_into_filters) return Fusion::KeepsResult;
     Segment joined = join_segments(plan, rest.first(count), known);
     if (joined.fusion != Fusion::Fused) return joined.fusion;
@@ -184,7 +198,9 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
     fused.values.clear();
     const std::span<const Stage> stages = plan.stages_of(segment);
     const bool has_head = keeps_passes(stages[0], segment.stages[0]);
-    if (has_head) std::tie(fused.values, fused.overrides, fused.tuning) = std::tie(stages[0].values, stages[0].overrides, stages[0].tuning);
+    if (has_head)
+        std::tie(fused.values, fused.overrides, fused.tuning) =
+            std::tie(stages[0].values, stages[0].overrides, stages[0].tuning);
     for (std::size_t i = has_head ? 1 : 0; i < stages.size(); ++i) {
         const Formula::Variables variables = part_variables(stages[i], segment.stages[i]);
         for (const Argument& argument : last_pass(stages[i], segment.stages[i]).arguments) {

@@ -7,8 +7,8 @@ namespace klens {
 /// Fused filters by their parts, since making one means parsing it. Null where the parts cannot be joined.
 using FusedFilters = std::map<std::string, std::shared_ptr<const Filter>>;
 
-/// Replaces neighbouring segments that only map pixels, and the filter before them, by one that does the work of all, and notes in each
-/// other segment why it stays apart. It must be the first rewrite.
+/// Replaces neighbouring segments that only map pixels, and the filter before them, by one that does the work
+/// of all, and notes in each other segment why it stays apart. It must be the first rewrite.
 Plan fuse_stages(Plan plan, FusedFilters& known);
 
 /// The stage that a fused segment launches, with the values of those that it stands for.

@@ -58,16 +58,17 @@ struct Packing {
     }
     /// Whether each pixel is a whole, aligned vector of four.
     [[nodiscard]] bool has_vectors() const {
-        return as_image || (order.size() == 4 && !planar && pitch % pixel_step() == 0 && offset % pixel_step() == 0);
+        return as_image ||
+               (order.size() == 4 && !planar && pitch % pixel_step() == 0 && offset % pixel_step() == 0);
     }
     bool operator==(const Packing&) const = default;
 };
 
 /// How a picture lies in device memory.
 ///
-/// The GPU form is an image2d_t of CL_RGBA, CL_RA or CL_R. The CPU form is a buffer whose rows have a margin of `cpu_lanes`
-/// copies of the edge pixel on each side, so that a vector load at the border needs no branch. 8-bit RGBA rows
-/// hold whole pixels; the others hold a run for each channel, which loads without shuffles.
+/// The GPU form is an image2d_t of CL_RGBA, CL_RA or CL_R. The CPU form is a buffer whose rows have a margin
+/// of `cpu_lanes` copies of the edge pixel on each side, so that a vector load at the border needs no branch.
+/// 8-bit RGBA rows hold whole pixels; the others hold a run for each channel, which loads without shuffles.
 struct Layout {
     Size size;
     Depth depth = Depth::U8;
@@ -95,7 +96,8 @@ struct Layout {
     [[nodiscard]] std::size_t bytes() const {
         // The vectors of kernels/include/klens_bytes.h may reach beyond a gray picture's last margin.
         const std::size_t spare = form == Form::Cpu && is_gray() ? 128 : 0;
-        return packing.offset + row_bytes() * size.height * (packing.planar ? packing.order.size() : 1) + spare;
+        return packing.offset + row_bytes() * size.height * (packing.planar ? packing.order.size() : 1) +
+               spare;
     }
     bool operator==(const Layout&) const = default;
 };

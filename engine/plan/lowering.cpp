@@ -141,8 +141,10 @@ private:
                                                      .picture_depth = evaluation_.input.depth,
                                                      .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
                                                      .strict = plan_.device.strict};
-        variant.images_as_buffers = purpose == Launch::Purpose::Stage && gets_buffers_for_images(plan_, variant);
-        const Channels output_channels = plan_.device.channels_for({variant.opaque, writes_gray(active, variant)});
+        variant.images_as_buffers =
+            purpose == Launch::Purpose::Stage && gets_buffers_for_images(plan_, variant);
+        const Channels output_channels =
+            plan_.device.channels_for({variant.opaque, writes_gray(active, variant)});
         variant.whole_pixels =
             variant.pass().stores_gray && variant.form == Form::Cpu &&
             std::ranges::any_of(taps_, [&](const auto& tap) { return tap.second.position == position; });
@@ -155,14 +157,15 @@ private:
             const gets::Picture& picture = *argument.as<gets::Picture>();
             const bool gives_result = is_result(position, launch.arguments.size());
             const bool is_final = gives_result && ends_with_result() && !picture.format.plane;
-            const Channels channels = is_final ? inputs_.result_channels.value_or(output_channels) : output_channels;
+            const Channels channels =
+                is_final ? inputs_.result_channels.value_or(output_channels) : output_channels;
             const Shape shape{
                 picture.format.plane ? plane_size(*picture.format.plane, active.size) : active.size,
                 is_final ? result_depth : depth_between_passes(picture, variant)};
-            const binding::Memory memory = inputs_.named.contains(argument.name)
-                                               ? bind_named(argument, variant)
-                                           : picture.is_output ? bind_output(argument, source, variant, shape, channels)
-                                                               : bind_input(argument, source, variant);
+            const binding::Memory memory =
+                inputs_.named.contains(argument.name) ? bind_named(argument, variant)
+                : picture.is_output ? bind_output(argument, source, variant, shape, channels)
+                                    : bind_input(argument, source, variant);
             if (picture.is_output) written_[{position, launch.arguments.size()}] = memory.resource;
             if (&argument == variant.pass().result()) launch.covers = shape.size;
             if (gives_result)
@@ -171,7 +174,8 @@ private:
             variant.pictures[argument.name] = {memory.takes.value().depth, memory.takes.value().channels};
             launch.arguments.emplace_back(memory);
         }
-        variant.same_sizes = stage_.filter->source.find("KLENS_SAME_SIZES") != std::string::npos && has_one_size(launch);
+        variant.same_sizes =
+            stage_.filter->source.find("KLENS_SAME_SIZES") != std::string::npos && has_one_size(launch);
         bind_values(plan_, stage_, evaluation_, launch);
         commands_.emplace_back(std::move(launch));
     }
@@ -185,7 +189,8 @@ private:
             const Argument& argument = variant.pass().arguments[i];
             if (!argument.is_input()) continue;
             const auto named = inputs_.named.find(argument.name);
-            const ResourceId id = named != inputs_.named.end() ? named->second : resource_of(active.sources[i], variant);
+            const ResourceId id =
+                named != inputs_.named.end() ? named->second : resource_of(active.sources[i], variant);
             all_gray = all_gray.value_or(true) && plan_.resources[id].layout().is_gray();
         }
         return all_gray.value_or(plan_.resources[inputs_.current].layout().is_gray());
@@ -214,7 +219,10 @@ private:
         const Image& image = file->picture;
         const bool gray = is_new && is_gray(image);
         if (is_new)
-            uploaded->second = plan_.add({file->text, plan_.device.layout_for({image.size(), image.depth()}, {gray && is_opaque(image), gray}), origin::Upload{file}});
+            uploaded->second = plan_.add(
+                {file->text,
+                 plan_.device.layout_for({image.size(), image.depth()}, {gray && is_opaque(image), gray}),
+                 origin::Upload{file}});
         return uploaded->second;
     }
 
@@ -243,7 +251,9 @@ private:
     binding::Memory bind_output(const Argument& argument, const PictureSource& source, const Variant& variant,
                                 Shape shape, Channels channels) {
         const gets::Picture& picture = *argument.as<gets::Picture>();
-        binding::Memory memory{.takes = layout_for(argument, variant, shape, picture.in_place ? Channels::Colour : channels, evaluation_.variables)};
+        binding::Memory memory{.takes = layout_for(argument, variant, shape,
+                                                   picture.in_place ? Channels::Colour : channels,
+                                                   evaluation_.variables)};
         if (picture.in_place) memory.starts_as = source_of(picture, source, variant);
         if (memory.starts_as && plan_.resources[*memory.starts_as].layout().size != shape.size)
             throw Error(fmt::format(
@@ -310,7 +320,7 @@ private:
     std::vector<Recurrence> recurrences_;
     std::map<std::string, ResourceId> buffers_;
     std::map<std::size_t, ResourceId> files_;  ///< By parameter.
-    std::vector<WrittenPlane> planes_;  ///< The latest of each.
+    std::vector<WrittenPlane> planes_;         ///< The latest of each.
     std::set<ResourceId> plane_resources_;
     ResourceId result_;
     bool result_is_plane_ = false;

@@ -38,8 +38,8 @@ bool same_but_for_numbers(const Stage& a, const Stage& b) {
 
 bool same_but_for_values(const Task& a, const Task& b) {
     return a.source == b.source && a.depth == b.depth && a.opaque == b.opaque &&
-           a.source_format == b.source_format && a.target_form == b.target_form && a.gray_target == b.gray_target &&
-           a.target_format == b.target_format && a.measured == b.measured &&
+           a.source_format == b.source_format && a.target_form == b.target_form &&
+           a.gray_target == b.gray_target && a.target_format == b.target_format && a.measured == b.measured &&
            std::ranges::equal(a.chain, b.chain, same_but_for_numbers);
 }
 
@@ -57,7 +57,10 @@ std::optional<std::vector<Evaluation>> evaluate_again(const Plan& plan, const Se
     };
     if (std::ranges::any_of(segment.taps, is_of_buffer)) return std::nullopt;
     const bool has_gray =
-        std::ranges::any_of(segment.stages, [](const Evaluation& stage) { return std::ranges::any_of(stage.passes, &ActivePass::makes_gray); }) ||
+        std::ranges::any_of(segment.stages,
+                            [](const Evaluation& stage) {
+                                return std::ranges::any_of(stage.passes, &ActivePass::makes_gray);
+                            }) ||
         std::ranges::any_of(plan.resources, [](const Resource& resource) {
             const auto* picture = std::get_if<Layout>(&resource.shape);
             return picture != nullptr && picture->is_gray();
@@ -65,8 +68,8 @@ std::optional<std::vector<Evaluation>> evaluate_again(const Plan& plan, const Se
     std::vector<Evaluation> evaluations;
     for (std::size_t i = 0; i < stages.size(); ++i) {
         const Evaluation& before = segment.stages[i];
-        const Evaluation& now =
-            evaluations.emplace_back(evaluate_stage(stages[i], before.input, plan.device.form, segment.opaque));
+        const Evaluation& now = evaluations.emplace_back(
+            evaluate_stage(stages[i], before.input, plan.device.form, segment.opaque));
         if (now.passes != before.passes || now.result != before.result) return std::nullopt;
         if (now.keeps_gray != before.keeps_gray && has_gray) return std::nullopt;
     }

@@ -111,7 +111,8 @@ private:
         wire_side_inputs(index, segment);
         const Size size = shape_.size;
         const Size padded = round_up(size, stage.filter->needs_multiple_of);
-        const Evaluation evaluation = evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form, inputs_.opaque);
+        const Evaluation evaluation =
+            evaluate_stage(stage, {padded, shape_.depth}, plan_.device.form, inputs_.opaque);
         for (const std::string& tap : taps) {
             if (find_tap(stage, evaluation, tap)) segment.taps[tap] = 0;
         }

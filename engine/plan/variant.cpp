@@ -42,9 +42,10 @@ std::string definitions(const Variant& variant) {
         if (channels == Channels::Colour) (argument.is_output() ? writes_colour : reads_colour) = true;
         reads_gray = reads_gray || (argument.is_input() && channels != Channels::Colour);
     }
-    return text + fmt::format("#define KLENS_WRITES_BYTES {:d}\n#define KLENS_READS_COLOUR {:d}\n"
-                              "#define KLENS_READS_GRAY {:d}\n#define KLENS_WRITES_COLOUR {:d}\n",
-                              writes_bytes, reads_colour, reads_gray, writes_colour);
+    return text + fmt::format(
+                      "#define KLENS_WRITES_BYTES {:d}\n#define KLENS_READS_COLOUR {:d}\n"
+                      "#define KLENS_READS_GRAY {:d}\n#define KLENS_WRITES_COLOUR {:d}\n",
+                      writes_bytes, reads_colour, reads_gray, writes_colour);
 }
 
 /// An argument that the kernel receives in another shape, and the local variable that takes its name.
@@ -67,8 +68,10 @@ std::vector<Substitution> substitutions(const Variant& variant) {
                              input ? "const " : "", name),
                  argument.type.adapts
                      ? fmt::format("const {0} {1} = {{klens_{1}, {2}, klens_size_{1}, {3}}};",
-                                   input ? "Input" : "Output", name, static_cast<int>(channels), channel_bits(depth))
-                     : fmt::format("const image2d_t {0} = klens_image_of(klens_{0}, klens_size_{0}, {1});", name, channel_bits(depth))});
+                                   input ? "Input" : "Output", name, static_cast<int>(channels),
+                                   channel_bits(depth))
+                     : fmt::format("const image2d_t {0} = klens_image_of(klens_{0}, klens_size_{0}, {1});",
+                                   name, channel_bits(depth))});
         } else if (const auto constant = variant.constants.find(name); constant != variant.constants.end()) {
             const std::string type = argument.number()->type.name();
             list.push_back({argument.text, fmt::format("{} klens_unused_{}", type, name),

@@ -22,12 +22,12 @@ struct Variant {
     Depth picture_depth = Depth::U8;
     bool opaque = false;
     Size item{1, 1};
-    std::map<std::string, StoredAs> pictures;      ///< By argument name.
+    std::map<std::string, StoredAs> pictures;       ///< By argument name.
     std::map<std::string, std::int64_t> constants;  ///< The arguments that are compiled in.
     bool sliced = false;        ///< It takes a Slice as well; the pass must have a signature_end.
     bool strict = false;        ///< As in DeviceDescription.
     bool whole_pixels = false;  ///< store_gray() writes all channels, since its picture is looked at.
-    bool same_sizes = false;  ///< All its pictures have one size. It is set only for a source that asks.
+    bool same_sizes = false;    ///< All its pictures have one size. It is set only for a source that asks.
     bool images_as_buffers = false;  ///< See plan/buffer_images.hpp.
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
@@ -39,7 +39,8 @@ struct Variant {
     }
     /// Whether an image argument arrives as a buffer and a size.
     [[nodiscard]] bool takes_size_of(const Argument& argument) const {
-        return argument.is_picture() && argument.type.kind == ArgumentType::Kind::Image && form_of(argument) != Form::Gpu;
+        return argument.is_picture() && argument.type.kind == ArgumentType::Kind::Image &&
+               form_of(argument) != Form::Gpu;
     }
 
     /// Sets `constants` and `item`, from the launch's variables. Throws Error.

@@ -129,9 +129,10 @@ private:
     std::thread reader_;
 };
 
-/// Has PoCL keep each of its threads on a core of its own. Otherwise, after a build, Linux may leave two of them on one
-/// core for short kernels, which doubles their time. Call it before any use of OpenCL, and only to measure, since builds in
-/// several processes may then wait for one core. It respects the user's settings and CPU affinity.
+/// Has PoCL keep each of its threads on a core of its own. Otherwise, after a build, Linux may leave two of
+/// them on one core for short kernels, which doubles their time. Call it before any use of OpenCL, and only
+/// to measure, since builds in several processes may then wait for one core. It respects the user's settings
+/// and CPU affinity.
 void steady_cpu_timings();
 
 }  // namespace klens

@@ -150,7 +150,8 @@ std::size_t peak_memory_bytes() {
 void steady_cpu_timings() {
 #ifdef __linux__
     cpu_set_t allowed;
-    if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) == ::sysconf(_SC_NPROCESSORS_CONF) &&
+    if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        CPU_COUNT(&allowed) == ::sysconf(_SC_NPROCESSORS_CONF) &&
         std::getenv("POCL_MAX_PTHREAD_COUNT") == nullptr && std::getenv("POCL_CPU_MAX_CU_COUNT") == nullptr)
         ::setenv("POCL_AFFINITY", "1", 0);
 #endif

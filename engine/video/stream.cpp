@@ -12,7 +12,8 @@ Context with_own_queue(Context context) {
 
 /// What one thread takes its frames through.
 struct Lane {
-    Lane(const Context& context, std::size_t frame_bytes) : runner(with_own_queue(context)), in(runner.context(), frame_bytes) {}
+    Lane(const Context& context, std::size_t frame_bytes)
+        : runner(with_own_queue(context)), in(runner.context(), frame_bytes) {}
 
     Runner runner;
     Mapping in;

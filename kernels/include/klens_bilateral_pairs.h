@@ -60,15 +60,14 @@ typedef struct {
     Sums sums[PAIRS_REACH + 1][KLENS_ITEM_X + 2 * PAIRS_REACH];
 } BandMemory;
 
-KLENS_INLINE Band begin_band(BandMemory* memory, int width, Window window) {
+KLENS_INLINE void begin_band(Band* band, BandMemory* memory, int width, Window window) {
     const int radius = window.radius;
-    Band band = {(width + 2 * LANES - 1) / (2 * LANES) * 2, -2 * radius, {0}, memory->space};
+    band->strip = (width + 2 * LANES - 1) / (2 * LANES) * 2, band->top = -2 * radius, band->space = memory->space;
     for (int down = 0; down <= radius && radius <= PAIRS_REACH; ++down) {
-        band.rows[down] = memory->sums[down] + radius;
+        band->rows[down] = memory->sums[down] + radius;
 #pragma unroll 1
         for (int across = -radius; across <= radius; ++across) memory->space[SPACE_AT(across, down)] = space_term(across * across + down * down, window);
     }
-    return band;
 }
 
 // Moves on to that row of the item, and gives its band->strip lanes.
@@ -97,7 +96,8 @@ KLENS_INLINE void band_means(Pixels* means, Band* band, Input src, int row, Wind
 #define BILATERAL_ITEM(src, dst, window)                                                                      \
     const int2 block = min(size_of(src) - (int2)(item_x(), item_y()), (int2)(KLENS_ITEM_X * LANES, KLENS_ITEM_Y)); \
     BandMemory memory;                                                                                        \
-    Band band = begin_band(&memory, block.x, window);                                                         \
+    Band band;                                       \
+    begin_band(&band, &memory, block.x, window);                                                              \
     for (int row = 0; row < block.y && block.x > 0; ++row) {                                                  \
         Pixels means[KLENS_ITEM_X];                                                                           \
         band_means(means, &band, src, row, window);                                                           \

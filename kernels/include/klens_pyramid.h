@@ -8,11 +8,22 @@ KLENS_INLINE Pixels all_plus(Pixels p, Pixels q, lane factor) {
     return rgba(p.r + factor * q.r, p.g + factor * q.g, p.b + factor * q.b, p.a + factor * q.a);
 }
 
-// Repeats a statement for the 4x4 finer pixels under this work-item's: at `column` and `row`, with the `weight` 1 3 3 1 each way.
+// The pixels at x, x + 2, x + 4, ...
+KLENS_INLINE Pixels load_alternate(Input src, int x, int y) {
+#if KLENS_CPU
+    const Pixels p = load(src, x, y), q = load(src, x + LANES, y);
+    return rgba((lane)(p.r.even, q.r.even), (lane)(p.g.even, q.g.even), (lane)(p.b.even, q.b.even), (lane)(p.a.even, q.a.even));
+#else
+    return load(src, x, y);
+#endif
+}
+
+// Repeats a statement for the 4x4 finer pixels under this work-item's: which load_alternate() finds at `column` and `row`,
+// with the `weight` 1 3 3 1 each way.
 #define FOR_EACH_FINER(...)                                                                         \
     UNROLL_ON_GPU for (int down = 0; down < 4; ++down) {                                            \
         _Pragma("unroll") for (int across = 0; across < 4; ++across) {                              \
-            const lane_int column = 2 * lane_columns(item_x()) + across - 1;                        \
+            const int column = 2 * item_x() + across - 1;                                           \
             const int row = 2 * item_y() + down - 1;                                                \
             const float weight = (across % 3 == 0 ? 0.125f : 0.375f) * (down % 3 == 0 ? 0.125f : 0.375f); \
             __VA_ARGS__;                                                                            \
@@ -21,7 +32,7 @@ KLENS_INLINE Pixels all_plus(Pixels p, Pixels q, lane factor) {
 
 KLENS_INLINE Pixels reduced(Input finer) {
     Pixels sum = gray_of(0.0f, 0.0f);
-    FOR_EACH_FINER(sum = all_plus(sum, load_at(finer, column, row), weight));
+    FOR_EACH_FINER(sum = all_plus(sum, load_alternate(finer, column, row), weight));
     return sum;
 }
 

@@ -10,7 +10,7 @@ if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then libclang="libclan
 build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
     ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libopengl-dev libegl-dev
-    libimgui-dev libstb-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
+    libimgui-dev libstb-dev libpng-dev zlib1g-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
     libgraphicsmagick1-dev liblcms2-dev libexif-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev
     libcereal-dev libzstd-dev libvulkan-dev "$libclang"

@@ -80,7 +80,8 @@ TEST_CASE("no worker outlives a command that is killed", "[cli][worker]") {
         Process parent(klens_command(command));
         pid_t worker = 0;  // The reader is a child too, for a while.
         await("the kernel", [&] {
-            for (const pid_t child : children_of(parent.id())) worker = processor_seconds(child) > 2 ? child : worker;
+            for (const pid_t child : children_of(parent.id()))
+                worker = processor_seconds(child) > 2 ? child : worker;
             return worker != 0;
         });
         kill(parent.id(), SIGKILL);

@@ -17,7 +17,8 @@ struct BothKinds {
     /// The largest difference between the two.
     double apart(const Stage& stage, const Image& image, bool uses_buffers = true) {
         buffers.load(image);
-        CHECK(std::ranges::any_of(buffers.run({stage}).passes, &PassTiming::images_as_buffers) == uses_buffers);
+        CHECK(std::ranges::any_of(buffers.run({stage}).passes, &PassTiming::images_as_buffers) ==
+              uses_buffers);
         return largest_difference(buffers.result(), native.apply(image, {stage}));
     }
 
@@ -44,7 +45,8 @@ TEST_CASE("buffers in place of images give the same bits", "[pipeline][slow]") {
         })");
     BothKinds both;
     // Means of four are often halfway between two levels.
-    for (const Depth depth : {Depth::U8, Depth::U16, Depth::F32}) CHECK(both.apart(blur, patchy_picture({83, 60}, depth, Alpha::Varied)) == 0);
+    for (const Depth depth : {Depth::U8, Depth::U16, Depth::F32})
+        CHECK(both.apart(blur, patchy_picture({83, 60}, depth, Alpha::Varied)) == 0);
 }
 
 TEST_CASE("buffers in place of images follow each sampler", "[pipeline][slow]") {
@@ -54,9 +56,11 @@ TEST_CASE("buffers in place of images follow each sampler", "[pipeline][slow]") 
     std::string reads;
     int count = 0;
     for (const char* filter : {"nearest", "linear"}) {
-        for (const std::string mode : {"pixels, edge", "pixels, border", "normalized, edge", "normalized, border", "normalized, repeat", "normalized, mirror"}) {
+        for (const std::string mode : {"pixels, edge", "pixels, border", "normalized, edge",
+                                       "normalized, border", "normalized, repeat", "normalized, mirror"}) {
             arguments += fmt::format("sampler_t s{},  //: @sampler({}, {})\n", count, filter, mode);
-            reads += fmt::format("if (at.y / 8 == {0}) v = read_imagef(src, s{0}, place{1});\n", count++, mode.starts_with("pixels") ? " * (float2)(40, 96)" : "");
+            reads += fmt::format("if (at.y / 8 == {0}) v = read_imagef(src, s{0}, place{1});\n", count++,
+                                 mode.starts_with("pixels") ? " * (float2)(40, 96)" : "");
         }
     }
     const Stage sampling = stage_from_text(fmt::format(R"(kernel void sample(read_only image2d_t src,
@@ -65,11 +69,13 @@ TEST_CASE("buffers in place of images follow each sampler", "[pipeline][slow]") 
             const float2 place = (float2)(at.x * 0.0831f - 1.107f, at.y % 8 * 0.3377f - 0.6731f);
             float4 v = 0;
             {} write_imagef(dst, at, v);
-        }})", arguments, reads));
+        }})",
+                                                       arguments, reads));
     CHECK(BothKinds().apart(sampling, patchy_picture({40, 96}, Depth::F32, Alpha::Varied)) < 1e-6);
 }
 
-TEST_CASE("a kernel that cannot take buffers gets images, and the timings tell which", "[pipeline][cli][slow]") {
+TEST_CASE("a kernel that cannot take buffers gets images, and the timings tell which",
+          "[pipeline][cli][slow]") {
     if (!puts_buffers_for_images()) SKIP("only PoCL gets buffers for images");
     const std::string copy = R"(kernel void copy(read_only image2d_t src, write_only image2d_t dst) {
         const int2 at = (int2)(get_global_id(0), get_global_id(1));
@@ -79,11 +85,17 @@ TEST_CASE("a kernel that cannot take buffers gets images, and the timings tell w
     BothKinds both;
     CHECK(both.apart(stage_from_text("//: @native_images\n" + copy), image, false) == 0);
     // As buffers, these two functions would be one.
-    CHECK(both.apart(stage_from_text("__attribute__((overloadable)) int way(read_only image2d_t a) { return 0; }\n"
-                                     "__attribute__((overloadable)) int way(write_only image2d_t a) { return 1; }\n" + copy), image, false) == 0);
+    CHECK(both.apart(stage_from_text(
+                         "__attribute__((overloadable)) int way(read_only image2d_t a) { return 0; }\n"
+                         "__attribute__((overloadable)) int way(write_only image2d_t a) { return 1; }\n" +
+                         copy),
+                     image, false) == 0);
 
     const Scratch folder;
-    Words command{"run", folder.write("in.png", image), "-f", folder.write("copy.cl", copy), "-o", folder / "out.png", "--timings"};
+    Words command{"run",      folder.write("in.png", image),
+                  "-f",       folder.write("copy.cl", copy),
+                  "-o",       folder / "out.png",
+                  "--timings"};
     CHECK_THAT(run_klens(command).out, MENTIONS("ran as buffers"));
     command.emplace_back("--native-images");
     CHECK_THAT(run_klens(command).out, MENTIONS("copy") && !MENTIONS("buffers"));

@@ -69,11 +69,13 @@ TEST_CASE("only kernels that keep to their own pixel are fused", "[pipeline][slo
     CHECK_THROWS_WITH(runner.run({invert, mapping("oops")}), MENTIONS("mine.cl:3:"));
 }
 
-TEST_CASE("per-pixel filters fuse into the filter before them, and give the same pixels", "[pipeline][slow]") {
+TEST_CASE("per-pixel filters fuse into the filter before them, and give the same pixels",
+          "[pipeline][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     runner.load(patchy_picture({70, 19}));
     // The sharpening overshoots, which must be clipped before the levels bring it back.
-    CHECK_THAT(run_both_ways(runner, chain_of({"convolve", "levels:out_black=0.3,out_white=0.6", "blend:with=sample:chart", "noise", "dilate", "gray"})),
+    CHECK_THAT(run_both_ways(runner, chain_of({"convolve", "levels:out_black=0.3,out_white=0.6",
+                                               "blend:with=sample:chart", "noise", "dilate", "gray"})),
                Catch::Matchers::Matches(R"(convolve\+levels\+blend\+noise dilate\w*\+gray )"));
     Chain chain = chain_of({"gray", "gaussian:sigma=1", "adjust:tint=0.5"});
     CHECK_THAT(run_both_ways(runner, chain), MENTIONS("+adjust"));
@@ -89,10 +91,12 @@ TEST_CASE("every built-in that stores its own result takes a per-pixel filter in
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     runner.load(patchy_picture({70, 20}));
     Words specs = built_in_filter_names();
-    specs.insert(specs.end(), {"box:radius=30", "gaussian:sigma=7", "median:radius=2", "median:radius=5", "resize:method=area", "resize:scale=0.1", "threshold:method=otsu"});
+    specs.insert(specs.end(), {"box:radius=30", "gaussian:sigma=7", "median:radius=2", "median:radius=5",
+                               "resize:method=area", "resize:scale=0.1", "threshold:method=otsu"});
     for (const std::string& spec : specs) {
         const Stage stage = parse_spec(spec);
-        if (stage.filter->remembers() || spec == "tonemap" || spec == "local_laplacian" || spec == "yuv") continue;
+        if (stage.filter->remembers() || spec == "tonemap" || spec == "local_laplacian" || spec == "yuv")
+            continue;
         CAPTURE(spec);
         CHECK_THAT(run_both_ways(runner, {stage, parse_spec("adjust:tint=0.5")}), MENTIONS("+adjust"));
     }
@@ -113,7 +117,8 @@ TEST_CASE("a kernel that hands its output to a helper takes no stage in", "[pipe
     CHECK(run_both_ways(runner, {shifting(stores), invert}) == "mine+invert ");
     CHECK(run_both_ways(runner, {shifting(stores + "put(out, p);"), invert}) == "mine invert ");
     // The reader sees only the second branch.
-    const std::string kernels = run_both_ways(runner, {shifting("#if KLENS_CPU\nput(out, p);\n#else\n" + stores + "\n#endif"), invert});
+    const std::string kernels = run_both_ways(
+        runner, {shifting("#if KLENS_CPU\nput(out, p);\n#else\n" + stores + "\n#endif"), invert});
     CHECK(kernels == (runner.context().form() == Form::Cpu ? "mine invert " : "mine+invert "));
 }
 

@@ -6,7 +6,8 @@ namespace klens::test {
 
 TEST_CASE("a gray picture gives the pixels that it would as RGBA, in fewer channels", "[pipeline][slow]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
-    const Image image = grayed(GENERATE(patchy_picture({70, 9}), patchy_picture({70, 9}, Depth::U16, Alpha::Varied)));
+    const Image image =
+        grayed(GENERATE(patchy_picture({70, 9}), patchy_picture({70, 9}, Depth::U16, Alpha::Varied)));
     const Channels fewest = runner.context().description.channels_for(traits_of(image));
     // The blend reads a gray picture beside a coloured one.
     const Chain chain = chain_of({"convolve", "blend:with=sample:chart,mode=multiply"});
@@ -28,8 +29,10 @@ TEST_CASE("gray pictures go to the device and back unchanged, in as many bytes a
         for (const Alpha alpha : {Alpha::Opaque, Alpha::Varied}) {
             const Image image = grayed(patchy_picture({19, 3}, depth, alpha));
             Transfers transfers(context);
-            const Surface surface = transfers.upload(image, context.description.channels_for(traits_of(image)));
-            if (context.form() == Form::Cpu) CHECK(transfers.bytes_moved() == image.bytes().size() / (alpha == Alpha::Opaque ? 4 : 2));
+            const Surface surface =
+                transfers.upload(image, context.description.channels_for(traits_of(image)));
+            if (context.form() == Form::Cpu)
+                CHECK(transfers.bytes_moved() == image.bytes().size() / (alpha == Alpha::Opaque ? 4 : 2));
             CHECK(transfers.download(surface) == image);
         }
     }

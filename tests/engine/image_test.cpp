@@ -25,7 +25,8 @@ TEST_CASE("pictures survive saving, at the depth that the format has", "[image]"
 
 TEST_CASE("a PNG of several bands comes back whole, with each count of channels", "[image]") {
     const Scratch folder;
-    for (const Image& colour : {patchy_picture({900, 300}, Depth::U16), patchy_picture({900, 300}, Depth::U16, Alpha::Varied)}) {
+    for (const Image& colour :
+         {patchy_picture({900, 300}, Depth::U16), patchy_picture({900, 300}, Depth::U16, Alpha::Varied)}) {
         for (const Image& image : {colour, grayed(colour)}) {
             save_image(image, folder / "a.png", {.gray = true});
             CHECK(load_image(folder / "a.png") == image);

@@ -40,8 +40,13 @@ TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why
         "kernel void k(read_only image2d_t a, write_only image2d_t b) { int2 at = (int2)(get_global_id(0), "
         "get_global_id(1)); write_imagef(b, at, read_imagef(a, at)); }";
     const Image wide = patchy_picture({70000, 2});
-    const Words command{
-        "run", folder.write("wide.png", wide), "-f", folder / "k.cl", "-o", folder / "out.png", "--native-images"};
+    const Words command{"run",
+                        folder.write("wide.png", wide),
+                        "-f",
+                        folder / "k.cl",
+                        "-o",
+                        folder / "out.png",
+                        "--native-images"};
     folder.write("k.cl", kernel);
     CHECK_THAT(run_klens(command).err, MENTIONS("its images end at") && MENTIONS("put //: @reach(N)"));
     folder.write("k.cl", "//: @reach(0)\n" + kernel);

@@ -50,7 +50,8 @@ std::vector<std::string> starting_points(const std::string& filter, const Scratc
         {"median", {"", "radius=2", "radius=4", "radius=13"}},
         {"resize",
          {"", "scale=1.7,method=bicubic", "scale=2.3,method=area", "scale=0.37,method=area",
-          "width=50,height=9", "width=9,height=50,method=nearest", "scale=1", "method=lanczos3,antialias=false", "scale=1.5,method=bilinear"}},
+          "width=50,height=9", "width=9,height=50,method=nearest", "scale=1",
+          "method=lanczos3,antialias=false", "scale=1.5,method=bilinear"}},
         {"threshold", {"", "method=otsu,softness=0.1"}}};
     return others.contains(filter) ? others.at(filter) : std::vector<std::string>{""};
 }
@@ -212,8 +213,10 @@ TEST_CASE("the filters of 8-bit pictures agree with their references across bloc
     const Image colour = patchy_picture({1100, 70});
     const Image image = GENERATE(false, true) ? grayed(colour) : colour;
     Trial trial(test_context().device.is_cpu() && !is_thorough());
-    for (const char* spec : {"box:radius=2", "box:radius=40", "erode", "erode:radius=3", "erode:radius=19", "gaussian", "median", "median:radius=6",
-                             "resize:method=area", "resize:scale=1.3", "invert", "levels:black=0.1,white=0.7", "blend:opacity=0.3", "gray"})
+    for (const char* spec :
+         {"box:radius=2", "box:radius=40", "erode", "erode:radius=3", "erode:radius=19", "gaussian", "median",
+          "median:radius=6", "resize:method=area", "resize:scale=1.3", "invert", "levels:black=0.1,white=0.7",
+          "blend:opacity=0.3", "gray"})
         trial.check(parse_spec(spec), image, general);
     for (const char* spec : {"canny:sigma=0", "clahe", "threshold:method=otsu"}) {
         if (is_gray(image)) trial.check(parse_spec(spec), image);
@@ -231,7 +234,8 @@ TEST_CASE("a wide Gaussian stays within its bound at black and white edges", "[k
         set_pixel(image, x, y, {x > 70 ? 1.0 : 0.0, (x / 3 + y / 5) % 2 == 0 ? 1.0 : 0.0, border, 1});
     }
     runner.load(image);
-    for (const char* spec : {"gaussian:sigma=6", "gaussian:sigma=11.9", "gaussian:sigma=12", "gaussian:sigma=25"}) {
+    for (const char* spec :
+         {"gaussian:sigma=6", "gaussian:sigma=11.9", "gaussian:sigma=12", "gaussian:sigma=25"}) {
         runner.run(chain_of({spec}), {.interactive = true, .unclipped = true});
         CAPTURE(spec);
         CHECK(largest_difference(runner.result(), reference::apply(image, spec)) < 0.3 / 255);

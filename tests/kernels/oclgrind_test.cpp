@@ -34,14 +34,18 @@ TEST_CASE("every built-in is clean under Oclgrind", "[oclgrind][slow]") {
         check_clean({"run", deep, "-f", spec, "-o", folder / "out.png"}, {"cpu"});
     }
     for (const std::string& spec :
-         Words{"box:radius=1", "box:radius=100", "gaussian:sigma=20", "median:radius=3", "median:radius=4", "resize:scale=2.5",
-               "threshold:method=otsu", "blend:with=" + deep,
+         Words{"box:radius=1", "box:radius=100", "gaussian:sigma=20", "median:radius=3", "median:radius=4",
+               "resize:scale=2.5", "threshold:method=otsu", "blend:with=" + deep,
                "lut:file=" + test_file("../assets/teal-orange.cube").string()})
         check_clean({"run", plain, "-f", spec, "-o", folder / "out.png"});
     // PoCL has no images of gray and alpha, so only here does CI run those.
     const Image gray = grayed(patchy_picture({19, 11}, Depth::U8, Alpha::Varied));
-    check_clean({"run", folder.write("gray.png", gray), "-f", "dilate", "-f", "blend:with=" + deep, "-o", folder / "out.png"}, {"cpu", "gpu"});
-    CHECK(largest_difference(load_image(folder / "out.png"), Runner(test_context()).apply(gray, chain_of({"dilate", "blend:with=" + deep}))) <= 1.001 / 255);
+    check_clean({"run", folder.write("gray.png", gray), "-f", "dilate", "-f", "blend:with=" + deep, "-o",
+                 folder / "out.png"},
+                {"cpu", "gpu"});
+    CHECK(largest_difference(
+              load_image(folder / "out.png"),
+              Runner(test_context()).apply(gray, chain_of({"dilate", "blend:with=" + deep}))) <= 1.001 / 255);
 }
 
 TEST_CASE("the conversions and measurements are clean under Oclgrind", "[oclgrind]") {

@@ -71,9 +71,9 @@ Picture resize(const Picture& picture, const Settings& settings) {
     const auto side = [&](int wanted, int old) {
         return wanted != 0 ? wanted : std::max(static_cast<int>(std::lround(old * scale)), 1);
     };
-    return resampled(picture,
-                     {side(given.width, picture.size.width), side(given.height, picture.size.height)},
-                     settings.text("method"), settings["antialias"] != 0 || settings.text("method") == "area");
+    return resampled(
+        picture, {side(given.width, picture.size.width), side(given.height, picture.size.height)},
+        settings.text("method"), settings["antialias"] != 0 || settings.text("method") == "area");
 }
 
 double blended(double below, double above, const std::string& mode, bool bounded) {

@@ -138,8 +138,10 @@ TEST_CASE("each segment says whether it is fused, and why not", "[plan]") {
     const Plan plan = planned(task_for(chain));
     CHECK(reasons(plan) == std::vector{Fused, Fused, NoNeighbour});
     CHECK(launches_of(plan).at(1).name == "median_3x3+levels");
-    CHECK(reasons(planned(task_for(chain), {.fuse_into_filters = false})) == std::vector{Fused, KeepsResult, NoNeighbour, NoNeighbour});
-    CHECK(reasons(planned(task_for({stage_from_text(array_kernel), chain[1], parse_spec("tonemap")}))) == std::vector{NotPerPixel, NoNeighbour, SeveralPasses});
+    CHECK(reasons(planned(task_for(chain), {.fuse_into_filters = false})) ==
+          std::vector{Fused, KeepsResult, NoNeighbour, NoNeighbour});
+    CHECK(reasons(planned(task_for({stage_from_text(array_kernel), chain[1], parse_spec("tonemap")}))) ==
+          std::vector{NotPerPixel, NoNeighbour, SeveralPasses});
     CHECK(launches_of(plan).at(0).name == "gray+invert");
     CHECK(reasons(planned(task_for(chain), {.fuse = false})) == std::vector(5, TurnedOff));
     CHECK(
@@ -149,7 +151,8 @@ TEST_CASE("each segment says whether it is fused, and why not", "[plan]") {
 }
 
 TEST_CASE("a picture has as few channels as the filters and the device allow", "[plan]") {
-    const auto channels_written = [](const Chain& chain, Channels source, const DeviceDescription& device = {}, bool gray_target = true) {
+    const auto channels_written = [](const Chain& chain, Channels source,
+                                     const DeviceDescription& device = {}, bool gray_target = true) {
         Task task = task_for(chain);
         task.source.channels = source;
         task.opaque = source != Channels::GrayAlpha;
@@ -157,17 +160,20 @@ TEST_CASE("a picture has as few channels as the filters and the device allow", "
         FusedFilters fused;
         const Plan plan = make_plan({task}, device, {.fuse = false}, fused);
         std::string counts;
-        for (const Segment& segment : plan.segments) counts += std::to_string(plan.resources[segment.result].layout().channel_count());
+        for (const Segment& segment : plan.segments)
+            counts += std::to_string(plan.resources[segment.result].layout().channel_count());
         return counts;
     };
     using enum Channels;
-    const Chain chain = chain_of({"box", "gray", "median", "adjust:exposure=1", "adjust:tint=0.5", "invert", "threshold"});
+    const Chain chain =
+        chain_of({"box", "gray", "median", "adjust:exposure=1", "adjust:tint=0.5", "invert", "threshold"});
     CHECK(channels_written(chain, Colour) == "4111441");
     CHECK(channels_written(chain, Gray) == "1111441");
     CHECK(channels_written(chain, GrayAlpha) == "2222442");
     CHECK(channels_written(chain, Gray, {}, false) == "1111444");
     CHECK(channels_written(chain, Colour, {.has_gray_images = false}) == "4222442");
-    CHECK(channels_written(chain, Colour, {.has_gray_images = false, .has_gray_alpha_images = false}) == "4444444");
+    CHECK(channels_written(chain, Colour, {.has_gray_images = false, .has_gray_alpha_images = false}) ==
+          "4444444");
     CHECK(channels_written(chain_of({"gray", "blend", "gray", "blend:with=sample:chart"}), Gray) == "1114");
 
     // A slider that brings colour needs another plan.

@@ -24,7 +24,8 @@ std::vector<Update::Pass> labelled_passes(const Frame& frame) {
             const std::size_t end = timing.stage + timing.stages;
             const std::string name = timing.name +
                                      (timing.launches > 1 ? fmt::format(" \u00d7{}", timing.launches) : "") +
-                                     std::string(timing.tuned ? " (tuned)" : remark) + (timing.images_as_buffers ? " (on buffers)" : "");
+                                     std::string(timing.tuned ? " (tuned)" : remark) +
+                                     (timing.images_as_buffers ? " (on buffers)" : "");
             const std::string place =
                 pane.label.substr(0, std::min(pane.label.find(" ("), pane.label.find(':')));
             passes.push_back({

@@ -26,8 +26,9 @@ KLENS_FIELDS(View, picture, chain, moment, measured)
 KLENS_FIELDS(Extremes, most, least, chroma, length)
 KLENS_FIELDS(KernelInfo, work_group_limit, preferred_multiple, local_bytes, private_bytes, build_log,
              registers, spill_bytes)
-KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned, images_as_buffers,
-             launches, group, pixels, bytes, kernel, arrays, queued, submitted, started, ended, paused)
+KLENS_FIELDS(PassTiming, name, task, stage, stages, cached, provisional, sliced, partial, converts, tuned,
+             images_as_buffers, launches, group, pixels, bytes, kernel, arrays, queued, submitted, started,
+             ended, paused)
 KLENS_FIELDS(RunReport, passes, building, uploaded_bytes, times_suspect, working_bytes, probes)
 KLENS_FIELDS(Filtered, picture, report)
 KLENS_FIELDS(Pane, texture, fresh, passes, thumbnails, extremes)

@@ -51,10 +51,13 @@ void read_png_bytes(png_structp png, png_bytep into, png_size_t count) {
     rest.remove_prefix(rest.copy(reinterpret_cast<char*>(into), count));
 }
 
-void write_png_chunks(png_structp png, png_infop info, const Image& image, int channels, const std::vector<std::string>& data) {
-    constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
-    png_set_IHDR(png, info, image.size().width, image.size().height, channel_bits(image.depth()), types.at(channels - 1), PNG_INTERLACE_NONE,
-                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+void write_png_chunks(png_structp png, png_infop info, const Image& image, int channels,
+                      const std::vector<std::string>& data) {
+    constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                               PNG_COLOR_TYPE_RGBA};
+    png_set_IHDR(png, info, image.size().width, image.size().height, channel_bits(image.depth()),
+                 types.at(channels - 1), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
     if (const std::string& profile = image.profile(); !profile.empty()) {
         png_set_benign_errors(png, 1);  // It has doubts about some widespread profiles.
         png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
@@ -63,7 +66,8 @@ void write_png_chunks(png_structp png, png_infop info, const Image& image, int c
     }
     png_write_info(png, info);
     for (const std::string& chunk : data)
-        png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), reinterpret_cast<png_const_bytep>(chunk.data()), chunk.size());
+        png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"),
+                        reinterpret_cast<png_const_bytep>(chunk.data()), chunk.size());
     png_write_chunk(png, reinterpret_cast<png_const_bytep>("IEND"), nullptr, 0);
 }
 
@@ -106,10 +110,12 @@ Image decode_png(std::string_view content) {
 std::string encode_png(const Image& image, const SaveOptions& options) {
     if (image.depth() == Depth::F32) return encode_png(convert_depth(image, Depth::U16), options);
     // A gray PNG cannot hold an RGB profile.
-    const int channels = (options.gray && image.profile().empty() && is_gray(image) ? 1 : 3) + (is_opaque(image) ? 0 : 1);
+    const int channels =
+        (options.gray && image.profile().empty() && is_gray(image) ? 1 : 3) + (is_opaque(image) ? 0 : 1);
     const std::vector<std::string> data = compress_png_rows(image, channels);
     std::string out;
-    out.reserve(std::transform_reduce(data.begin(), data.end(), image.profile().size() + 4096, std::plus(), [](const std::string& chunk) { return chunk.size() + 12; }));
+    out.reserve(std::transform_reduce(data.begin(), data.end(), image.profile().size() + 4096, std::plus(),
+                                      [](const std::string& chunk) { return chunk.size() + 12; }));
     PngJob job(false);
     job.run([&] {
         const auto append = [](png_structp png, png_bytep more, png_size_t size) {

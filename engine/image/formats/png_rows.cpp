@@ -1,5 +1,6 @@
-// libpng compresses on one core. Bands that are deflated apart, and end on whole bytes, make one stream when joined.
-// On photographs, Paeth's filter and runs give nearly the size of libpng's defaults, in a fifth of their time.
+// libpng compresses on one core. Bands that are deflated apart, and end on whole bytes, make one stream when
+// joined. On photographs, Paeth's filter and runs give nearly the size of libpng's defaults, in a fifth of
+// their time.
 #include "image/formats/png_rows.hpp"
 
 #include <zlib.h>
@@ -27,15 +28,19 @@ void copy_samples(const T* rgba, std::size_t width, std::uint8_t* out) {
 
 template <typename T>
 void copy_row(const Image& image, std::size_t y, int count, std::uint8_t* out) {
-    constexpr std::array copiers{copy_samples<T, 1>, copy_samples<T, 2>, copy_samples<T, 3>, copy_samples<T, 4>};
+    constexpr std::array copiers{copy_samples<T, 1>, copy_samples<T, 2>, copy_samples<T, 3>,
+                                 copy_samples<T, 4>};
     const std::size_t width = image.size().width;
     copiers.at(count - 1)(&channels<T>(image)[4 * y * width], width, out);
 }
 
 /// Both rows begin with `step` zeros, for the pixel left of the first.
-void paeth_filter(std::span<const std::uint8_t> above, std::span<const std::uint8_t> row, std::size_t step, std::uint8_t* out) {
+void paeth_filter(std::span<const std::uint8_t> above, std::span<const std::uint8_t> row, std::size_t step,
+                  std::uint8_t* out) {
     // In 16 bits, it vectorises twice as wide.
-    const auto magnitude = [](int value) { return std::max(static_cast<std::int16_t>(value), static_cast<std::int16_t>(-value)); };
+    const auto magnitude = [](int value) {
+        return std::max(static_cast<std::int16_t>(value), static_cast<std::int16_t>(-value));
+    };
     for (std::size_t i = step; i < row.size(); ++i) {
         const std::uint8_t left = row[i - step];
         const std::uint8_t up = above[i];
@@ -44,13 +49,15 @@ void paeth_filter(std::span<const std::uint8_t> above, std::span<const std::uint
         const std::int16_t from_up = magnitude(left - corner);
         const std::int16_t from_corner = magnitude(left + up - 2 * corner);
         const std::uint8_t nearer = from_left <= from_up ? left : up;
-        out[i - step] = static_cast<std::uint8_t>(row[i] - (std::min(from_left, from_up) <= from_corner ? nearer : corner));
+        out[i - step] = static_cast<std::uint8_t>(
+            row[i] - (std::min(from_left, from_up) <= from_corner ? nearer : corner));
     }
 }
 
 std::string deflated(std::vector<std::uint8_t>& bytes, bool is_last) {
     z_stream stream{};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK) throw std::bad_alloc();
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_RLE) != Z_OK)
+        throw std::bad_alloc();
     const std::unique_ptr<z_stream, decltype(&deflateEnd)> ending(&stream, deflateEnd);
     constexpr std::size_t room_for_flush = 16;
     std::string out(deflateBound(&stream, bytes.size()) + room_for_flush, '\0');
@@ -58,7 +65,8 @@ std::string deflated(std::vector<std::uint8_t>& bytes, bool is_last) {
     stream.avail_in = static_cast<uInt>(bytes.size());
     stream.next_out = reinterpret_cast<Bytef*>(out.data());
     stream.avail_out = static_cast<uInt>(out.size());
-    if (deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) < 0 || stream.avail_out == 0) throw Error("zlib could not compress it");
+    if (deflate(&stream, is_last ? Z_FINISH : Z_SYNC_FLUSH) < 0 || stream.avail_out == 0)
+        throw Error("zlib could not compress it");
     return out.substr(0, stream.total_out);
 }
 
@@ -89,7 +97,8 @@ std::vector<std::string> compress_png_rows(const Image& image, int channels) {
         bands[band] = deflated(filtered, band + 1 == bands.size());
     });
     uLong checksum = 1;
-    for (const auto& [part, length] : checksums) checksum = adler32_combine(checksum, part, static_cast<z_off_t>(length));
+    for (const auto& [part, length] : checksums)
+        checksum = adler32_combine(checksum, part, static_cast<z_off_t>(length));
     bands.front().insert(0, "\x78\x01");
     for (const unsigned shift : {24U, 16U, 8U, 0U}) bands.back() += static_cast<char>(checksum >> shift);
     return bands;

@@ -139,8 +139,11 @@ Image decode_hdr(std::string_view content) {
 bool has_gray_header(std::string_view content) {
     int channels = 0;
     Size size;
-    const int length = static_cast<int>(std::min<std::size_t>(content.size(), std::numeric_limits<int>::max()));
-    return stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(content.data()), length, &size.width, &size.height, &channels) != 0 && channels <= 2;
+    const int length =
+        static_cast<int>(std::min<std::size_t>(content.size(), std::numeric_limits<int>::max()));
+    return stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(content.data()), length, &size.width,
+                                 &size.height, &channels) != 0 &&
+           channels <= 2;
 }
 
 bool is_tga(std::string_view content) {

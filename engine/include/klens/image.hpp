@@ -63,7 +63,7 @@ private:
 KLENS_API Image load_image(const std::filesystem::path& path);
 
 struct SaveOptions {
-    int quality = 95;  ///< Of a JPEG, from 1 to 100.
+    int quality = 95;   ///< Of a JPEG, from 1 to 100.
     bool gray = false;  ///< A PNG gets one colour channel, if the picture is gray and has no profile.
 };
 
