@@ -89,15 +89,12 @@ struct Fault {
 /// The first value in which two traces differ.
 struct Parting {
     SourceLine place;
-    std::size_t trace = 0;
-    std::size_t step = 0;
     std::string sentence;
 };
 
 struct Answer {
     std::vector<Trace> traces;
     std::shared_ptr<const Image> picture;  ///< Of floats. It is transparent where there is no value.
-    std::string pass;                      ///< That the picture is of.
     std::vector<Fault> faults;
     std::optional<Parting> parting;
     /// Set if the instrumented kernel's results are not the plain one's. It is a share of white, in pictures.

@@ -276,7 +276,6 @@ bool Examination::paint(Instrumentation wanted, Answer& answer) {
     InstrumentedLaunch launch(programs_.context(), subject_, program);
     if (run_guarded(launch, answer)) compare_results(answer);
     answer.picture = std::make_shared<const Image>(picture_from(launch, wanted.purpose));
-    answer.pass = subject_.pass;
     return true;
 }
 

@@ -83,7 +83,7 @@ void compare_traces(Answer& first, const Answer& second, std::string_view other)
         std::tie(rounded.trace, rounded.step) < std::tie(chosen.trace, chosen.step))
         sentence +=
             fmt::format(" Before that they differ only by rounding, first at {}.", place_of(rounded).text());
-    first.parting = {place_of(chosen), chosen.trace, chosen.step, sentence};
+    first.parting = {place_of(chosen), sentence};
 }
 
 }  // namespace klens::debug

@@ -119,7 +119,7 @@ Subject subject_from(const Context& context, const BoundLaunch& bound, const Ker
     const Variant& variant = launch.program.variant;
     Subject subject{.name = name_of(launch.program),
                     .pass = launch.name,
-                    .source = (launch.pass().adapts() ? "#define KLENS_DEBUGGER\n" : "") + variant.source(),
+                    .source = variant.source(),
                     .file = kernel_file_of(*variant.filter, launch.pass())};
     const std::string options = build_options_for(context, variant);
     for (const std::string_view option : words_of(options, " ")) subject.options.emplace_back(option);

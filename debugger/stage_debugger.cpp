@@ -14,10 +14,8 @@ namespace {
 bool is_chosen(const Filter& filter, const Evaluation& evaluation, std::size_t position,
                const std::string& wanted) {
     const auto matches = [&](const ActivePass& launch) {
-        const std::string& name = filter.passes[launch.index].name;
-        if (wanted.empty()) return launch.index == evaluation.passes[position].index;
-        return wanted == name ||
-               wanted == fmt::format("{}[{}]", name, launch.level.value_or(launch.turn.value_or(0)));
+        return wanted.empty() ? launch.index == evaluation.passes[position].index
+                              : launch.is_named(wanted, filter.passes[launch.index].name);
     };
     return matches(evaluation.passes[position]) &&
            std::ranges::none_of(std::span(evaluation.passes).subspan(position + 1), matches);

@@ -19,7 +19,7 @@
 /// The matrix is laid over the picture as it is written, not flipped, with entry (columns / 2, rows / 2) on
 /// the pixel. As far as a neighbour is transparent, the pixel's own colour stands in for it. Alpha is kept.
 //: @category(Detail) @example(matrix=(-2 -1 0; -1 1 1; 0 1 2)) @reach(max(matrix_width, matrix_height)) @keeps_opaque @keeps_gray
-//: @item(cpu ? 64 : 1, cpu ? 2 : rows <= 3 ? 16 : 8) @group(cpu ? 1 : 16, 8)
+//: @item(cpu ? 64 : 1, cpu ? 2 : 8) @group(cpu ? 1 : 16, 8)
 kernel void convolve(Input src, Output dst,
                      constant float* matrix,  //: (0 -1 0; -1 5 -1; 0 -1 0) @matrix  The weights, row by row
                      int normalize,           //: true  Divide by the weights' sum, unless that is zero

@@ -19,7 +19,7 @@ KLENS_INLINE Sample sample_at(Input src, int x, int y, int part) {
     return (float4)(p.r, p.g, p.b, p.a);
 }
 KLENS_INLINE Pixels assembled(Input src, const Sample* s) { return rgba(s->x, s->y, s->z, s->w); }
-#elif HAS_BYTES && KLENS_BITS_src == 8 && (KLENS_GRAY || !KLENS_READS_GRAY)
+#elif HAS_BYTES && KLENS_BITS_src == 8
 #define SAMPLES_BYTES
 #ifdef __AVX512F__
 #define PARTS 1
@@ -103,7 +103,7 @@ KLENS_INLINE Sample median_of_rows(Sorted a, Sorted b, Sorted c) {
 /// It takes each channel's middle value in a square window. It works on premultiplied colour and on alpha. Beyond a
 /// radius of 3, an opaque 8-bit picture takes about the same time at any radius, and other pictures are slow.
 //: @category(Smoothing) @example(radius=3) @reach(radius) @keeps_opaque @keeps_gray
-//: @pass @when(cpu == 0 && radius == 1) @item(1, 16) @group(16, 4)
+//: @pass @when(cpu == 0 && radius == 1) @item(1, 8) @group(16, 8)
 kernel void median_3x3(Input src, Output dst,
                        int radius)  //: 1 [1, 50] @log  How far the window reaches, in pixels
 {

@@ -131,6 +131,7 @@ struct Argument {
         binding;
     Provenance source = Provenance::Declared;
     bool as_integers = false;  ///< An image that is read or written so.
+    bool is_of_part = false;   ///< In a fused kernel, it belongs to a per-pixel stage.
 
     /// Null unless it gets that.
     template <typename Kind>

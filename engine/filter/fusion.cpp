@@ -124,6 +124,7 @@ Argument passed_on(Argument argument, const FusedPart& part, std::string name, F
                                                                          : Specialization::Always};
     }
     argument.name = std::move(name);
+    argument.is_of_part = true;
     return argument;
 }
 
@@ -244,7 +245,7 @@ Filter fuse(std::span<const FusedPart> parts) {
     if (has_head) {
         functions +=
             "#undef KLENS_PART\n#undef MAP_PIXELS\n#define MAP_PIXELS KLENS_MAP_PICTURE\n#undef "
-            "KLENS_GRAY\n#define KLENS_GRAY KLENS_ONLY_GRAY\n";
+            "KLENS_GRAY\n#define KLENS_GRAY KLENS_OWN_GRAY\n";
         const auto tail_header = [&](std::string_view end) {
             return fmt::format("\n#define KLENS_TAIL_{}\n{}", end,
                                find_embedded(embedded_kernels(), "include/klens_tail.h").value());

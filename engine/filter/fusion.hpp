@@ -13,7 +13,7 @@ bool maps_pixels(const Pass& pass, const KernelCode& code);
 
 /// Whether the pass's one output is written only by store() in the kernel's own body, where per-pixel stages
 /// can be put in between.
-bool takes_tail(const Filter& filter, std::size_t pass, const KernelCode& code);
+bool takes_tail(const Filter& filter, std::size_t index, const KernelCode& code);
 
 struct FusedPart {
     const Filter& filter;

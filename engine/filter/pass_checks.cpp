@@ -65,6 +65,13 @@ NameSet check_numbers(Pass& pass, NameSet& known, NameSet in_launch) {
     return in_launch;
 }
 
+void check_result_formulas(const Filter& filter, std::size_t index, const NameSet& known) {
+    const Pass& pass = filter.passes[index];
+    if (pass.depth) check_names(*pass.depth, known);
+    if (pass.makes_gray) check_names(*pass.makes_gray, known);
+    if (filter.keeps_gray && index + 1 == filter.passes.size()) check_names(*filter.keeps_gray, known);
+}
+
 void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
     Pass& pass = filter.passes[index];
     const std::vector<std::string> of_loops = filter.loop_variables(index);
@@ -96,9 +103,7 @@ void check_formulas(Filter& filter, std::size_t index, NameSet& known) {
         }
     }
     if (pass.when) check_names(*pass.when, in_turn, "opaque");
-    if (pass.makes_gray) check_names(*pass.makes_gray, known);
-    if (filter.keeps_gray && index + 1 == filter.passes.size()) check_names(*filter.keeps_gray, known);
-    if (pass.depth) check_names(*pass.depth, known);
+    check_result_formulas(filter, index, known);
     if (pass.size) check_all({pass.size->x, pass.size->y}, in_turn);
     for (const auto& shape : {pass.item, pass.group}) {
         if (shape) check_all({shape->x, shape->y}, in_turn);

@@ -35,8 +35,7 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
     return plan_for(tasks, {.fuse = !options.apart && !options.thumbnails,
                             .fuse_into_filters = !options.interactive && options.control == nullptr,
                             .native_images = native_images_,
-                            // The debugger reports on the kernel as it is written.
-                            .all_native_images = static_cast<bool>(options.interceptor),
+                            .for_debugger = static_cast<bool>(options.interceptor),
                             .general_programs = options.interactive,
                             .slicing = options.control != nullptr,
                             .stale_level = options.stale_level,

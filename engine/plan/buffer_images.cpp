@@ -5,7 +5,7 @@ namespace klens {
 bool gets_buffers_for_images(const Plan& plan, const Variant& variant) {
     const Filter& filter = *variant.filter;
     const Pass& pass = variant.pass();
-    if (!plan.device.images_as_buffers || plan.options.all_native_images || pass.native_images ||
+    if (!plan.device.images_as_buffers || plan.options.for_debugger || pass.native_images ||
         !pass.signature_end || plan.options.native_images.contains(filter.source_digest))
         return false;
     const auto is_plain_image = [](const Argument& argument) {

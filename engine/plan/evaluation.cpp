@@ -104,6 +104,10 @@ std::string ActivePass::name(const Filter& filter) const {
     return level ? fmt::format("{}[{}]", own, *level) : own;
 }
 
+bool ActivePass::is_named(std::string_view text, const std::string& own) const {
+    return text == own || text == fmt::format("{}[{}]", own, level.value_or(turn.value_or(0)));
+}
+
 Formula::Variables ActivePass::facts() const {
     Formula::Variables known;
     if (turn) known["turn"] = *turn;

@@ -27,6 +27,8 @@ struct ActivePass {
 
     /// With its level, as in "shrink[2]".
     [[nodiscard]] std::string name(const Filter& filter) const;
+    /// Whether `text` is `own`, alone or with this launch's level or else its turn in brackets.
+    [[nodiscard]] bool is_named(std::string_view text, const std::string& own) const;
     /// `turn` and `level`, if it has them.
     [[nodiscard]] Formula::Variables facts() const;
     bool operator==(const ActivePass&) const = default;

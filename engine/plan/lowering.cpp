@@ -74,6 +74,9 @@ private:
         const Pass& pass = stage_.filter->passes[evaluation_.passes[position].index];
         return position == evaluation_.result_pass && &pass.arguments[argument] == pass.result();
     }
+    [[nodiscard]] bool mentions(std::string_view macro) const {
+        return stage_.filter->source.find(macro) != std::string::npos;
+    }
     [[nodiscard]] bool ends_with_result() const {
         return evaluation_.result_pass == evaluation_.passes.size() - 1 && !keeps_floats_;
     }
@@ -174,8 +177,9 @@ private:
             variant.pictures[argument.name] = {memory.takes.value().depth, memory.takes.value().channels};
             launch.arguments.emplace_back(memory);
         }
-        variant.same_sizes =
-            stage_.filter->source.find("KLENS_SAME_SIZES") != std::string::npos && has_one_size(launch);
+        variant.for_debugger =
+            plan_.options.for_debugger && purpose == Launch::Purpose::Stage && mentions("KLENS_DEBUGGER");
+        variant.same_sizes = mentions("KLENS_SAME_SIZES") && has_one_size(launch);
         bind_values(plan_, stage_, evaluation_, launch);
         commands_.emplace_back(std::move(launch));
     }

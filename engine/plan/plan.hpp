@@ -33,7 +33,9 @@ struct PlanOptions {
     bool fuse_into_filters = true;
     /// The source digests of filters that do not build with buffers for images.
     std::set<std::string> native_images;
-    bool all_native_images = false;
+    /// Kernels get the driver's images, and built-ins leave out their paths for bytes, which it cannot
+    /// follow.
+    bool for_debugger = false;
     std::set<std::string> unavailable_fusions;  ///< The source digests of fused filters not to use.
     bool general_programs = false;              ///< See Launch::general.
     bool slicing = false;                       ///< See Launch::slicing.

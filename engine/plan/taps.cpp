@@ -16,11 +16,6 @@ namespace {
 constexpr std::size_t longest_row = 4096;
 
 /// Whether `text` is `name`, or that with the launch's level or turn.
-bool names_launch(std::string_view text, const std::string& name, const ActivePass& launch) {
-    const std::optional<int> number = launch.level ? launch.level : launch.turn;
-    return text == name || text == fmt::format("{}[{}]", name, number.value_or(0));
-}
-
 std::optional<std::size_t> find_named(const Pass& pass, const std::function<bool(const Argument&)>& is_it) {
     const auto found = std::ranges::find_if(pass.arguments, is_it);
     return found == pass.arguments.end() ? std::nullopt
@@ -30,7 +25,7 @@ std::optional<std::size_t> find_named(const Pass& pass, const std::function<bool
 /// The argument of that launch which `text` means, as a pass's name with or without an output's.
 std::optional<std::size_t> find_in_pass(const Pass& pass, const ActivePass& launch, std::string_view text) {
     const std::size_t dot = text.find('.');
-    if (!names_launch(text.substr(0, dot), pass.name, launch)) return std::nullopt;
+    if (!launch.is_named(text.substr(0, dot), pass.name)) return std::nullopt;
     if (dot == std::string_view::npos)
         return find_named(pass, [&](const Argument& a) {
             return pass.result() != nullptr ? &a == pass.result() : a.is_written();
@@ -140,7 +135,7 @@ std::optional<Tap> find_tap(const Stage& stage, const Evaluation& evaluation, st
             const Pass& pass = stage.filter->passes[launch.index];
             const std::optional<std::size_t> argument =
                 as_pass ? find_in_pass(pass, launch, text) : find_named(pass, [&](const Argument& a) {
-                    return (a.is_written() || a.previous()) && names_launch(text, a.memory_name(), launch);
+                    return (a.is_written() || a.previous()) && launch.is_named(text, a.memory_name());
                 });
             if (argument) return located(stage, evaluation, {position, *argument});
         }

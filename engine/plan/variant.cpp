@@ -28,24 +28,32 @@ std::string definitions(const Variant& variant) {
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
     text += fmt::format("#define KLENS_SAME_SIZES {:d}\n", variant.same_sizes);
+    if (variant.for_debugger) text += "#define KLENS_DEBUGGER\n";
     if (variant.whole_pixels) text += "#define KLENS_WHOLE_PIXELS\n";
     bool writes_bytes = false;
+    bool writes_colour = false;
     bool reads_gray = false;
     bool reads_colour = false;
-    bool writes_colour = false;
+    std::optional<bool> own_gray;  // A filter's passes must agree on it, whatever is fused into the last.
     for (const Argument& argument : variant.pass().arguments) {
         const auto stored = variant.pictures.find(argument.name);
         if (stored == variant.pictures.end()) continue;
         const auto [depth, channels] = stored->second;
+        const bool is_gray = channels != Channels::Colour;
         text += fmt::format("#define KLENS_BITS_{} {}\n", argument.name, channel_bits(depth));
-        writes_bytes = writes_bytes || (argument.is_output() && depth == Depth::U8);
-        if (channels == Channels::Colour) (argument.is_output() ? writes_colour : reads_colour) = true;
-        reads_gray = reads_gray || (argument.is_input() && channels != Channels::Colour);
+        if (argument.is_output()) {
+            writes_bytes = writes_bytes || depth == Depth::U8;
+            writes_colour = writes_colour || !is_gray;
+            continue;
+        }
+        (is_gray ? reads_gray : reads_colour) = true;
+        if (!argument.is_of_part) own_gray = own_gray.value_or(true) && is_gray;
     }
     return text + fmt::format(
-                      "#define KLENS_WRITES_BYTES {:d}\n#define KLENS_READS_COLOUR {:d}\n"
-                      "#define KLENS_READS_GRAY {:d}\n#define KLENS_WRITES_COLOUR {:d}\n",
-                      writes_bytes, reads_colour, reads_gray, writes_colour);
+                      "#define KLENS_WRITES_BYTES {:d}\n#define KLENS_WRITES_COLOUR {:d}\n#define "
+                      "KLENS_READS_GRAY {:d}\n"
+                      "#define KLENS_READS_COLOUR {:d}\n#define KLENS_OWN_GRAY {:d}\n",
+                      writes_bytes, writes_colour, reads_gray, reads_colour, own_gray.value_or(false));
 }
 
 /// An argument that the kernel receives in another shape, and the local variable that takes its name.
@@ -139,6 +147,7 @@ std::string Variant::key() const {
     add(whole_pixels);
     add(images_as_buffers);
     add(same_sizes);
+    add(for_debugger);
     if (reads_definitions(*filter) || images_as_buffers) {
         for (const auto& picture : pictures) add(picture.second);
     }

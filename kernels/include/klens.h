@@ -32,8 +32,7 @@
 #define KLENS_INLINE static inline
 #endif
 
-#define KLENS_ONLY_GRAY (KLENS_READS_GRAY && !KLENS_READS_COLOUR)
-#define KLENS_GRAY KLENS_ONLY_GRAY
+#define KLENS_GRAY KLENS_OWN_GRAY  // klens_fused.h changes it for a while.
 
 // Added to a small float, this leaves its nearest integer in the sum's low bits.
 #define KLENS_ROUNDER 12582912.0f

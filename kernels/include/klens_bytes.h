@@ -8,7 +8,8 @@
 #define HAS_AVX2
 #endif
 
-#if KLENS_CPU && KLENS_OPAQUE && KLENS_DEPTH == 8 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)) && !defined(KLENS_PART)
+#if KLENS_CPU && KLENS_OPAQUE && KLENS_DEPTH == 8 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)) && \
+    !defined(KLENS_PART) && !defined(KLENS_DEBUGGER)
 #define HAS_BYTES 1
 #define STEP (KLENS_GRAY ? 1 : 4)  // The bytes of a pixel,
 #define SPAN (64 / STEP)           // and the pixels of a vector.

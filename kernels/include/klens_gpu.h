@@ -19,7 +19,7 @@ KLENS_INLINE bool klens_is_gray(Input src) {
 
 KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
     float4 v = read_imagef(src, klens_sampler, (int2)(x, y));
-    if (KLENS_GRAY || (KLENS_READS_GRAY && klens_is_gray(src))) v.yz = v.xx;
+    if (KLENS_READS_GRAY && (!KLENS_READS_COLOUR || klens_is_gray(src))) v.yz = v.xx;
     const Pixels p = {v.x, v.y, v.z, v.w};
     return p;
 }

@@ -42,7 +42,7 @@ InstrumentedSource instrumented_copy(const InstrumentRequest& request) {
 }
 
 Instrumenter::Instrumenter(const Tree& tree, const InstrumentRequest& request)
-    : tree_(tree), kernel_(request.kernel), wanted_(request.wanted), shared_(tree) {
+    : tree_(tree), wanted_(request.wanted), shared_(tree) {
     result_.has_lanes = tree.source().text.find("typedef float16 lane ;") != std::string::npos;
 }
 
@@ -172,7 +172,7 @@ std::string Instrumenter::pixel_hook(const Routine& routine) {
     if (name == "load_rgba8" || name == "load_raw")
         return fmt::format(
             "if ({}) kdb_read_lanes(kdb, kdb_site, {}, x + KDB_COLUMNS, (int16)(y), src.size); ",
-            name == "load_raw" ? "src.bits != 8" : "true", span);
+            name == "load_raw" ? "src.bits != 8 || src.channels != 4" : "true", span);
     if (name != "load_at" && name != "load_each") return "";
     return fmt::format("kdb_read_lanes(kdb, kdb_site, {}, x, (int16)(y), src.size); ", span);
 }

@@ -108,7 +108,6 @@ private:
     std::string math_call(const Syntax& node, std::vector<std::string> arguments, const std::string& hidden);
 
     const Tree& tree_;
-    const std::string& kernel_;
     const Instrumentation& wanted_;
     SharedValues shared_;
     InstrumentedSource result_;

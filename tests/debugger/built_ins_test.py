@@ -25,6 +25,11 @@ class BuiltIns(DebuggerTest):
                         print(name, *flags, *report["notes"])
                     self.assertEqual(bool(report["steps"]), "--at" in flags)
 
+    def test_a_pixel_is_traced_where_a_cpu_would_take_bytes(self) -> None:
+        self.klens("run", "sample:portrait", "-f", "resize:width=75,height=50", "-f", "gray", "-o", "gray.png")
+        for picture in ("sample:chart", "gray.png"):
+            self.assertIn("It read 1 pixel of 'src', at (20, 10)", self.klens("debug", picture, "-f", "invert", "--stage", "1", "--at", "20,10").stdout)
+
 
 if __name__ == "__main__":
     main()

@@ -86,6 +86,14 @@ TEST_CASE("per-pixel filters fuse into the filter before them, and give the same
     CHECK(runner.pipeline().plans_made() == plans);
 }
 
+TEST_CASE("a filter's passes agree that its input is gray, though a fused stage reads colour",
+          "[pipeline][slow]") {
+    Runner runner(test_context());
+    runner.load(grayed(patchy_picture({70, 50})));
+    CHECK_THAT(run_both_ways(runner, chain_of({"dilate:radius=21", "blend:with=sample:chart"})),
+               MENTIONS("dilate+blend"));
+}
+
 TEST_CASE("every built-in that stores its own result takes a per-pixel filter in", "[pipeline][slow]") {
     if (std::getenv("KLENS_THOROUGH") == nullptr) SKIP("it needs KLENS_THOROUGH=1, and three minutes");
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
@@ -114,7 +122,7 @@ TEST_CASE("a kernel that hands its output to a helper takes no stage in", "[pipe
     };
     const Stage invert = parse_spec("invert");
     const std::string stores = "store(out, item_x(), item_y(), p);";
-    CHECK(run_both_ways(runner, {shifting(stores), invert}) == "mine+invert ");
+    CHECK(run_both_ways(runner, {shifting("(void)0, " + stores), invert}) == "mine+invert ");
     CHECK(run_both_ways(runner, {shifting(stores + "put(out, p);"), invert}) == "mine invert ");
     // The reader sees only the second branch.
     const std::string kernels = run_both_ways(

@@ -87,8 +87,8 @@ KLENS_FIELDS(Read, picture, pixels, step)
 KLENS_FIELDS(NamedPicture, name, size)
 KLENS_FIELDS(Trace, pass, pixel, work_item, lane, steps, writing_step, pictures, reads, cut_short)
 KLENS_FIELDS(Fault, check, place, pass, sentence, ends_kernel)
-KLENS_FIELDS(Parting, place, trace, step, sentence)
-KLENS_FIELDS(Answer, traces, picture, pass, faults, parting, largest_change, notes)
+KLENS_FIELDS(Parting, place, sentence)
+KLENS_FIELDS(Answer, traces, picture, faults, parting, largest_change, notes)
 }  // namespace debug
 
 namespace capture {
