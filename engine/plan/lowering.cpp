@@ -177,8 +177,8 @@ private:
             variant.pictures[argument.name] = {memory.takes.value().depth, memory.takes.value().channels};
             launch.arguments.emplace_back(memory);
         }
-        variant.for_debugger =
-            plan_.options.for_debugger && purpose == Launch::Purpose::Stage && mentions("KLENS_DEBUGGER");
+        variant.for_debugger = plan_.options.for_debugger && purpose == Launch::Purpose::Stage &&
+                               (mentions("KLENS_DEBUGGER") || variant.pass().maps_pixels);
         variant.same_sizes = mentions("KLENS_SAME_SIZES") && has_one_size(launch);
         bind_values(plan_, stage_, evaluation_, launch);
         commands_.emplace_back(std::move(launch));

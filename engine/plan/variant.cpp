@@ -129,6 +129,8 @@ void Variant::fix_values(const Stage& stage, const Formula::Variables& variables
             constants[argument.name] = std::llround(argument_numbers(argument, stage, variables)[0]);
     }
     if (const auto& shape = pass().item) item = evaluate_shape(*shape, variables);
+    // MAP_PIXELS gives the same pixels with any, and the trace of one lane is easier to read.
+    if (for_debugger && pass().maps_pixels) item.width = 1;
 }
 
 Variant Variant::general() const {
