@@ -76,20 +76,20 @@ TEST_CASE("an edit reruns only what follows it", "[pipeline]") {
     Runner runner(context);
     const Image image = patchy_picture({40, 30});
     runner.load(image);
-    Chain chain = chain_of({"gray", "bilateral:radius=2", "gray:weights=bt709"});
-    CHECK(what_ran(runner.run(chain)) == "gray bilateral gray ");
+    Chain chain = chain_of({"gray", "bilateral:radius=2", "convolve"});
+    CHECK(what_ran(runner.run(chain)) == "gray bilateral convolve ");
 
     chain[1].set("sigma_range", "0.3");
     const std::size_t launches = layer::counts().launches;
     const RunReport report = runner.run(chain);
-    CHECK(what_ran(report) == "bilateral gray ");
+    CHECK(what_ran(report) == "bilateral convolve ");
     CHECK(layer::counts().launches - launches == 2);
     CHECK(report.kernel_time() == report.passes.at(1).duration() + report.passes.at(2).duration());
     CHECK(runner.result() == Runner(context).apply(image, chain));
 
-    CHECK(what_ran(runner.run(chain, {.recompute = true})) == "gray bilateral gray ");
+    CHECK(what_ran(runner.run(chain, {.recompute = true})) == "gray bilateral convolve ");
     runner.load(patchy_picture({40, 30}, Depth::U8, Alpha::Opaque, 2));
-    CHECK(what_ran(runner.run(chain)) == "gray bilateral gray ");
+    CHECK(what_ran(runner.run(chain)) == "gray bilateral convolve ");
 }
 
 TEST_CASE("a slider or a new frame patches the plan", "[pipeline]") {
