@@ -152,7 +152,7 @@ Filter empty_filter() {
     return fused;
 }
 
-/// Adds the part's arguments to the pass, and returns a statement that applies it to `*p`.
+/// Adds the part's arguments to the pass, and returns a statement that applies it to `*klens_p`.
 std::string call_of(const FusedPart& part, std::size_t number, std::string_view result, Filter& fused,
                     Pass& pass) {
     std::vector<std::string> passed;
