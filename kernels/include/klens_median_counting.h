@@ -95,9 +95,9 @@ KLENS_INLINE void count_medians(Medians* medians, Input src, int radius) {
 // that all their windows have, and each has its own of the other seven. A word holds two bins, and the same word of
 // neighbouring histograms lies in neighbouring memory banks.
 typedef struct {
-    uint own_fine[128][32], own_coarse[8][32];
-    uint shared_fine[128][4], shared_coarse[8][4];
-    uint coarse_parts[8][32];  // Of shared_coarse, which is their sum: neighbours would all add to one word at once.
+    uint own_fine[128 * 32], own_coarse[8 * 32];
+    uint shared_fine[128 * 4], shared_coarse[8 * 4];
+    uint coarse_parts[8 * 32];  // Of shared_coarse, which is their sum: neighbours would all add to one word at once.
 } Histograms;
 
 KLENS_INLINE void count_level(local uint* fine, int pitch, local uint* coarse, int level, int change) {
@@ -121,7 +121,7 @@ KLENS_INLINE void count_rows(local Histograms* h, Input src, int y, bool slides,
 #pragma unroll
     for (int i = 0; i < 7 + MOST_SHARED; ++i) {
         if (i >= 7 && member + 8 * (i - 7) > 2 * radius - 7) break;
-        local uint *fine = i < 7 ? h->own_fine[0] + id : h->shared_fine[0] + id / 8, *coarse = (i < 7 ? h->own_coarse[0] : h->coarse_parts[0]) + id;
+        local uint *fine = i < 7 ? h->own_fine + id : h->shared_fine + id / 8, *coarse = (i < 7 ? h->own_coarse : h->coarse_parts) + id;
         count_level(fine, i < 7 ? 32 : 4, coarse, enter[i], 1);
         if (slides) count_level(fine, i < 7 ? 32 : 4, coarse, leave[i], -1);
     }
@@ -144,7 +144,9 @@ KLENS_INLINE void count_medians(Medians* medians, local Histograms* h, Input src
     const int id = get_local_id(0), height = min(KLENS_ITEM_Y, size_of(src).y - item_y());
 #pragma unroll 1
     for (int c = 0; c < MEDIAN_COLOURS; ++c) {
-        for (int i = id; i < (int)(sizeof(Histograms) / sizeof(uint)); i += 32) ((local uint*)h)[i] = 0;
+        for (int i = id; i < 128 * 32; i += 32) h->own_fine[i] = 0;
+        for (int i = id; i < 128 * 4; i += 32) h->shared_fine[i] = 0;
+        for (int i = id; i < 8 * 32; i += 32) h->own_coarse[i] = 0, h->coarse_parts[i] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
         for (int t = -radius - 1; t < radius; ++t) count_rows(h, src, item_y() + t, false, c, radius);
         for (int row = 0; row < height; ++row) {
@@ -152,12 +154,12 @@ KLENS_INLINE void count_medians(Medians* medians, local Histograms* h, Input src
             barrier(CLK_LOCAL_MEM_FENCE);
             uint sum = 0;
 #pragma unroll
-            for (int i = 0; i < 8; ++i) sum += h->coarse_parts[id % 8][id ^ i];
-            h->shared_coarse[id % 8][id / 8] = sum;
+            for (int i = 0; i < 8; ++i) sum += h->coarse_parts[id % 8 * 32 + (id ^ i)];
+            h->shared_coarse[id % 8 * 4 + id / 8] = sum;
             barrier(CLK_LOCAL_MEM_FENCE);
             int rank = (2 * radius + 1) * (2 * radius + 1) / 2;
-            const int coarse = bin_of(h->own_coarse[0], h->shared_coarse[0], &rank);
-            medians->levels[c][row][0] = 16 * coarse + bin_of(h->own_fine[8 * coarse], h->shared_fine[8 * coarse], &rank);
+            const int coarse = bin_of(h->own_coarse, h->shared_coarse, &rank);
+            medians->levels[c][row][0] = 16 * coarse + bin_of(h->own_fine + 8 * coarse * 32, h->shared_fine + 8 * coarse * 4, &rank);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
     }
