@@ -4,6 +4,7 @@
 #include "commands.hpp"
 #include "image/decode.hpp"
 #include "recording_flags.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 namespace {
