@@ -15,7 +15,6 @@ namespace {
 /// A list of numbers is folded into rows of this many.
 constexpr std::size_t longest_row = 4096;
 
-/// Whether `text` is `name`, or that with the launch's level or turn.
 std::optional<std::size_t> find_named(const Pass& pass, const std::function<bool(const Argument&)>& is_it) {
     const auto found = std::ranges::find_if(pass.arguments, is_it);
     return found == pass.arguments.end() ? std::nullopt
