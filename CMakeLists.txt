@@ -36,14 +36,15 @@ if(NOT MSVC)
     add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 endif()
 
-# Under the build folder or the prefix, where the engine looks for the reader and the recorder.
+# Under the build folder or the prefix, where the engine looks for the reader, the modules and the recorder.
 set(KLENS_LIBEXEC libexec/klens)
 
 add_subdirectory(engine)
 add_subdirectory(reader)
+add_subdirectory(modules)
 if(KLENS_PROGRAM)
     add_subdirectory(debugger)
-add_subdirectory(capture)
+    add_subdirectory(capture)
     add_subdirectory(worker)
     add_subdirectory(viewer)
     add_subdirectory(cli)

@@ -1,4 +1,3 @@
-find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 set(quick_build $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 
@@ -6,7 +5,7 @@ set(quick_build $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 set(shared_with_recorder format/building.cpp format/messages.cpp)
 add_library(klens_capture_messages STATIC ${shared_with_recorder})
 target_include_directories(klens_capture_messages PUBLIC . ../engine)
-target_include_directories(klens_capture_messages SYSTEM PRIVATE "${CEREAL_INCLUDE_DIR}")
+target_link_libraries(klens_capture_messages PRIVATE cereal::cereal)
 target_include_directories(klens_capture_messages SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
 target_compile_options(klens_capture_messages PRIVATE ${quick_build} -fno-sanitize=all)
 

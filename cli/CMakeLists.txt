@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../capture/collector/*.cpp)
 add_executable(klens ${sources})
-add_dependencies(klens klens_recorder)
+add_dependencies(klens klens_recorder klens_modules)
 target_link_libraries(klens PRIVATE klens_viewer CLI11::CLI11)
 target_compile_definitions(klens PRIVATE KLENS_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(klens PRIVATE commands.hpp <fmt/format.h>)

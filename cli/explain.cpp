@@ -35,9 +35,7 @@ void explain(const ExplainArguments& arguments) {
     if (!arguments.size.empty()) shape.size = parse_size(arguments.size, "--size");
 
     const Context context = arguments.device.open();
-    Task task = new_task(context.description.layout_for(shape, traits), traits.opaque);
-    task.gray_target = true;
-    task.chain = chain;
+    Task task = task_for(context.description, shape, traits, chain);
     task.target_format = out_format;
     const auto kernels = std::make_shared<KernelCache>(context);
     if (arguments.code) {

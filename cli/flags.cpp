@@ -6,7 +6,7 @@
 #include "graph/graph_text.hpp"
 #include "graph/preset.hpp"
 #include "graph/wiring.hpp"
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 #include "image/encode.hpp"
 #include "klens/error.hpp"
 #include "support/text.hpp"
@@ -77,6 +77,7 @@ void ChainFlags::add_to(CLI::App& command) {
     add_graph_option(command, graph);
     command.add_option("--preset", preset, "A chain or graph saved by the viewer; --graph and -f add to it")
         ->type_name("FILE");
+    command.add_flag("--linear", linear, "Run the filters in linear light");
     kernels.add_to(command);
 }
 
@@ -88,6 +89,7 @@ Chain ChainFlags::read(BrokenFiles broken) const {
         chain = chain.empty() ? parse_graph(*graph, kernels.setup, broken)
                               : followed_by(chain, parse_graph(*graph, kernels.setup, broken));
     for (const std::string& spec : specs) chain = with_spec(std::move(chain), spec, kernels.setup, broken);
+    set_linear(chain, linear || is_linear(chain));
     kernels.review(chain);
     return chain;
 }

@@ -28,11 +28,12 @@ struct DeviceFlags {
     void in_worker(const std::optional<TimeLimit>& limit, const std::function<void()>& command);
 };
 
-/// `--preset`, `--graph`, `-f` and the kernel flags.
+/// `--preset`, `--graph`, `-f`, `--linear` and the kernel flags.
 struct ChainFlags {
     std::string preset;
     std::optional<std::string> graph;
     std::vector<std::string> specs;
+    bool linear = false;
     KernelFlags kernels;
 
     void add_to(CLI::App& command);

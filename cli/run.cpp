@@ -14,7 +14,7 @@
 #include "image/samples.hpp"
 #include "pipeline/tiles.hpp"
 #include "support/text.hpp"
-#include "video/y4m.hpp"
+#include "video/picture_frames.hpp"
 
 namespace klens {
 namespace {
@@ -42,16 +42,10 @@ PictureFile load_input(const std::filesystem::path& path, std::optional<InputFil
     }
 }
 
-bool writes_video(const RunArguments& arguments) {
-    return arguments.frames > 1 && arguments.raw.out_format.empty() &&
-           lowercase(name_for_format(arguments).extension().string()) == ".y4m";
-}
-
 void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays,
                  std::optional<InputFile>& input, OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
-    if (writes_video(arguments)) return run_still_as_video(arguments, chain, picture.get().picture, output);
     PictureFilter filter(arguments, chain);
     const RunResult result = filter.apply(picture.get());
     if (result.frame.empty() && !result.is_intermediate && is_invisible(result.picture))
@@ -64,39 +58,6 @@ void run_picture(const RunArguments& arguments, const Chain& chain, const ArrayS
     report_run(arguments, result.size, filter.device_name(), result.report);
 }
 
-void run_one(const RunArguments& arguments, const Chain& chain) {
-    const std::string& name = arguments.inputs[0];
-    std::error_code ignored;
-    if (arguments.skip_existing && std::filesystem::is_regular_file(arguments.output, ignored)) return;
-    std::vector<std::string> read = files_read_by(chain);
-    read.insert(read.end(), {name, arguments.chain.preset});
-    if (arguments.force) read.clear();
-    check_output(arguments.output, read, "add --force to overwrite it");
-
-    std::optional<InputFile> input;
-    if (name == standard_stream) input.emplace();
-    if (!input && !is_sample(name)) input.emplace(name);
-    if (input && (name == standard_stream || !input->size())) arguments.device.worker->forbid_retry();
-    const bool has_frames =
-        input && (!arguments.in_format.empty() || input->peek(y4m_signature.size()) == y4m_signature);
-    if (has_frames && arguments.frames > 1)
-        throw UsageError(fmt::format("--frames is for a still, and {} has frames of its own", name));
-    if (!has_frames && !writes_video(arguments) && arguments.raw.out_format.empty() &&
-        (arguments.matrix_given || arguments.range_given))
-        throw UsageError("--matrix and --range are for raw frames; add --in-format or --out-format");
-    const ArraySaver arrays(arguments, chain);
-    if (has_frames && (arrays.takes_output() || !arguments.saves.empty()))
-        throw UsageError("arrays are saved from one picture, and not from frames");
-    if (!has_frames && !arrays.takes_output() && !writes_video(arguments))
-        check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
-    OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
-    if (has_frames) {
-        run_frames(arguments, chain, *input, output);
-    } else {
-        run_picture(arguments, chain, arrays, input, output);
-    }
-}
-
 /// With what --show names as its result.
 Chain chain_to_run(const RunArguments& arguments) {
     const Chain chain = arguments.chain.read();
@@ -104,8 +65,7 @@ Chain chain_to_run(const RunArguments& arguments) {
     const std::vector<bool> used = stages_in_use(chain);
     for (std::size_t i = 0; i < chain.size(); ++i) {
         if (!used[i] && !chain[i].bypassed)
-            fmt::print(stderr, "klens: warning: {} does not lead to the result, so it does not run\n",
-                       stage_title(chain, i));
+            warn(stage_title(chain, i) + " does not lead to the result, so it does not run");
     }
     return applied_stages(chain);
 }
@@ -134,12 +94,45 @@ void run_filters(RunArguments& arguments) {
 
 }  // namespace
 
+void run_one(const RunArguments& arguments, const Chain& chain) {
+    const std::string& name = arguments.inputs[0];
+    std::error_code ignored;
+    if (arguments.skip_existing && std::filesystem::is_regular_file(arguments.output, ignored)) return;
+    std::vector<std::string> read = files_read_by(chain);
+    read.insert(read.end(), {name, arguments.chain.preset});
+    if (arguments.force) read.clear();
+    check_output(arguments.output, read, "add --force to overwrite it");
+
+    std::optional<InputFile> input;
+    if (name == standard_stream) input.emplace();
+    const bool is_numbered = NumberedName::parse(name) && !std::filesystem::exists(name, ignored);
+    if (!input && !is_sample(name) && !is_numbered) input.emplace(name);
+    if (input && (name == standard_stream || !input->size())) arguments.device.worker->forbid_retry();
+    const ArraySaver arrays(arguments, chain);
+    if (is_stream_of_frames(arguments, input)) {
+        if (arrays.takes_output() || !arguments.saves.empty())
+            throw UsageError("arrays are saved from one picture, and not from frames");
+        return run_frames(arguments, chain, input);
+    }
+    if (arguments.raw.out_format.empty() && (arguments.matrix_given || arguments.range_given))
+        throw UsageError(
+            "--matrix and --range are for raw frames and video; add --in-format or --out-format");
+    if (!arrays.takes_output())
+        check_output_name(name_for_format(arguments), !arguments.raw.out_format.empty());
+    check_no_video_flags(arguments);
+    OutputFile output = arguments.output == standard_stream ? OutputFile() : OutputFile(arguments.output);
+    run_picture(arguments, chain, arrays, input, output);
+}
+
+void warn(const std::string& text) {
+    fmt::print(stderr, "{}klens: warning: {}\n", errors_go_to_terminal() ? "\r\033[K" : "", text);
+}
+
 void warn_of_results(Runner& runner, const Chain& chain, Depth picture) {
     // Its kernels have printed already.
     std::optional<OutputCapture> muted;
     if (may_print(chain)) muted.emplace([](std::string_view) {});
-    for (const std::string& warning : audit_results(runner, chain, picture))
-        fmt::print(stderr, "klens: warning: {}\n", warning);
+    for (const std::string& warning : audit_results(runner, chain, picture)) warn(warning);
 }
 
 std::string encoded_values(const Image& values, const std::filesystem::path& name,
@@ -152,14 +145,27 @@ std::string encoded_values(const Image& values, const std::filesystem::path& nam
     return encode_image(in_false_colour(values, colours), name, options);
 }
 
-std::string RunResult::encoded(const std::filesystem::path& name, SaveOptions options) const {
+RunResult RunResult::of(PictureFile file, const Chain& chain, bool strips) {
+    const Size size = file.picture.size();
+    const bool is_intermediate = !chain.empty() && chain.back().shown && file.picture.depth() == Depth::F32;
+    return {.picture = std::move(file.picture),
+            .size = size,
+            .is_intermediate = is_intermediate,
+            .metadata = strips ? file.metadata.stripped() : std::move(file.metadata)};
+}
+
+std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
     if (!frame.empty()) return frame;
-    options.gray = is_from_gray_file;
-    return is_intermediate ? encoded_values(picture, name, options) : encode_image(picture, name, options);
+    if (is_intermediate) return encoded_values(picture, name, options);
+    if (const std::optional<std::string> loss = metadata_too_large(metadata, name)) warn(*loss);
+    return encode_image(picture, name, options, metadata);
 }
 
 PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
-    : chain_(std::move(chain)), frames_(arguments.frames), out_format_(arguments.out_format()) {
+    : chain_(std::move(chain)),
+      frames_(arguments.frames),
+      strips_(arguments.strip),
+      out_format_(arguments.out_format()) {
     if (!chain_.empty() || out_format_) {
         runner_.emplace(arguments.device.open());
     } else if (!arguments.device.device.empty()) {
@@ -169,13 +175,13 @@ PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
 
 RunResult PictureFilter::apply(PictureFile input) {
     Image& picture = input.picture;
-    RunResult result{.is_from_gray_file = input.is_gray};
     const Chain last = at_frame(chain_, {frames_ - 1});
     const RunOptions options{
         .moment =
             runner_ ? advance_still(runner_->pipeline().kernels(), picture, chain_, frames_ - 1) : Moment{},
         .keeps_history = true};
     if (runner_ && out_format_) {
+        RunResult result;
         runner_->load(picture);
         result.report = runner_->run(last, options, out_format_);
         result.frame = runner_->result_frame();
@@ -188,9 +194,8 @@ RunResult PictureFilter::apply(PictureFile input) {
         runner_ ? filter_any_size(*runner_, picture, last, options) : Filtered{std::move(picture)};
     if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
         warn_of_results(*runner_, chain_, depth);
-    result.size = filtered.picture.size();
-    result.is_intermediate = !chain_.empty() && chain_.back().shown && filtered.picture.depth() == Depth::F32;
-    result.picture = std::move(filtered.picture);
+    RunResult result =
+        RunResult::of({std::move(filtered.picture), std::move(input.metadata)}, chain_, strips_);
     result.report = std::move(filtered.report);
     return result;
 }
@@ -209,19 +214,22 @@ void check_output_name(const std::filesystem::path& output, bool raw) {
         throw UsageError(fmt::format("{} names a {} format, but --out-format writes a raw frame",
                                      output.string(), names_picture_format(output) ? "picture" : "video"));
     const std::string extension = lowercase(output.extension().string());
-    if (!raw && extension == ".y4m")
-        throw UsageError(fmt::format(
-            "cannot write {}: only Y4M or raw frames become Y4M, and not in a folder", output.string()));
     if (std::ranges::count(video_extensions(), extension) != 0)
         throw UsageError(
-            fmt::format("cannot write {0}: klens encodes no video. Put it between two FFmpegs: ffmpeg -i IN "
-                        "-f yuv4mpegpipe - | klens run - -f SPEC -o - | ffmpeg -i - {0}",
-                        output.string()));
+            fmt::format("cannot write {}: {}", output.string(),
+                        raw ? "--out-format writes raw frames, and not a video"
+                            : "a video is made of a video, of numbered pictures such as in_%04d.png, or of a "
+                              "still with --frames"));
     try {
         if (!raw) check_output_format(output);
     } catch (const UsageError& error) {
         throw UsageError(fmt::format("{}, or add --out-format for a raw frame", error.what()));
     }
+}
+
+void check_no_video_flags(const RunArguments& arguments) {
+    if (arguments.video.cuts() || arguments.video.sets_encoder() || arguments.video.rate)
+        throw UsageError("--from, --to, --rate and the codec's flags are for video, and there is none here");
 }
 
 void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
@@ -260,23 +268,27 @@ void report_run(const RunArguments& arguments, Size size, const std::optional<st
 void add_run_command(CLI::App& app) {
     const auto arguments = std::make_shared<RunArguments>();
     CLI::App& command =
-        *app.add_subcommand("run", "Filter pictures or a stream of frames, and write the result");
+        *app.add_subcommand("run", "Filter pictures, a video or a stream of frames, and write the result");
     command
-        .add_option("INPUT", arguments->inputs,
-                    "Pictures, folders, sample:portrait, Y4M or raw frames; - is standard input")
+        .add_option(
+            "INPUT", arguments->inputs,
+            "Pictures, folders, sample:portrait, a video, in_%04d.png or raw frames; - is standard input")
         ->required()
         ->type_name("");
     arguments->chain.add_to(command);
     command
         .add_option("-o,--output", arguments->output,
-                    "A .png, .jpg, .tif, .exr, .bmp, .hdr or .y4m file, a folder/, or - for standard output")
+                    "A picture such as .png, .jpg or .exr, a video, out_%04d.png, a folder/, or - for "
+                    "standard output")
         ->required()
         ->type_name("OUTPUT");
     command
         .add_option("--extension", arguments->extension,
-                    "The format of the pictures that go to a folder or standard output, as in jpg")
+                    "The format for a folder or standard output, as in jpg or mkv")
         ->type_name("EXT");
-    command.add_option("--quality", arguments->saving.quality, "Of JPEG output; 95 by default")
+    command
+        .add_option("--quality", arguments->saving.quality,
+                    "Of JPEG and WebP output; 95 by default. At 100, WebP is lossless")
         ->check(CLI::Range(1, 100).description(""))
         ->type_name("1-100");
     command
@@ -290,7 +302,7 @@ void add_run_command(CLI::App& app) {
             "Write that picture or buffer instead of the result. STAGE is a label, a filter or a number")
         ->type_name("STAGE[.PASS[.OUTPUT]]");
     add_frames_option(command, arguments->frames,
-                      "Advance a still N times, and write the last frame; to .y4m, all of them");
+                      "Advance a still N times, and write the last frame; to a video, all of them");
     command.add_flag("--skip-existing", arguments->skip_existing,
                      "Leave out the inputs whose output exists, to resume");
     CLI::Option* in_format =
@@ -301,6 +313,9 @@ void add_run_command(CLI::App& app) {
     in_format->needs(size);
     size->needs(in_format);
     arguments->raw.add_to(command);
+    arguments->video.add_to(command);
+    command.add_flag("--progress", arguments->progress, "Print lines of progress for a program to read");
+    command.add_flag("--strip", arguments->strip, "Leave out EXIF, XMP, resolution and other metadata");
     command.add_flag("--force", arguments->force, "Allow an output to replace its input");
     command.add_flag("--timings", arguments->timings, "Print each pass's time");
     add_timeout_option(command, arguments->timeout);
@@ -311,7 +326,7 @@ void add_run_command(CLI::App& app) {
         {"klens run photo.jpg -f gaussian:sigma=1.5 -o out.png",
          "klens run photo.jpg --graph '[in]gaussian:sigma=8[soft];[in][soft]blend:mode=screen' -o out.png",
          "klens run photos/*.jpg --preset look.json -o out/ --skip-existing",
-         "ffmpeg -i in.mp4 -f yuv4mpegpipe - | klens run - -f bilateral -o - | ffmpeg -i - out.mp4"});
+         "klens run in.mp4 -f bilateral --from 1:30 --to 1:45 --crf 18 -o out.mp4"});
     command.callback([arguments, &command] {
         arguments->range_given = command.count("--range") != 0;
         arguments->matrix_given = command.count("--matrix") != 0;

@@ -5,6 +5,7 @@
 #include "image/encode.hpp"
 #include "pipeline/runner.hpp"
 #include "support/os.hpp"
+#include "video_flags.hpp"
 
 // What the three kinds of `klens run` share: one picture, a batch, and a stream of frames.
 namespace klens {
@@ -24,23 +25,26 @@ struct RunArguments {
     RawFlags raw;
     bool matrix_given = false;
     bool range_given = false;
+    VideoFlags video;
     SaveOptions saving;
     ChainFlags chain;
     DeviceFlags device;
     std::optional<TimeLimit> timeout;
     bool skip_existing = false;
+    bool strip = false;
     bool force = false;
+    bool progress = false;
     bool timings = false;
     bool json = false;
 
     [[nodiscard]] std::optional<RawFormat> out_format() const { return raw.format(raw.out_format); }
 };
 
-/// What comes of a picture: another, or with --out-format a raw frame.
 /// Floats that need be no colours: as they are if the format holds them, and else in false colour.
 std::string encoded_values(const Image& values, const std::filesystem::path& name,
                            const SaveOptions& options = {});
 
+/// What comes of a picture: another, or with --out-format a raw frame.
 struct RunResult {
     Image picture;
     std::string frame;
@@ -48,10 +52,12 @@ struct RunResult {
     RunReport report;
 
     bool is_intermediate = false;  ///< The picture holds a stage's inner values, which need be no colours.
-    bool is_from_gray_file = false;
+    Metadata metadata;
 
+    /// For a picture that has been filtered, with its input's metadata.
+    static RunResult of(PictureFile file, const Chain& chain, bool strips);
     /// In the format that `name` asks for. An intermediate gets false colour, unless that holds floats.
-    [[nodiscard]] std::string encoded(const std::filesystem::path& name, SaveOptions options) const;
+    [[nodiscard]] std::string encoded(const std::filesystem::path& name, const SaveOptions& options) const;
 };
 
 /// Applies the chain to one picture after another. It opens no device if there is nothing to do.
@@ -67,10 +73,14 @@ public:
 private:
     Chain chain_;
     std::int64_t frames_;
+    bool strips_;
     std::optional<RawFormat> out_format_;
     std::optional<Runner> runner_;
     bool audited_ = false;
 };
+
+/// On standard error, and over any progress bar.
+void warn(const std::string& text);
 
 /// Prints what audit_results() finds with the runner's picture.
 void warn_of_results(Runner& runner, const Chain& chain, Depth picture);
@@ -90,17 +100,19 @@ private:
     bool takes_output_ = false;
 };
 
+/// From one input to one output.
+void run_one(const RunArguments& arguments, const Chain& chain);
 void run_batch(const RunArguments& arguments, const Chain& chain);
-/// Writes each of a still's --frames as Y4M.
-void run_still_as_video(const RunArguments& arguments, const Chain& chain, const Image& picture,
-                        OutputFile& output);
-/// For Y4M, or with --in-format.
-void run_frames(const RunArguments& arguments, const Chain& chain, InputFile& input, OutputFile& output);
+/// Whether the input and output call for run_frames(). `input` is unset for a sample or numbered pictures.
+bool is_stream_of_frames(const RunArguments& arguments, std::optional<InputFile>& input);
+/// For video, numbered pictures, Y4M and raw frames, and for a still that becomes one of those.
+void run_frames(const RunArguments& arguments, const Chain& chain, std::optional<InputFile>& input);
 
 /// The output's name, or for standard output one with the extension that --extension gives.
 std::filesystem::path name_for_format(const RunArguments& arguments);
 /// Throws UsageError if it suits neither a raw frame nor, without --out-format, a picture.
 void check_output_name(const std::filesystem::path& output, bool raw);
+void check_no_video_flags(const RunArguments& arguments);
 /// As --json or --timings ask.
 void report_run(const RunArguments& arguments, Size size, const std::optional<std::string>& device,
                 const RunReport& report, const Json& more = Json::object());

@@ -6,8 +6,7 @@
 
 namespace klens {
 
-ArraySaver::ArraySaver(const RunArguments& arguments, const Chain& chain)
-    : takes_output_(is_array_path(arguments.output)) {
+ArraySaver::ArraySaver(const RunArguments& arguments, const Chain& chain) {
     std::vector<std::string> names;
     for (const Stage& stage : chain) {
         for (const Pass& pass : stage.filter->passes) {
@@ -24,6 +23,8 @@ ArraySaver::ArraySaver(const RunArguments& arguments, const Chain& chain)
                                   : "there is " + join(names);
     const bool writes_picture =
         chain.empty() || std::ranges::any_of(chain.back().filter->passes, &Pass::result);
+    takes_output_ =
+        is_array_path(arguments.output) && !(writes_picture && names_picture_format(arguments.output));
     if (takes_output_ && (writes_picture || names.size() != 1))
         throw UsageError(
             fmt::format("-o {} is for a filter whose one output is an array. Otherwise add --save NAME={} to "

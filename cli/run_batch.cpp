@@ -6,6 +6,7 @@
 
 #include "image/decode.hpp"
 #include "image/samples.hpp"
+#include "progress_bar.hpp"
 #include "run.hpp"
 #include "support/text.hpp"
 
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 struct BatchItem {
     fs::path input;
     fs::path output;
+    bool is_video = false;
     bool skipped = false;
     std::string error;
 };
@@ -51,14 +53,18 @@ std::vector<fs::path> pictures_among(const std::vector<std::string>& inputs) {
     return pictures;
 }
 
-fs::path output_name(const RunArguments& arguments, const fs::path& input) {
+fs::path output_name(const RunArguments& arguments, const fs::path& input, bool is_video) {
     fs::path name = is_sample(input) ? "sample-" + input.string().substr(input.string().find(':') + 1)
                                      : input.filename().string();
     if (!arguments.extension.empty()) return name.replace_extension(arguments.extension);
     if (!arguments.raw.out_format.empty()) return name.replace_extension(arguments.raw.out_format);
-    return names_picture_format(name)
-               ? name
-               : name.replace_extension(lowercase(name.extension().string()) == ".pfm" ? ".exr" : ".png");
+    if (is_video) return name;
+    // These would lose detail, alpha or colour in their own formats.
+    const std::string extension = lowercase(name.extension().string());
+    if (extension == ".pfm") return name.replace_extension(".exr");
+    const bool stays =
+        names_picture_format(name) && extension != ".webp" && extension != ".ppm" && extension != ".pgm";
+    return stays ? name : name.replace_extension(".png");
 }
 
 /// Throws UsageError before any work is done, if something would be lost.
@@ -69,13 +75,15 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments, const Chain& ch
     std::vector<BatchItem> items;
     for (const fs::path& input : pictures_among(arguments.inputs)) {
         read.insert(canonical_path(input));
-        items.push_back({input, arguments.output / output_name(arguments, input)});
+        const bool is_video = is_video_file(input);
+        items.push_back({input, arguments.output / output_name(arguments, input, is_video), is_video});
     }
+    if (std::ranges::none_of(items, &BatchItem::is_video)) check_no_video_flags(arguments);
     for (const std::string& file : files_read_by(chain)) read.insert(canonical_path(file));
     // Case is ignored, as many file systems ignore it.
     std::map<std::string, fs::path> makers;
     for (BatchItem& item : items) {
-        check_output_name(item.output, !arguments.raw.out_format.empty());
+        if (!item.is_video) check_output_name(item.output, !arguments.raw.out_format.empty());
         const fs::path output = canonical_path(item.output);
         const auto [maker, is_new] = makers.emplace(lowercase(output.string()), item.input);
         if (!is_new && canonical_path(maker->second) != canonical_path(item.input)) {
@@ -94,45 +102,10 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments, const Chain& ch
     return items;
 }
 
-/// A line on the terminal that is redrawn; elsewhere, nothing.
-class ProgressBar {
-public:
-    explicit ProgressBar(std::size_t total) : total_(total) { draw(); }
-    ProgressBar(const ProgressBar&) = delete;
-    ProgressBar& operator=(const ProgressBar&) = delete;
-    ~ProgressBar() { erase(); }
-
-    void advance() {
-        ++done_;
-        draw();
-    }
-
-    void erase() const {
-        if (shown_) std::fputs("\r\033[K", stderr);
-    }
-
-private:
-    void draw() const {
-        constexpr std::size_t width = 30;
-        if (!shown_ || total_ == 0) return;
-        const double seconds_each =
-            done_ == 0 ? 0 : Milliseconds(Clock::now() - start_).count() / 1000 / static_cast<double>(done_);
-        const long left = std::lround(seconds_each * static_cast<double>(total_ - done_));
-        fmt::print(stderr, "\r[{:<{}}] {}/{}{}\033[K", std::string(width * done_ / total_, '#'), width, done_,
-                   total_, done_ == 0 ? "" : fmt::format(", {}:{:02} left", left / 60, left % 60));
-    }
-
-    std::size_t total_;
-    std::size_t done_ = 0;
-    bool shown_ = errors_go_to_terminal();
-    Clock::time_point start_ = Clock::now();
-};
-
 /// A few pictures are being decoded ahead of the device, and a few encoded behind it.
-void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, const SaveOptions& saving,
-               CommandWorker& worker) {
+void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, const RunArguments& arguments) {
     const std::size_t depth = std::clamp(std::thread::hardware_concurrency() / 2, 2U, 8U);
-    ProgressBar bar(items.size());
+    ProgressBar bar(items.size(), arguments.progress);
     std::deque<std::future<PictureFile>> decoding;
     std::deque<std::pair<BatchItem*, std::future<void>>> encoding;
     bool unbuildable = false;
@@ -158,9 +131,9 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
             decoding.push_back(std::async(std::launch::async, [path = items[i + decoding.size()]->input] {
                 return read_picture_file(path);
             }));
-        worker.begin_input(items[i]->input.string());
+        arguments.device.worker->begin_input(items[i]->input.string());
         const bool filtered = conclude(*items[i], [&] {
-            auto save = [&saving, path = items[i]->output,
+            auto save = [&saving = arguments.saving, path = items[i]->output,
                          result = filter.apply(decoding.front().get())]() mutable {
                 write_file(path, std::exchange(result, {}).encoded(path, saving));
             };
@@ -178,6 +151,20 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
     drain_to(0);
 }
 
+void run_video(BatchItem& item, RunArguments arguments, const Chain& chain) {
+    arguments.inputs = {item.input.string()};
+    arguments.output = item.output.string();
+    arguments.json = false;
+    arguments.device.worker->begin_input(arguments.inputs[0]);
+    try {
+        run_one(arguments, chain);
+    } catch (const UsageError&) {
+        throw;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "klens: {}\n", item.error = describe(error));
+    }
+}
+
 }  // namespace
 
 void run_batch(const RunArguments& arguments, const Chain& chain) {
@@ -191,8 +178,12 @@ void run_batch(const RunArguments& arguments, const Chain& chain) {
     for (BatchItem& item : items) {
         if (!item.skipped) due.push_back(&item);
     }
-    const Milliseconds time =
-        host_time([&] { run_queue(due, filter, arguments.saving, *arguments.device.worker); });
+    const Milliseconds time = host_time([&] {
+        const auto videos = std::stable_partition(due.begin(), due.end(),
+                                                  [](const BatchItem* item) { return !item->is_video; });
+        run_queue({due.begin(), videos}, filter, arguments);
+        std::for_each(videos, due.end(), [&](BatchItem* item) { run_video(*item, arguments, chain); });
+    });
 
     const auto failed = static_cast<std::size_t>(
         std::ranges::count_if(items, [](const BatchItem& item) { return !item.error.empty(); }));

@@ -27,7 +27,7 @@ cl::Memory copy_of(const Context& context, const Resource& resource, const cl::M
 
 Geometry geometry_of(const Layout& layout) {
     const Packing& packing = layout.packing;
-    const std::size_t pixel = layout.channel_count() * layout.channel_bytes();
+    const std::size_t pixel = layout.stored_pixel_bytes();
     if (layout.form == Form::Packed)
         return {layout.size,
                 packing.element,

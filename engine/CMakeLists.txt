@@ -7,8 +7,8 @@ else()
     list(FILTER sources EXCLUDE REGEX "_(windows|wgl|cgl)\\.cpp$")
 endif()
 
-# What the reader needs too.
-set(shared_with_reader "/engine/(support/(files|os_|text|memory)[a-z_]*|syntax/(record|requests))\\.cpp$")
+# What the reader and the modules need too.
+set(shared_with_reader "/engine/(support/(files|os_|text|memory)[a-z_]*|syntax/(record|requests)|image/allocation)\\.cpp$")
 set(base_sources ${sources})
 list(FILTER base_sources INCLUDE REGEX "${shared_with_reader}")
 list(FILTER sources EXCLUDE REGEX "${shared_with_reader}")
@@ -20,14 +20,15 @@ target_link_libraries(klens_base PUBLIC fmt::fmt Threads::Threads PRIVATE Imath:
 klens_embed(klens_base kernels *.cl *.h)
 
 # None of these runs for each frame or loops over pixels, so they are not worth a long optimisation.
-set(seldom_run "/engine/((filter|device|syntax)/[a-z_]+|analysis/[^r][a-z_]+|analysis/report_html|graph/(preset|spec|graph_text)|plan/(explanation|ffmpeg_export))\\.cpp$")
+set(seldom_run "/engine/(support/libexec|(filter|device|syntax)/[a-z_]+|analysis/[^r][a-z_]+|analysis/report_html|graph/(preset|spec|graph_text)|plan/(explanation|ffmpeg_export))\\.cpp$")
 set(setup_sources ${sources})
 list(FILTER setup_sources INCLUDE REGEX "${seldom_run}")
 list(FILTER sources EXCLUDE REGEX "${seldom_run}")
 add_library(klens_setup OBJECT ${setup_sources})
 target_link_libraries(klens_setup PRIVATE klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json PkgConfig::muparser)
 target_compile_definitions(klens_setup PRIVATE KLENS_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
-    KLENS_LIBEXEC="${KLENS_LIBEXEC}" KLENS_READER="klens-reader${CMAKE_EXECUTABLE_SUFFIX}")
+    KLENS_LIBEXEC="${KLENS_LIBEXEC}" KLENS_READER="klens-reader${CMAKE_EXECUTABLE_SUFFIX}"
+    KLENS_MODULE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 target_compile_options(klens_setup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
 target_precompile_headers(klens_setup PRIVATE device/context.hpp support/json.hpp <fmt/format.h>)
 set_target_properties(klens_setup PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -38,7 +39,7 @@ target_link_libraries(klens_core PRIVATE klens_setup)
 target_link_libraries(klens_core
     PUBLIC klens_base OpenCL::OpenCL nlohmann_json::nlohmann_json klens_glad
     PRIVATE klens_outlines PNG::PNG ZLIB::ZLIB JPEG::JPEG TIFF::TIFF OpenEXR::OpenEXR PkgConfig::codecs
-            PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
+            cereal::cereal PkgConfig::stb PkgConfig::muparser ${KLENS_GL_LIBRARIES} ${CMAKE_DL_LIBS})
 target_precompile_headers(klens_core PRIVATE device/context.hpp support/json.hpp <fmt/format.h>)
 klens_embed(klens_core assets *.png *.css *.js *.json)
 
@@ -58,6 +59,6 @@ target_sources(klens_engine PUBLIC FILE_SET HEADERS BASE_DIRS include "${generat
     FILES ${public_headers} "${generated_headers}/klens/export.hpp")
 
 # The window systems' headers clash with glad's and define macros such as None and Bool.
-# GraphicsMagick's has a type called Image.
-set_source_files_properties(interop/native_glx.cpp interop/native_egl.cpp image/formats/magick.cpp
+# Netpbm's has types called tuple, sample and pixel.
+set_source_files_properties(interop/native_glx.cpp interop/native_egl.cpp image/formats/pnm.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

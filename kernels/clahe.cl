@@ -4,10 +4,18 @@
 ///
 /// Contrast-limited adaptive histogram equalisation of luma. Each tile gets a curve, and a pixel blends those
 /// of the four nearest. The change in luma is added to R, G and B. Curves are interpolated between their 256
-/// levels, so deep pictures keep their precision. Alpha is kept.
+/// levels, so deep pictures keep their precision. A deep picture that spans less than a quarter of 0 to 1, as 12 bits
+/// stored in 16 do, is stretched to all of it first. Floats beyond 0 to 1 are equalised within their own range. Alpha is kept.
 //: @category(Tone) @example(limit=3) @keeps_opaque @keeps_gray
+//: @pass @when(depth > 8) @size(cpu ? 1 : 256, 64) @group(cpu ? 1 : 64, 1)
+kernel void clahe_range(Input src,
+                        global uint* range)  //: [2] @zeroed
+{
+    gather_range(src, true, range);
+}
+
 //: @pass @size(cpu ? 1 : 128, across * down * strips) @group(cpu ? 1 : 128, 1)
-kernel void clahe_count(Input src,
+kernel void clahe_count(Input src, global const uint* range,
                         int tiles,            //: 8 [1, 32]  The number of tiles along each side
                         int across,           //: = min(tiles, width)
                         int down,             //: = min(tiles, height)
@@ -19,7 +27,7 @@ kernel void clahe_count(Input src,
     const int tile = get_global_id(1) / strips, column = tile % across, strip = tile / across * strips + get_global_id(1) % strips;
     const int2 first = (int2)(part_start(column, across, size.x), part_start(strip, down * strips, size.y));
     const int2 end = (int2)(part_start(column + 1, across, size.x), part_start(strip + 1, down * strips, size.y));
-    count_levels(src, first, end, bins, counts + tile * LEVELS);
+    count_levels(src, first, end, unusual_range_in(range), bins, counts + tile * LEVELS);
 }
 
 // A cell lies between the centres of four tiles, and has their four curves side by side, so that a pixel reads one place.
@@ -74,11 +82,11 @@ KLENS_INLINE Pixels corners_at(global const float4* curves, lane_int entry) {
 #endif
 
 // `density` is the tiles for each pixel.
-KLENS_INLINE Pixels equalised(Pixels p, int x, int y, float2 density, int across, global const float4* curves) {
+KLENS_INLINE Pixels equalised(Pixels p, int x, int y, float2 density, int across, float2 range, global const float4* curves) {
     const lane column = lane_from_int(lane_columns(x)) * density.x + 0.5f;
     const float row = y * density.y + 0.5f;
     const lane_int left = lane_to_int(lane_min(column, across));
-    const lane before = IS_LEVEL ? p.r : lane_clamp(luma(p), 0.0f, 1.0f), level = 255.0f * before, share = column - lane_from_int(left);
+    const lane before = IS_LEVEL ? p.r : share_of(luma(p), range), level = 255.0f * before, share = column - lane_from_int(left);
     const lane_int below = lane_to_int(IS_LEVEL ? level + 0.5f : level), entry = ((int)row * (across + 1) + left) * (LEVELS + 1) + below;
     Pixels c = corners_at(curves, entry);
     if (!IS_LEVEL) {
@@ -86,12 +94,16 @@ KLENS_INLINE Pixels equalised(Pixels p, int x, int y, float2 density, int across
         const lane part = level - lane_from_int(below);
         c = rgba(lane_mix(c.r, next.r, part), lane_mix(c.g, next.g, part), lane_mix(c.b, next.b, part), lane_mix(c.a, next.a, part));
     }
-    return plus(p, gray_of(lane_mix(lane_mix(c.r, c.g, share), lane_mix(c.b, c.a, share), row - (int)row) - before, 0.0f), 1.0f);
+    const lane after = lane_mix(lane_mix(c.r, c.g, share), lane_mix(c.b, c.a, share), row - (int)row);
+    const float span = range.y - range.x;
+    const bool stretches = KLENS_DEPTH > 8 && range.x >= 0.0f && range.y <= 1.000001f;
+    return plus(p, gray_of(stretches ? after - (range.x + span * before) : span * (after - before), 0.0f), 1.0f);
 }
 
 //: @pass @item(cpu ? 128 : 1, cpu ? 1 : 8) @group(cpu ? 1 : 16, 8)
-kernel void clahe_apply(Input src, Output dst, int across, global const float* curves,
+kernel void clahe_apply(Input src, Output dst, int across, global const float* curves, global const uint* range,
                         float2 density)  //: = (across / width, down / height)
 {
-    MAP_PIXELS(src, dst, equalised(p, x, y, density, across, (global const float4*)curves));
+    const float2 ends = unusual_range_in(range);
+    MAP_PIXELS(src, dst, equalised(p, x, y, density, across, ends, (global const float4*)curves));
 }

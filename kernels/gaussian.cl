@@ -5,10 +5,13 @@
 #include "klens_blur_bytes.h"
 #include "klens_halving.h"
 
+// On planes: below 1.1, half the sigma would give less than a quarter of the variance, since the bell is sampled.
+
 /// Blurs evenly, with a bell-shaped window.
 ///
 /// The window ends at ceil(3 sigma) pixels. Alpha is blurred too, and sigma=0 changes nothing. From a sigma of 6, an
 /// opaque 8-bit picture is blurred at a smaller size, which takes the same time for any sigma and is within 0.3 / 255.
+//: @on_planes(sigma = min(0.9 * sigma, max(sigma / 2, 0.22 + 0.305 * sigma)))
 //: @category(Smoothing) @reach(radius + (levels > 0) * 4 * cell) @keeps_opaque @keeps_gray
 //: @pass @when(cpu == 0 && radius <= 20 && !(opaque && levels)) @item(1, radius <= 12 ? 13 : 11) @group(16, 8)
 kernel void gaussian_tile(Input src, Output dst,

@@ -37,9 +37,9 @@ KLENS_INLINE void fill_column(global float* table, int i, int from, int to, int 
 // From a weighted sum of premultiplied colours.
 KLENS_INLINE Pixels finished(Pixels sum) {
     if (KLENS_OPAQUE) return rgba(sum.r, sum.g, sum.b, 1.0f);
-    sum = scaled(sum, sum.a > 1e-6f ? 1.0f / sum.a : 0.0f);
-    sum.a = sum.a > 1e-6f ? lane_min(sum.a, 1.0f) : 0.0f;  // Negative weights overshoot.
-    return sum;
+    Pixels p = scaled(sum, sum.a > 1e-6f ? 1.0f / sum.a : 0.0f);
+    p.a = sum.a > 1e-6f ? lane_min(sum.a, 1.0f) : 0.0f;  // Negative weights overshoot.
+    return or_glow(p, sum, 1e-6f);
 }
 
 // The first of the two passes premultiplies, and the second undoes that. `size` is the pass's result's.

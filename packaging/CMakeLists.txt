@@ -44,7 +44,7 @@ if(PROJECT_IS_TOP_LEVEL)
     # What the programs load at run time, which dpkg-shlibdeps cannot see.
     set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libgl1-mesa-dri, libvulkan1, xclip | wl-clipboard")
-    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ffmpeg, oclgrind")
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS "oclgrind")
     set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
         OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
     set(CPACK_OUTPUT_CONFIG_FILE "${PROJECT_BINARY_DIR}/CPackConfig.cmake")

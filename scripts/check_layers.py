@@ -11,7 +11,7 @@ LAYERS = [
     "engine/include/klens", "engine/support", "engine/syntax", "reader",
     "engine/image", "engine/filter", "engine/graph", "engine/plan",
     "engine/device", "engine/executor", "engine/pipeline", "engine/video", "engine/interop", "engine/analysis",
-    "engine/api", "debugger",
+    "engine/api", "modules", "debugger",
     "capture/format", "capture/recorder", "capture/replay",
     "worker/process", "worker/sharing", "worker/protocol", "worker/service", "worker/client", "capture/collector",
     "viewer/model", "viewer/gui", "viewer/backend", "viewer/panels", "viewer/app",

@@ -9,6 +9,11 @@ target_include_directories(klens_test_layer PUBLIC .)
 set_target_properties(klens_test_layer PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(klens_test_layer PRIVATE ${CMAKE_DL_LIBS})
 
+pkg_check_modules(avformat REQUIRED IMPORTED_TARGET libavformat)
+add_library(klens_test_camera MODULE layer/camera/camera.cpp)
+set_target_properties(klens_test_camera PROPERTIES CXX_VISIBILITY_PRESET default)
+target_link_libraries(klens_test_camera PRIVATE PkgConfig::avformat ${CMAKE_DL_LIBS})
+
 file(GLOB support_sources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 add_library(klens_test_support STATIC ${support_sources})
 target_include_directories(klens_test_support PUBLIC .)
@@ -29,6 +34,8 @@ add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
 target_precompile_headers(klens_tests PRIVATE catch.hpp support/fixtures.hpp support/process.hpp <model/model.hpp> <fmt/format.h>)
+target_compile_definitions(klens_tests PRIVATE KLENS_TEST_CAMERA="$<TARGET_FILE:klens_test_camera>")
+add_dependencies(klens_tests klens_test_camera)
 target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The tests share one cache of builds, apart from the user's.
@@ -76,6 +83,13 @@ foreach(part values faults built_ins)
     add_test(NAME "debugger: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/debugger/${part}_test.py")
     set_tests_properties("debugger: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${capture_environment}" COST 20 LABELS slow)
 endforeach()
+
+# Against FFmpeg, ExifTool, tifffile, NumPy, scikit-image and the formats' own encoders.
+foreach(part files colour video planes)
+    add_test(NAME "media: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/media/${part}_test.py")
+    set_tests_properties("media: ${part}" PROPERTIES ${properties} ENVIRONMENT "${capture_environment}" COST 20)
+endforeach()
+set_tests_properties("media: video" "media: planes" PROPERTIES LABELS slow)
 
 # What users install, and the examples built against it outside the checkout.
 foreach(script installed fetched debian)

@@ -9,9 +9,9 @@
 
 #include <csignal>
 
+#include "support/libexec.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
-#include "syntax/reader.hpp"
 
 namespace klens::capture {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "device/opencl.hpp"
 #include "filter/library.hpp"
-#include "filter/npy.hpp"
 #include "image/encode.hpp"
+#include "image/npy.hpp"
 #include "replay/extraction.hpp"
 #include "support/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "device/opencl.hpp"
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 
 namespace klens::capture {
 namespace {

@@ -77,14 +77,20 @@ Metrics Analyzer::compare(const Surface& reference, const Surface& test, const C
 }
 
 Histogram Analyzer::histogram(const Surface& surface) {
-    Histogram result;
-    static_assert(sizeof result == (3 * 256 + 1) * sizeof(cl_uint),
-                  "the kernel's bins are read straight into it");
+    struct {
+        decltype(Histogram::levels) levels;
+        cl_uint not_finite;
+        std::array<cl_uint, 2> gathered;
+        std::array<float, 2> range;
+    } read{};
     const Context& context = kernels_.context();
-    context.queue.enqueueFillBuffer(at_least(context, counts_, sizeof result), cl_uint{0}, 0, sizeof result);
-    kernels_.run({"histogram", "", surface.layout.size, {{"src", surface}}, {{"counts", counts_}}});
-    context.queue.enqueueReadBuffer(counts_, CL_TRUE, 0, sizeof result, &result);
-    return result;
+    context.queue.enqueueFillBuffer(at_least(context, counts_, sizeof read), cl_uint{0}, 0, sizeof read);
+    if (surface.layout.depth != Depth::U8)
+        kernels_.run(
+            {"histogram", "find_range", surface.layout.size, {{"src", surface}}, {{"counts", counts_}}});
+    kernels_.run({"histogram", "histogram", surface.layout.size, {{"src", surface}}, {{"counts", counts_}}});
+    context.queue.enqueueReadBuffer(counts_, CL_TRUE, 0, sizeof read, &read);
+    return {read.levels, read.not_finite, {read.range[0], read.range[1]}};
 }
 
 Surface Analyzer::heat_map(const Surface& a, const Surface& b, double gain) {

@@ -36,9 +36,11 @@ struct CompareOptions {
 };
 
 struct Histogram {
-    /// For R, G and B. Values outside 0 to 1 fall in the first or last level.
+    /// For R, G and B.
     std::array<std::array<std::uint32_t, 256>, 3> levels{};
     std::uint32_t not_finite = 0;
+    /// What the levels span: the values' own range if they lie beyond 0 to 1, or in under a quarter of it.
+    Range range{0, 1};
 };
 
 /// Measures surfaces in the context's form on the device. Only the figures come back to the host.

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "filter/npy.hpp"
+#include "image/npy.hpp"
 #include "support/text.hpp"
 
 namespace klens {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/boundary.hpp"
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 
 namespace klens {
 

@@ -34,7 +34,7 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
             timing.pixels = std::max(timing.pixels, picture->size.area());
             timing.bytes += picture->form == Form::Packed
                                 ? picture->bytes()
-                                : picture->size.area() * picture->channel_count() * picture->channel_bytes();
+                                : picture->size.area() * picture->stored_pixel_bytes();
         } else if (std::holds_alternative<origin::External>(resource.origin)) {
             timing.bytes += resource.bytes();
         }

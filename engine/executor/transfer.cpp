@@ -75,7 +75,7 @@ std::size_t tight_pitch(const Layout& layout) {
 }
 
 std::size_t stored_bytes(const Layout& layout) {
-    return layout.size.area() * layout.channel_count() * layout.channel_bytes();
+    return layout.size.area() * layout.stored_pixel_bytes();
 }
 
 std::array<std::size_t, 3> whole_region(const Layout& layout) {

@@ -18,6 +18,17 @@ Formula read_condition(const Attribute& attribute) {
     return Formula(attribute.arguments.empty() ? "1" : read_text(attribute));
 }
 
+std::map<std::string, Formula> read_assignments(const Attribute& attribute) {
+    std::map<std::string, Formula> formulas;
+    for (const std::string& text : attribute.arguments) {
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos)
+            throw Error(fmt::format("write @{}(SETTING = FORMULA, ...)", attribute.name));
+        formulas.emplace(trim(std::string_view(text).substr(0, equals)), text.substr(equals + 1));
+    }
+    return formulas;
+}
+
 std::vector<Formula> read_axes(const Attribute& attribute) {
     if (attribute.arguments.empty() || attribute.arguments.size() > 3)
         throw Error(fmt::format("write @{0}(X), @{0}(X, Y) or @{0}(X, Y, Z)", attribute.name));
@@ -65,6 +76,7 @@ void bind_launch_attribute(const Attribute& attribute, Pass& pass, Filter& filte
         {"up", [&] { add_loop(Loop::Kind::Up, attribute, pass, filter); }},
         {"swap", [&] { pass.swaps.push_back(read_swap(attribute)); }},
         {"reach", [&] { filter.reach.emplace(read_text(attribute)); }},
+        {"on_planes", [&] { filter.on_planes = read_assignments(attribute); }},
         {"keeps_opaque", [&] { filter.keeps_opaque = true; }},
         {"keeps_gray", [&] { filter.keeps_gray = read_condition(attribute); }},
         {"makes_gray", [&] { pass.makes_gray = read_condition(attribute); }},

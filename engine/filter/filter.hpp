@@ -105,9 +105,11 @@ struct Filter {
     std::vector<Parameter> parameters;
     std::vector<Tunable> tunables;
     std::vector<Pass> passes;
-    std::vector<Loop> loops;            ///< Each comes before those inside it.
-    std::vector<BindingNote> notes;     ///< Each launch's, and then its arguments'. A built-in has none.
-    std::vector<TextSpan> left_out;     ///< Kernels that are not run, and would not compile as they stand.
+    std::vector<Loop> loops;         ///< Each comes before those inside it.
+    std::vector<BindingNote> notes;  ///< Each launch's, and then its arguments'. A built-in has none.
+    std::vector<TextSpan> left_out;  ///< Kernels that are not run, and would not compile as they stand.
+    /// Of @on_planes: by name, the settings that do the same to a plane of half the size.
+    std::optional<std::map<std::string, Formula>> on_planes;
     std::optional<Formula> reach;       ///< Halo radius for tiling; unset if unknown.
     bool keeps_opaque = false;          ///< An opaque input gives an opaque result.
     std::optional<Formula> keeps_gray;  ///< Where this is not zero, a pass with gray inputs has gray outputs.

@@ -225,6 +225,11 @@ void check_passes(Filter& filter, std::span<const std::string> places, Dialect d
             settle_swaps(filter, i);
             check_formulas(filter, i, known);
             if (i + 1 == places.size() && filter.reach) check_names(*filter.reach, known);
+            for (const auto& [name, formula] : filter.on_planes.value_or(std::map<std::string, Formula>())) {
+                if (!filter.find_parameter(name))
+                    throw Error(fmt::format("@on_planes: there is no setting '{}'", name));
+                if (i + 1 == places.size()) check_names(formula, known);
+            }
             if (dialect == Dialect::Filter) check_outputs(filter, i);
         });
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "filter/attachment.hpp"
-#include "filter/npy.hpp"
+#include "image/npy.hpp"
 
 namespace klens {
 

@@ -135,6 +135,7 @@ Stage Stage::with_filter(std::shared_ptr<const Filter> other) const {
 
 void Stage::take_place_of(const Stage& other) {
     id = other.id;
+    linear = other.linear;
     labels = other.labels;
     wires = other.wires;
     shown = other.shown;
@@ -147,14 +148,22 @@ void Stage::take_place_of(const Stage& other) {
 
 bool Stage::operator==(const Stage& other) const {
     return filter->source_digest == other.filter->source_digest && values == other.values &&
-           overrides == other.overrides && bypassed == other.bypassed && tuning == other.tuning &&
-           labels == other.labels && wires == other.wires && shown == other.shown;
+           overrides == other.overrides && bypassed == other.bypassed && linear == other.linear &&
+           tuning == other.tuning && labels == other.labels && wires == other.wires && shown == other.shown;
 }
 
 void check_chain_length(std::size_t stages) {
     constexpr std::size_t longest = 1000;
     if (stages > longest)
         throw UsageError(fmt::format("a chain may have {} stages, not {}", longest, stages));
+}
+
+bool is_linear(std::span<const Stage> chain) {
+    return std::ranges::any_of(chain, &Stage::linear);
+}
+
+void set_linear(Chain& chain, bool linear) {
+    for (Stage& stage : chain) stage.linear = linear;
 }
 
 bool remembers(std::span<const Stage> chain) {
@@ -190,7 +199,7 @@ Chain at_frame(Chain chain, FrameTime frame, const ParameterNames& fixed) {
             if (counter == Counter::None || stage.values[i] != Value(0)) continue;
             if (fixed.contains({stage.id, stage.filter->parameters[i].name})) continue;
             stage.values[i] =
-                static_cast<double>(frame.number) / (counter == Counter::Seconds ? frame.rate : 1);
+                counter == Counter::Seconds ? frame.seconds() : static_cast<double>(frame.number);
         }
     }
     return chain;

@@ -24,6 +24,7 @@ struct Stage {
     std::shared_ptr<const Filter> filter;
     std::vector<Value> values;  ///< One for each of the filter's parameters.
     bool bypassed = false;
+    bool linear = false;           ///< If one stage has it, the whole chain runs in linear light.
     std::optional<Tuning> tuning;  ///< Unset: the one remembered for the device, if any.
     /// While the filter has a `fault`: the settings that were stored for it, as JSON text by name.
     std::map<std::string, std::string> stored_values;
@@ -87,6 +88,9 @@ void check_chain_length(std::size_t stages);
 /// The stages that are not bypassed, up to the one that gives the result. Wires lead past the others.
 Chain applied_stages(Chain chain);
 
+bool is_linear(std::span<const Stage> chain);
+void set_linear(Chain& chain, bool linear);
+
 /// Whether a user's source in it mentions printf.
 bool may_print(std::span<const Stage> chain);
 
@@ -101,7 +105,10 @@ std::optional<std::size_t> find_stage(const Chain& chain, StageId id);
 /// A frame's place in a video. A still picture is frame 0.
 struct FrameTime {
     std::int64_t number = 0;
-    double rate = 25;  ///< Frames a second.
+    double rate = 25;                 ///< Frames a second.
+    std::optional<double> timestamp;  ///< In seconds, where the rate may vary.
+
+    [[nodiscard]] double seconds() const { return timestamp.value_or(static_cast<double>(number) / rate); }
 };
 
 /// Parameters, by their stage and name.

@@ -13,9 +13,9 @@ namespace klens {
 namespace {
 
 constexpr std::string_view preset_format = "klens-preset";
-/// Version 2 adds a stage's "setup", and version 3 its wiring. A chain is written as the first that can hold
-/// it.
-constexpr int preset_version = 3;
+/// Version 2 adds a stage's "setup", version 3 its wiring, and version 4 "linear". A chain is written as the
+/// first that can hold it.
+constexpr int preset_version = 4;
 constexpr std::array wiring_keys{"labels", "input", "side_inputs", "result"};
 constexpr std::string_view preset_folder = "presets/";
 
@@ -242,20 +242,31 @@ Chain load_preset(const std::filesystem::path& path, BrokenFiles broken, const H
                           ? Json::parse(*built_in, nullptr, true, true)
                           : read_versioned_json(path, preset_format, preset_version);
     try {
-        return chain_from_json(json.value("chain", Json()), path.parent_path(), broken, more);
+        Chain chain = chain_from_json(json.value("chain", Json()), path.parent_path(), broken, more);
+        const Json linear = json.value("linear", Json(false));
+        if (!linear.is_boolean()) throw Error("\"linear\" must be true or false");
+        set_linear(chain, linear == true);
+        return chain;
     } catch (const Error& error) {
         throw Error(fmt::format("cannot use {}: {}", path.string(), error.what()));
     }
 }
 
-void save_preset(const Chain& chain, const std::filesystem::path& path) {
-    const Json stages = chain_to_json(chain, std::filesystem::absolute(path).parent_path());
+std::string preset_text(const Chain& chain, const std::filesystem::path& base) {
+    const Json stages = chain_to_json(chain, base);
     const auto has = [&](const char* key) {
         return std::any_of(stages.begin(), stages.end(),
                            [&](const Json& stage) { return stage.contains(key); });
     };
     const int version = std::ranges::any_of(wiring_keys, has) ? 3 : 1 + static_cast<int>(has("setup"));
-    write_file(path, json_text({{"format", preset_format}, {"version", version}, {"chain", stages}}));
+    Json json{{"format", preset_format}, {"version", version}};
+    if (is_linear(chain)) json.update({{"version", 4}, {"linear", true}});
+    json["chain"] = stages;
+    return json_text(json);
+}
+
+void save_preset(const Chain& chain, const std::filesystem::path& path) {
+    write_file(path, preset_text(chain, std::filesystem::absolute(path).parent_path()));
 }
 
 }  // namespace klens

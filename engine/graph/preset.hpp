@@ -34,6 +34,8 @@ bool is_preset_name(std::string_view name);
 /// `more` is added to each file's own setup.
 Chain load_preset(const std::filesystem::path& path, BrokenFiles broken = BrokenFiles::Refuse,
                   const HostSetup& more = {});
+/// With files named as in chain_to_json().
+std::string preset_text(const Chain& chain, const std::filesystem::path& base = {});
 void save_preset(const Chain& chain, const std::filesystem::path& path);
 
 }  // namespace klens

@@ -235,6 +235,7 @@ Chain without_stage(Chain chain, std::size_t index) {
 }
 
 Chain applied_stages(Chain chain) {
+    set_linear(chain, is_linear(chain));
     const bool was_graph = is_graph(chain);
     if (std::ranges::any_of(chain, &Stage::bypassed)) {
         chain = without(std::move(chain), &Stage::bypassed);

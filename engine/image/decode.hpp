@@ -3,12 +3,9 @@
 #include <filesystem>
 #include <string_view>
 
-#include "klens/image.hpp"
+#include "image/metadata.hpp"
 
 namespace klens {
-
-/// The most pixels that a file may have. Larger ones are refused before anything is allocated.
-inline constexpr std::size_t max_pixels = 500'000'000;
 
 inline constexpr std::size_t max_picture_bytes = std::size_t{4} << 30U;
 
@@ -19,10 +16,10 @@ Image decode_image(std::string_view content, std::string_view name);
 
 struct PictureFile {
     Image picture;
-    bool is_gray = false;  ///< It is a PNG, JPEG, PGM or TGA with one colour channel.
+    Metadata metadata;
 };
 
-/// As load_image().
+/// As load_image(), with what else the file holds.
 PictureFile read_picture_file(InputFile& file);
 PictureFile read_picture_file(const std::filesystem::path& path);
 
@@ -30,6 +27,10 @@ PictureFile read_picture_file(const std::filesystem::path& path);
 std::span<const std::string_view> picture_extensions();
 std::span<const std::string_view> video_extensions();
 
+/// Judges by a file's first 1024 bytes. Camera raw and the like count, so that they are refused by name.
+bool looks_like_picture(std::string_view start);
+/// By its first bytes, or else by its extension.
+bool looks_like_video(std::string_view start, const std::filesystem::path& name);
 bool is_video_file(const std::filesystem::path& path);
 
 }  // namespace klens

@@ -8,9 +8,6 @@
 #include <limits>
 #include <type_traits>
 
-#include "klens/error.hpp"
-#include "support/memory.hpp"
-
 namespace klens {
 namespace {
 
@@ -56,15 +53,6 @@ bool has_only_alpha(const Image& image, double alpha) {
 }
 
 }  // namespace
-
-Image::Image(Size size, Depth depth) : size_(size), depth_(depth) {
-    if (size.width <= 0 || size.height <= 0) {
-        throw Error(fmt::format("a picture cannot be {}x{} pixels", size.width, size.height));
-    }
-    bytes_.reserve(size.area() * pixel_bytes(depth));
-    prefer_huge_pages({bytes_.data(), bytes_.capacity()});
-    bytes_.resize(size.area() * pixel_bytes(depth));
-}
 
 Rgba get_pixel(const Image& image, int x, int y) {
     return with_channel_type(image.depth(), [&]<typename T>(T) {
@@ -135,6 +123,8 @@ void divide_by_alpha(Image& image) {
             const double alpha = to_unit(all[i + 3]);
             for (std::size_t c = 0; alpha > 0 && alpha != 1 && c < 3; ++c)
                 all[i + c] = from_unit<T>(to_unit(all[i + c]) / alpha);
+            if (alpha == 0 && (all[i] != 0 || all[i + 1] != 0 || all[i + 2] != 0))
+                all[i + 3] = from_unit<T>(-0.0);
         }
     });
 }

@@ -27,7 +27,8 @@ Image cropped(const Image& image, const Rect& part);
 /// Applies an EXIF orientation. Those outside 1 to 8 change nothing.
 Image upright(Image image, int orientation);
 
-/// From premultiplied to straight. A colour with no alpha stays as it is.
+/// From premultiplied to straight. A colour with no alpha is light that covers nothing, such as a glow. It
+/// stays as it is, and in floats gets an alpha of -0, by which kernels tell it from a hidden colour.
 void divide_by_alpha(Image& image);
 
 bool is_opaque(const Image& image);

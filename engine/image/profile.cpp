@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <memory>
 
 #include "image/pixels.hpp"
@@ -12,6 +13,7 @@ namespace klens {
 namespace {
 
 using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
+using Curve = std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)>;
 using Transform = std::unique_ptr<void, decltype(&cmsDeleteTransform)>;
 
 /// Null unless it describes that space.
@@ -32,8 +34,7 @@ Profile srgb_with_curve(const void* curve) {
 }
 
 Transform to_srgb(const Profile& from, cmsUInt32Number in, cmsUInt32Number out, bool linear = false) {
-    const std::unique_ptr<cmsToneCurve, decltype(&cmsFreeToneCurve)> line(
-        linear ? cmsBuildGamma(nullptr, 1) : nullptr, cmsFreeToneCurve);
+    const Curve line(linear ? cmsBuildGamma(nullptr, 1) : nullptr, cmsFreeToneCurve);
     const Profile srgb = srgb_with_curve(line.get());
     return {from ? cmsCreateTransform(from.get(), in, srgb.get(), out, INTENT_RELATIVE_COLORIMETRIC,
                                       cmsFLAGS_BLACKPOINTCOMPENSATION)
@@ -46,6 +47,47 @@ void transform_in_place(const Transform& transform, Image& image) {
                    static_cast<cmsUInt32Number>(image.size().area()));
 }
 
+std::string saved(const Profile& profile, const char* description) {
+    const std::unique_ptr<cmsMLU, decltype(&cmsMLUfree)> name(cmsMLUalloc(nullptr, 1), cmsMLUfree);
+    cmsMLUsetASCII(name.get(), "en", "US", description);
+    cmsWriteTag(profile.get(), cmsSigProfileDescriptionTag, name.get());
+    cmsUInt32Number length = 0;
+    cmsSaveProfileToMem(profile.get(), nullptr, &length);
+    std::string bytes(length, '\0');
+    if (cmsSaveProfileToMem(profile.get(), bytes.data(), &length) == 0) return "";
+    // With the time of day in its header, no two runs would give the same file.
+    constexpr std::string_view new_year_2000("\x07\xd0\0\1\0\1\0\0\0\0\0\0", 12);
+    return bytes.replace(24, new_year_2000.size(), new_year_2000);
+}
+
+Curve curve_for(const Transfer& transfer) {
+    if (transfer.curve == Transfer::Curve::Power)
+        return {cmsBuildGamma(nullptr, transfer.gamma), cmsFreeToneCurve};
+    constexpr std::array srgb{2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    if (!transfer.is_hdr()) return {cmsBuildParametricToneCurve(nullptr, 4, srgb.data()), cmsFreeToneCurve};
+    std::array<cmsUInt16Number, 1024> table{};
+    for (std::size_t i = 0; i < table.size(); ++i)
+        table[i] =
+            std::lround(65535 * tone_mapped(transfer.to_light(static_cast<double>(i) / (table.size() - 1))));
+    return {cmsBuildTabulatedToneCurve16(nullptr, table.size(), table.data()), cmsFreeToneCurve};
+}
+
+/// Null for nonsense.
+Profile rgb_profile(const Chromaticities& xy, const Transfer& transfer) {
+    const Curve curve = curve_for(transfer);
+    const std::array curves{curve.get(), curve.get(), curve.get()};
+    const cmsCIExyY white{xy[0], xy[1], 1};
+    const cmsCIExyYTRIPLE primaries{{xy[2], xy[3], 1}, {xy[4], xy[5], 1}, {xy[6], xy[7], 1}};
+    const bool makes_sense = curve && xy[1] > 0 && transfer.gamma > 0.01 && transfer.gamma < 100;
+    return {makes_sense ? cmsCreateRGBProfile(&white, &primaries, curves.data()) : nullptr, cmsCloseProfile};
+}
+
+bool is_srgb(const Chromaticities& chromaticities, const Transfer& transfer) {
+    return transfer == Transfer{} &&
+           std::ranges::equal(chromaticities, srgb_chromaticities,
+                              [](double a, double b) { return std::abs(a - b) < 0.001; });
+}
+
 }  // namespace
 
 void adopt_profile(Image& image, std::string_view icc) {
@@ -53,25 +95,87 @@ void adopt_profile(Image& image, std::string_view icc) {
     const Profile gray = open_profile(icc, cmsSigGrayData);
     const void* curve = gray ? cmsReadTag(gray.get(), cmsSigGrayTRCTag) : nullptr;
     if (curve == nullptr) return;
-    const Profile rgb = srgb_with_curve(curve);
-    const std::unique_ptr<cmsMLU, decltype(&cmsMLUfree)> name(cmsMLUalloc(nullptr, 1), cmsMLUfree);
-    cmsMLUsetASCII(name.get(), "en", "US", "sRGB primaries with a gray profile's curve");
-    cmsWriteTag(rgb.get(), cmsSigProfileDescriptionTag, name.get());
-    cmsUInt32Number length = 0;
-    cmsSaveProfileToMem(rgb.get(), nullptr, &length);
-    std::string bytes(length, '\0');
-    if (cmsSaveProfileToMem(rgb.get(), bytes.data(), &length) != 0) image.set_profile(std::move(bytes));
+    image.set_profile(saved(srgb_with_curve(curve), "sRGB primaries with a gray profile's curve"));
+}
+
+bool is_gray_profile(std::string_view icc) {
+    return open_profile(icc, cmsSigGrayData) != nullptr;
+}
+
+std::string profile_for(const ColourTags& tags) {
+    if (is_srgb(chromaticities_of(tags), transfer_of(tags))) return "";
+    const Profile profile = rgb_profile(chromaticities_of(tags), transfer_of(tags));
+    const cmsVideoSignalType signal{static_cast<cmsUInt8Number>(tags.primaries),
+                                    static_cast<cmsUInt8Number>(tags.transfer), 0, 1};
+    cmsWriteTag(profile.get(), cmsSigcicpTag, &signal);
+    return saved(profile, "From H.273 colour tags");
+}
+
+std::string profile_for(const Chromaticities& chromaticities, const Transfer& transfer) {
+    if (is_srgb(chromaticities, transfer)) return "";
+    const Profile profile = rgb_profile(chromaticities, transfer);
+    return profile ? saved(profile, "From a file's gamma and chromaticities") : "";
+}
+
+std::optional<ColourTags> tags_in(std::string_view icc) {
+    const Profile profile = open_profile(icc, cmsSigRgbData);
+    const auto* signal =
+        static_cast<const cmsVideoSignalType*>(profile ? cmsReadTag(profile.get(), cmsSigcicpTag) : nullptr);
+    if (signal == nullptr) return std::nullopt;
+    return ColourTags{signal->ColourPrimaries, signal->TransferCharacteristics};
+}
+
+Transfer transfer_of(std::string_view icc) {
+    if (const std::optional<ColourTags> tags = tags_in(icc)) return transfer_of(*tags);
+    const Profile profile = open_profile(icc, cmsSigRgbData);
+    const auto* curve =
+        static_cast<const cmsToneCurve*>(profile ? cmsReadTag(profile.get(), cmsSigGreenTRCTag) : nullptr);
+    const auto follows_srgb = [&](float value) {
+        return std::abs(cmsEvalToneCurveFloat(curve, value) / Transfer().to_light(value) - 1) < 0.02;
+    };
+    if (curve == nullptr || std::ranges::all_of(std::array{0.1F, 0.5F, 0.9F}, follows_srgb)) return {};
+    const double gamma = cmsEstimateGamma(curve, 1);
+    return gamma > 0.01 ? Transfer{Transfer::Curve::Power, gamma} : Transfer{};
 }
 
 void inks_to_srgb(Image& image, std::string_view icc) {
-    const Transform transform = to_srgb(open_profile(icc, cmsSigCmykData), TYPE_CMYK_8, TYPE_RGBA_8);
+    const bool deep = image.depth() == Depth::U16;
+    const Transform transform = to_srgb(open_profile(icc, cmsSigCmykData), deep ? TYPE_CMYK_16 : TYPE_CMYK_8,
+                                        deep ? TYPE_RGBA_16 : TYPE_RGBA_8);
     if (transform) transform_in_place(transform, image);
-    const std::span<std::uint8_t> all = channels<std::uint8_t>(image);
-    for (std::size_t i = 0; i < all.size(); i += 4) {
-        for (std::size_t c = 0; !transform && c < 3; ++c)
-            all[i + c] = static_cast<std::uint8_t>(((255 - all[i + c]) * (255 - all[i + 3]) + 127) / 255);
-        all[i + 3] = 255;
+    const auto finish = [&]<typename T>(std::span<T> all) {
+        constexpr unsigned full = std::numeric_limits<T>::max();
+        for (std::size_t i = 0; i < all.size(); i += 4) {
+            for (std::size_t c = 0; !transform && c < 3; ++c)
+                all[i + c] = static_cast<T>(((full - all[i + c]) * (full - all[i + 3]) + full / 2) / full);
+            all[i + 3] = full;
+        }
+    };
+    deep ? finish(channels<std::uint16_t>(image)) : finish(channels<std::uint8_t>(image));
+}
+
+void lab_to_srgb(Image& image) {
+    const bool deep = image.depth() == Depth::U16;
+    const Profile lab(cmsCreateLab4Profile(nullptr), cmsCloseProfile);
+    // Its shortcut, a coarse table, is several levels off near the edge of the gamut.
+    transform_in_place(
+        Transform(cmsCreateTransform(lab.get(), (deep ? TYPE_Lab_16 : TYPE_Lab_8) | EXTRA_SH(1),
+                                     srgb_with_curve(nullptr).get(), deep ? TYPE_RGBA_16 : TYPE_RGBA_8,
+                                     INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE),
+                  cmsDeleteTransform),
+        image);
+}
+
+Image as_linear_light(const Image& image) {
+    const ColourTags tags = tags_in(image.profile()).value();
+    const Transfer transfer = transfer_of(tags);
+    Image light = convert_depth(image, Depth::F32);
+    const std::span<float> all = channels<float>(light);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (i % 4 != 3) all[i] = static_cast<float>(transfer.to_light(all[i]));
     }
+    light.set_profile(profile_for(chromaticities_of(tags), {Transfer::Curve::Power, 1}));
+    return without_profile(light);
 }
 
 Image without_profile(const Image& image) {

@@ -17,6 +17,13 @@ Task new_task(const Layout& source, bool opaque) {
             .target_form = source.form};
 }
 
+Task task_for(const DeviceDescription& device, Shape shape, Traits traits, const Chain& chain) {
+    Task task = new_task(device.layout_for(shape, traits), traits.opaque);
+    task.chain = applied_stages(chain);
+    task.gray_target = true;
+    return task;
+}
+
 Pipeline::Pipeline(std::shared_ptr<KernelCache> kernels)
     : kernels_(std::move(kernels)),
       tunings_(kernels_->context()),

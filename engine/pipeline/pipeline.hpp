@@ -36,6 +36,9 @@ struct RunOptions {
 /// A task over a picture that no earlier task had, with an empty chain and a target in the same form.
 Task new_task(const Layout& source, bool opaque);
 
+/// What a Runner would ask for such a picture, to plan with.
+Task task_for(const DeviceDescription& device, Shape shape, Traits traits, const Chain& chain);
+
 /// The one way from chains to launches: it applies tunings, makes or patches a plan, and has it executed. One
 /// thread at a time may use it.
 class Pipeline {

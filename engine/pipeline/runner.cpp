@@ -1,6 +1,7 @@
 #include "pipeline/runner.hpp"
 
 #include "image/pixels.hpp"
+#include "image/profile.hpp"
 #include "plan/raw_frames.hpp"
 
 namespace klens {
@@ -21,26 +22,40 @@ void Runner::load(const Image& part, Traits whole) {
     const Surface surface = transfers_.upload(part, context_.description.channels_for(whole));
     source_ = {surface.layout, surface.memory};
     task_ = new_task(surface.layout, whole.opaque);
-    profile_ = part.profile();
+    set_profile(part.profile());
 }
 
-void Runner::load(std::string_view frame, Size size, const RawFormat& format) {
+void Runner::load(std::string_view frame, Size size, const FrameEncoding& encoding,
+                  const std::string& profile) {
     task_.reset();
     source_.fit(context_, BufferSize{frame.size()});
     context_.queue.enqueueWriteBuffer(cl::Buffer(source_.memory(), true), CL_TRUE, 0, frame.size(),
                                       frame.data());
-    task_ = new_task({size, unpacked_depth(format.layout), context_.form()}, format.layout.is_opaque(frame));
-    task_->depth = Depth::U8;
-    task_->source_format = format;
-    profile_.clear();
+    if (const auto* video = std::get_if<VideoFormat>(&encoding)) {
+        task_ =
+            new_task(context_.description.layout_for({size, video->depth()}, {!video->alpha, video->gray}),
+                     !video->alpha);
+    } else {
+        const RawLayout& layout = std::get<RawFormat>(encoding).layout;
+        task_ = new_task({size, unpacked_depth(layout), context_.form()}, layout.is_opaque(frame));
+        task_->depth = Depth::U8;
+    }
+    task_->source_format = encoding;
+    set_profile(profile);
 }
 
-RunReport Runner::run(const Chain& chain, const RunOptions& options, const std::optional<RawFormat>& format) {
+void Runner::set_profile(const std::string& profile) {
+    if (profile != profile_) transfer_ = transfer_of(profile_ = profile);
+}
+
+RunReport Runner::run(const Chain& chain, const RunOptions& options,
+                      const std::optional<FrameEncoding>& format) {
     std::vector<Task> tasks{task_.value()};
     tasks[0].chain = applied_stages(chain);
     tasks[0].gray_target = true;
     tasks[0].target_format = format;
     tasks[0].moment = options.moment;
+    tasks[0].transfer = transfer_;
     const Plan& plan = pipeline_.prepare(std::move(tasks), options);
     target_.fit(context_, plan.resources[plan.task_resources[0].target].shape);
     result_size_ = plan.task_resources[0].result.size;

@@ -17,13 +17,14 @@ public:
     void load(const Image& image);
     /// For a part of a picture, which must be treated as the whole is.
     void load(const Image& part, Traits whole);
-    /// The same for a raw frame, which must be RawLayout::frame_bytes() long.
-    void load(std::string_view frame, Size size, const RawFormat& format);
+    /// The same for a frame, which must be frame_bytes() long. `profile` says what its colours mean.
+    void load(std::string_view frame, Size size, const FrameEncoding& encoding,
+              const std::string& profile = "");
 
     /// Needs a loaded picture. Waits for the kernels, and leaves the result on the device, as a raw frame
     /// if `format` is given.
     RunReport run(const Chain& chain, const RunOptions& options = {},
-                  const std::optional<RawFormat>& format = {});
+                  const std::optional<FrameEncoding>& format = {});
 
     /// These download what the last run left.
     Image result();
@@ -54,6 +55,8 @@ private:
         void fit(const Context& context, const ResourceShape& wanted);
     };
 
+    void set_profile(const std::string& profile);
+
     Context context_;
     Transfers transfers_;
     Pipeline pipeline_;
@@ -62,6 +65,7 @@ private:
     Slot target_;
     Size result_size_;
     std::string profile_;
+    Transfer transfer_;  ///< The profile's.
 };
 
 /// Runs that many frames of a still from the start, if the chain remembers, and leaves them in the context's

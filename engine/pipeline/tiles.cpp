@@ -10,11 +10,8 @@ namespace {
 
 const Plan& plan_whole(Runner& runner, const Image& picture, Traits traits, const Chain& chain,
                        const RunOptions& options) {
-    Task task = new_task(runner.context().description.layout_for({picture.size(), picture.depth()}, traits),
-                         traits.opaque);
-    task.gray_target = true;
-    task.chain = applied_stages(chain);
-    return runner.pipeline().prepare({std::move(task)}, options);
+    return runner.pipeline().prepare(
+        {task_for(runner.context().description, {picture.size(), picture.depth()}, traits, chain)}, options);
 }
 
 }  // namespace
@@ -26,6 +23,7 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
     Filtered result{Image(picture.size(), tiled.plan.task_resources[0].result.depth)};
     result.picture.set_profile(picture.profile());
     Image tile(tiled.plan.tasks[0].source.size, picture.depth());
+    tile.set_profile(picture.profile());
     for (const TileSpan& row : tiled.rows) {
         for (const TileSpan& column : tiled.columns) {
             copy_part(picture, column.start, row.start, tile, 0, 0, tile.size());

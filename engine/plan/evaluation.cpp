@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "graph/wiring.hpp"
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 #include "image/pixels.hpp"
 #include "klens/error.hpp"
 #include "plan/taps.hpp"

@@ -175,6 +175,7 @@ std::string_view fusion_text(Fusion fusion) {
         case Fusion::NotPerPixel: return "its kernel is not just one MAP_PIXELS, so it may read other pixels";
         case Fusion::SeveralPasses: return "it runs several passes";
         case Fusion::ChangesShape: return "it changes the picture's size or depth";
+        case Fusion::ConvertsLight: return "the picture enters or leaves linear light there";
         case Fusion::NoNeighbour: return "no stage next to it can be joined with it";
         case Fusion::KeepsResult:
             return "its result is kept, so that a change to a later stage does not run it again";

@@ -33,6 +33,7 @@ Formula::Variables part_variables(const Stage& stage, const Evaluation& evaluati
 std::optional<Fusion> obstacle(const Plan& plan, const Segment& segment) {
     if (segment.stages.empty()) return Fusion::NoStage;
     const Evaluation& evaluation = segment.stages.front();
+    if (segment.converts_light) return Fusion::ConvertsLight;
     if (evaluation.passes.size() > 1) return Fusion::SeveralPasses;
     if (evaluation.passes.empty() || !last_pass(plan.stages_of(segment).front(), evaluation).maps_pixels)
         return Fusion::NotPerPixel;

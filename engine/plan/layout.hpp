@@ -79,6 +79,7 @@ struct Layout {
     [[nodiscard]] bool is_gray() const { return channels != Channels::Colour; }
     [[nodiscard]] std::size_t channel_count() const { return static_cast<std::size_t>(channels); }
     [[nodiscard]] std::size_t channel_bytes() const { return pixel_bytes(depth) / 4; }
+    [[nodiscard]] std::size_t stored_pixel_bytes() const { return channel_count() * channel_bytes(); }
     /// CPU form: whether a row holds whole pixels.
     [[nodiscard]] bool is_interleaved() const { return depth == Depth::U8 && !is_gray(); }
 
@@ -91,7 +92,7 @@ struct Layout {
     }
     [[nodiscard]] std::size_t row_bytes() const {
         if (form == Form::Packed) return packing.pitch;
-        return (form == Form::Cpu ? padded_width() : size.width) * channel_count() * channel_bytes();
+        return (form == Form::Cpu ? padded_width() : size.width) * stored_pixel_bytes();
     }
     [[nodiscard]] std::size_t bytes() const {
         // The vectors of kernels/include/klens_bytes.h may reach beyond a gray picture's last margin.

@@ -220,13 +220,7 @@ private:
         const AttachmentRef file = stage_.values[*picture.parameter].attachment;
         if (!file) return std::nullopt;
         const auto [uploaded, is_new] = files_.try_emplace(*picture.parameter);
-        const Image& image = file->picture;
-        const bool gray = is_new && is_gray(image);
-        if (is_new)
-            uploaded->second = plan_.add(
-                {file->text,
-                 plan_.device.layout_for({image.size(), image.depth()}, {gray && is_opaque(image), gray}),
-                 origin::Upload{file}});
+        if (is_new) uploaded->second = add_upload(plan_, file);
         return uploaded->second;
     }
 
@@ -355,6 +349,14 @@ ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Val
     }
     return lower_stage(plan, stage, evaluate_stage(stage, shape, plan.device.form), inputs, stored,
                        Launch::Purpose::Conversion, commands);
+}
+
+ResourceId add_upload(Plan& plan, const AttachmentRef& file) {
+    const Image& image = file->picture;
+    const bool gray = is_gray(image);
+    return plan.add({file->text,
+                     plan.device.layout_for({image.size(), image.depth()}, {gray && is_opaque(image), gray}),
+                     origin::Upload{file}});
 }
 
 Stage helper_stage(const std::string& file, const std::string& kernel, Dialect dialect) {

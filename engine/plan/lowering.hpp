@@ -31,6 +31,9 @@ ResourceId lower_stage(Plan& plan, const Stage& stage, const Evaluation& evaluat
 ResourceId lower_helper(Plan& plan, Stage stage, const std::map<std::string, Value>& settings, Shape shape,
                         const StageInputs& inputs, Depth stored, std::vector<QueueCommand>& commands);
 
+/// Adds the picture that a setting names.
+ResourceId add_upload(Plan& plan, const AttachmentRef& file);
+
 /// A kernel of kernels/internal/, at its defaults. Each is bound once.
 Stage helper_stage(const std::string& file, const std::string& kernel = "",
                    Dialect dialect = Dialect::Filter);

@@ -20,7 +20,7 @@ bool places_rows(const Pass& pass) {
 }
 
 bool same_but_for_numbers(const Stage& a, const Stage& b) {
-    if (a.wires != b.wires || a.labels != b.labels || a.shown != b.shown ||
+    if (a.wires != b.wires || a.labels != b.labels || a.shown != b.shown || a.linear != b.linear ||
         (a.id != b.id && a.filter->remembers()))
         return false;
     if (a.overrides != b.overrides ||
@@ -40,7 +40,7 @@ bool same_but_for_values(const Task& a, const Task& b) {
     return a.source == b.source && a.depth == b.depth && a.opaque == b.opaque &&
            a.source_format == b.source_format && a.target_form == b.target_form &&
            a.gray_target == b.gray_target && a.target_format == b.target_format && a.measured == b.measured &&
-           std::ranges::equal(a.chain, b.chain, same_but_for_numbers);
+           a.transfer == b.transfer && std::ranges::equal(a.chain, b.chain, same_but_for_numbers);
 }
 
 /// Unset if the segment's launches would be others.

@@ -4,7 +4,8 @@
 #include <set>
 #include <variant>
 
-#include "image/raw_format.hpp"
+#include "image/colour_tags.hpp"
+#include "image/video_format.hpp"
 #include "plan/device_description.hpp"
 #include "plan/evaluation.hpp"
 #include "plan/variant.hpp"
@@ -17,14 +18,15 @@ struct Task {
     Layout source;
     Depth depth = Depth::U8;  ///< What results are rounded to; the source may be more precise.
     bool opaque = false;
-    std::uint64_t content = 0;               ///< Identifies the source's pixels. Results are cached under it.
-    std::optional<RawFormat> source_format;  ///< The source is a raw frame, to be unpacked into `source`.
-    Chain chain;                             ///< With no bypassed stages.
+    std::uint64_t content = 0;  ///< Identifies the source's pixels. Results are cached under it.
+    std::optional<FrameEncoding> source_format;  ///< The source is a raw frame, to be unpacked into `source`.
+    Chain chain;                                 ///< With no bypassed stages.
     Form target_form = Form::Gpu;
     bool gray_target = false;  ///< The target may have fewer channels than four, as the plan then says.
-    std::optional<RawFormat> target_format;  ///< The target is a raw frame.
+    std::optional<FrameEncoding> target_format;  ///< The target is a raw frame.
     Moment moment;
     bool measured = false;  ///< As in View.
+    Transfer transfer;      ///< Of the source, for a chain that runs in linear light.
 };
 
 struct PlanOptions {
@@ -217,6 +219,7 @@ enum class Fusion : std::uint8_t {
     NotPerPixel,
     SeveralPasses,
     ChangesShape,
+    ConvertsLight,
     NoNeighbour,
     KeepsResult,
     Branches,
@@ -240,7 +243,9 @@ struct Segment {
     std::vector<Evaluation> stages;  ///< Empty if it only copies, packs or unpacks.
     Fusion fusion = Fusion::NoStage;
     std::shared_ptr<const Filter> fused;
-    bool opaque = false;  ///< Of its input.
+    bool opaque = false;          ///< Of its input.
+    bool converts_light = false;  ///< Its commands take a picture into linear light, or out of it.
+    bool gives_light = false;     ///< Its result is left in linear light, for later stages.
     ResourceId input = 0;
     ResourceId result = 0;  ///< The input, if there are no commands.
     std::string key;        ///< Covers all that the result depends on.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/wiring.hpp"
+#include "image/profile.hpp"
 #include "plan/conversions.hpp"
 #include "plan/fills.hpp"
 #include "plan/lifetimes.hpp"
@@ -28,6 +29,7 @@ struct Feed {
     ResourceId resource = 0;
     Shape shape;
     bool opaque = false;
+    bool is_light = false;  ///< It is held as floats in linear light, whatever its shape says.
 };
 
 /// Adds a segment for each stage of one task that its result needs.
@@ -67,10 +69,11 @@ public:
     }
 
 private:
-    void start_from(const Outlet& outlet) {
+    const Feed& start_from(const Outlet& outlet) {
         const Feed& feed = feeds_.at({outlet.stage, outlet.tap});
         inputs_ = {feed.resource, inputs_.original, feed.opaque};
         shape_ = feed.shape;
+        return feed;
     }
 
     /// For the stage that writes the target.
@@ -105,10 +108,12 @@ private:
     /// `taps` are what is read of it.
     void add_stage(std::size_t index, const std::set<std::string>& taps) {
         const Stage& stage = task_.chain[index];
-        start_from(find_source(task_.chain, index).value());
+        const Feed& input = start_from(find_source(task_.chain, index).value());
         Segment segment = begin_segment(index);
         segment.fusion = Fusion::TurnedOff;
         wire_side_inputs(index, segment);
+        const bool linear = is_linear(task_.chain);
+        if (linear) enter_light(index, input, segment);
         const Size size = shape_.size;
         const Size padded = round_up(size, stage.filter->needs_multiple_of);
         const Evaluation evaluation =
@@ -118,8 +123,13 @@ private:
         }
         const bool last = index + 1 == task_.chain.size() && !segment.taps.contains(stage.shown.value_or(""));
         const Depth between = depth_between_stages(evaluation.result.depth);
-        const Depth kept = plan_.options.unclipped ? Depth::F32 : evaluation.result.depth;
-        const Depth stored = last ? kept : between;
+        const Depth nominal =
+            linear ? evaluate_stage(stage, {padded, input.shape.depth}, plan_.device.form, inputs_.opaque)
+                         .result.depth
+                   : evaluation.result.depth;
+        const Depth kept = plan_.options.unclipped ? Depth::F32 : nominal;
+        const bool is_encoded_later = linear && nominal != Depth::F32;
+        const Depth stored = last && !is_encoded_later ? kept : between;
 
         if (last) widen_result();
         if (padded != size) reframe(padded, depth_between_stages(shape_.depth), segment);
@@ -128,15 +138,61 @@ private:
             crop_taps(padded, size, segment);
             reframe(size, stored, segment);
         }
+        if (is_encoded_later) leave_light(last ? std::optional(kept) : std::nullopt, segment);
         if (last && segment.commands.empty())
             apply(helper_stage("copy"), stored, Launch::Purpose::Helper, segment);
-        if (last) shape_.depth = kept;
-        feeds_[{index, ""}] = {inputs_.current, shape_, inputs_.opaque};
+        shape_.depth = last ? kept : nominal;
+        feeds_[{index, ""}] = {inputs_.current, shape_, inputs_.opaque, segment.gives_light};
         for (const std::string& tap : taps) feeds_[{index, tap}] = feeds_[{index, ""}];
         for (const auto& [tap, id] : segment.taps)
             feeds_[{index, tap}] = {id, {plan_.resources[id].layout().size, Depth::F32}};
         segment.stages = {evaluation};
         plan_.segments.push_back(std::move(segment));
+    }
+
+    ResourceId convert_light(const char* kernel, const StageInputs& picture, const Transfer& transfer,
+                             Depth stored, Segment& segment) {
+        segment.converts_light = true;
+        return lower_helper(plan_, helper_stage("light", kernel),
+                            {{"curve", static_cast<double>(transfer.curve)}, {"gamma", transfer.gamma}},
+                            {plan_.resources[picture.current].layout().size, Depth::F32}, picture, stored,
+                            segment.commands);
+    }
+
+    /// Gives the stage all its pictures as floats in linear light. Float pictures are that already.
+    void enter_light(std::size_t index, const Feed& input, Segment& segment) {
+        const auto light_of = [&](const Feed& feed, const Transfer& transfer) {
+            if (feed.is_light || feed.shape.depth == Depth::F32) return feed.resource;
+            return convert_light("to_linear", {feed.resource, inputs_.original, feed.opaque}, transfer,
+                                 Depth::F32, segment);
+        };
+        inputs_.current = segment.result = light_of(input, task_.transfer);
+        shape_.depth = Depth::F32;
+        const Stage& stage = task_.chain[index];
+        for (const std::string& port : stage.filter->side_inputs()) {
+            const AttachmentRef& file = stage.values[stage.filter->find_parameter(port).value()].attachment;
+            if (file && !segment.wired.contains(port)) {
+                const Image& picture = file->picture;
+                inputs_.wired[port] = light_of({add_upload(plan_, file), {picture.size(), picture.depth()}},
+                                               transfer_of(picture.profile()));
+                continue;
+            }
+            const Outlet from =
+                segment.wired.contains(port) ? find_source(task_.chain, index, port).value() : Outlet{};
+            inputs_.wired[port] = light_of(feeds_.at({from.stage, from.tap}), task_.transfer);
+        }
+    }
+
+    /// Gives the stage's result the source's curve again, if it is the `last` or is to be looked at.
+    void leave_light(std::optional<Depth> last, Segment& segment) {
+        // A filter that makes whole numbers of floats, as tonemap does, has made sRGB of them.
+        if (shape_.depth != Depth::F32)
+            inputs_.current = convert_light("to_linear", inputs_, {}, Depth::F32, segment);
+        segment.gives_light = !last && !plan_.options.thumbnails;
+        if (!segment.gives_light)
+            inputs_.current =
+                convert_light("from_linear", inputs_, task_.transfer, last.value_or(Depth::F32), segment);
+        segment.result = inputs_.current;
     }
 
     static Stage reframing(Size size) {
@@ -235,6 +291,7 @@ void assign_keys(Plan& plan) {
         const auto* picture = std::get_if<Layout>(&plan.resources[segment.result].shape);
         key += fmt::format(" {} {} ", segment.stages.size(),
                            picture != nullptr ? 8 * picture->channel_bytes() + picture->channel_count() : 0);
+        if (is_linear(task.chain)) key += segment.gives_light ? "light " : "linear ";
         for (const Stage& stage : plan.stages_of(segment)) {
             key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
             for (const auto& [name, value] : stage.overrides)

@@ -33,41 +33,104 @@ std::map<std::string, Value> frame_settings(const RawFormat& format, Size size) 
     return settings;
 }
 
+std::map<std::string, Value> video_settings(const VideoFormat& format, const Affine& matrix) {
+    std::map<std::string, Value> settings{{"bytes", format.sample_bytes()},
+                                          {"planes", static_cast<double>(format.planes())},
+                                          {"half_width", static_cast<double>(format.half_width)},
+                                          {"half_height", static_cast<double>(format.half_height)},
+                                          {"site_x", format.site_x()},
+                                          {"site_y", format.site_y()},
+                                          {"most", (1 << format.bits) - 1}};
+    for (std::size_t i = 0; i < 12; ++i)
+        settings[fmt::format("row{}", i / 4)][i % 4] = matrix.at(i / 4).at(i % 4);
+    return settings;
+}
+
+/// Whether the target's chroma samples lie where the source's did.
+bool has_same_chroma(const Task& task, const VideoFormat& target, Size size) {
+    const auto* source = task.source_format ? std::get_if<VideoFormat>(&*task.source_format) : nullptr;
+    const auto grid = [](const VideoFormat& format) {
+        return std::tie(format.half_width, format.half_height, format.siting, format.orientation);
+    };
+    return source != nullptr && size == task.source.size && grid(*source) == grid(target);
+}
+
 enum class Direction : std::uint8_t { Unpack, Pack };
 
-Segment frame_segment(Plan& plan, std::size_t task, Direction direction, const RawFormat& format,
-                      ResourceId picture) {
-    const bool packs = direction == Direction::Pack;
-    const Layout layout = plan.resources[picture].layout();
-    const ResourceId frame = plan.add({packs ? "the result" : "the input frame",
-                                       BufferSize{format.layout.frame_bytes(layout.size)},
-                                       origin::External{packs ? target_slot(task) : source_slot(task)}});
-    const std::string verb = packs ? "pack_" : "unpack_";
-    Stage stage = helper_stage(verb + (format.layout.is_yuv() ? "yuv" : "rgb"), "", Dialect::Engine);
-    for (const auto& [name, value] : frame_settings(format, layout.size)) {
-        if (const auto index = stage.filter->find_parameter(name)) stage.values[*index] = value;
+/// The segment between a frame and its picture.
+class FrameSegment {
+public:
+    FrameSegment(Plan& plan, std::size_t task, Direction direction, const FrameEncoding& encoding,
+                 ResourceId picture)
+        : plan_(plan),
+          packs_(direction == Direction::Pack),
+          picture_(picture),
+          frame_(plan.add({packs_ ? "the result" : "the input frame",
+                           BufferSize{frame_bytes(encoding, plan.resources[picture].layout().size)},
+                           origin::External{packs_ ? target_slot(task) : source_slot(task)}})),
+          segment_{.task = task, .input = packs_ ? picture : frame_, .result = packs_ ? frame_ : picture} {
+        std::visit([this](const auto& format) { convert(format); }, encoding);
     }
-    Segment segment{.task = task, .input = packs ? picture : frame, .result = packs ? frame : picture};
-    lower_stage(plan, stage, evaluate_stage(stage, {layout.size, layout.depth}, plan.device.form),
-                {.named = {{"picture", picture}, {"frame", frame}}}, layout.depth, Launch::Purpose::Helper,
-                segment.commands);
-    std::get<Launch>(segment.commands.front()).name = verb + std::string(format.layout.name);
-    return segment;
-}
+
+    Segment take() && { return std::move(segment_); }
+
+private:
+    [[nodiscard]] std::string verb() const { return packs_ ? "pack_" : "unpack_"; }
+
+    void launch(Stage stage, const std::map<std::string, Value>& settings, ResourceId picture,
+                std::pair<std::string, ResourceId> other) {
+        const Layout layout = plan_.resources[picture].layout();
+        lower_helper(plan_, std::move(stage), settings, {layout.size, layout.depth},
+                     {.named = {{"picture", picture}, std::move(other)}}, layout.depth, segment_.commands);
+        std::get<Launch>(segment_.commands.back()).purpose = Launch::Purpose::Helper;
+    }
+
+    void convert(const RawFormat& format) {
+        launch(helper_stage(verb() + (format.layout.is_yuv() ? "yuv" : "rgb"), "", Dialect::Engine),
+               frame_settings(format, plan_.resources[picture_].layout().size), picture_, {"frame", frame_});
+        std::get<Launch>(segment_.commands.back()).name = verb() + std::string(format.layout.name);
+    }
+
+    void convert(const VideoFormat& format) {
+        const Layout upright = plan_.resources[picture_].layout();
+        auto settings = video_settings(format, packs_ ? encoding_matrix(format) : decoding_matrix(format));
+        settings["undoes"] =
+            static_cast<double>(has_same_chroma(plan_.tasks[segment_.task], format, upright.size));
+        const Layout layout{
+            format.plane_size(0, upright.size), upright.depth, plan_.device.form, {}, upright.channels};
+        const ResourceId stored =
+            format.orientation == 1 ? picture_ : plan_.add({"the frame as it is stored", layout});
+        const Stage orient = helper_stage("video", "orient", Dialect::Engine);
+        // The two quarter turns undo each other, and the rest themselves.
+        const int undoing =
+            format.orientation == 6 || format.orientation == 8 ? 14 - format.orientation : format.orientation;
+        if (packs_ && stored != picture_)
+            launch(orient, {{"orientation", undoing}}, stored, {"stored", picture_});
+        launch(helper_stage("video", verb() + "video", Dialect::Engine), settings, stored, {"frame", frame_});
+        if (!packs_ && stored != picture_)
+            launch(orient, {{"orientation", format.orientation}}, picture_, {"stored", stored});
+    }
+
+    Plan& plan_;
+    bool packs_;
+    ResourceId picture_;
+    ResourceId frame_;
+    Segment segment_;
+};
 
 }  // namespace
 
 Plan add_raw_frames(Plan plan) {
     for (std::size_t task = 0; task < plan.tasks.size(); ++task) {
         TaskResources& pictures = plan.task_resources[task];
-        if (const std::optional<RawFormat>& format = plan.tasks[task].source_format) {
+        if (const std::optional<FrameEncoding>& format = plan.tasks[task].source_format) {
             plan.resources[pictures.original].origin = origin::Temporary{};
-            Segment unpack = frame_segment(plan, task, Direction::Unpack, *format, pictures.original);
+            Segment unpack = FrameSegment(plan, task, Direction::Unpack, *format, pictures.original).take();
             plan.segments.insert(std::ranges::lower_bound(plan.segments, task, {}, &Segment::task),
                                  std::move(unpack));
         }
-        if (const std::optional<RawFormat>& format = plan.tasks[task].target_format) {
-            Segment pack = frame_segment(plan, task, Direction::Pack, *format, pictures.target);
+        if (const std::optional<FrameEncoding>& format = plan.tasks[task].target_format) {
+            Segment pack = FrameSegment(plan, task, Direction::Pack, *format, pictures.target).take();
             pictures.target = pack.result;
             plan.segments.insert(std::ranges::upper_bound(plan.segments, task, {}, &Segment::task),
                                  std::move(pack));

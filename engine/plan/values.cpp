@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "filter/npy.hpp"
+#include "image/npy.hpp"
 #include "support/text.hpp"
 
 namespace klens {

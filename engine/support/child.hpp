@@ -53,4 +53,7 @@ std::filesystem::path own_program();
 /// That, or the shared library that holds this code.
 std::filesystem::path own_module();
 
+/// Loads a shared library, which then stays. Throws Error with the system's reason.
+const void* library_symbol(const std::filesystem::path& library, const char* symbol);
+
 }  // namespace klens

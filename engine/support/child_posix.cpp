@@ -129,4 +129,11 @@ std::filesystem::path own_module() {
                                                        : std::filesystem::weakly_canonical(module->l_name);
 }
 
+const void* library_symbol(const std::filesystem::path& library, const char* symbol) {
+    void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    const void* found = handle == nullptr ? nullptr : dlsym(handle, symbol);
+    if (found == nullptr) throw Error(dlerror());
+    return found;
+}
+
 }  // namespace klens

@@ -168,4 +168,12 @@ std::filesystem::path own_module() {
     return name;
 }
 
+const void* library_symbol(const std::filesystem::path& library, const char* symbol) {
+    HMODULE handle = LoadLibraryW(library.c_str());
+    const void* found =
+        handle == nullptr ? nullptr : reinterpret_cast<const void*>(GetProcAddress(handle, symbol));
+    if (found == nullptr) throw Error(std::system_category().message(static_cast<int>(GetLastError())));
+    return found;
+}
+
 }  // namespace klens

@@ -91,6 +91,10 @@ std::ptrdiff_t OutputFile::write_some(std::string_view content) const {
     return ::write(descriptor_, content.data(), content.size());
 }
 
+std::int64_t OutputFile::seek(std::int64_t offset, int whence) const {
+    return target_.empty() ? -1 : ::lseek(descriptor_, offset, whence);
+}
+
 void OutputFile::commit() {
     if (target_.empty()) return;
     check(::fsync(descriptor_) == 0);

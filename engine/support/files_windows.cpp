@@ -75,6 +75,10 @@ std::ptrdiff_t OutputFile::write_some(std::string_view content) const {
     return _write(descriptor_, content.data(), portion(content.size()));
 }
 
+std::int64_t OutputFile::seek(std::int64_t offset, int whence) const {
+    return target_.empty() ? -1 : _lseeki64(descriptor_, offset, whence);
+}
+
 void OutputFile::commit() {
     if (target_.empty()) return;
     check(_commit(descriptor_) == 0);

@@ -58,6 +58,8 @@ public:
     ~OutputFile();
 
     void write(std::string_view content) const;
+    /// As lseek(). Negative for a pipe, and for standard output, which may be open for appending.
+    [[nodiscard]] std::int64_t seek(std::int64_t offset, int whence) const;
     void commit();
 
 private:

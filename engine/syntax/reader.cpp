@@ -11,6 +11,7 @@
 #include "klens/error.hpp"
 #include "support/child.hpp"
 #include "support/embedded.hpp"
+#include "support/libexec.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -54,18 +55,6 @@ ReaderReply ask_reader(const ReaderRequest& request) {
 }
 
 }  // namespace
-
-std::filesystem::path libexec_file(std::string_view name, std::string_view otherwise) {
-    const std::filesystem::path relative = std::filesystem::path(KLENS_LIBEXEC) / name;
-    std::filesystem::path folder = own_module().parent_path();
-    std::error_code ignored;
-    for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
-        if (std::filesystem::exists(folder / relative, ignored)) return folder / relative;
-    }
-    if (std::filesystem::exists(KLENS_BUILD_FOLDER / relative, ignored)) return KLENS_BUILD_FOLDER / relative;
-    throw Error(fmt::format("{} without {}, which belongs in a folder above {}", otherwise,
-                            relative.generic_string(), own_module().string()));
-}
 
 std::string resolve_source(const SourceRequest& request, std::vector<std::string>& sought) {
     ReaderReply reply = ask_reader(request);

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <filesystem>
-
 #include "syntax/requests.hpp"
 
 // Reads OpenCL C with libclang, in a process of its own: a second LLVM user in a driver's process may clash
 // with it, and no source can then crash or stall the caller. The process starts at the first call, and stays.
 // Any thread may call these. They throw Error.
 namespace klens {
-
-/// The reader, or another file that is installed beside it. They are sought above the program or library that
-/// holds this code, so that an installation can be moved; a copy of the program alone uses the build's.
-/// `otherwise` starts the error's message.
-std::filesystem::path libexec_file(std::string_view name, std::string_view otherwise);
 
 /// `sought` gains the places that were tried, even if this fails.
 std::string resolve_source(const SourceRequest& request, std::vector<std::string>& sought);

@@ -1,29 +1,19 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include "video/frame_source.hpp"
 
-#include "image/raw_format.hpp"
-
+// The first line of a YUV4MPEG2 stream.
 namespace klens {
 
 inline constexpr std::string_view y4m_signature = "YUV4MPEG2";
 
-/// The first line of a YUV4MPEG2 stream.
-struct Y4mHeader {
-    Size size;
-    RawLayout layout = raw_layout("i420");
-    ColourRange range = ColourRange::Limited;
-    double rate = 25;  ///< Frames a second.
-    std::vector<std::string> tags{"F25:1", "Ip", "A1:1",
-                                  "C420jpeg"};  ///< Those that are passed on: all but the size and range.
-
-    /// Without its newline.
-    [[nodiscard]] std::string line() const;
-};
-
 /// Throws Error with a bare cause.
-Y4mHeader parse_y4m_header(std::string_view line);
+ClipInfo parse_y4m_header(std::string_view line);
+
+/// The nearest that Y4M can hold. The format must be of YUV or gray.
+VideoFormat for_y4m(VideoFormat format);
+
+/// Without its newline. The clip's own tags pass on, as far as they still hold.
+std::string y4m_header(const ClipInfo& clip, const VideoFormat& format);
 
 }  // namespace klens

@@ -34,8 +34,24 @@ KLENS_INLINE Pixels if_visible(Pixels p, Pixels fallback) {
     return rgba(seen ? p.r : fallback.r, seen ? p.g : fallback.g, seen ? p.b : fallback.b, p.a);
 }
 
-KLENS_INLINE Pixels premultiplied(Pixels p) { return scaled(rgba(p.r, p.g, p.b, coverage(p)), coverage(p)); }
-KLENS_INLINE Pixels unpremultiplied(Pixels p, Pixels fallback) { return if_visible(scaled(p, 1.0f / coverage(p)), fallback); }
+// In a float picture an alpha of -0 marks light that covers nothing, such as an EXR's glow. Its colour counts in full.
+#define HAS_GLOW (KLENS_DEPTH == 32 && !KLENS_OPAQUE)
+
+KLENS_INLINE Pixels premultiplied(Pixels p) {
+    const lane weight = HAS_GLOW ? (as_lane_int(p.a) == INT_MIN ? 1.0f : p.a) : coverage(p);
+    return scaled(rgba(p.r, p.g, p.b, coverage(p)), weight);
+}
+
+// `straight`, but where `sum` has light and no more alpha than `least`, that as a glow.
+KLENS_INLINE Pixels or_glow(Pixels straight, Pixels sum, float least) {
+    if (!HAS_GLOW) return straight;
+    const lane_int glows = sum.a <= least && lane_abs(sum.r) + lane_abs(sum.g) + lane_abs(sum.b) > 0.0f;
+    return rgba(glows ? sum.r : straight.r, glows ? sum.g : straight.g, glows ? sum.b : straight.b, glows ? (lane)(as_float(INT_MIN)) : straight.a);
+}
+
+KLENS_INLINE Pixels unpremultiplied(Pixels p, Pixels fallback) {
+    return or_glow(if_visible(scaled(p, 1.0f / coverage(p)), fallback), p, 1e-30f);
+}
 
 // How a neighbour differs from the centre, as far as it can be seen.
 KLENS_INLINE Pixels visible_difference(Pixels neighbour, Pixels centre) {

@@ -1,18 +1,19 @@
-// Histograms of luma, with 256 levels. A row of work-items counts one strip of the picture: launch them
+// Histograms of luma, with 256 levels across a range. A row of work-items counts one strip of the picture: launch them
 // with @group(N, 1), where N is 1 on a CPU.
 #include "klens_bytes.h"
+#include "klens_range.h"
 
 #define LEVELS 256
 
 // Rounds to nearest. The luma of 8-bit colours comes in thousandths of a level, so the small excess settles
 // ties the same way on every device.
-KLENS_INLINE lane level_of(Pixels p) { return lane_floor(lane_clamp(luma(p), 0.0f, 1.0f) * 255.0f + 0.5005f); }
+KLENS_INLINE lane level_of(Pixels p, float2 range) { return lane_floor(share_of(luma(p), range) * 255.0f + 0.5005f); }
 
 // A CPU counts neighbours in four histograms, since each addition to one bin waits for the last.
 #define BINS (KLENS_CPU ? 4 * LEVELS : LEVELS)
 
 #if KLENS_CPU
-KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) {
+KLENS_INLINE void count_rows(Input src, int2 first, int2 end, float2 range, local uint* bins) {
     for (int y = first.y; y < end.y; ++y) {
         int x = first.x;
 #if HAS_BYTES
@@ -21,7 +22,7 @@ KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) 
 #endif
         for (; x < end.x; x += LANES) {
             const Pixels p = load(src, x, y);
-            const lane_int levels = lane_to_int(level_of(p)) + lane_columns(0) % 4 * LEVELS;
+            const lane_int levels = lane_to_int(level_of(p, range)) + lane_columns(0) % 4 * LEVELS;
             for (int i = 0; i < LANES && x + i < end.x; ++i) {
                 if (KLENS_OPAQUE || lane_element(p.a, i) > 0.0f) ++bins[((const int*)&levels)[i]];
             }
@@ -29,7 +30,7 @@ KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) 
     }
 }
 #else
-KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) {
+KLENS_INLINE void count_rows(Input src, int2 first, int2 end, float2 range, local uint* bins) {
     for (int x = first.x + get_global_id(0); x < end.x; x += get_global_size(0)) {
         for (int y = first.y; y < end.y; y += 8) {
             Pixels column[8];
@@ -37,7 +38,7 @@ KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) 
             for (int i = 0; i < 8; ++i) column[i] = load(src, x, y + i);
 #pragma unroll
             for (int i = 0; i < 8; ++i) {
-                if (y + i < end.y && coverage(column[i]) > 0.0f) atomic_inc(&bins[(int)level_of(column[i])]);
+                if (y + i < end.y && coverage(column[i]) > 0.0f) atomic_inc(&bins[(int)level_of(column[i], range)]);
             }
         }
     }
@@ -45,10 +46,10 @@ KLENS_INLINE void count_rows(Input src, int2 first, int2 end, local uint* bins) 
 #endif
 
 // Adds the pixels from `first` up to `end` to `counts`, except for fully transparent ones. `bins` has BINS entries.
-KLENS_INLINE void count_levels(Input src, int2 first, int2 end, local uint* bins, global uint* counts) {
+KLENS_INLINE void count_levels(Input src, int2 first, int2 end, float2 range, local uint* bins, global uint* counts) {
     for (int i = get_local_id(0); i < BINS; i += get_local_size(0)) bins[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    count_rows(src, first, end, bins);
+    count_rows(src, first, end, range, bins);
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = get_local_id(0); i < LEVELS; i += get_local_size(0)) {
         uint count = 0;

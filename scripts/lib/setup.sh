@@ -11,7 +11,8 @@ build_packages=(
     g++ cmake ninja-build pkg-config python3-glad
     ocl-icd-opencl-dev opencl-clhpp-headers libglfw3-dev libgl-dev libopengl-dev libegl-dev
     libimgui-dev libstb-dev libpng-dev zlib1g-dev libjpeg-dev libtiff-dev libwebp-dev libopenexr-dev
-    libgraphicsmagick1-dev liblcms2-dev libexif-dev
+    libnetpbm-dev liblcms2-dev libexif-dev libexiv2-dev libheif-dev libavif-dev libjxl-dev
+    libavformat-dev libavcodec-dev libavdevice-dev libswscale-dev libswresample-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libmuparser-dev libxxhash-dev
     libcereal-dev libzstd-dev libvulkan-dev "$libclang"
     fonts-inter fonts-dejavu-core libgl1-mesa-dri
@@ -21,6 +22,7 @@ build_packages=(
 test_packages=(
     "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
     ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage python3-pyopencl mesa-vulkan-drivers
+    libimage-exiftool-perl libheif-examples libavif-bin libjxl-tools openexr python3-tifffile
     weston xclip desktop-file-utils dpkg-dev file git man-db
 )
 

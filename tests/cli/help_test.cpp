@@ -16,6 +16,11 @@ TEST_CASE("every command's help has examples, and they work", "[cli][slow]") {
     folder.write("add.cl",
                  "kernel void add(global const int* a, global int* sum, int n) { sum[get_global_id(0)] = n + "
                  "a[get_global_id(0)]; }");
+    if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
+    REQUIRE(Process({"ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc=s=32x24:r=1:d=110",
+                     "file:" + folder / "in.mp4"})
+                .wait()
+                .status == 0);
     std::size_t tried = 0;
     for (const std::string_view name :
          words_of("--help run bench filters compare fit devices new check tune export replay", " ")) {
@@ -24,7 +29,7 @@ TEST_CASE("every command's help has examples, and they work", "[cli][slow]") {
         for (const std::string_view line :
              words_of(std::string_view(help).substr(help.find("Examples:")), "\n")) {
             const std::string command(trim(line));
-            // The recipes' tests cover the one with FFmpeg, and check's own the second of its kind.
+            // check's own help has the second of its kind.
             if (!command.starts_with("klens") || (name == "--help" && command.starts_with("klens check")))
                 continue;
             const bool opens_window = command == "klens" || command.starts_with("klens photo");

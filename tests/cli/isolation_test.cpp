@@ -156,7 +156,7 @@ TEST_CASE("running out of memory is an error that says so", "[cli][worker]") {
     const Workshop shop;
     Words command{"sh", "-c", R"(ulimit -v 1500000 && exec "$@")", "sh"};
     const Words run = klens_command(shop.command("run", {"-f", "resize:scale=8", "-f", "resize:scale=8", "-f",
-                                                         "resize:scale=2.5", "--device", "cpu"}));
+                                                         "resize:scale=3.9", "--device", "cpu"}));
     command.insert(command.end(), run.begin(), run.end());
     const Finished ended = Process(command).wait();
     CHECK(ended.status == 1);

@@ -129,15 +129,23 @@ TEST_CASE("the recipes for folders and video work as printed", "[cli]") {
         return run.out;
     };
     const std::vector<std::string> recipes = fenced_blocks("files.md", "sh");
-    REQUIRE(recipes.size() == 3);
-    shell(recipes[0] + "mv out alone");
-    shell(recipes[1]);
+    REQUIRE(recipes.size() == 4);
+    Image checks({8, 8}, Depth::U8);
+    for (int i = 0; i < 64; ++i)
+        set_pixel(checks, i % 8, i / 8, (i + i / 8) % 2 == 0 ? Rgba{1, 1, 1, 1} : Rgba{0, 0, 0, 1});
+    for (const char* name : {"photo.png", "checks.png"}) folder.write(name, checks);
+    shell("klens run photo.png -o reference.npy && " + recipes[0] + recipes[1]);
+    shell(recipes[2] + "mv out alone");
+    shell(recipes[3]);
     CHECK(shell("diff -r alone out && ls out | wc -l") == "4\n");
     shell(
         "ffmpeg -v error -f lavfi -i testsrc=s=64x48:r=10:d=1 -f lavfi -i sine=d=1 -pix_fmt yuv420p in.mp4");
-    shell(recipes[2]);
+    const std::vector<std::string> clips = fenced_blocks("video.md", "sh");
+    shell(std::string(lines_of(clips.front()).front()));
     CHECK(shell("ffprobe -v error -show_entries stream=codec_type,nb_frames -of csv=p=0 out.mp4")
               .starts_with("video,10\naudio,"));
+    shell("rm out.mp4 && " + clips.back());
+    CHECK(shell("ffprobe -v error -show_entries stream=nb_frames -of csv=p=0 out.mp4") == "10\n");
 }
 
 TEST_CASE("the gallery is up to date with the filter files", "[cli]") {

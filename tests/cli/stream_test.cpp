@@ -39,8 +39,9 @@ TEST_CASE("a Y4M stream keeps its order and header, and a short last frame is an
     CHECK_THAT(piped(in, {"-f", "resize:scale=2"}).out, MENTIONS("YUV4MPEG2 W8 H4 F30000:1001"));
     const std::string beyond_rgb = "YUV4MPEG2 W2 H2 XCOLORRANGE=LIMITED\nFRAME\n\1\2\xfe\xff\1\xff";
     CHECK(piped(beyond_rgb, {"--extension", "y4m"}).out == beyond_rgb);
-    CHECK_THAT(piped(in, {"--extension", "mp4"}).err, MENTIONS("-o - | ffmpeg -i - "));
-    CHECK_THAT(piped("YUV4MPEG2 W4 H2 C420p10\n", {}).err, MENTIONS("-pix_fmt yuv420p"));
+    const std::string mixed = "YUV4MPEG2 W2 H2 Im Cmono XCOLORRANGE=FULL\nFRAME Itii\naaaaFRAME I1pp\nbbbb";
+    CHECK(piped(mixed, {"-f", "invert", "-f", "invert"}).out == mixed);
+    CHECK_THAT(piped("YUV4MPEG2 W4 H2 C411\n", {}).err, MENTIONS("-pix_fmt yuv422p"));
     CHECK_THAT(piped("", {"--in-format", "rgba", "--size", "1x1"}).err, MENTIONS("holds no frame"));
 }
 

@@ -6,8 +6,8 @@
 #include "analysis/output_array.hpp"
 #include "analysis/result_audit.hpp"
 #include "catch.hpp"
-#include "filter/npy.hpp"
 #include "graph/preset.hpp"
+#include "image/npy.hpp"
 #include "image/pixels.hpp"
 #include "support/fixtures.hpp"
 

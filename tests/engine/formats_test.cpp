@@ -39,7 +39,7 @@ Image visible_part(const Image& image) {
 
 }  // namespace
 
-TEST_CASE("what stb_image misreads is read right", "[image]") {
+TEST_CASE("what some libraries misread is read right", "[image]") {
     CHECK(first_pixel("P5 1 1 65535 \xff\0"s)[0] == 0xff00 / 65535.0);
     CHECK(first_pixel("P5 1 1 15 \x0f") == Rgba{1, 1, 1, 1});
     CHECK(first_pixel("P3\n# plain\n1 1\n5\n1 2 5\n") == Rgba{0.2, 0.4, 1, 1});
@@ -155,10 +155,7 @@ TEST_CASE("a profile is kept, or applied where the format has none", "[image]") 
 }
 
 TEST_CASE("unsupported formats are named, and no file that is cut short passes", "[image]") {
-    CHECK_THROWS_WITH(decode_image("\0\0\0\x18"
-                                   "ftypheic\0\0\0\0"s,
-                                   "a.jpg"),
-                      MENTIONS("it is a HEIC picture"));
+    CHECK_THROWS_WITH(decode_image("8BPS\0\1"s, "a.jpg"), MENTIONS("it is a Photoshop document"));
     CHECK_THROWS_WITH(decode_image("II*\0\x10\0\0\0CR\2\0"s, "a.tif"), MENTIONS("camera raw"));
     const Image image = patchy_picture({40, 30});
     CHECK_THROWS_WITH(decode_image(encode_image(image, "a.tif"), "a.NEF"), MENTIONS("camera raw"));
@@ -167,7 +164,7 @@ TEST_CASE("unsupported formats are named, and no file that is cut short passes",
                                    "\0\0\2\0\0\0\0\0\0\0\0\0\x28\0\x1e\0\x18\0"s + std::string(3600, 'x')};
     // The comment at the end keeps the cuts within the pixels.
     files.push_back("GIF89a\1\0\1\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\1\0\1\0\0\2\2\x44\1\0!\xfe\3end\0;"s);
-    for (const char* name : {"a.png", "a.jpg", "a.tif", "a.exr", "a.bmp", "a.hdr"})
+    for (const char* name : {"a.png", "a.jpg", "a.tif", "a.exr", "a.bmp", "a.hdr", "a.webp", "a.npy"})
         files.push_back(encode_image(image, name));
     for (const std::string& file : files) {
         CHECK_NOTHROW(decode_image(file, "whole"));

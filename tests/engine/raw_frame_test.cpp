@@ -100,7 +100,7 @@ TEST_CASE("RGB frames keep every byte, in their own order", "[frames]") {
     Runner runner(test_context(GENERATE(Form::Gpu, Form::Cpu)));
     const Size size{37, 3};
     const std::string frame = random_bytes(4 * size.area());
-    runner.load(frame, size, {raw_layout("rgba")});
+    runner.load(frame, size, RawFormat{raw_layout("rgba")});
     runner.run({});
     const Image picture = runner.result();
     CHECK(std::string(reinterpret_cast<const char*>(picture.bytes().data()), frame.size()) == frame);
@@ -109,7 +109,7 @@ TEST_CASE("RGB frames keep every byte, in their own order", "[frames]") {
     for (std::size_t i = 0; i < frame.size(); i += 4) std::swap(swapped[i], swapped[i + 2]);
     runner.run({}, {}, RawFormat{raw_layout("bgra")});
     CHECK(runner.result_frame() == swapped);
-    runner.load(swapped, size, {raw_layout("bgra")});
+    runner.load(swapped, size, RawFormat{raw_layout("bgra")});
     runner.run({}, {}, RawFormat{raw_layout("rgba")});
     CHECK(runner.result_frame() == frame);
 }

@@ -14,6 +14,7 @@
 #include "plan/planner.hpp"
 #include "support/os.hpp"
 #include "video/frame_reader.hpp"
+#include "video/y4m.hpp"
 
 // What must hold for any input to the parsers. Each may throw Error, and throws anything else only if it is
 // at fault.
@@ -103,10 +104,17 @@ inline void exercise_y4m(const std::string& text, const std::filesystem::path& s
     write_scrap(scrap, text);
     InputFile file(scrap);
     FrameReader reader(file);
-    const Y4mHeader& header = reader.header();
-    demand(parse_y4m_header(header.line()).line() == header.line(), "a header changes when it is passed on");
-    for (std::string frame; header.size.area() < 1U << 20U && reader.read(frame);)
-        demand(frame.size() == header.layout.frame_bytes(header.size), "a frame has the wrong length");
+    const auto header_of = [](const ClipInfo& clip) {
+        return y4m_header(clip, std::get<VideoFormat>(clip.encoding.value()));
+    };
+    const ClipInfo& clip = reader.info();
+    demand(header_of(parse_y4m_header(header_of(clip))) == header_of(clip),
+           "a header changes when it is passed on");
+    if (clip.size.area() >= 1U << 20U) return;
+    std::string frame(frame_bytes(clip.encoding.value(), clip.size), '\0');
+    while (reader.next([&] { return std::span(frame); }))
+        demand(picture_of(frame, clip.size, std::get<VideoFormat>(*clip.encoding)).size() == clip.size,
+               "a frame has the wrong size");
 }
 
 inline void exercise_cube(const std::string& text, const std::filesystem::path& /*scrap*/) {

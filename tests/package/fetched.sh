@@ -5,7 +5,7 @@
 
 # A repository of the files as they are now, committed or not.
 mkdir repository
-cp -r "$root"/{CMakeLists.txt,assets,cmake,engine,kernels,reader} repository
+cp -r "$root"/{CMakeLists.txt,assets,cmake,engine,kernels,modules,reader} repository
 git -C repository init --quiet --initial-branch=main
 git -C repository add .
 git -C repository -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --quiet -m klens

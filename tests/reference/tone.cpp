@@ -59,16 +59,29 @@ Picture levels(const Picture& picture, const Settings& settings) {
 using Counts = std::array<long, 256>;
 
 /// Halves round up.
-int level_of(const Rgba& p) {
-    return static_cast<int>(255 * unit(luma(p)) + 0.5005);
+int level_of(const Rgba& p, Range range) {
+    return static_cast<int>(255 * unit((luma(p) - range.min) / (range.max - range.min)) + 0.5005);
+}
+
+/// What the levels span.
+Range luma_range(const Picture& picture) {
+    Range range{INFINITY, -INFINITY};
+    for (int y = 0; y < picture.size.height; ++y) {
+        for (int x = 0; x < picture.size.width; ++x) {
+            const double value = luma(picture(x, y));
+            if (picture(x, y)[3] > 0 && std::isfinite(value))
+                range = {std::min(range.min, value), std::max(range.max, value)};
+        }
+    }
+    return picture.depth == Depth::U8 || range.max <= range.min ? Range{0, 1} : range;
 }
 
 /// The last level of the darker class.
-int otsu_level(const Picture& picture) {
+int otsu_level(const Picture& picture, Range range) {
     Counts counts{};
     for (int y = 0; y < picture.size.height; ++y) {
         for (int x = 0; x < picture.size.width; ++x)
-            counts.at(level_of(picture(x, y))) += picture(x, y)[3] > 0 ? 1 : 0;
+            counts.at(level_of(picture(x, y), range)) += picture(x, y)[3] > 0 ? 1 : 0;
     }
     int best = 127;
     double widest = 0;
@@ -86,8 +99,10 @@ int otsu_level(const Picture& picture) {
 }
 
 Picture threshold(const Picture& picture, const Settings& settings) {
-    const double level =
-        settings.text("method") == "otsu" ? (otsu_level(picture) + 0.4993) / 255 : settings["level"];
+    const Range range = luma_range(picture);
+    const double level = settings.text("method") == "otsu"
+                             ? std::lerp(range.min, range.max, (otsu_level(picture, range) + 0.4993) / 255)
+                             : settings["level"];
     const double softness = settings["softness"];
     return picture.with_colour([&](int x, int y, int) {
         const double above = luma(picture(x, y)) - level;
@@ -116,18 +131,22 @@ Picture clahe(const Picture& picture, const Settings& settings) {
     const int height = picture.size.height;
     const int across = std::min(settings.whole("tiles"), width);
     const int down = std::min(settings.whole("tiles"), height);
+    Range range = luma_range(picture);
+    const bool is_within = range.min >= 0 && range.max <= 1.000001;
+    if (is_within && range.max - range.min >= 0.25) range = {0, 1};
+    const Range result = is_within ? Range{0, 1} : range;
     std::vector<Counts> counts(across * down);
     for (int y = 0; y < height; ++y) {
         for (int x = 0; x < width; ++x) {
             if (picture(x, y)[3] > 0)
-                ++counts[y * down / height * across + x * across / width].at(level_of(picture(x, y)));
+                ++counts[y * down / height * across + x * across / width].at(level_of(picture(x, y), range));
         }
     }
     std::vector<std::array<double, 256>> curves;
     curves.reserve(counts.size());
     for (const Counts& tile : counts) curves.push_back(equalising_curve(tile, settings["limit"]));
     return picture.with_colour([&](int x, int y, int c) {
-        const double before = unit(luma(picture(x, y)));
+        const double before = unit((luma(picture(x, y)) - range.min) / (range.max - range.min));
         const int level = static_cast<int>(255 * before);
         const auto mapped = [&](double column, double row) {
             const auto& curve = curves[std::clamp(static_cast<int>(row), 0, down - 1) * across +
@@ -141,7 +160,8 @@ Picture clahe(const Picture& picture, const Settings& settings) {
         const double after =
             std::lerp(std::lerp(mapped(left, top), mapped(left + 1, top), u - left),
                       std::lerp(mapped(left, top + 1), mapped(left + 1, top + 1), u - left), v - top);
-        return picture(x, y)[c] + after - before;
+        return picture(x, y)[c] + std::lerp(result.min, result.max, after) -
+               std::lerp(range.min, range.max, before);
     });
 }
 

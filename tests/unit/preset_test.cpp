@@ -16,6 +16,12 @@ TEST_CASE("a version 1 preset opens whole", "[preset]") {
 }
 
 // The same holds for this one.
+TEST_CASE("a version 4 preset runs in linear light, and is saved as it was", "[preset]") {
+    const Chain chain = load_preset(test_file("data/preset-v4.json"));
+    CHECK((is_linear(chain) && chain_summary(chain) == "gaussian:sigma=2"));
+    CHECK(Json::parse(preset_text(chain)) == Json::parse(read_file(test_file("data/preset-v4.json"))));
+}
+
 TEST_CASE("a version 3 preset opens whole, and is saved as it was", "[preset]") {
     const Chain chain = load_preset(test_file("data/preset-v3.json"));
     REQUIRE(chain.size() == 4);
@@ -58,7 +64,7 @@ TEST_CASE("a preset edited by hand is read or clearly refused", "[preset]") {
     const std::vector<std::pair<std::string, std::string>> faults{
         {"", "not valid JSON"},
         {"[1]", "lacks \"format\""},
-        {R"({"format": "klens-preset", "version": 4})", "update klens"},
+        {R"({"format": "klens-preset", "version": 5})", "update klens"},
         {head + "7}", "must be an array"},
         {head + R"([{"filter": "gray"}, {"filter": "gaussian", "values": {"sigma": -1}}]})",
          "stage 2: gaussian: sigma must be"},

@@ -187,7 +187,7 @@ TEST_CASE("a version 1 state comes back whole", "[model]") {
            side_summary(model, 1) == "gray"));
     // All that it held is written again, and the one panel is now the first of two.
     Json expected = Json::parse(text);
-    expected["version"] = 3;
+    expected["version"] = 4;
     expected["view"].erase("drawer");
     Json written = state_to_json(model);
     CHECK((written["workspace"]["panels"] == Json{"timings"} && written["view"]["reference"].is_null()));
@@ -219,7 +219,20 @@ TEST_CASE("a version 3 state opens whole", "[model]") {
     CHECK(model.view.notice.text.empty());
     CHECK(find_source(model.chain(), 1, "with") == Outlet{0});
     CHECK(request_for(model).panes.back().view.chain.back().shown == "bloom_grow[2].glow");
+    Json upgraded = Json::parse(text);
+    upgraded["version"] = 4;
+    CHECK(state_to_json(model) == upgraded);
+}
+
+TEST_CASE("a version 4 state opens whole, and new stages join its linear light", "[model]") {
+    const Scratch folder;
+    const std::string text = read_file(test_file("data/state-v4.json"));
+    Model model;
+    REQUIRE(restore_state(model, folder.write("state.json", text)));
     CHECK(state_to_json(model) == Json::parse(text));
+    add_stage(model, load_filter("invert"));
+    while (model.chain().size() > 1) remove_stage(model, 0);
+    CHECK_THAT(as_command(model), MENTIONS("-f invert --linear"));
 }
 
 TEST_CASE("each filter in the grid keeps its own settings", "[model]") {

@@ -1,4 +1,4 @@
-#include "filter/npy.hpp"
+#include "image/npy.hpp"
 #include "support/os.hpp"
 #include "viewer/window_fixture.hpp"
 

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "image/profile.hpp"
 #include "support/os.hpp"
 #include "support/profiles.hpp"
+#include "video/video_reader.hpp"
 #include "viewer/window_fixture.hpp"
 
 namespace klens::test {
@@ -23,6 +25,26 @@ TEST_CASE("the screen honours a profile", "[window]") {
     ViewerDriver viewer(home, {home.write("a.png", image), "-f", "invert", "--press", "1"});
     CHECK(largest_difference(flat_picture({1, 1}, Depth::U8, shown_colour(viewer)),
                              flat_picture({1, 1}, Depth::U8, {1, 0.8, 0.2, 1})) < 1.01 / 255);
+}
+
+TEST_CASE("the screen shows PQ's middle gray as sRGB's, and linear light is a switch", "[window]") {
+    const Scratch home;
+    // In BT.2408, an 18% gray card has 26 cd/m2, which is 38% in PQ, and white has 203.
+    Image image = flat_picture({60, 40}, Depth::U16, {0.38, 0.38, 0.38, 1});
+    image.set_profile(profile_for(ColourTags{9, 16}));
+    ViewerDriver viewer(home, {home.write("a.png", image), "-f", "adjust", "--press", "1"});
+    CHECK(255 * shown_colour(viewer)[1] ==
+          Approx(255 * (1.055 * std::pow(26.0 / 203, 1 / 2.4) - 0.055)).margin(1.5));
+    viewer.quit();
+
+    ViewerDriver inverting(home, {home.write("b.png", flat_picture({60, 40}, Depth::U8, {0.6, 0.6, 0.6, 1})),
+                                  "-f", "invert", "--press", "1"});
+    CHECK(std::lround(255 * shown_colour(inverting)[1]) == 102);
+    inverting.click("linear");
+    CHECK(std::lround(255 * shown_colour(inverting)[1]) == 215);
+    inverting.quit();
+    ViewerDriver again(home, {});
+    CHECK(std::lround(255 * shown_colour(again)[1]) == 215);
 }
 
 TEST_CASE("a video plays, pauses, steps and seeks, with its filters live", "[window][slow]") {
@@ -60,30 +82,24 @@ TEST_CASE("a video plays, pauses, steps and seeks, with its filters live", "[win
                                " && ffmpeg -v error -i ./*-invert.mkv -frames:v 1 first.png";
     REQUIRE(Process({"sh", "-c", script, "sh", home.path(), klens_command({})[0]}).wait().status == 0);
     CHECK(get_pixel(load_image(home / "first.png"), 0, 0)[0] > 0.95);
+
+    viewer.click("Export");
+    viewer.enter("whole.y4m");
+    await("the export", [&] { return viewer.text("notice").starts_with("Saved"); });
+    VideoReader exported(home / "whole.y4m", {});
+    CHECK(get_pixel(*exported.read(119).value().image, 0, 0)[0] == Approx(17.0 / 255).margin(1.5 / 255));
     CHECK(viewer.quit().status == 0);
 }
 
 TEST_CASE("a camera's frames come through FFmpeg, and it is not switched on at the next start", "[window]") {
-    if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     const Scratch home;
-    // Stands in for the device. PATH cannot hold the colon in the folder's name, so it is reached through a
-    // link.
-    const std::string mock = home.write("bin/ffmpeg", fmt::format(R"sh(#!/bin/sh
-case "$*" in *"-f v4l2 -i /dev/video9"*) ;; *) exit 3 ;; esac
-PATH=${{PATH#*:}} exec ffmpeg -v error -re -f lavfi -i '{}' -f image2pipe -c:v pam -pix_fmt rgba -
-)sh",
-                                                                  counting_frames));
-    std::filesystem::permissions(mock, std::filesystem::perms::owner_all);
-    const std::filesystem::path link =
-        std::filesystem::temp_directory_path() / fmt::format("klens-bin-{}", getpid());
-    std::filesystem::create_directory_symlink(home / "bin", link);
     {
-        ViewerDriver viewer(home, {"/dev/video9", "-f", "invert", "--press", "1"},
-                            {fmt::format("PATH={}:{}", link.string(), std::getenv("PATH"))});
+        ViewerDriver viewer(
+            home, {"/dev/video9", "-f", "invert", "--press", "1"},
+            {"LD_PRELOAD=" KLENS_TEST_CAMERA, "KLENS_TEST_CAMERA=" + counting_frames + ",realtime"});
         await("later frames", [&] { return shown_colour(viewer)[0] < 0.97; });
         CHECK(viewer.quit().status == 0);
     }
-    std::filesystem::remove(link);
     CHECK(ViewerDriver(home, {}).text("picture") == "sample:portrait");
 }
 
@@ -101,7 +117,7 @@ TEST_CASE("a bad file or a failed allocation leaves the viewer up, with its chai
         await(message, [&] { return viewer.text(key).find(message) != std::string::npos; });
     };
     drop(desk.home.write("cut.png", read_file(desk.path).substr(0, 500)), "notice", "cut short");
-    drop(desk.home.write("empty.mp4", ""), "notice", "cannot play");
+    drop(desk.home.write("empty.mp4", ""), "notice", "cannot read");
     drop(desk.home.write("large.bmp", Image({2000, 1200}, Depth::U8)), "error", "out of memory");
     drop(desk.path, "picture", "b ##1.png");
     viewer.press("0");

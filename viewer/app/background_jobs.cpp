@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "app/clip_export.hpp"
 #include "app/debug_jobs.hpp"
-
 #include "filter/launch_file.hpp"
 #include "filter/library.hpp"
 #include "graph/preset.hpp"
@@ -157,6 +157,7 @@ void BackgroundJobs::handle(const intent::UseFile& file) {
         case FilePurpose::SetPicture:
         case FilePurpose::SetTable: open_setting(path); return;
         case FilePurpose::SavePicture: save_result(path); return;
+        case FilePurpose::ExportClip: save_clip(path); return;
         case FilePurpose::SavePreset:
             save_preset(model_.chain(), path);
             note_recent(model_.view.recent_presets, path);
@@ -229,22 +230,66 @@ void BackgroundJobs::write_in_background(const std::filesystem::path& path, std:
 void BackgroundJobs::save_result(const std::filesystem::path& path) {
     SaveChoice choice = model_.view.saving;
     if (std::ranges::count(depths_of_format(path), choice.depth) == 0) choice.depth.reset();
-    View view = view_of(content_to_save(model_));
+    const Snapshot content = content_to_save(model_);
+    View view = view_of(content);
     // More bits are of use only if the filters fill them. Their history, though, is of the picture as it is.
     if (choice.depth > view.picture->depth() && !remembers(view.chain))
         view.picture = std::make_shared<const Image>(convert_depth(*view.picture, *choice.depth));
     begin_save(path);
     const bool is_inner = !view.chain.empty() && view.chain.back().shown;
-    const auto encode = [this, path, choice, is_inner](const Filtered& result) {
-        write_in_background(path, [path, choice, is_inner, image = result.picture] {
+    const auto encode = [this, path, choice, is_inner,
+                         metadata = content.picture.metadata](const Filtered& result) {
+        write_in_background(path, [path, choice, is_inner, metadata, image = result.picture] {
             if (is_inner && image.depth() > choice.depth.value_or(depths_of_format(path).back()) &&
                 image.depth() == Depth::F32)
                 return save_image(in_false_colour(image, false_colour_for(extremes_of(image))), path,
                                   choice.options);
-            save_image(choice.depth ? convert_depth(image, *choice.depth) : image, path, choice.options);
+            write_file(path, encode_image(choice.depth ? convert_depth(image, *choice.depth) : image, path,
+                                          choice.options, metadata && !is_inner ? *metadata : Metadata{}));
         });
     };
     in_worker(request::Render{view}, encode, [this](const std::string& cause) { fail_save(cause); });
+}
+
+void BackgroundJobs::save_clip(const std::filesystem::path& path) {
+    const Snapshot content = content_to_save(model_);
+    if (!content.picture.video) throw Error("Not exported: the right side shows no video");
+    if (path == content.picture.path)
+        throw Error("Not exported: that is the video on show; choose another name");
+    const ClipExport job{
+        content.picture.path, content.chain,
+        model_.is_linked() ? std::optional(model_.results.frame->link.device.index) : std::nullopt, path};
+    ++saves_;
+    stops_export_ = false;
+    model_.results.exporting = {path};
+    model_.view.playback.playing = false;
+    const auto progress = [this](std::int64_t done, std::int64_t total) {
+        callbacks_.post([=, this] {
+            ExportProgress& shown = model_.results.exporting.value();
+            shown = {shown.file, done, total, done == 0 ? Clock::now() : shown.since};
+        });
+    };
+    in_background(
+        [this, job, progress]() -> Callback {
+            return [this, path = job.output, warnings = export_clip(job, stops_export_, progress)] {
+                --saves_;
+                model_.results.exporting.reset();
+                const bool warns = warnings && !warnings->empty();
+                model_.view.notice = {
+                    .text = !warnings ? "The export is stopped, and nothing is written"
+                                      : "Saved " + path.string() + (warns ? "; " + *warnings : ""),
+                    .lasts = warns};
+            };
+        },
+        [this](const std::string& cause) {
+            model_.results.exporting.reset();
+            fail_save(cause);
+            model_.view.notice.text = "The export has failed: " + cause;
+        });
+}
+
+void BackgroundJobs::handle(const intent::StopExport& /*stop*/) {
+    stops_export_ = true;
 }
 
 void BackgroundJobs::save_scores(const std::filesystem::path& path, bool as_csv) {

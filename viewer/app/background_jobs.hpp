@@ -28,12 +28,14 @@ private:
     void handle(const intent::CheckSharing& check);
     void handle(const intent::RankDevices& rank);
     void handle(const intent::StopKernel& stop);
+    void handle(const intent::StopExport& stop);
     void handle(const intent::RunAgain& again);
     void handle(const intent::Quit& quit);
 
     void open_picture(const std::filesystem::path& path, FilePurpose purpose = FilePurpose::OpenPicture);
     void open_setting(const std::filesystem::path& path);
     void save_result(const std::filesystem::path& path);
+    void save_clip(const std::filesystem::path& path);
     void save_scores(const std::filesystem::path& path, bool as_csv);
     /// The window stays open until write_in_background() has ended, or fail_save() is called.
     void begin_save(const std::filesystem::path& path);
@@ -61,6 +63,7 @@ private:
     std::filesystem::path stepped_to_;  ///< The place in the folder, which may be a broken file.
     int saves_ = 0;
     std::vector<Intent> after_scoring_;
+    std::atomic<bool> stops_export_ = false;
     bool inspected_ = false;
     std::list<std::future<void>> threads_;
 };

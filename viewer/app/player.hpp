@@ -21,29 +21,35 @@ public:
 
 private:
     struct FrameRequest {
-        Video video;
+        std::filesystem::path path;
         std::int64_t frame = 0;
 
         bool operator==(const FrameRequest&) const = default;
     };
 
+    struct Fetched {
+        std::optional<VideoFrame> frame;
+        std::int64_t count = 0;  ///< Of the video's frames, as far as it is now known.
+        std::string error;
+    };
+
     void ask_for(const std::optional<FrameRequest>& request);
-    void receive(const FrameRequest& request, const std::shared_ptr<const Image>& image,
-                 const std::string& error);
+    void receive(const FrameRequest& request, const Fetched& fetched);
     std::optional<Clock::time_point> poll_still();
     /// Whether the next frame's time has come.
-    bool is_due(double rate);
+    bool is_due(double seconds_after_last);
     void show();
     void count_frame();
     void serve();
-    std::shared_ptr<const Image> fetch(const FrameRequest& request);
+    Fetched fetch(const FrameRequest& request);
 
     // The window's thread.
     Model& model_;
     CallbackQueue& callbacks_;
     std::optional<FrameRequest> awaited_;
     std::optional<FrameRequest> fetched_;
-    std::shared_ptr<const Image> fetched_image_;
+    VideoFrame fetched_frame_;
+    Clock::time_point shown_at_;  ///< When the frame on show was due.
     Clock::time_point due_;
     Clock::time_point counting_since_;
     int counted_ = 0;
@@ -51,7 +57,7 @@ private:
 
     // The decoding thread.
     std::optional<VideoReader> reader_;
-    Video reading_;
+    std::filesystem::path reading_;
 
     std::mutex mutex_;
     std::condition_variable changed_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 
 namespace klens {
 namespace {

@@ -136,6 +136,8 @@ std::vector<Command> with_conditions(std::vector<Command> table) {
     only_if({"[", "]", "X", "W"}, [](const Model& m) { return m.view.mode != Mode::Grid; });
     only_if({"Ctrl+R", "Ctrl+Shift+E"}, can_report);
     only_if({"Shift+P", "Shift+."}, has_frames);
+    only_if({"Ctrl+M"}, can_export_clip);
+    only_if({"Shift+L"}, [](const Model& m) { return !m.chain().empty(); });
     only_if({"Shift+,"}, can_step_back);
     only_if({"Shift+0"}, [](const Model& m) { return changes_with_time(m.chain()); });
     only_if({"Ctrl+Right", "Ctrl+Left"}, [](const Model& m) { return m.document.picture.video.has_value(); });
@@ -240,6 +242,7 @@ std::span<const Command> commands() {
         {"File", "Next in the folder", "PgDn", intending(intent::StepFolder{1})},
         {"File", "Previous in the folder", "PgUp", intending(intent::StepFolder{-1})},
         {"File", "Save the result...", "Ctrl+S", open_dialog_for(SavePicture)},
+        {"File", "Export the video, or stop that...", "Ctrl+M", toggle_clip_export},
         {"File", "Save the view...", "Ctrl+Shift+S", [](Model& m) { ask_to_save_view(m, m.view.inspector_open ? "inspector" : "picture"); }},
         {"File", "Copy the view", "Ctrl+Shift+C", [](Model& m) { m.view.capture = {m.view.inspector_open ? "inspector" : "picture"}; }},
         {"File", "Write a report...", "Ctrl+R", exporting_scores(ExportReport)},
@@ -256,6 +259,7 @@ std::span<const Command> commands() {
         {"Edit", "Add a preset...", "Ctrl+Shift+L", open_dialog_for(AddPreset)},
         {"Edit", "New filter...", "Ctrl+N", open_dialog_for(NewFilter)},
         {"Edit", "Other chain", "Tab", [](Model& m) { edit_chain(m, 1 - m.view.edited); }},
+        {"Edit", "Filter in linear light", "Shift+L", [](Model& m) { set_linear(m.chain(), !is_linear(m.chain())); }, [](const Model& m) { return is_linear(m.chain()); }},
         {"Edit", "Next control", "Down", [](Model& m) { move_selection(m, 1); }},
         {"Edit", "Previous control", "Up", [](Model& m) { move_selection(m, -1); }},
         {"Edit", "Raise the value", "Right", adjusting(1)},

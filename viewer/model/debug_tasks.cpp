@@ -103,7 +103,8 @@ std::string debugged_code(const Model& model) {
 }
 
 WatchedValues::WatchedValues(const Image& picture) : extremes(extremes_of(picture)) {
-    range = {std::min({extremes.least[0], extremes.least[1], extremes.least[2], 0.0}),
+    Range& range = histogram.range;
+    range = {std::min({extremes.least[0], extremes.least[1], extremes.least[2]}),
              std::max({extremes.most[0], extremes.most[1], extremes.most[2]})};
     if (range.max <= range.min) range.max = range.min + 1;
     const double levels = 255 / (range.max - range.min);

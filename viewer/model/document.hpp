@@ -5,7 +5,7 @@
 #include "graph/chain.hpp"
 #include "image/samples.hpp"
 #include "model/undo.hpp"
-#include "video/ffmpeg_source.hpp"
+#include "video/video_reader.hpp"
 
 namespace klens {
 
@@ -15,8 +15,12 @@ struct Picture {
     std::optional<Video> video;  ///< If it is a frame of one,
     std::int64_t frame = 0;      ///< and which. A still has frames too, for filters that change with time.
     std::int64_t since = 0;      ///< As in Moment.
+    double seconds = 0;          ///< Of a video's frame.
+    std::shared_ptr<const Metadata> metadata;  ///< Null unless it is a picture file.
 
-    [[nodiscard]] FrameTime time() const { return video ? FrameTime{frame, video->rate} : FrameTime{frame}; }
+    [[nodiscard]] FrameTime time() const {
+        return video ? FrameTime{frame, video->rate, seconds} : FrameTime{frame};
+    }
 
     [[nodiscard]] std::string name() const { return path.filename().string(); }
     [[nodiscard]] bool is_sample() const { return klens::is_sample(path); }

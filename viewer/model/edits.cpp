@@ -22,6 +22,7 @@ void settle_after_reshaping(Model& model, std::size_t selected) {
     std::optional<Side>& reference = model.view.scoring.reference;
     if (reference && reference->stage && !stage_shown(model, *reference)) reference.reset();
     model.view.selection = {std::min(selected, std::max<std::size_t>(model.chain().size(), 1) - 1)};
+    set_linear(model.chain(), is_linear(model.chain()));
     remember_filters(model);
 }
 

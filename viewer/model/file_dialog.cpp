@@ -18,7 +18,7 @@ struct PurposeDetails {
 };
 
 const PurposeDetails& details_of(FilePurpose purpose) {
-    static constexpr std::array<PurposeDetails, 21> details{{
+    static constexpr std::array<PurposeDetails, 22> details{{
         {"Open a picture or capture", ""},
         {"Compare with a picture", ""},
         {"Add a filter file", ".cl"},
@@ -40,6 +40,7 @@ const PurposeDetails& details_of(FilePurpose purpose) {
         {"Save the stage as a launch file", ".launch"},
         {"Save the array as .npy or .csv", ".npy"},
         {"Save a report of the devices", ".json"},
+        {"Export the whole video", ".mp4"},
     }};
     return details.at(static_cast<std::size_t>(purpose));
 }
@@ -67,6 +68,7 @@ std::span<const std::string_view> FileDialog::extensions() const {
     static constexpr std::array<std::string_view, 4> tables{".npy", ".csv", ".txt", ".cube"};
     if (purpose_ == FilePurpose::AddFilter) return filters;
     if (purpose_ == FilePurpose::SetNumbers) return tables;
+    if (purpose_ == FilePurpose::ExportClip) return video_extensions();
     if (purpose_ == FilePurpose::OpenPicture) return pictures_and_videos;
     return only.empty() ? picture_extensions() : std::span(&only, 1);
 }

@@ -28,7 +28,8 @@ enum class FilePurpose : std::uint8_t {
     ExportReport,
     SaveLaunch,
     SaveArray,
-    SaveDeviceReport
+    SaveDeviceReport,
+    ExportClip
 };
 
 /// Choosing a file: the state behind the dialog.

@@ -19,7 +19,6 @@ struct WatchedValues {
     explicit WatchedValues(const Image& picture);
 
     Extremes extremes;
-    Range range;  ///< Of the histogram.
     Histogram histogram;
 };
 

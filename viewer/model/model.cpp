@@ -14,14 +14,17 @@ namespace klens {
 
 Picture load_picture(const std::filesystem::path& path) {
     if (is_camera(path) || is_video_file(path)) {
-        const Video video = probe_video(std::filesystem::absolute(path));
         const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);
-        std::optional<Image> first = VideoReader(video, 0, [&] { return Clock::now() > deadline; }).read();
-        if (!first) throw Error("cannot play " + path.string() + ": no frame comes from it");
-        return {video.path, std::make_shared<const Image>(std::move(*first)), video};
+        VideoReader reader(std::filesystem::absolute(path), [&] { return Clock::now() > deadline; });
+        const std::optional<VideoFrame> first = reader.read(0);
+        if (!first) throw Error("cannot read " + path.string() + ": no frame comes from it");
+        const Video video = reader.describe(std::chrono::milliseconds(200));
+        return {video.path, first->image, video};
     }
-    auto image = std::make_shared<const Image>(load_image(path));
-    return {is_sample(path) ? path : std::filesystem::absolute(path), std::move(image)};
+    PictureFile file = read_picture_file(path);
+    return {.path = is_sample(path) ? path : std::filesystem::absolute(path),
+            .image = std::make_shared<const Image>(std::move(file.picture)),
+            .metadata = std::make_shared<const Metadata>(std::move(file.metadata))};
 }
 
 Model::Model() {

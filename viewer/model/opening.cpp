@@ -30,6 +30,7 @@ void aim_at_table(Model& model) {
 std::string suggested_name(const Model& model, FilePurpose purpose) {
     switch (purpose) {
         case FilePurpose::SavePicture: return result_file_name(model);
+        case FilePurpose::ExportClip: return clip_file_name(model);
         case FilePurpose::SavePreset: return "preset.json";
         case FilePurpose::ExportCsv: return "timings.csv";
         case FilePurpose::ExportTrace: return "trace.json";

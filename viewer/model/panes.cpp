@@ -276,26 +276,32 @@ std::string result_file_name(const Model& model) {
                        result_depth(*picture.image, applied) == Depth::F32 ? ".exr" : ".png");
 }
 
+std::string clip_file_name(const Model& model) {
+    const std::string own = lowercase(model.document.picture.path.extension().string());
+    // The others' usual codecs are old ones.
+    const bool is_kept = own == ".mp4" || own == ".mov" || own == ".webm" || own == ".y4m";
+    return std::filesystem::path(result_file_name(model)).replace_extension(is_kept ? own : ".mkv").string();
+}
+
 std::string as_command(const Model& model) {
     const Picture& picture = model.document.picture;
     const std::string input = shell_word(picture.path.string());
-    std::string command = "klens run " + (picture.video ? "-" : input);
+    std::string command = "klens run " + (is_camera(picture.path) ? "-" : input);
     const Chain applied = content_to_save(model).chain;
     if (is_graph(applied)) command += " --graph " + shell_word(format_graph(applied));
     for (const Stage& stage : applied)
         command +=
             (is_graph(applied) ? "" : " -f " + shell_word(format_spec(stage))) + stage.filter->given.flags();
+    if (is_linear(applied)) command += " --linear";
     if (!picture.video && picture.frame > 0) command += fmt::format(" --frames {}", picture.frame + 1);
     // Another device may round a pixel the other way.
     if (model.results.frame && model.results.frame->link.devices.size() > 1)
         command += fmt::format(" --device {}", model.results.frame->link.device.index);
     std::filesystem::path output = "./" + result_file_name(model);
     if (!picture.video) return command + " -o " + shell_word(output.string());
-    const std::string sound =
-        is_camera(picture.path) ? "" : fmt::format("-i {} -map 0:v -map '1:a?' -c:a copy ", input);
-    return fmt::format(
-        "ffmpeg -v error -i {} -pix_fmt yuv420p -f yuv4mpegpipe - | {} -o - | ffmpeg -v error -i - {}{}",
-        input, command, sound, shell_word(output.replace_extension(".mkv").string()));
+    if (!is_camera(picture.path)) return command + " -o " + shell_word("./" + clip_file_name(model));
+    return fmt::format("ffmpeg -v error -i {} -pix_fmt yuv420p -f yuv4mpegpipe - | {} -o {}", input, command,
+                       shell_word(output.replace_extension(".mkv").string()));
 }
 
 }  // namespace klens

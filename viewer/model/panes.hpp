@@ -48,6 +48,8 @@ Snapshot content_to_save(const Model& model);
 
 /// A name for the saved result, such as "photo-gaussian.png".
 std::string result_file_name(const Model& model);
+/// The same for all of a video.
+std::string clip_file_name(const Model& model);
 
 /// A shell command that writes what Save would.
 std::string as_command(const Model& model);

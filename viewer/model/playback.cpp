@@ -1,8 +1,33 @@
 #include "model/playback.hpp"
 
+#include <fmt/format.h>
+
+#include "model/opening.hpp"
 #include "model/panes.hpp"
 
 namespace klens {
+
+std::string ExportProgress::text() const {
+    const std::string start = "Exporting " + file.filename().string();
+    if (done == 0) return start + "...";
+    if (total == 0) return fmt::format("{}: {} frames", start, done);
+    const auto left =
+        std::chrono::ceil<std::chrono::seconds>((Clock::now() - since) / done * (total - done)).count();
+    return fmt::format("{}: {}%, {}:{:02} left", start, 100 * done / total, left / 60, left % 60);
+}
+
+bool can_export_clip(const Model& model) {
+    return model.results.exporting ||
+           (model.document.picture.video && !is_camera(model.document.picture.path));
+}
+
+void toggle_clip_export(Model& model) {
+    if (model.results.exporting) {
+        model.view.intents.emplace_back(intent::StopExport{});
+    } else if (can_export_clip(model)) {
+        open_dialog(model, FilePurpose::ExportClip);
+    }
+}
 
 bool has_frames(const Model& model) {
     return model.document.picture.video || std::ranges::any_of(model.document.chains, [](const Chain& chain) {

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "video/ffmpeg_source.hpp"
+#include "support/time.hpp"
+#include "video/video_reader.hpp"
 
 namespace klens {
 
@@ -15,7 +16,22 @@ struct Playback {
     double frames_a_second = 0;          ///< As lately achieved.
 };
 
+/// A video that is being written.
+struct ExportProgress {
+    std::filesystem::path file;
+    std::int64_t done = 0;
+    std::int64_t total = 0;  ///< 0 until it is known.
+    Clock::time_point since = Clock::now();
+
+    /// As in "Exporting a.mp4: 40%, 0:12 left".
+    [[nodiscard]] std::string text() const;
+};
+
 struct Model;
+
+bool can_export_clip(const Model& model);
+/// Asks where to, or stops the export that is under way.
+void toggle_clip_export(Model& model);
 
 /// Whether a video is on show, or a filter changes with time.
 bool has_frames(const Model& model);

@@ -3,6 +3,7 @@
 #include "analysis/device_rates.hpp"
 #include "model/builds.hpp"
 #include "model/inspection.hpp"
+#include "model/playback.hpp"
 #include "model/printed.hpp"
 #include "model/scoring.hpp"
 #include "model/study.hpp"
@@ -42,6 +43,7 @@ struct Results {
     std::map<std::filesystem::path, std::vector<std::string>> awaited_headers;
     std::map<int, std::optional<DeviceRates>> rates;  ///< By device index; unset until they are measured.
     Inspection inspection;
+    std::optional<ExportProgress> exporting;
 };
 
 }  // namespace klens

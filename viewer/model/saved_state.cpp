@@ -17,8 +17,8 @@ namespace klens {
 namespace {
 
 constexpr std::string_view state_format = "klens-state";
-/// Version 3 adds the stages' wiring and a side's "tap", which may all be absent.
-constexpr int state_version = 3;
+/// Version 3 adds the stages' wiring and a side's "tap", and version 4 a stage's "linear". All may be absent.
+constexpr int state_version = 4;
 
 // Stored by name, so that the enums and the labels on screen are free to change.
 using Names = std::span<const std::string_view>;
@@ -197,9 +197,15 @@ Json picture_to_json(const Picture& picture) {
     return path_to_json(is_camera(picture.path) ? std::string(portrait_sample) : picture.path.string());
 }
 
+Json stages_to_json(const Chain& chain) {
+    Json stages = chain_to_json(chain);
+    for (std::size_t i = 0; is_linear(chain) && i < chain.size(); ++i) stages[i]["linear"] = true;
+    return stages;
+}
+
 /// With the text of its filter files, so that editing those cannot change it.
 Json snapshot_to_json(const Snapshot& snapshot) {
-    Json chain = chain_to_json(snapshot.chain);
+    Json chain = stages_to_json(snapshot.chain);
     for (std::size_t i = 0; i < snapshot.chain.size(); ++i) {
         const Filter& filter = *snapshot.chain[i].filter;
         if (!filter.file || filter.fault) continue;
@@ -258,6 +264,7 @@ std::vector<std::string> restore_parts(Model& model, const Json& state) {
             attempt([&] {
                 Stage& stage = chain.emplace_back(stored_filter(item));
                 stage.bypassed = item.at("bypassed") == true;
+                stage.linear = item.value("linear", Json()) == true;
                 attempt([&] { set_wiring_from_json(stage, item); });
                 // The file may have been edited since, which must not cost the settings that still fit.
                 for (const auto& setting : item.at("values").items())
@@ -347,8 +354,8 @@ Json state_to_json(const Model& model) {
             {"version", state_version},
             {"picture", picture_to_json(model.document.picture)},
             {"folder", path_to_json(model.view.last_folder.string())},
-            {"chains",
-             Json::array({chain_to_json(model.document.chains[0]), chain_to_json(model.document.chains[1])})},
+            {"chains", Json::array({stages_to_json(model.document.chains[0]),
+                                    stages_to_json(model.document.chains[1])})},
             {"edited", model.view.edited},
             {"selected", model.view.selection.stage},
             {"snapshots", snapshots},

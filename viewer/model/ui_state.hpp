@@ -127,13 +127,14 @@ struct OpenEditor {
 struct CheckSharing {};
 struct RankDevices {};
 struct StopKernel {};
+struct StopExport {};
 /// Also what has crashed or been stopped.
 struct RunAgain {};
 struct Quit {};
 }  // namespace intent
 using Intent = std::variant<intent::UseFile, intent::StepFolder, intent::CopyText, intent::SaveCapture,
                             intent::OpenEditor, intent::CheckSharing, intent::RankDevices, intent::StopKernel,
-                            intent::RunAgain, intent::Quit>;
+                            intent::StopExport, intent::RunAgain, intent::Quit>;
 
 /// How the document is looked at. Undo and presets know nothing of it.
 struct UiState {

@@ -193,6 +193,18 @@ void follow_drag(Ui& ui, const std::vector<float>& edges) {
     move_stage(ui.model, from, gap > from ? gap - 1 : gap);
 }
 
+void draw_linear_switch(Ui& ui) {
+    if (ui.model.chain().empty()) return;
+    bool linear = is_linear(ui.model.chain());
+    ImGui::PushStyleColor(ImGuiCol_Text, linear ? colour::text : colour::dim);
+    if (ImGui::Checkbox("Linear light", &linear)) set_linear(ui.model.chain(), linear);
+    ImGui::PopStyleColor();
+    mark(ui, "linear");
+    tooltip(ui,
+            "The filters get light, and not gamma-encoded values, so that blurs and resizes keep their "
+            "brightness (Shift+L)");
+}
+
 /// Roughly, if each slider has a line of its own.
 float roomy_height(const Ui& ui) {
     float height = 0;
@@ -227,6 +239,7 @@ void draw_chain(Ui& ui) {
             ImGui::PopID();
         }
         edges.push_back(ImGui::GetCursorScreenPos().y);
+        draw_linear_switch(ui);
         ImGui::PopStyleVar(2);
         if (deferred) deferred();
         if (ui.dragged_stage) follow_drag(ui, edges);

@@ -88,12 +88,16 @@ DialogResult draw_name_row(Ui& ui, FileDialog& dialog, bool submitted) {
 
 /// The name's extension is what says the format.
 void draw_save_choices(Ui& ui, FileDialog& dialog) {
-    static constexpr std::array<std::pair<const char*, const char*>, 6> formats{{{".png", "PNG"},
-                                                                                 {".jpg", "JPEG"},
-                                                                                 {".tif", "TIFF"},
-                                                                                 {".exr", "OpenEXR"},
-                                                                                 {".bmp", "BMP"},
-                                                                                 {".hdr", "Radiance"}}};
+    static constexpr std::array<std::pair<const char*, const char*>, 10> formats{{{".png", "PNG"},
+                                                                                  {".jpg", "JPEG"},
+                                                                                  {".tif", "TIFF"},
+                                                                                  {".webp", "WebP"},
+                                                                                  {".exr", "OpenEXR"},
+                                                                                  {".bmp", "BMP"},
+                                                                                  {".hdr", "Radiance"},
+                                                                                  {".ppm", "PPM"},
+                                                                                  {".pfm", "PFM"},
+                                                                                  {".npy", "NumPy"}}};
     SaveChoice& choice = ui.model.view.saving;
     std::filesystem::path name = dialog.name;
     if (!names_picture_format(name)) name += name.has_filename() ? ".png" : "result.png";
@@ -101,7 +105,8 @@ void draw_save_choices(Ui& ui, FileDialog& dialog) {
     const auto is_chosen = [&](const auto& format) {
         return extension.starts_with(std::string_view(format.first, 3));
     };
-    if (begin_dropdown(ui, "format", std::ranges::find_if(formats, is_chosen)->second, ui.points(104))) {
+    const auto* chosen = std::ranges::find_if(formats, is_chosen);
+    if (begin_dropdown(ui, "format", chosen != formats.end() ? chosen->second : extension, ui.points(104))) {
         for (const auto& format : formats) {
             if (list_row(ui, format.second, is_chosen(format)))
                 dialog.name = name.replace_extension(format.first).string();
@@ -120,7 +125,7 @@ void draw_save_choices(Ui& ui, FileDialog& dialog) {
         }
         ImGui::EndPopup();
     }
-    if (!is_chosen(formats[1])) return;
+    if (!is_chosen(formats[1]) && extension != ".webp") return;
     ImGui::SameLine();
     double position = (choice.options.quality - 1) / 99.0;
     if (slider(ui, "quality", position, ui.points(150), ImGui::GetFrameHeight()))
@@ -130,11 +135,12 @@ void draw_save_choices(Ui& ui, FileDialog& dialog) {
 }
 
 DialogResult draw_dialog_body(Ui& ui, FileDialog& dialog) {
-    const bool of_chain =
-        dialog.purpose() == FilePurpose::SavePicture || dialog.purpose() == FilePurpose::SavePreset;
+    const bool of_result =
+        dialog.purpose() == FilePurpose::SavePicture || dialog.purpose() == FilePurpose::ExportClip;
+    const bool of_chain = of_result || dialog.purpose() == FilePurpose::SavePreset;
     heading(ui, dialog.title());
     const Side& right = ui.model.view.sides[1];
-    if (dialog.purpose() == FilePurpose::SavePicture && saves_right_side(ui.model)) {
+    if (of_result && saves_right_side(ui.model)) {
         ImGui::SameLine();
         fitted(ui, side_label(ui.model, right), colour::warning);
     } else if (of_chain) {

@@ -68,8 +68,12 @@ void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, R
     ImDrawList& list = *ImGui::GetWindowDrawList();
     const FontScope small(ui.fonts.small);
     for (const float share : {0.0F, 0.5F, 1.0F}) {
-        const std::string levels = format_pixel({std::lerp(range.min, range.max, share), 0, 0, 0}, depth);
-        const std::string label = levels.substr(0, levels.find(' '));
+        const double value = std::lerp(range.min, range.max, share);
+        const std::string levels = format_pixel({value, 0, 0, 0}, depth);
+        // Four digits would not tell 1000.01 from 1000.05.
+        const bool is_narrow = depth == Depth::F32 && range.max - range.min < 0.01 * std::abs(range.max);
+        const std::string label =
+            is_narrow ? fmt::format("{:.7g}", value) : levels.substr(0, levels.find(' '));
         const float x = std::round(std::lerp(corner.x, end.x - 1, share));
         list.AddLine({x, corner.y}, {x, end.y}, colour::card);
         list.AddText({std::round(x - share * text_width(label)), end.y + ui.points(1)}, colour::dim,
@@ -81,7 +85,7 @@ void draw_histogram_axes(const Ui& ui, ImVec2 corner, ImVec2 end, Depth depth, R
 }
 
 void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, double ceiling, Depth depth,
-                    Range range, ImVec2 size) {
+                    ImVec2 size) {
     const float width = size.x;
     static constexpr std::array tints{IM_COL32(255, 100, 90, 255), IM_COL32(100, 220, 110, 255),
                                       IM_COL32(100, 150, 255, 255)};
@@ -95,7 +99,7 @@ void draw_histogram(Ui& ui, std::string_view title, const Histogram& histogram, 
     const ImVec2 end{ImGui::GetItemRectMax().x, ImGui::GetItemRectMax().y - ui.points(15)};
     ImDrawList& list = *ImGui::GetWindowDrawList();
     list.AddRectFilled(corner, end, colour::canvas);
-    draw_histogram_axes(ui, corner, end, depth, range, ceiling);
+    draw_histogram_axes(ui, corner, end, depth, histogram.range, ceiling);
     const Channel only = ui.model.view.display.channel;
     for (std::size_t c = 0; c < tints.size(); ++c) {
         if (only != Channel::All && only != Channel::Alpha && static_cast<std::size_t>(only) != c + 1)
@@ -147,7 +151,7 @@ void draw_metrics(Ui& ui) {
         const Histogram& histogram = pane.watched ? pane.watched->histogram : frame->histograms[side];
         draw_histogram(ui, pane.label, histogram,
                        histogram_ceiling(pane.watched ? std::vector{histogram} : frame->histograms),
-                       frame->shape(side).depth, pane.watched ? pane.watched->range : Range{0, 1}, size);
+                       frame->shape(side).depth, size);
     }
     ImGui::EndGroup();
     ImGui::PopStyleVar();

@@ -6,8 +6,8 @@
 namespace klens {
 namespace {
 
-std::string clock_text(std::int64_t frame, double rate) {
-    const std::int64_t tenths = std::llround(10 * static_cast<double>(frame) / rate);
+std::string clock_text(double seconds) {
+    const std::int64_t tenths = std::llround(10 * seconds);
     return fmt::format("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10);
 }
 
@@ -15,7 +15,8 @@ std::string clock_text(std::int64_t frame, double rate) {
 
 void draw_video_bar(Ui& ui) {
     Model& model = ui.model;
-    const bool is_still = !model.document.picture.video;
+    const Picture& picture = model.document.picture;
+    const bool is_still = !picture.video;
     const Video video = model.document.picture.video.value_or(Video{.rate = FrameTime().rate});
     const bool live = is_camera(video.path);
     const float start = ImGui::GetCursorPosX();
@@ -38,14 +39,24 @@ void draw_video_bar(Ui& ui) {
         ImGui::SameLine();
     }
 
+    if (can_export_clip(model)) {
+        const bool is_exporting = model.results.exporting.has_value();
+        if (button(ui, is_exporting ? "Stop export" : "Export", is_exporting)) toggle_clip_export(model);
+        tooltip(ui, is_exporting ? "Nothing is written (Ctrl+M)"
+                                 : "Filter the whole video into a file, with its sound (Ctrl+M)");
+        ImGui::SameLine();
+    }
+
     const std::int64_t frame = model.view.playback.sought.value_or(model.document.picture.frame);
     const double achieved = model.view.playback.frames_a_second;
     const bool has_pace = model.view.playback.playing && achieved > 0;
     const std::string detail =
         has_pace ? fmt::format("{:.0f} fps", achieved) : fmt::format("frame {}", frame);
-    std::string place = live ? "Camera" : clock_text(frame, video.rate);
+    std::string place =
+        live ? "Camera"
+             : clock_text((frame == picture.frame ? picture.time() : FrameTime{frame, video.rate}).seconds());
     if (video.frames > 1) {
-        const std::string length = clock_text(video.frames, video.rate);
+        const std::string length = clock_text(FrameTime{video.frames, video.rate}.seconds());
         const float room =
             text_width(fmt::format("{0} / {0}    frame 0{1}", length, video.frames)) + ui.points(16);
         const auto last = static_cast<double>(video.frames - 1);

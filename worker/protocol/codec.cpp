@@ -13,7 +13,7 @@
 
 #include <sstream>
 
-#include "image/decode.hpp"
+#include "image/allocation.hpp"
 #include "protocol/fields.hpp"
 #include "support/text.hpp"
 

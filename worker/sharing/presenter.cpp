@@ -1,6 +1,7 @@
 #include "sharing/presenter.hpp"
 
 #include "image/pixels.hpp"
+#include "image/profile.hpp"
 #include "interop/probe.hpp"
 #include "plan/probes.hpp"
 
@@ -80,6 +81,7 @@ const Presenter::Source& Presenter::load(const std::shared_ptr<const Image>& pic
     const Traits traits = traits_of(*picture);
     const Surface surface = transfers_.upload(*picture, context_.description.channels_for(traits));
     Task task = new_task(surface.layout, traits.opaque);
+    task.transfer = transfer_of(picture->profile());
     if (route_ != Route::Copy) task.target_form = Form::Gpu;
     return sources_[picture] = {surface, std::move(task)};
 }

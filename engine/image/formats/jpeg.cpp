@@ -6,9 +6,11 @@
 #include <jerror.h>
 
 #include <array>
+#include <cmath>
 #include <csetjmp>
 #include <cstdlib>
 #include <future>
+#include <utility>
 
 #include "image/formats/formats.hpp"
 #include "image/pixels.hpp"
@@ -57,25 +59,48 @@ struct JpegJob {
     unsigned char* allocated = nullptr;  ///< By the library.
 };
 
-JSAMPROW row_of(const Image& image, JDIMENSION y) {
-    // The library's type is the same for rows that it only reads.
-    return reinterpret_cast<JSAMPROW>(
-        const_cast<std::byte*>(&image.bytes()[std::size_t{4} * y * image.size().width]));
+constexpr std::string_view xmp_prefix("http://ns.adobe.com/xap/1.0/\0", 29);
+
+Metadata metadata_of(const jpeg_decompress_struct& codec) {
+    Metadata metadata{.is_gray = codec.num_components == 1};
+    for (jpeg_saved_marker_ptr marker = codec.marker_list; marker != nullptr; marker = marker->next) {
+        const std::string data = bytes_at(marker->data, marker->data_length);
+        if (marker->marker == JPEG_COM) {
+            metadata.fields.push_back({FormatField::Format::Jpeg, "COM", data});
+        } else if (data.starts_with(exif_prefix) && metadata.exif.empty()) {
+            metadata.exif = data;
+        } else if (data.starts_with(xmp_prefix)) {
+            metadata.xmp = data.substr(xmp_prefix.size());
+        }
+    }
+    const double x = codec.X_density;
+    const double y = codec.Y_density;
+    if (codec.density_unit != 0 || x != y)
+        metadata.resolution =
+            codec.density_unit == 2 ? from_metric(x, y, 2.54) : Resolution{x, y, codec.density_unit == 1};
+    return metadata;
 }
 
-int orientation_of(const jpeg_decompress_struct& codec) {
-    for (jpeg_saved_marker_ptr marker = codec.marker_list; marker != nullptr; marker = marker->next) {
-        const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-        if (marker->marker == JPEG_APP0 + 1 && data.starts_with("Exif")) return exif_orientation(data);
+/// Each with its marker.
+std::vector<std::pair<int, std::string>> segments_for(const Metadata& metadata) {
+    std::vector<std::pair<int, std::string>> segments;
+    for (const auto& [prefix, data] :
+         {std::pair(exif_prefix, metadata.exif), std::pair(xmp_prefix, metadata.xmp)}) {
+        if (!data.empty() && data.size() <= max_jpeg_metadata)
+            segments.emplace_back(JPEG_APP0 + 1, std::string(prefix) + data);
     }
-    return 1;
+    for (const FormatField& field : metadata.fields) {
+        if (field.format == FormatField::Format::Jpeg) segments.emplace_back(JPEG_COM, field.data);
+    }
+    return segments;
 }
 
 /// A whole JPEG of those rows, with a restart marker after each row of blocks.
-std::string encode_band(const Image& image, int top, int height, const SaveOptions& options) {
+std::string encode_band(const Image& image, int top, int height, const Writing& writing) {
     JpegJob<jpeg_compress_struct> job;
     jpeg_compress_struct& codec = job.codec;
     unsigned long length = 0;
+    const auto segments = segments_for(writing.metadata);
     job.run([&] {
         jpeg_create_compress(&codec);
         jpeg_mem_dest(&codec, &job.allocated, &length);
@@ -84,21 +109,31 @@ std::string encode_band(const Image& image, int top, int height, const SaveOptio
         codec.input_components = 4;
         codec.in_color_space = JCS_EXT_RGBA;
         jpeg_set_defaults(&codec);
-        jpeg_set_quality(&codec, options.quality, TRUE);
+        if (writing.gray) jpeg_set_colorspace(&codec, JCS_GRAYSCALE);
+        jpeg_set_quality(&codec, writing.quality, TRUE);
         // From here up, halving the chroma would be the larger loss.
-        if (options.quality >= 90) codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
+        if (writing.quality >= 90) codec.comp_info[0].h_samp_factor = codec.comp_info[0].v_samp_factor = 1;
         codec.restart_in_rows = 1;
+        if (const std::optional<Resolution>& dots = writing.metadata.resolution) {
+            codec.density_unit = dots->per_inch ? 1 : 0;
+            codec.X_density = std::lround(std::clamp(dots->x, 1.0, 65535.0));
+            codec.Y_density = std::lround(std::clamp(dots->y, 1.0, 65535.0));
+        }
         jpeg_start_compress(&codec, TRUE);
-        if (const std::string& profile = image.profile(); !profile.empty())
-            jpeg_write_icc_profile(&codec, reinterpret_cast<const JOCTET*>(profile.data()),
-                                   static_cast<unsigned>(profile.size()));
+        for (const auto& [marker, data] : segments)
+            jpeg_write_marker(&codec, marker, reinterpret_cast<const JOCTET*>(data.data()), data.size());
+        if (!writing.icc.empty())
+            jpeg_write_icc_profile(&codec, reinterpret_cast<const JOCTET*>(writing.icc.data()),
+                                   static_cast<unsigned>(writing.icc.size()));
         while (codec.next_scanline < codec.image_height) {
-            JSAMPROW row = row_of(image, top + codec.next_scanline);
+            const std::size_t first = std::size_t{4} * (top + codec.next_scanline) * codec.image_width;
+            // The library's type is the same for rows that it only reads.
+            auto* row = const_cast<JSAMPROW>(&channels<JSAMPLE>(image)[first]);
             jpeg_write_scanlines(&codec, &row, 1);
         }
         jpeg_finish_compress(&codec);
     });
-    return {reinterpret_cast<const char*>(job.allocated), length};
+    return bytes_at(job.allocated, length);
 }
 
 std::size_t after_segment(std::string_view file, std::size_t start) {
@@ -114,40 +149,40 @@ std::size_t find_segment(std::string_view file, char marker) {
 
 }  // namespace
 
-Image decode_jpeg(std::string_view content) {
+Stored decode_jpeg(std::string_view content) {
     JpegJob<jpeg_decompress_struct> job;
     jpeg_decompress_struct& codec = job.codec;
     unsigned profile_bytes = 0;
     job.run([&] {
         jpeg_create_decompress(&codec);
         jpeg_mem_src(&codec, reinterpret_cast<const unsigned char*>(content.data()), content.size());
-        for (const int marker : {1, 2}) jpeg_save_markers(&codec, JPEG_APP0 + marker, 0xffff);
+        for (const int marker : {JPEG_APP0 + 1, JPEG_APP0 + 2, JPEG_COM})
+            jpeg_save_markers(&codec, marker, 0xffff);
         jpeg_read_header(&codec, TRUE);
         jpeg_read_icc_profile(&codec, &job.allocated, &profile_bytes);
     });
-    Image image(checked_size(codec.image_width, codec.image_height), Depth::U8);
+    GrowingImage image(checked_size(codec.image_width, codec.image_height), Depth::U8);
     const bool inks = codec.num_components == 4;
     job.run([&] {
         codec.out_color_space = inks ? JCS_CMYK : JCS_EXT_RGBA;
         jpeg_start_decompress(&codec);
         while (codec.output_scanline < codec.output_height) {
-            JSAMPROW row = row_of(image, codec.output_scanline);
+            auto* row = reinterpret_cast<JSAMPROW>(image.row(static_cast<int>(codec.output_scanline)));
             jpeg_read_scanlines(&codec, &row, 1);
         }
     });
-    const std::string_view profile(reinterpret_cast<const char*>(job.allocated), profile_bytes);
+    Stored stored{.pixels = std::move(image).finish(),
+                  .icc = bytes_at(job.allocated, profile_bytes),
+                  .metadata = metadata_of(codec)};
     if (inks) {
         // Adobe's programs, which write nearly all of these, store 255 for no ink.
-        for (std::byte& value : image.bytes()) value = ~value;
-        inks_to_srgb(image, profile);
-    } else {
-        adopt_profile(image, profile);
+        for (std::byte& value : stored.pixels.bytes()) value = ~value;
+        inks_to_srgb(stored.pixels, std::exchange(stored.icc, {}));
     }
-    return upright(std::move(image), orientation_of(codec));
+    return stored;
 }
 
-std::string encode_jpeg(const Image& image, const SaveOptions& options) {
-    if (image.depth() != Depth::U8) return encode_jpeg(convert_depth(image, Depth::U8), options);
+std::string encode_jpeg(const Image& image, const Writing& writing) {
     const auto [width, height] = image.size();
     if (std::max(width, height) > JPEG_MAX_DIMENSION) throw Error("a JPEG's sides end at 65500 pixels");
     // Restart markers count to 8 and a row of blocks has up to 16 lines, so bands of this many join into the
@@ -158,8 +193,8 @@ std::string encode_jpeg(const Image& image, const SaveOptions& options) {
     std::vector<std::future<std::string>> others;
     for (int top = band; top < height; top += band)
         others.push_back(std::async(std::launch::async, encode_band, std::cref(image), top,
-                                    std::min(band, height - top), options));
-    std::string file = encode_band(image, 0, std::min(band, height), options);
+                                    std::min(band, height - top), Writing{writing.quality, writing.gray}));
+    std::string file = encode_band(image, 0, std::min(band, height), writing);
     const std::size_t stated_height = find_segment(file, '\xc0') + 5;
     file.at(stated_height) = static_cast<char>(height / 256);
     file.at(stated_height + 1) = static_cast<char>(height % 256);

@@ -1,4 +1,6 @@
 // Three lines of text and an array of floats, which none of the other libraries reads.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -8,7 +10,7 @@
 
 namespace klens::formats {
 
-Image decode_pfm(std::string_view content) {
+Stored decode_pfm(std::string_view content) {
     constexpr std::string_view blanks = " \t\r\n";
     const std::size_t count = content.starts_with("PF") ? 3 : 1;
     std::string_view rest = content.substr(2);
@@ -35,7 +37,16 @@ Image decode_pfm(std::string_view content) {
         if (swapped) std::ranges::reverse(bytes);
         out[i] = i % 4 == 3 ? 1.0F : std::bit_cast<float>(bytes);
     }
-    return upright(std::move(image), 4);  // The bottom row comes first.
+    // The bottom row comes first.
+    return {.pixels = std::move(image), .orientation = 4, .metadata = {.is_gray = count == 1}};
+}
+
+std::string encode_pfm(const Image& image, const Writing& writing) {
+    std::string file =
+        fmt::format("P{}\n{} {}\n{}1.0\n", writing.gray ? 'f' : 'F', image.size().width, image.size().height,
+                    std::endian::native == std::endian::little ? "-" : "");
+    for (int y = image.size().height; y-- > 0;) file += packed_samples(image, writing.gray ? 1 : 3, y, 1);
+    return file;
 }
 
 }  // namespace klens::formats

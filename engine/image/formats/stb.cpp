@@ -1,4 +1,4 @@
-// The formats that stb_image reads, with its known faults mended.
+// stb_image, for BMP, TGA and GIF.
 #include <stb_image.h>
 #include <stb_image_write.h>
 
@@ -8,6 +8,7 @@
 
 #include "image/formats/formats.hpp"
 #include "image/pixels.hpp"
+#include "support/libexec.hpp"
 
 namespace klens::formats {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 /// stb_image reads zeros beyond the end of a file, and says nothing. This notices.
 struct StbSource {
     std::string_view rest;
-    char filler = 0;  ///< What it gets beyond the end.
     bool overrun = false;
 
     static int read(void* source, char* into, int wanted) {
@@ -24,8 +24,7 @@ struct StbSource {
         const auto count = static_cast<int>(self.rest.copy(into, wanted));
         self.rest.remove_prefix(count);
         self.overrun = self.overrun || (count < wanted && (count == 0 || wanted != its_buffer));
-        if (count == 0 && wanted == its_buffer) std::memset(into, self.filler, wanted);
-        return count == 0 && wanted == its_buffer ? wanted : count;
+        return count;
     }
     static void skip(void* source, int count) {
         std::string_view& rest = static_cast<StbSource*>(source)->rest;
@@ -45,60 +44,35 @@ std::optional<Size> size_by_stb(std::string_view content) {
     return size;
 }
 
-Image decode_by_stb(std::string_view content, Depth depth) {
+Stored decode_by_stb(std::string_view content) {
     const std::optional<Size> stated = size_by_stb(content);
     if (!stated) throw damaged("its header cannot be read");
     Size size =
         checked_size(stated->width, std::abs(std::int64_t{stated->height}));  // A top-down BMP's is negative.
     const stbi_io_callbacks callbacks{StbSource::read, StbSource::skip, StbSource::has_ended};
-    // Zeros would keep it for ever in a Radiance run of no length, and ones in a GIF's blocks.
-    StbSource source{content, depth == Depth::F32 ? '\1' : '\0'};
-    int stored = 0;
-    std::unique_ptr<void, decltype(&stbi_image_free)> pixels(nullptr, stbi_image_free);
-    if (depth == Depth::F32)
-        pixels.reset(stbi_loadf_from_callbacks(&callbacks, &source, &size.width, &size.height, &stored, 4));
-    if (depth == Depth::U8)
-        pixels.reset(stbi_load_from_callbacks(&callbacks, &source, &size.width, &size.height, &stored, 4));
+    StbSource source{content};
+    int count = 0;
+    const std::unique_ptr<void, decltype(&stbi_image_free)> pixels(
+        stbi_load_from_callbacks(&callbacks, &source, &size.width, &size.height, &count, 4), stbi_image_free);
     if (source.overrun) throw damaged("the file ends early");
     if (!pixels) throw damaged(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "no detail");
-    Image image(size, depth);
-    std::memcpy(image.bytes().data(), pixels.get(), image.bytes().size());
-    return image;
+    Stored stored{.pixels = Image(size, Depth::U8), .metadata = {.is_gray = count <= 2}};
+    std::memcpy(stored.pixels.bytes().data(), pixels.get(), stored.pixels.bytes().size());
+    return stored;
 }
 
-/// Radiance's first kind of run is the pixel (1, 1, 1, count), which stb_image takes for a colour.
-std::string without_old_runs(std::string_view content, std::size_t start, std::size_t pixels) {
-    std::string flat(content.substr(0, start));
-    unsigned shift = 0;
-    for (std::size_t i = start, done = 0; i + 4 <= content.size() && done < pixels; i += 4) {
-        const bool repeats = done != 0 && shift < 32 && content.substr(i, 3) == "\1\1\1";
-        const std::string pixel = repeats ? flat.substr(flat.size() - 4) : std::string(content.substr(i, 4));
-        std::size_t count = repeats ? std::size_t{static_cast<std::uint8_t>(content[i + 3])} << shift : 1;
-        for (; count != 0 && done < pixels; --count, ++done) flat += pixel;
-        shift = repeats ? shift + 8 : 0;
-    }
-    return flat;
-}
-
-std::size_t little_endian(std::string_view content, std::size_t at, std::size_t bytes) {
-    std::size_t number = 0;
+std::uint32_t little_endian(std::string_view content, std::size_t at, std::size_t bytes) {
+    std::uint32_t number = 0;
     for (std::size_t i = std::min(at + bytes, content.size()); i-- > at;)
         number = 256 * number + static_cast<std::uint8_t>(content[i]);
     return number;
 }
 
-/// A BMP with colours of its own may have a palette as well, which stb_image cannot skip. Empty if it has
-/// none.
-std::string without_needless_palette(std::string_view content) {
-    const std::size_t header = little_endian(content, 14, 4);
-    const std::size_t end = 14 + header + (header == 40 && little_endian(content, 30, 4) == 3 ? 12 : 0);
-    const std::size_t pixels = little_endian(content, 10, 4);
-    if (header < 40 || end > 255 || little_endian(content, 28, 2) <= 8 || pixels <= end ||
-        pixels > content.size())
-        return "";
-    std::string plain = std::string(content).erase(end, pixels - end);
-    for (std::size_t i = 0; i < 4; ++i) plain.at(10 + i) = static_cast<char>(i == 0 ? end : 0);
-    return plain;
+/// The library would fill all that the header claims before it is seen to have run out.
+void check_length(std::string_view content, double least_bytes_a_pixel) {
+    const Size size = size_by_stb(content).value_or(Size{});
+    if (std::abs(least_bytes_a_pixel * size.width * size.height) > static_cast<double>(content.size()))
+        throw damaged("the file ends early");
 }
 
 void append_bytes(void* out, void* data, int size) {
@@ -107,64 +81,54 @@ void append_bytes(void* out, void* data, int size) {
 
 }  // namespace
 
-Image decode_bmp(std::string_view content) {
-    Image image;
-    try {
-        const std::string plain = without_needless_palette(content);
-        image = decode_by_stb(plain.empty() ? content : plain, Depth::U8);
-    } catch (const Error&) {
-        if (const auto size = size_by_stb(content))
-            checked_size(size->width, std::abs(std::int64_t{size->height}));
-        return decode_rare_bmp(content);
-    }
+Stored decode_bmp(std::string_view content) {
+    const std::uint32_t header = little_endian(content, 14, 4);
+    const std::uint32_t bits = little_endian(content, header < 40 ? 24 : 28, 2);
+    const std::uint32_t compression = header < 40 ? 0 : little_endian(content, 30, 4);
+    const std::uint32_t masks = header == 40 && compression == 3 ? 12 : 0;
+    // No library reads every kind right. stb_image lacks runs, and pixels that do not follow the header at
+    // once.
+    const bool has_runs = compression == 1 || compression == 2;
+    const bool has_gap = bits > 8 && little_endian(content, 10, 4) > 14 + header + masks;
+    if (has_runs && little_endian(content, 2, 4) > content.size()) throw damaged("the file ends early");
+    if (!has_runs) check_length(content, bits / 8.0);
+    Stored stored = has_runs || has_gap ? from_module<Decoder>("ffmpeg", "klens_bmp_decoder",
+                                                               "this kind of BMP cannot be read")(content)
+                                        : decode_by_stb(content);
     // Without masks the fourth byte is padding, whatever it holds.
-    if (little_endian(content, 28, 2) == 32 && little_endian(content, 30, 4) == 0) {
-        for (std::size_t i = 3; i < image.bytes().size(); i += 4) image.bytes()[i] = std::byte{255};
-    }
-    return image;
+    for (std::size_t i = 3; bits == 32 && compression == 0 && i < stored.pixels.bytes().size(); i += 4)
+        stored.pixels.bytes()[i] = std::byte{255};
+    if (header >= 40)
+        stored.metadata.resolution =
+            from_metric(little_endian(content, 38, 4), little_endian(content, 42, 4), 0.0254);
+    return stored;
 }
 
-Image decode_gif(std::string_view content) {
-    return decode_by_stb(content, Depth::U8);
-}
-
-Image decode_hdr(std::string_view content) {
-    const std::optional<Size> size = size_by_stb(content);
-    const std::size_t start = content.find('\n', content.find("\n\n") + 2) + 1;
-    if (!size || content.substr(start).starts_with("\2\2")) return decode_by_stb(content, Depth::F32);
-    return decode_by_stb(without_old_runs(content, start, checked_size(size->width, size->height).area()),
-                         Depth::F32);
-}
-
-bool has_gray_header(std::string_view content) {
-    int channels = 0;
-    Size size;
-    const int length =
-        static_cast<int>(std::min<std::size_t>(content.size(), std::numeric_limits<int>::max()));
-    return stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(content.data()), length, &size.width,
-                                 &size.height, &channels) != 0 &&
-           channels <= 2;
+Stored decode_gif(std::string_view content) {
+    return decode_by_stb(content);
 }
 
 bool is_tga(std::string_view content) {
     return content.size() >= 18 && (content[1] == 0 || content[1] == 1) && size_by_stb(content);
 }
 
-Image decode_tga(std::string_view content) {
+Stored decode_tga(std::string_view content) {
+    check_length(content, 1.0 / 64);  // A run has up to 128 pixels.
+    Stored stored = decode_by_stb(content);
     const bool right_to_left = (content.at(17) & 0x10) != 0;
-    return upright(decode_by_stb(content, Depth::U8), right_to_left ? 2 : 1);
+    stored.orientation = right_to_left ? 2 : 1;
+    return stored;
 }
 
-std::string encode_bmp(const Image& image, const SaveOptions& options) {
-    if (image.depth() != Depth::U8) return encode_bmp(convert_depth(image, Depth::U8), options);
+std::string encode_bmp(const Image& image, const Writing& /*writing*/) {
     std::string out;
     stbi_write_bmp_to_func(append_bytes, &out, image.size().width, image.size().height, 4,
                            image.bytes().data());
     return out;
 }
 
-std::string encode_hdr(const Image& image, const SaveOptions& /*options*/) {
-    Image pixels = convert_depth(image, Depth::F32);
+std::string encode_hdr(const Image& image, const Writing& /*writing*/) {
+    Image pixels = image;
     // RGBE has no sign, NaN or infinity.
     for (float& value : channels<float>(pixels)) value = value > 0 ? std::min(value, 1e38F) : 0.0F;
     std::string out;

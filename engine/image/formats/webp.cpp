@@ -1,16 +1,17 @@
 #include <webp/decode.h>
 #include <webp/demux.h>
+#include <webp/encode.h>
+#include <webp/mux.h>
 
 #include <memory>
 
 #include "image/formats/formats.hpp"
 #include "image/pixels.hpp"
-#include "image/profile.hpp"
 
 namespace klens::formats {
 
 /// Of an animation, the first frame.
-Image decode_webp(std::string_view content) {
+Stored decode_webp(std::string_view content) {
     const WebPData data{reinterpret_cast<const std::uint8_t*>(content.data()), content.size()};
     const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> file(WebPDemux(&data), WebPDemuxDelete);
     WebPIterator frame{};
@@ -28,10 +29,50 @@ Image decode_webp(std::string_view content) {
     const auto chunk = [&](const char* name) {
         WebPChunkIterator found{};
         WebPDemuxGetChunk(file.get(), name, 1, &found);
-        return std::string_view(reinterpret_cast<const char*>(found.chunk.bytes), found.chunk.size);
+        return bytes_at(found.chunk.bytes, found.chunk.size);
     };
-    adopt_profile(image, chunk("ICCP"));
-    return upright(std::move(image), exif_orientation(chunk("EXIF")));
+    return {.pixels = std::move(image),
+            .icc = chunk("ICCP"),
+            .metadata = {.exif = chunk("EXIF"), .xmp = chunk("XMP ")}};
+}
+
+std::string encode_webp(const Image& image, const Writing& writing) {
+    const auto [width, height] = image.size();
+    if (std::max(width, height) > WEBP_MAX_DIMENSION) throw Error("a WebP's sides end at 16383 pixels");
+    const auto check = [](bool succeeded) {
+        if (!succeeded) throw Error("libwebp could not encode it");
+    };
+    WebPConfig config;
+    WebPPicture picture;
+    WebPMemoryWriter coded;
+    check(WebPConfigInit(&config) != 0 && WebPPictureInit(&picture) != 0);
+    WebPMemoryWriterInit(&coded);
+    const std::unique_ptr<WebPPicture, decltype(&WebPPictureFree)> picture_owner(&picture, WebPPictureFree);
+    const std::unique_ptr<WebPMemoryWriter, decltype(&WebPMemoryWriterClear)> owner(&coded,
+                                                                                    WebPMemoryWriterClear);
+    config.lossless = config.exact = static_cast<int>(writing.quality == 100);
+    if (config.lossless == 0) config.quality = static_cast<float>(writing.quality);
+    config.thread_level = 1;
+    picture.use_argb = 1;
+    picture.width = width;
+    picture.height = height;
+    picture.writer = WebPMemoryWrite;
+    picture.custom_ptr = &coded;
+    check(WebPPictureImportRGBA(&picture, channels<std::uint8_t>(image).data(), 4 * width) != 0 &&
+          WebPEncode(&config, &picture) != 0);
+
+    const WebPData pixels{coded.mem, coded.size};
+    const std::unique_ptr<WebPMux, decltype(&WebPMuxDelete)> file(WebPMuxCreate(&pixels, 0), WebPMuxDelete);
+    for (const auto& [name, text] :
+         {std::pair("ICCP", &writing.icc), std::pair("EXIF", &writing.metadata.exif),
+          std::pair("XMP ", &writing.metadata.xmp)}) {
+        const WebPData chunk{reinterpret_cast<const std::uint8_t*>(text->data()), text->size()};
+        check(text->empty() || WebPMuxSetChunk(file.get(), name, &chunk, 0) == WEBP_MUX_OK);
+    }
+    WebPData whole{};
+    const std::unique_ptr<WebPData, decltype(&WebPDataClear)> whole_owner(&whole, WebPDataClear);
+    check(WebPMuxAssemble(file.get(), &whole) == WEBP_MUX_OK);
+    return bytes_at(whole.bytes, whole.size);
 }
 
 }  // namespace klens::formats

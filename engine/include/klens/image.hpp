@@ -52,6 +52,8 @@ public:
     bool operator==(const Image&) const = default;
 
 private:
+    friend class GrowingImage;
+
     Size size_;
     Depth depth_ = Depth::U8;
     std::vector<std::byte> bytes_;
@@ -63,12 +65,13 @@ private:
 KLENS_API Image load_image(const std::filesystem::path& path);
 
 struct SaveOptions {
-    int quality = 95;   ///< Of a JPEG, from 1 to 100.
-    bool gray = false;  ///< A PNG gets one colour channel, if the picture is gray and has no profile.
+    int quality = 95;  ///< Of a JPEG or WebP, from 1 to 100. At 100, WebP is lossless.
+    bool gray =
+        false;  ///< One colour channel, if the format allows, and the picture is gray with no profile.
 };
 
-/// Writes the format that the extension names: .png, .jpg, .tif, .exr, .bmp or .hdr. A failure, which throws
-/// Error, leaves any old file as it was. Any thread may call it.
+/// Writes the format that the extension names: .png, .jpg, .tif, .webp, .exr, .bmp, .hdr, .ppm, .pgm, .pfm or
+/// .npy. A failure, which throws Error, leaves any old file as it was. Any thread may call it.
 KLENS_API void save_image(const Image& image, const std::filesystem::path& path,
                           const SaveOptions& options = {});
 

@@ -1,4 +1,4 @@
-#include "filter/npy.hpp"
+#include "image/npy.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -32,15 +32,15 @@ NumberType element_type(std::string_view descr) {
     return {static_cast<Scalar>(kind), 1, bytes};
 }
 
-std::vector<std::size_t> shape_in(std::string_view text) {
+std::vector<std::size_t> shape_in(std::string_view text, std::size_t most) {
     std::vector<std::size_t> shape;
     double count = 1;
     for (const std::string_view word : words_of(text.substr(0, text.find(')')), "(, L")) {
         const double side = parse_number(word).value_or(-1);
         if (side < 0 || side != std::floor(side) || shape.size() == 32) throw Error("its shape is damaged");
         if (side == 0) throw Error("it holds no numbers");
-        if ((count *= side) > max_array_length)
-            throw Error(fmt::format("it holds over {} numbers", max_array_length));
+        if ((count *= side) > static_cast<double>(most))
+            throw Error(fmt::format("it holds over {} numbers", most));
         shape.push_back(static_cast<std::size_t>(side));
     }
     return shape;
@@ -67,7 +67,7 @@ bool is_npy(std::string_view content) {
     return content.starts_with(npy_signature);
 }
 
-NumberArray decode_npy(std::string_view content) {
+NpyFile open_npy(std::string_view content, std::size_t most) {
     if (!is_npy(content) || content.size() < 12) throw Error("it is not in NumPy's format");
     const int length_bytes = content[6] == 1 ? 2 : 4;
     const std::size_t start = 8 + length_bytes;
@@ -79,27 +79,42 @@ NumberArray decode_npy(std::string_view content) {
     const std::string_view descr =
         described.empty() ? "" : described.substr(1, described.find(described[0], 1) - 1);
 
-    NumberArray array{element_type(descr), shape_in(header_value(header, "shape"))};
-    std::size_t bytes = array.type.bytes;
-    for (const std::size_t side : array.shape) bytes *= side;
-    std::string data(content.substr(start + length, bytes));
-    if (data.size() < bytes) throw Error("it is cut short");
-    for (auto number = data.begin(); descr[0] == '>' && number != data.end(); number += array.type.bytes)
-        std::reverse(number, number + array.type.bytes);
-    array.numbers = decode_records(Record(array.type), data);
-    if (header_value(header, "fortran_order").starts_with("True")) array.numbers = in_row_order(array);
+    NpyFile file{element_type(descr), shape_in(header_value(header, "shape"), most), descr[1] == 'b',
+                 descr[0] == '>', header_value(header, "fortran_order").starts_with("True")};
+    std::size_t bytes = file.type.bytes;
+    for (const std::size_t side : file.shape) bytes *= side;
+    file.data = content.substr(start + length, bytes);
+    if (file.data.size() < bytes) throw Error("it is cut short");
+    return file;
+}
+
+std::vector<double> NpyFile::numbers(std::size_t first, std::size_t count) const {
+    std::string part(data.substr(first * type.bytes, count * type.bytes));
+    for (auto number = part.begin(); is_big_endian && number != part.end(); number += type.bytes)
+        std::reverse(number, number + type.bytes);
+    return decode_records(Record(type), part);
+}
+
+NumberArray decode_npy(std::string_view content) {
+    const NpyFile file = open_npy(content, max_array_length);
+    NumberArray array{file.type, file.shape, file.numbers(0, file.data.size() / file.type.bytes)};
+    if (file.is_fortran) array.numbers = in_row_order(array);
     return array;
 }
 
-std::string encode_npy(const NumberArray& array) {
+std::string npy_header(NumberType type, const std::vector<std::size_t>& shape) {
     std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},), }}",
-                                     kind_letters.at(static_cast<std::size_t>(array.type.scalar)),
-                                     array.type.bytes, fmt::join(array.shape, ", "));
+                                     kind_letters.at(static_cast<std::size_t>(type.scalar)), type.bytes,
+                                     fmt::join(shape, ", "));
     // The numbers start at a multiple of 64.
     header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
     const std::array<double, 1> length{static_cast<double>(header.size())};
     return std::string(npy_signature) + '\1' + '\0' + encode_records(Record({Scalar::Uint, 1, 2}), length) +
-           header + encode_records(Record(array.type), array.numbers);
+           header;
+}
+
+std::string encode_npy(const NumberArray& array) {
+    return npy_header(array.type, array.shape) + encode_records(Record(array.type), array.numbers);
 }
 
 }  // namespace klens

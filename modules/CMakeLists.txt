@@ -1,0 +1,33 @@
+# What only some runs need, and would slow every start: each is loaded when it is first used. The program needs
+# them all. For the library alone they are optional, and a picture that needs a missing one is refused by name.
+function(klens_module name)
+    if(KLENS_PROGRAM)
+        set(required REQUIRED)
+    endif()
+    pkg_check_modules(${name} ${required} IMPORTED_TARGET ${ARGN})
+    if(NOT ${name}_FOUND)
+        return()
+    endif()
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    add_library(klens_${name} MODULE ${sources})
+    target_link_libraries(klens_${name} PRIVATE klens_base PkgConfig::${name})
+    # Nearly all of their time is their libraries'.
+    target_compile_options(klens_${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O1>)
+    set_target_properties(klens_${name} PROPERTIES PREFIX "" OUTPUT_NAME klens-${name}
+        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${KLENS_LIBEXEC}" INSTALL_RPATH_USE_LINK_PATH ON)
+    add_dependencies(klens_modules klens_${name})
+    if(KLENS_INSTALL)
+        install(TARGETS klens_${name} DESTINATION "${KLENS_LIBEXEC}")
+    endif()
+endfunction()
+
+add_custom_target(klens_modules ALL)
+add_dependencies(klens_engine klens_modules)
+klens_module(heif libheif>=1.13)
+klens_module(avif libavif>=0.10)
+klens_module(jxl libjxl>=0.7 libjxl_threads)
+klens_module(ffmpeg libavformat>=59.27 libavcodec libavutil libswscale libswresample)
+if(KLENS_PROGRAM)
+    klens_module(camera libavdevice libavformat)
+    klens_module(metadata exiv2)
+endif()
