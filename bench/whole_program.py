@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures klens through its command line: growth with size, streams, files, fitting and start-up."""
+"""Measures klens through its command line: growth with size, streams, clips, files, fitting and start-up."""
 import argparse
 import fcntl
 import json
@@ -81,6 +81,22 @@ def streams(klens: Klens) -> None:
             print(f"{spec:10} {width}x{height}: {statistics.median(rates):.0f} frames a second")
 
 
+def clips(klens: Klens) -> None:
+    """Whole processes, from H.264 to H.264, beside FFmpeg's gblur. They take turns, since the encoder's time drifts."""
+    source, result = str(klens.folder / "in.mp4"), str(klens.folder / "out.mp4")
+    ffmpeg = ["ffmpeg", "-v", "error", "-nostdin", "-y"]
+    subprocess.run([*ffmpeg, "-loop", "1", "-r", "30", "-i", klens.photograph, "-f", "lavfi", "-i", "sine", "-t", "10", "-vf",
+                    "crop=1920:1080:40*t:25*t,format=yuv420p", "-preset", "veryfast", source], check=True)
+    for preset in ("ultrafast", "medium"):
+        theirs = [*ffmpeg, "-i", source, "-c:a", "copy", "-preset", preset]
+        commands = {"klens, gaussian": [klens.program, "run", source, "-f", "gaussian:sigma=3", "--codec-option", f"preset={preset}",
+                                        "-o", result, *klens.device],
+                    "FFmpeg, gblur": [*theirs, "-vf", "gblur=sigma=3", result], "FFmpeg, no filter": [*theirs, result]}
+        rounds = [[drained(command)[1] for command in commands.values()] for _ in range(4)]
+        for name, seconds in zip(commands, zip(*rounds[1:])):
+            print(f"{name:18} {preset:10} {statistics.median(seconds):6.2f} s, from {min(seconds):.2f} to {max(seconds):.2f}")
+
+
 def files(klens: Klens) -> None:
     """Whole processes, with warm caches: 24 megapixels through a Gaussian, alone and as a folder of 8."""
     inputs, outputs = klens.folder / "in", klens.folder / "out"
@@ -140,7 +156,7 @@ def start(klens: Klens) -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (growth, streams, files, fitting, start)}
+    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (growth, streams, clips, files, fitting, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("klens", help="the program")
     parser.add_argument("--device")
