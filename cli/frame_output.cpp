@@ -72,6 +72,7 @@ FrameOutput::FrameOutput(const RunArguments& arguments, const Context& context, 
     if (kind_ == Kind::Picture || !arguments.raw.out_format.empty())
         check_output_name(name_for_format(arguments), kind_ == Kind::Raw);
     job.in = clip_.encoding;
+    job.overrides_tags = arguments.matrix_given || arguments.range_given;
     if (auto* format = job.in ? std::get_if<VideoFormat>(&*job.in) : nullptr;
         format != nullptr && format->matrix != VideoFormat::rgb) {
         if (arguments.matrix_given) format->matrix = matrix_code(arguments.raw.matrix);
@@ -151,6 +152,7 @@ void FrameOutput::open_y4m(VideoFormat format, StreamJob& job) {
     job.out = format;
     if (job.in && std::holds_alternative<RawFormat>(*job.in)) job.out = as_raw(format).value();
     held_ = y4m_header(clip_, format) + '\n';
+    if (clip_.has_sound) warn("Y4M holds no sound, so that is left out");
     const ColourMatrix matrix = nearest_matrix(format.matrix);
     if (!format.gray && !arguments_.matrix_given && matrix != nearest_matrix(inferred_matrix(clip_.size)))
         warn(fmt::format("Y4M cannot say that its matrix is {}, and players will infer another from its size",

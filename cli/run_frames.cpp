@@ -22,8 +22,8 @@ bool is_y4m(InputFile& input) {
 bool needs_ffmpeg(const RunArguments& arguments, InputFile& input) {
     const std::string_view start = input.peek(enough_to_know);
     if (looks_like_video(start, input.name())) return true;
-    const bool wants_frames =
-        names_video(arguments) || names_numbered_pictures(arguments) || arguments.video.cuts();
+    const bool wants_frames = names_video(arguments) || names_y4m(arguments) ||
+                              names_numbered_pictures(arguments) || arguments.video.cuts();
     return wants_frames && arguments.frames == 1 && !start.empty() &&
            (start.starts_with("GIF8") || !looks_like_picture(start));
 }

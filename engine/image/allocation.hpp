@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "klens/image.hpp"
 
 namespace klens {
@@ -9,6 +11,11 @@ inline constexpr std::size_t max_pixels = 500'000'000;
 
 /// Throws Error with a bare cause, beyond that limit.
 Size checked_size(std::int64_t width, std::int64_t height);
+/// For formats in which a few bytes may stand for a canvas of any size: the most pixels that a file of that
+/// length is believed to have. LZW's best ratio is less.
+inline std::size_t credible_pixels(std::size_t file_bytes, std::size_t always) {
+    return std::clamp(4096 * file_bytes, always, max_pixels);
+}
 /// Likewise bare.
 Error damaged(std::string_view detail);
 

@@ -17,6 +17,7 @@ Windows Windows::scaled_to(Size size) const {
 
 Metadata Metadata::stripped() const {
     Metadata rest{is_gray, gray_profile, windows};
+    rest.unread_channels = unread_channels;
     std::ranges::copy_if(fields, std::back_inserter(rest.fields), &FormatField::describes_pixels);
     return rest;
 }

@@ -45,6 +45,7 @@ struct Metadata {
     std::string exif;  ///< From its TIFF header on.
     std::string xmp;
     std::vector<FormatField> fields;
+    std::size_t unread_channels = 0;  ///< Such as depth, or further bands.
 
     /// Only what says how the pixels look, and where they lie.
     [[nodiscard]] Metadata stripped() const;

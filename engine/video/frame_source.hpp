@@ -27,9 +27,11 @@ struct ClipInfo {
     bool states_range = false;
     ColourTags colours;
     Ratio rate{25, 1};   ///< Frames a second; where that varies, the mean.
+    Ratio base_rate;     ///< Where it varies, one that has a place for every frame. Otherwise 0.
     Ratio tick{1, 25};   ///< The seconds that timestamps count in.
     Ratio pixel_aspect;  ///< Upright. 0 if it is unknown.
     Scan scan = Scan::Progressive;
+    bool has_sound = false;
     std::int64_t frames = 0;                           ///< An estimate, or 0.
     std::optional<std::vector<std::string>> y4m_tags;  ///< If it is Y4M: all but the size and range.
 };
@@ -39,6 +41,7 @@ struct SourceFrame {
     std::int64_t duration = 1;
     std::optional<std::int64_t> file_number;  ///< Of a numbered picture.
     std::string y4m_tags;
+    std::optional<VideoFormat> format;     ///< If its matrix or range is not the first frame's.
     std::function<PictureFile()> picture;  ///< If the clip has no encoding. Any thread may call it.
 };
 

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "image/profile.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 
@@ -45,7 +46,8 @@ std::map<std::int64_t, std::filesystem::path> NumberedName::files() const {
         std::from_chars(name.data() + before_.size(),
                         name.data() + name.size() - std::min(after_.size(), name.size() - before_.size()),
                         number);
-        if (number >= 0 && file(number).filename() == name) found[number] = file(number);
+        if (number >= 0 && file(number).filename() == name && !is_special_file(path))
+            found[number] = file(number);
     }
     return found;
 }

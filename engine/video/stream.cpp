@@ -80,8 +80,8 @@ private:
         if (job_.in) {
             const auto* video = std::get_if<VideoFormat>(&*job_.in);
             depth = video != nullptr ? video->depth() : Depth::U8;
-            lane.runner.load({as_text(*lane.in).data(), lane.in->bytes().size()}, clip_.size, *job_.in,
-                             profile_);
+            lane.runner.load({as_text(*lane.in).data(), lane.in->bytes().size()}, clip_.size,
+                             work.frame.format ? *work.frame.format : *job_.in, profile_);
             return {.metadata = {.is_gray = video != nullptr && video->gray}};
         }
         PictureFile file = work.frame.picture();
@@ -116,7 +116,7 @@ private:
 
     void filter(Lane& lane, Work& work) {
         // The way through RGB would clip colours that only YUV can hold.
-        if (chroma_chain_ || (job_.chain.empty() && job_.in && job_.in == job_.out)) {
+        if (!work.frame.format && (chroma_chain_ || (job_.chain.empty() && job_.in && job_.in == job_.out))) {
             if (!job_.chain.empty()) filter_planes(lane, work);
             work.result = as_text(lane.in.value());
             return;
@@ -180,6 +180,7 @@ private:
             work.frame = std::move(*frame);
         } while (job_.span.starts_after(work.frame.timestamp, clip_.tick));
         if (job_.span.ends_by(work.frame.timestamp, clip_.tick)) return false;
+        if (job_.overrides_tags) work.frame.format.reset();
         if (work.number == 0 && job_.span.from > 0) skipped_ = work.frame.timestamp;
         work.frame.timestamp -= skipped_;
         if (work.number == 0) first_timestamp_ = work.frame.timestamp;

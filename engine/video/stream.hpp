@@ -9,6 +9,7 @@ struct StreamJob {
     Chain chain;
     std::optional<FrameEncoding> in;   ///< What the source's bytes are taken as, unless it has pictures.
     std::optional<FrameEncoding> out;  ///< Unset: the results are pictures, and go through `encode`.
+    bool overrides_tags = false;       ///< `in` holds even for a frame that has a format of its own.
     bool to_srgb = false;              ///< Pictures whose profile has no tags are converted first.
     TimeSpan span;                     ///< For a source that starts at 0, and does not cut itself.
     /// Several threads may call it at once.

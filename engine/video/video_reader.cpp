@@ -47,7 +47,7 @@ std::optional<VideoFrame> VideoReader::read(std::int64_t number) {
         position_ = -1;
         return std::nullopt;
     }
-    auto image = std::make_shared<Image>(picture_of(planes_, clip.size, format));
+    auto image = std::make_shared<Image>(picture_of(planes_, clip.size, frame->format.value_or(format)));
     image->set_profile(profile_);
     return VideoFrame{image,
                       static_cast<double>(frame->timestamp - first_timestamp_.value()) * clip.tick.value()};

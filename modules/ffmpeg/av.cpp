@@ -75,15 +75,21 @@ int check(int code, std::string_view what) {
     return code;
 }
 
-Codec open_decoder(const AVStream& stream) {
-    const AVCodec* codec = avcodec_find_decoder(stream.codecpar->codec_id);
+Codec open_decoder(const AVStream& stream, std::size_t most_pixels) {
+    const AVCodec* codec = nullptr;
+    // FFmpeg's own decoders pass over the alpha that WebM keeps beside the frames.
+    if (av_dict_get(stream.metadata, "alpha_mode", nullptr, 0) != nullptr) {
+        if (stream.codecpar->codec_id == AV_CODEC_ID_VP8) codec = avcodec_find_decoder_by_name("libvpx");
+        if (stream.codecpar->codec_id == AV_CODEC_ID_VP9) codec = avcodec_find_decoder_by_name("libvpx-vp9");
+    }
+    if (codec == nullptr) codec = avcodec_find_decoder(stream.codecpar->codec_id);
     if (codec == nullptr)
         throw Error(fmt::format("this FFmpeg cannot decode {}", avcodec_get_name(stream.codecpar->codec_id)));
     Codec decoder(allocated(avcodec_alloc_context3(codec)));
     check(avcodec_parameters_to_context(decoder.get(), stream.codecpar), "");
     decoder->pkt_timebase = stream.time_base;
     decoder->thread_count = 0;
-    decoder->max_pixels = max_pixels;
+    decoder->max_pixels = static_cast<std::int64_t>(most_pixels != 0 ? most_pixels : max_pixels);
     check(avcodec_open2(decoder.get(), codec, nullptr), "");
     return decoder;
 }
@@ -154,6 +160,12 @@ std::vector<AVSampleFormat> sample_formats(const AVCodec& encoder) {
 
 std::vector<int> sample_rates(const AVCodec& encoder) {
     return list_until(KLENS_SUPPORTED(encoder, supported_samplerates, AV_CODEC_CONFIG_SAMPLE_RATE), 0);
+}
+
+AVRational nearest_frame_rate(const AVCodec& encoder, AVRational wanted) {
+    const auto* rates = static_cast<const AVRational*>(
+        KLENS_SUPPORTED(encoder, supported_framerates, AV_CODEC_CONFIG_FRAME_RATE));
+    return rates == nullptr ? wanted : rates[av_find_nearest_q_idx(wanted, rates)];
 }
 
 }  // namespace klens::av

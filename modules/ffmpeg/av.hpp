@@ -61,7 +61,7 @@ inline std::span<AVStream*> streams_of(const AVFormatContext& file) {
 }
 
 /// Throws Error with a bare cause.
-Codec open_decoder(const AVStream& stream);
+Codec open_decoder(const AVStream& stream, std::size_t most_pixels = 0);
 
 std::int64_t duration_of(const AVFrame& frame);
 Scan scan_of(const AVFrame& frame);
@@ -75,5 +75,7 @@ void add_side_data(AVStream& stream, AVPacketSideDataType type, std::string_view
 std::vector<AVPixelFormat> pixel_formats(const AVCodec& encoder);
 std::vector<AVSampleFormat> sample_formats(const AVCodec& encoder);
 std::vector<int> sample_rates(const AVCodec& encoder);
+/// The nearest that it takes.
+AVRational nearest_frame_rate(const AVCodec& encoder, AVRational wanted);
 
 }  // namespace klens::av

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "endings.hpp"
+#include "image/allocation.hpp"
+
 namespace klens::av {
 namespace {
 
@@ -34,13 +37,29 @@ PacketReader::PacketReader(const InputOptions& options) : options_(options) {
     check(avformat_open_input(&file, url.c_str(), static_cast<const AVInputFormat*>(options.camera), nullptr),
           "");
     file_.reset(file);
-    check(avformat_find_stream_info(file, nullptr), "");
+    find_streams();
     const int best = av_find_best_stream(file, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
     // FFmpeg would draw a text file's letters.
     if (best < 0 || (file->streams[best]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0 ||
         file->streams[best]->codecpar->codec_id == AV_CODEC_ID_ANSI)
         throw Error("it holds no video");
     video_ = file->streams[best];
+}
+
+std::size_t PacketReader::most_pixels() const {
+    // A playlist's own length says nothing, but it has no frames of its own either.
+    const std::int64_t bytes = file_->pb == nullptr ? -1 : avio_size(file_->pb);
+    return bytes <= 0 ? max_pixels : credible_pixels(bytes, std::size_t{8192} * 4352);
+}
+
+/// It decodes their first frames.
+void PacketReader::find_streams() {
+    std::vector<AVDictionary*> limits(file_->nb_streams);
+    for (AVDictionary*& limit : limits)
+        av_dict_set_int(&limit, "max_pixels", static_cast<std::int64_t>(most_pixels()), 0);
+    const int code = avformat_find_stream_info(file_.get(), limits.empty() ? nullptr : limits.data());
+    for (AVDictionary*& limit : limits) av_dict_free(&limit);
+    check(code, "");
 }
 
 Packet PacketReader::read() {
@@ -52,6 +71,7 @@ Packet PacketReader::read() {
         return nullptr;
     }
     last_complaint_ = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0 ? "its last packet is incomplete" : "";
+    last_position_ = std::max(last_position_, packet->pos);
     const std::int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     if (time != AV_NOPTS_VALUE)
         latest_end_ =
@@ -86,14 +106,14 @@ void PacketReader::close_jump(AVPacket& packet) {
 void PacketReader::judge_end(int code) {
     if (code == AVERROR_EXIT || truncation_) return;
     const std::string said = code == AVERROR_EOF ? take_complaint() : cause_of(code);
-    const bool states_length =
-        file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && file_->duration > 0;
-    if (states_length && latest_end_ > 0 &&
+    if (states_length() && latest_end_ > 0 &&
         latest_end_ < file_->duration - (said.empty() ? AV_TIME_BASE : 0)) {
         truncation_ = fmt::format("it ends at {:.2f} of its {:.2f} seconds", 1e-6 * latest_end_,
                                   1e-6 * file_->duration);
     } else if (!said.empty() || !last_complaint_.empty()) {
         truncation_ = said.empty() ? last_complaint_ : said;
+    } else if (lacks_its_end(*file_, last_position_)) {
+        truncation_ = "the container's end is missing";
     }
 }
 

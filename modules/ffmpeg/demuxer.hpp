@@ -14,6 +14,11 @@ public:
 
     [[nodiscard]] AVFormatContext& file() const { return *file_; }
     [[nodiscard]] AVStream& video() const { return *video_; }
+    /// Of a frame, for a file of this length.
+    [[nodiscard]] std::size_t most_pixels() const;
+    [[nodiscard]] bool states_length() const {
+        return file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && file_->duration > 0;
+    }
     [[nodiscard]] bool has_given_up() const { return options_.gives_up && options_.gives_up(); }
 
     /// Null at the end.
@@ -24,6 +29,7 @@ public:
     [[nodiscard]] const std::optional<std::string>& truncation() const { return truncation_; }
 
 private:
+    void find_streams();
     void close_jump(AVPacket& packet);
     void judge_end(int code);
 
@@ -36,6 +42,7 @@ private:
     std::optional<std::int64_t> last_time_;
     std::int64_t jumps_ = 0;
 
+    std::int64_t last_position_ = -1;
     std::string last_complaint_;  ///< Of the last packet.
     std::optional<std::string> truncation_;
 };

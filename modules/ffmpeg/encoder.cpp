@@ -33,6 +33,17 @@ bool is_for_delivery(const AVCodec& codec) {
     return (kind & AV_CODEC_PROP_LOSSY) != 0 && (kind & AV_CODEC_PROP_INTRA_ONLY) == 0;
 }
 
+bool is_hdr(ColourTags colours) {
+    return colours.transfer == AVCOL_TRC_SMPTE2084 || colours.transfer == AVCOL_TRC_ARIB_STD_B67;
+}
+
+/// What players take it for if it has no tags.
+VideoFormat as_inferred(VideoFormat format, Size size) {
+    format.matrix = inferred_matrix(format.plane_size(0, size));
+    format.range = ColourRange::Limited;
+    return format;
+}
+
 AVPixelFormat choose_pixels(const AVCodec& codec, const OutputOptions& options, VideoFormat wanted) {
     std::vector<AVPixelFormat> known = pixel_formats(codec);
     const bool takes_any = known.empty();
@@ -46,11 +57,8 @@ AVPixelFormat choose_pixels(const AVCodec& codec, const OutputOptions& options, 
         throw UsageError(fmt::format("--pix-fmt: {} does not take '{}'{}{}", codec.name, name,
                                      takes_any ? "" : "; it takes ", join(names)));
     }
-    if (options.prefers_420 && is_for_delivery(codec) && options.encoder.crf != 0.0) {
-        const int transfer = options.clip.colours.transfer;
-        wanted = {.bits = transfer == AVCOL_TRC_SMPTE2084 || transfer == AVCOL_TRC_ARIB_STD_B67 ? 10 : 8,
-                  .alpha = wanted.alpha};
-    }
+    if (options.prefers_420 && is_for_delivery(codec) && options.encoder.crf != 0.0)
+        wanted = {.bits = is_hdr(options.clip.colours) ? 10 : 8, .alpha = wanted.alpha};
     // JPEG's own names serve only where the range must be full.
     std::erase_if(known,
                   [&](AVPixelFormat pixels) { return is_jpeg(pixels) != (codec.id == AV_CODEC_ID_MJPEG); });
@@ -115,6 +123,7 @@ VideoEncoder::VideoEncoder(const OutputOptions& options, Muxer& muxer)
                 codec.name, size.width, size.height));
     }
     muxer.check(code);
+    warn_of_losses();
     muxer.check(avcodec_parameters_from_context(stream_.codecpar, encoder_.get()));
     stream_.time_base = encoder_->time_base;
     stream_.avg_frame_rate = encoder_->framerate;
@@ -122,6 +131,29 @@ VideoEncoder::VideoEncoder(const OutputOptions& options, Muxer& muxer)
     // Apple's players take only this of HEVC's two names.
     if (codec.id == AV_CODEC_ID_HEVC && muxer.is_among("mp4 mov"))
         stream_.codecpar->codec_tag = MKTAG('h', 'v', 'c', '1');
+}
+
+bool VideoEncoder::can_state_matrix() const {
+    constexpr std::array codecs{AV_CODEC_ID_H264, AV_CODEC_ID_HEVC,       AV_CODEC_ID_VP9,
+                                AV_CODEC_ID_AV1,  AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES};
+    return std::ranges::count(codecs, encoder_->codec_id) != 0 ||
+           muxer_.is_among("matroska webm mp4 mov mxf");
+}
+
+void VideoEncoder::warn_of_losses() const {
+    const ClipInfo& clip = options_.clip;
+    const char* codec = avcodec_get_name(encoder_->codec_id);
+    if (std::get<VideoFormat>(clip.encoding.value()).alpha && !format_.alpha && !options_.prefers_420)
+        options_.warn(fmt::format("{} is written without the alpha", codec));
+    VideoFormat actual = format_;
+    if (actual.matrix == AVCOL_SPC_BT470BG) actual.matrix = VideoFormat::bt601;
+    const bool is_misread = actual.matrix != VideoFormat::rgb && !actual.gray &&
+                            !is_jpeg(encoder_->pix_fmt) && actual != as_inferred(actual, clip.size);
+    if (!can_state_matrix() &&
+        (is_misread || is_hdr(clip.colours) || clip.colours.primaries == AVCOL_PRI_BT2020))
+        options_.warn(
+            fmt::format("{} in {} cannot hold the colour tags, so players will show other colours; .mkv can",
+                        codec, muxer_.file().oformat->name));
 }
 
 void VideoEncoder::choose_format(AVPixelFormat pixels) {
@@ -133,6 +165,11 @@ void VideoEncoder::choose_format(AVPixelFormat pixels) {
     format_.matrix = yuv.matrix;
     if (!is_jpeg(pixels) && (!format_.gray || source.gray)) format_.range = yuv.range;
     if (format_.half_width && source.half_width) format_.siting = source.siting;
+    // A lossless codec keeps its values, with a warning.
+    const bool is_lossy = (avcodec_descriptor_get(encoder_->codec_id)->props & AV_CODEC_PROP_LOSSY) != 0;
+    if (is_lossy && !can_state_matrix() && !is_jpeg(pixels) && !format_.gray)
+        format_ = as_inferred(format_, options_.clip.size);
+    if (encoder_->codec_id == AV_CODEC_ID_MPEG2VIDEO) format_.range = ColourRange::Limited;
     // JPEG has no tags, and always means these.
     if (is_jpeg(pixels) && encoder_->codec_id == AV_CODEC_ID_MJPEG) {
         format_.matrix = AVCOL_SPC_BT470BG;
@@ -150,10 +187,11 @@ int VideoEncoder::open(const AVCodec& codec, AVPixelFormat pixels) {
     encoder.height = stored.height;
     encoder.pix_fmt = pixels;
     encoder.thread_count = 0;
-    encoder.framerate = rational(clip.rate);
-    const bool has_fixed_rate = muxer_.is_among("avi mxf ogv ogg dv") || codec.id == AV_CODEC_ID_MPEG1VIDEO ||
-                                codec.id == AV_CODEC_ID_MPEG2VIDEO;
-    encoder.time_base = rational(has_fixed_rate ? clip.rate.inverse() : clip.tick);
+    has_fixed_rate_ = muxer_.is_among("avi mxf ogv ogg dv") || codec.id == AV_CODEC_ID_MPEG1VIDEO ||
+                      codec.id == AV_CODEC_ID_MPEG2VIDEO;
+    encoder.framerate = nearest_frame_rate(
+        codec, rational(has_fixed_rate_ && clip.base_rate.top != 0 ? clip.base_rate : clip.rate));
+    encoder.time_base = has_fixed_rate_ ? av_inv_q(encoder.framerate) : rational(clip.tick);
     if (codec.id == AV_CODEC_ID_MPEG4 && encoder.time_base.den > 0xffff) encoder.time_base = {1, 60000};
     if (clip.pixel_aspect.top != 0)
         encoder.sample_aspect_ratio =
@@ -175,20 +213,35 @@ int VideoEncoder::open(const AVCodec& codec, AVPixelFormat pixels) {
     if (clip.scan != Scan::Progressive &&
         (codec.id == AV_CODEC_ID_H264 || codec.id == AV_CODEC_ID_MPEG2VIDEO))
         encoder.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+    // VP8 refuses alpha otherwise.
+    if (codec.id == AV_CODEC_ID_VP8 && format_.alpha)
+        av_opt_set_int(&encoder, "auto-alt-ref", 0, AV_OPT_SEARCH_CHILDREN);
     apply_options(encoder, options_.encoder);
     return muxer_.open_encoder(encoder);
 }
 
 void VideoEncoder::write(const SourceFrame& frame, std::string_view planes) {
     const AVCodecContext& encoder = *encoder_;
+    const AVRational tick = rational(options_.clip.tick);
+    const std::int64_t timestamp = av_rescale_q(frame.timestamp, tick, encoder.time_base);
+    if (has_fixed_rate_ && last_timestamp_) {
+        // To stay with the sound, frames are dropped where they crowd, and repeated where they pause.
+        if (timestamp < *last_timestamp_) return;
+        const std::int64_t longest_pause = av_rescale_q(600, {1, 1}, encoder.time_base);
+        while (timestamp - *last_timestamp_ > 1 && timestamp - *last_timestamp_ < longest_pause)
+            send(*last_timestamp_ + 1, 1);
+    }
     if (!frame_ || av_frame_is_writable(frame_.get()) == 0)
         frame_ = new_frame(encoder.pix_fmt, {encoder.width, encoder.height});
     copier_.write(planes, format_, options_.clip.size, *frame_);
-    const AVRational tick = rational(options_.clip.tick);
-    const std::int64_t timestamp = av_rescale_q(frame.timestamp, tick, encoder.time_base);
-    last_timestamp_ = frame_->pts = last_timestamp_ ? std::max(timestamp, *last_timestamp_ + 1) : timestamp;
-    durations_[frame_->pts] =
-        std::max<std::int64_t>(av_rescale_q(frame.duration, tick, encoder.time_base), 1);
+    send(last_timestamp_ ? std::max(timestamp, *last_timestamp_ + 1) : timestamp,
+         has_fixed_rate_ ? 1 : av_rescale_q(frame.duration, tick, encoder.time_base));
+}
+
+void VideoEncoder::send(std::int64_t timestamp, std::int64_t duration) {
+    const AVCodecContext& encoder = *encoder_;
+    last_timestamp_ = frame_->pts = timestamp;
+    durations_[timestamp] = std::max<std::int64_t>(duration, 1);
     constexpr std::size_t most_under_way = 1000;
     if (durations_.size() > most_under_way) durations_.erase(durations_.begin());
     frame_->quality = encoder.global_quality;

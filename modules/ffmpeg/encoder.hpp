@@ -22,6 +22,9 @@ private:
     /// Returns FFmpeg's code.
     int open(const AVCodec& codec, AVPixelFormat pixels);
     void choose_format(AVPixelFormat pixels);
+    [[nodiscard]] bool can_state_matrix() const;
+    void warn_of_losses() const;
+    void send(std::int64_t timestamp, std::int64_t duration);
     void encode(const AVFrame* frame);
 
     const OutputOptions& options_;
@@ -31,6 +34,7 @@ private:
     VideoFormat format_;
     PlaneCopier copier_;
     Frame frame_;
+    bool has_fixed_rate_ = false;  ///< Each tick of the encoder's clock is then a frame.
     std::optional<std::int64_t> last_timestamp_;
     std::map<std::int64_t, std::int64_t> durations_;  ///< Of the frames that are under way, by timestamp.
 };

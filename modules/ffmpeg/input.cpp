@@ -23,6 +23,11 @@ int orientation_in(std::string_view display_matrix) {
     return std::array{1, 2, 4, 3}.at((m[4] < 0 ? 2 : 0) + (m[0] < 0 ? 1 : 0));
 }
 
+/// The container may know what the codec does not.
+int either(int frames, int containers, int unspecified) {
+    return frames != unspecified ? frames : containers;
+}
+
 std::int64_t microseconds_of(double seconds) {
     return std::llround(seconds * AV_TIME_BASE);
 }
@@ -63,10 +68,24 @@ std::optional<std::int64_t> Input::end() const {
 
 void Input::restart() {
     reader_.emplace(options_);
-    decoder_ = open_decoder(reader_->video());
+    decoder_ = open_decoder(reader_->video(), reader_->most_pixels());
     timestamp_.reset();
     has_frame_ = false;
     waiting_.clear();
+}
+
+/// Gives it the present frame's matrix and range. False if the matrix is only inferred.
+bool Input::apply_colour_tags(VideoFormat& format) const {
+    if (format.matrix == VideoFormat::rgb) return true;
+    const AVCodecParameters& stated = *reader_->video().codecpar;
+    const int matrix = either(frame_->colorspace, stated.color_space, AVCOL_SPC_UNSPECIFIED);
+    const int range = either(frame_->color_range, stated.color_range, AVCOL_RANGE_UNSPECIFIED);
+    const bool is_stated =
+        matrix != AVCOL_SPC_UNSPECIFIED && matrix != AVCOL_SPC_RESERVED && matrix != AVCOL_SPC_RGB;
+    format.matrix = is_stated ? matrix : inferred_matrix({frame_->width, frame_->height});
+    if (range != AVCOL_RANGE_UNSPECIFIED)
+        format.range = range == AVCOL_RANGE_JPEG ? ColourRange::Full : ColourRange::Limited;
+    return is_stated;
 }
 
 void Input::describe() {
@@ -77,32 +96,26 @@ void Input::describe() {
     const Size stored = checked_size(frame_->width, frame_->height);
     info_.size = format.is_turned() ? Size{stored.height, stored.width} : stored;
 
-    // The container may know what the codec does not.
     const AVCodecParameters& stated = *stream.codecpar;
-    const auto either = [](int own, int containers, int unspecified) {
-        return own != unspecified ? own : containers;
-    };
-    const int matrix = either(frame_->colorspace, stated.color_space, AVCOL_SPC_UNSPECIFIED);
-    const int range = either(frame_->color_range, stated.color_range, AVCOL_RANGE_UNSPECIFIED);
     const int siting = either(frame_->chroma_location, stated.chroma_location, AVCHROMA_LOC_UNSPECIFIED);
     info_.colours = {either(frame_->color_primaries, stated.color_primaries, AVCOL_PRI_UNSPECIFIED),
                      either(frame_->color_trc, stated.color_trc, AVCOL_TRC_UNSPECIFIED)};
-    const bool is_rgb = format.matrix == VideoFormat::rgb;
-    info_.states_matrix = is_rgb || (matrix != AVCOL_SPC_UNSPECIFIED && matrix != AVCOL_SPC_RESERVED &&
-                                     matrix != AVCOL_SPC_RGB);
-    info_.states_range = is_rgb || range != AVCOL_RANGE_UNSPECIFIED;
-    if (!is_rgb) format.matrix = info_.states_matrix ? matrix : inferred_matrix(stored);
-    if (!is_rgb && info_.states_range)
-        format.range = range == AVCOL_RANGE_JPEG ? ColourRange::Full : ColourRange::Limited;
+    info_.states_matrix = apply_colour_tags(format);
+    info_.states_range =
+        format.matrix == VideoFormat::rgb ||
+        either(frame_->color_range, stated.color_range, AVCOL_RANGE_UNSPECIFIED) != AVCOL_RANGE_UNSPECIFIED;
     if (format.half_width && siting > AVCHROMA_LOC_UNSPECIFIED && siting < AVCHROMA_LOC_NB)
         format.siting = static_cast<VideoFormat::Siting>(siting - AVCHROMA_LOC_LEFT);
     info_.encoding = format;
 
-    const AVRational rate =
-        stream.avg_frame_rate.num > 0 && stream.avg_frame_rate.den > 0 && av_q2d(stream.avg_frame_rate) < 1000
-            ? stream.avg_frame_rate
-            : av_guess_frame_rate(&reader_->file(), &stream, frame_.get());
-    if (rate.num > 0 && rate.den > 0) info_.rate = {rate.num, rate.den};
+    const auto is_usable = [](AVRational rate, double most) {
+        return rate.num > 0 && rate.den > 0 && av_q2d(rate) < most;
+    };
+    const AVRational base = av_guess_frame_rate(&reader_->file(), &stream, frame_.get());
+    const AVRational rate = is_usable(stream.avg_frame_rate, 1000) ? stream.avg_frame_rate : base;
+    if (is_usable(rate, INFINITY)) info_.rate = {rate.num, rate.den};
+    if (is_usable(base, 241) && av_cmp_q(base, rate) > 0) info_.base_rate = {base.num, base.den};
+    info_.has_sound = av_find_best_stream(&reader_->file(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0) >= 0;
     info_.tick = {stream.time_base.num, stream.time_base.den};
     const AVRational aspect = av_guess_sample_aspect_ratio(&reader_->file(), &stream, frame_.get());
     if (aspect.num > 0)
@@ -143,11 +156,16 @@ void Input::pass_on(Packet packet) {
     if (!is_long_past) waiting_.push_back(std::move(packet));
 }
 
+void Input::note_damage() {
+    ++damaged_;
+    whole_since_ = 0;
+}
+
 void Input::feed() {
     Packet packet = reader_->read();
     if (packet && packet->stream_index != reader_->video().index) return pass_on(std::move(packet));
     // What comes before the first key frame, after a seek or in a broadcast, is no damage.
-    if (avcodec_send_packet(decoder_.get(), packet.get()) < 0 && packet && timestamp_) ++damaged_;
+    if (avcodec_send_packet(decoder_.get(), packet.get()) < 0 && packet && timestamp_) note_damage();
 }
 
 bool Input::decode() {
@@ -160,9 +178,10 @@ bool Input::decode() {
             feed();
         } else if (code < 0) {
             ++failures;
-            damaged_ += timestamp_ ? 1 : 0;
+            if (timestamp_) note_damage();
         } else {
-            if (frame_->decode_error_flags != 0) ++damaged_;
+            ++whole_since_;
+            if (frame_->decode_error_flags != 0) note_damage();
             const std::int64_t stated = frame_->best_effort_timestamp;
             const bool is_usable = stated != AV_NOPTS_VALUE && (!timestamp_ || stated > *timestamp_);
             const std::int64_t following =
@@ -226,9 +245,11 @@ std::optional<SourceFrame> Input::next(const Room& room) {
     const bool is_beyond = !has_ended && end() && *timestamp_ >= in_ticks(*end());
     if (is_beyond) finish_other_streams();
     if (has_ended || is_beyond) {
-        if (has_ended && reader_->truncation())
+        // The last packet's frame may be shown before a few others.
+        const bool ends_badly = !reader_->states_length() && damaged_ != 0 && whole_since_ < 4;
+        if (has_ended && (reader_->truncation() || ends_badly))
             throw CutShort(fmt::format("{} is cut short or damaged: {}", options_.path.string(),
-                                       *reader_->truncation()));
+                                       reader_->truncation().value_or("its last frame is incomplete")));
         if (damaged_ != 0 && options_.warn)
             options_.warn(fmt::format("{} is damaged: {} could not be decoded whole", options_.path.string(),
                                       counted(std::exchange(damaged_, 0), "frame", "frames")));
@@ -236,12 +257,17 @@ std::optional<SourceFrame> Input::next(const Room& room) {
     }
     has_frame_ = false;
     const std::span<char> planes = room();
+    const auto& first = std::get<VideoFormat>(info_.encoding.value());
+    VideoFormat own = first;
+    apply_colour_tags(own);
     try {
-        copier_.read(*frame_, planes, std::get<VideoFormat>(info_.encoding.value()), info_.size);
+        copier_.read(*frame_, planes, own, info_.size);
     } catch (const Error& error) {
         throw failure(error.what());
     }
-    return SourceFrame{*timestamp_ - in_ticks(origin_), duration_};
+    return SourceFrame{.timestamp = *timestamp_ - in_ticks(origin_),
+                       .duration = duration_,
+                       .format = own == first ? std::nullopt : std::optional(own)};
 }
 
 std::optional<std::int64_t> Input::count_frames(std::chrono::steady_clock::time_point deadline) {

@@ -28,10 +28,12 @@ private:
     void restart();
     bool decode();
     void feed();
+    void note_damage();
     void pass_on(Packet packet);
     void go_to(std::int64_t ticks, std::int64_t lead);
     void finish_other_streams();
     void describe();
+    bool apply_colour_tags(VideoFormat& format) const;
     [[nodiscard]] std::int64_t in_ticks(std::int64_t microseconds) const;
     [[nodiscard]] Error failure(std::string_view cause) const;
 
@@ -49,6 +51,7 @@ private:
     std::optional<std::int64_t> timestamp_;           ///< Of the last that was decoded.
     std::int64_t duration_ = 0;
     std::size_t damaged_ = 0;
+    std::size_t whole_since_ = 0;  ///< The frames since the last damaged one.
 
     std::function<void(Packet)> receive_;
     std::vector<Packet> waiting_;

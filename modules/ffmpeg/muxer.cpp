@@ -27,7 +27,8 @@ const AVOutputFormat* container_for(const std::filesystem::path& name) {
     return suits ? container : nullptr;
 }
 
-bool can_hold(const AVOutputFormat& container, const AVCodecParameters& stream) {
+bool Muxer::can_hold(const AVCodecParameters& stream) const {
+    const AVOutputFormat& container = *context_->oformat;
     const int known = avformat_query_codec(&container, stream.codec_id, FF_COMPLIANCE_EXPERIMENTAL);
     if (known == 0) return false;
     // One with no list of its own would write anything, though nothing could read it.
@@ -37,9 +38,15 @@ bool can_hold(const AVOutputFormat& container, const AVCodecParameters& stream) 
     if (known < 0 && std::ranges::count(usual, stream.codec_id) == 0) return false;
     // Its list may be that of a whole family, as MOV shares MP4's.
     const MuxerContext trial = new_muxer(&container);
-    AVStream& copy = *allocated(avformat_new_stream(trial.get(), nullptr));
-    av::check(avcodec_parameters_copy(copy.codecpar, &stream), "");
-    copy.codecpar->codec_tag = 0;
+    const AVStream& video = *context_->streams[0];
+    for (const AVCodecParameters* one : {static_cast<const AVCodecParameters*>(video.codecpar), &stream}) {
+        AVStream& copy = *allocated(avformat_new_stream(trial.get(), nullptr));
+        av::check(avcodec_parameters_copy(copy.codecpar, one), "");
+        copy.codecpar->codec_tag = 0;
+    }
+    trial->streams[0]->time_base = video.time_base;
+    trial->streams[0]->avg_frame_rate = video.avg_frame_rate;
+    trial->streams[0]->sample_aspect_ratio = video.sample_aspect_ratio;
     av::check(avio_open_dyn_buf(&trial->pb), "");
     const bool accepted = avformat_write_header(trial.get(), nullptr) >= 0;
     std::uint8_t* written = nullptr;
@@ -71,6 +78,8 @@ Muxer::Muxer(const std::filesystem::path& name, OutputFile& file)
                                            1, this, nullptr, write, can_seek ? +seek : nullptr)));
     context_->pb = io_.get();
     if (!can_seek) av_opt_set(context_.get(), "movflags", "frag_keyframe+delay_moov", AV_OPT_SEARCH_CHILDREN);
+    // Otherwise it writes the colour tags only if none is missing.
+    av_opt_set(context_.get(), "movflags", "+write_colr", AV_OPT_SEARCH_CHILDREN);
     // Otherwise the sound that primes a decoder, which lies before 0, would move every timestamp.
     if (is_among("matroska webm")) context_->avoid_negative_ts = 0;
 }

@@ -9,9 +9,6 @@ namespace klens::av {
 /// Null unless the extension names a container that holds video in one file.
 const AVOutputFormat* container_for(const std::filesystem::path& name);
 
-/// Whether it takes such a stream as it is.
-bool can_hold(const AVOutputFormat& container, const AVCodecParameters& stream);
-
 /// Failures throw Error, naming the file.
 class Muxer {
 public:
@@ -21,6 +18,8 @@ public:
 
     [[nodiscard]] AVFormatContext& file() const { return *context_; }
     [[nodiscard]] bool is_among(std::string_view names) const;
+    /// Whether it takes such a stream as it is, beside the first.
+    [[nodiscard]] bool can_hold(const AVCodecParameters& stream) const;
     AVStream& add_stream();
     /// Opens the encoder as the container needs it.
     int open_encoder(AVCodecContext& encoder, AVDictionary** options = nullptr) const;

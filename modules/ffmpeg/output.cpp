@@ -13,9 +13,9 @@ namespace {
 
 void copy_tags(const AVDictionary* from, AVDictionary*& to) {
     // These describe the old encoding.
-    constexpr std::array<std::string_view, 10> stale{
-        "encoder",  "ENCODER",    "major_brand", "minor_version", "compatible_brands",
-        "DURATION", "NUMBER_OF_", "BPS",         "_STATISTICS",   "rotate"};
+    constexpr std::array<std::string_view, 12> stale{
+        "encoder",    "ENCODER", "major_brand", "minor_version", "compatible_brands", "DURATION",
+        "NUMBER_OF_", "BPS",     "_STATISTICS", "rotate",        "alpha_mode",        "ALPHA_MODE"};
     for (const AVDictionaryEntry* tag = nullptr;
          (tag = av_dict_get(from, "", tag, AV_DICT_IGNORE_SUFFIX)) != nullptr;) {
         if (std::ranges::none_of(
@@ -34,7 +34,11 @@ public:
             return;
         }
         const AVFormatContext& input = source->packets().file();
-        for (const AVStream* stream : streams_of(input)) add_stream(*stream);
+        const AVStream& video = source->packets().video();
+        add_stream(video);
+        for (const AVStream* stream : streams_of(input)) {
+            if (stream != &video) add_stream(*stream);
+        }
         if (!options_.strips) copy_tags(input.metadata, muxer_.file().metadata);
         for (const AVChapter* chapter : std::span(input.chapters, input.nb_chapters)) add_chapter(*chapter);
         muxer_.start();
@@ -85,7 +89,7 @@ private:
         const bool is_audio = kind.codec_type == AVMEDIA_TYPE_AUDIO;
         const bool is_subtitle = kind.codec_type == AVMEDIA_TYPE_SUBTITLE;
         const bool is_cover = (from.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0;
-        if (((is_audio || is_subtitle) && can_hold(*muxer_.file().oformat, kind)) ||
+        if (((is_audio || is_subtitle) && muxer_.can_hold(kind)) ||
             (kind.codec_type == AVMEDIA_TYPE_ATTACHMENT && muxer_.is_among("matroska")) ||
             (is_cover && muxer_.is_among("mp4 ipod") && !source_->is_cut_at_start()))
             return copier(from);

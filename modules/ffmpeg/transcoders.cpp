@@ -86,17 +86,23 @@ private:
     std::optional<std::int64_t> next_;  ///< The time of the queue's first sample.
 };
 
-/// Null if it does not open.
-Codec audio_encoder(const AVCodec& codec, const AVCodecParameters& source, int channels, const Muxer& muxer) {
+/// Null if it does not open, or the container does not take it so.
+Codec audio_encoder(const AVCodec& codec, int rate, int channels, const Muxer& muxer) {
+    if (const std::vector<int> rates = sample_rates(codec);
+        !rates.empty() && std::ranges::count(rates, rate) == 0)
+        return nullptr;
     Codec encoder(allocated(avcodec_alloc_context3(&codec)));
-    const std::vector<int> rates = sample_rates(codec);
-    const bool keeps_rate = rates.empty() || std::ranges::count(rates, source.sample_rate) != 0;
-    encoder->sample_rate = keeps_rate ? source.sample_rate : std::min(std::ranges::max(rates), 48000);
+    encoder->sample_rate = rate;
     encoder->sample_fmt = sample_formats(codec).at(0);
-    encoder->time_base = {1, encoder->sample_rate};
-    encoder->bit_rate = std::int64_t{96'000} * channels * std::min(encoder->sample_rate, 48000) / 48000;
+    encoder->time_base = {1, rate};
+    // MP2 takes only the rates of its table.
+    encoder->bit_rate = std::int64_t{rate >= 32000 ? 96'000 : 32'000} * channels;
     av_channel_layout_default(&encoder->ch_layout, channels);
-    return muxer.open_encoder(*encoder) < 0 ? nullptr : std::move(encoder);
+    const Owner<AVCodecParameters, avcodec_parameters_free> stream(allocated(avcodec_parameters_alloc()));
+    if (muxer.open_encoder(*encoder) < 0 ||
+        avcodec_parameters_from_context(stream.get(), encoder.get()) < 0 || !muxer.can_hold(*stream))
+        return nullptr;
+    return encoder;
 }
 
 void transcode_subtitle(AVCodecContext& decoder, AVCodecContext& encoder, Packet packet, Muxer& muxer,
@@ -122,9 +128,11 @@ Carrier transcode_audio(const AVStream& from, Muxer& muxer) {
     const AVCodec* codec = avcodec_find_encoder(muxer.file().oformat->audio_codec);
     if (codec == nullptr || avcodec_find_decoder(from.codecpar->codec_id) == nullptr) return {};
     for (const int channels : {from.codecpar->ch_layout.nb_channels, 2}) {
-        if (Codec encoder = audio_encoder(*codec, *from.codecpar, channels, muxer))
-            return [transcoder = std::make_shared<AudioTranscoder>(from, muxer, std::move(encoder))](
-                       Packet packet) { transcoder->take(std::move(packet)); };
+        for (const int rate : {from.codecpar->sample_rate, 48000, 44100}) {
+            if (Codec encoder = audio_encoder(*codec, rate, channels, muxer))
+                return [transcoder = std::make_shared<AudioTranscoder>(from, muxer, std::move(encoder))](
+                           Packet packet) { transcoder->take(std::move(packet)); };
+        }
     }
     return {};
 }

@@ -34,8 +34,9 @@ class Tiffs(MediaTest):
         return self.read("a.tif")
 
     def test_every_kind_of_sample(self) -> None:
+        layouts: list[dict[str, object]] = [{"byteorder": ">", "tile": (16, 16)}, {"planarconfig": "separate", "compression": "zlib"}]
         for kind in ("f2", "f4", "f8", "u4", "i1", "i2", "i4", "u8"):
-            for options in ({"byteorder": ">", "tile": (16, 16)}, {"planarconfig": "separate", "compression": "zlib"}):
+            for options in layouts:
                 most = 1 if kind[0] == "f" else np.iinfo(kind).max
                 samples = (RANDOM.uniform(0 if kind[0] == "u" else -0.99, 0.99, (20, 24, 3)) * most).astype(kind)
                 stored = samples.transpose(2, 0, 1) if "planarconfig" in options else samples
@@ -47,6 +48,13 @@ class Tiffs(MediaTest):
             self.assert_near(self.read("a.tif"), samples * (255 if bits < 8 else 65535) / ((1 << bits) - 1), 0.5)
         tifffile.imwrite("a.tif", np.zeros((2, 2), np.complex64))
         self.assertIn("complex", self.go("a.tif -o a.png", 1))
+
+    def test_bands(self) -> None:
+        bands = {"photometric": "minisblack", "planarconfig": "contig"}
+        self.assert_near(self.through(COLOURS[..., :3], **bands), COLOURS[..., :3])
+        self.assertEqual(self.go("a.tif -o b.tif"), "")
+        self.assert_near(self.through(np.dstack([COLOURS, COLOURS]), **bands), COLOURS[..., :3])
+        self.assertIn("b.tif lacks 5 channels", self.go("a.tif -o b.tif"))
 
     def test_every_photometric_kind_keeps_depth_and_alpha(self) -> None:
         alpha = {"extrasamples": ["unassalpha"]}

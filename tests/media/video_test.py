@@ -16,7 +16,7 @@ SUBTITLES = "1\n00:00:00,500 --> 00:00:01,500\nFirst\n\n2\n00:00:03,000 --> 00:0
 
 class Clips(MediaTest):
     def times(self, name: str) -> Array:
-        return np.array([float(frame["best_effort_timestamp_time"]) for frame in self.probe(name, "frame=best_effort_timestamp_time")])
+        return np.array([float(frame.get("best_effort_timestamp_time", "nan")) for frame in self.probe(name, "frame=best_effort_timestamp_time")])
 
     def sound(self, name: str) -> list[tuple[float, str]]:
         return [(round(float(one["pts_time"]), 3), one["data_hash"]) for one in self.probe(name, "packet=pts_time,data_hash", "a")]
@@ -101,6 +101,49 @@ class Clips(MediaTest):
         self.go("a.mkv b.avi -o out/")
         self.assertEqual([len(self.times(name)) for name in ("piped.mp4", "gif.mp4", "out/a.mkv", "out/b.avi")], [25] * 4)
 
+    def test_containers_of_one_rate_stay_in_sync(self) -> None:
+        # Each frame's level is its time, and the second and third seconds have few.
+        self.ffmpeg("-f lavfi -i color=s=96x64:r=25:d=4,geq=16+2*N:128:128 -f lavfi -i sine=d=4:r=44100 -vf "
+                    "select=not(between(n\\,25\\,74)*mod(n\\,10)) -fps_mode passthrough -crf 0 -c:a aac a.mp4")
+        for name in ("b.ts", "b.avi", "b.mpg", "b.mxf", "b.ogv", "b.flv"):
+            self.assertNotIn("left out", self.go(f"a.mp4 -o {name}"))
+            frames, first = np.unique(np.round(self.shown(name)[::96 * 64] * 219 / 255 / 2), return_index=True)
+            self.assertEqual(len(frames), 55, name)
+            times = self.times(name)
+            self.assertLess(np.nanmax(np.abs(times[first] - times[0] - frames / 25)), 0.041, name)
+            self.assertGreater(len(self.sound(name)), 20)
+        self.assertIn("no sound", self.go("a.mp4 -o b.y4m"))
+
+    def test_colours_survive_where_tags_do_not(self) -> None:
+        bars = "-f lavfi -i color=0xc04020:s=96x64:d=0.2,format=rgb24 -vf scale=out_color_matrix={0}:out_range={1},format=yuv420p -colorspace {0} -color_range {1} -c:v libx264"
+        self.ffmpeg(bars.format("bt709", "pc") + " a.ts")
+        self.ffmpeg(bars.format("smpte170m", "tv") + " b.ts")
+        Path("joined.ts").write_bytes(Path("a.ts").read_bytes() + Path("b.ts").read_bytes())
+        for words in ("a.ts -o c.avi", "a.ts -o c.mpg", "a.ts -o c.flv", "a.ts -o c.ts", "a.ts --codec mpeg4 -o c.mp4",
+                      "joined.ts -o c.mkv", "joined.ts -f gaussian -o c.mkv"):
+            self.go(words)
+            shown = self.ffmpeg(f"-i {words.split()[-1]} -vf scale=flags=accurate_rnd+full_chroma_int -pix_fmt rgb24 -f rawvideo -")
+            self.assertLessEqual(np.abs(np.frombuffer(shown, "u1").reshape(-1, 3) - np.array([192, 64, 32])).max(), 4, words)
+        self.assertIn("cannot hold the colour tags", self.go("a.ts --codec ffv1 -o c.avi"))
+
+    def test_alpha(self) -> None:
+        self.ffmpeg("-f lavfi -i color=red@0.5:s=96x64:d=0.2,format=yuva420p a.webm")
+        for codec in ("vp8", "vp9"):
+            self.go(f"a.webm --codec {codec} -o b.webm")
+            self.go("b.webm -o new/%d.npy")
+            self.assert_near(np.load("new/3.npy")[..., 3], 127.5, 2)
+        self.assertIn("without the alpha", self.go("a.webm -o b.mp4"))
+
+    def test_a_header_alone_costs_little_memory(self) -> None:
+        self.ffmpeg(f"{SOURCE} -an -t 0.04 a.gif")
+        content = Path("a.gif").read_bytes()
+        Path("a.gif").write_bytes(content[:6] + np.array([15000, 15000], "<u2").tobytes() + content[10:])
+        Path("a.y4m").write_bytes(b"YUV4MPEG2 W22000 H22000 F25:1\nFRAME\n" + bytes(999))
+        for words in ("a.gif -o b.png", "a.gif -o b.mkv", "a.y4m -o b.y4m"):
+            peak, said = self.peak_megabytes(words)
+            self.assertRegex(said, "cannot read|cut short")
+            self.assertLess(peak, 200, words)
+
     def test_wrong_requests_write_nothing(self) -> None:
         self.ffmpeg(f"{SOURCE} -t 0.2 -pix_fmt yuv420p a.mp4")
         Path("text.mp4").write_text("no video")
@@ -118,10 +161,11 @@ class Clips(MediaTest):
         self.assertEqual(list(Path().glob("b.*")), [])
 
     def test_a_truncated_clip_gives_what_it_has(self) -> None:
-        for name, options in (("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", ""), ("a.y4m", "")):
+        for name, options in (("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", ""), ("a.y4m", ""),
+                              ("a.ts", ""), ("a.m2ts", ""), ("a.ogv", ""), ("a.flv", ""), ("a.mpg", ""), ("a.wmv", ""), ("a.gif", "-an")):
             self.ffmpeg(f"{SOURCE} -pix_fmt yuv420p {options} {name}")
             self.assertNotIn("cut short", self.go(f"{name} -o b.y4m"))
-            os.truncate(name, Path(name).stat().st_size * 2 // 3)
+            os.truncate(name, Path(name).stat().st_size * 2 // 3 | 1)
             run = self.klens("run", name, "--codec", "ffv1", "-o", "b.mkv", "--json", status=1)
             self.assertIn("cut short", run.stderr)
             self.assertEqual(json.loads(run.stdout)["frames"], len(self.times("b.mkv")))

@@ -141,6 +141,13 @@ Stored read_exr(Imf::IStream& stream) {
     Stored stored{
         .pixels = std::move(image).finish(), .premultiplied = true, .metadata = metadata_of(file.header())};
     stored.metadata.is_gray = gray;
+    for (auto channel = list.begin(); channel != list.end(); ++channel) {
+        const std::string name = channel.name();
+        const bool is_read =
+            std::ranges::any_of(exr_channels, [&](const char* own) { return name == layer + own; }) ||
+            (gray && name == "Y") || (has_chroma && (name == "Y" || name == "RY" || name == "BY"));
+        stored.metadata.unread_channels += is_read ? 0 : 1;
+    }
     const std::span<float> all = channels<float>(stored.pixels);
     for (std::size_t i = 0; gray && i < all.size(); i += 4) all[i + 1] = all[i + 2] = all[i];
     return stored;

@@ -105,6 +105,9 @@ Stored decode_bmp(std::string_view content) {
 }
 
 Stored decode_gif(std::string_view content) {
+    const Size size = size_by_stb(content).value_or(Size{});
+    if (size.area() > credible_pixels(content.size(), std::size_t{3840} * 2160))
+        throw damaged("the file is too short for its size");
     return decode_by_stb(content);
 }
 

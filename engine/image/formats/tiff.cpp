@@ -44,8 +44,12 @@ public:
                       .orientation = file_.field<std::uint16_t>(TIFFTAG_ORIENTATION)};
         const int meaning = file_.field<std::uint16_t>(
             TIFFTAG_PHOTOMETRIC, colours_ < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
-        stored.pixels = pixels(meaning, stored.icc);
+        // GDAL and tifffile write bands as gray, with further samples of no stated meaning.
+        const bool has_bands = meaning == PHOTOMETRIC_MINISBLACK && alpha_.value_or(count_) >= 3;
+        if (has_bands) colours_ = 3;
+        stored.pixels = pixels(has_bands ? PHOTOMETRIC_RGB : meaning, stored.icc);
         stored.metadata.is_gray = colours_ == 1 && meaning != PHOTOMETRIC_PALETTE;
+        stored.metadata.unread_channels = count_ - std::min(colours_ + (alpha_ ? 1 : 0), count_);
         const int unit = file_.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT);
         const double scale = unit == RESUNIT_CENTIMETER ? 2.54 : 1;
         stored.metadata.resolution = {scale * file_.field<float>(TIFFTAG_XRESOLUTION),
