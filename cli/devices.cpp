@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/device_choice.hpp"
 #include "client/worker_client.hpp"
 #include "commands.hpp"
 #include "device/inspection.hpp"
@@ -66,11 +67,22 @@ DeviceReport saved_device(const std::string& file) {
     return gpu != devices.end() ? *gpu : devices.front();
 }
 
+/// A lone one stays, to be refused.
+std::vector<Device> without_old_ones(std::vector<Device> devices) {
+    if (devices.size() == 1) return devices;
+    std::erase_if(devices, [](const Device& device) {
+        const std::optional<std::string> why = why_too_old(device);
+        if (why) fmt::print(stderr, "klens: {}\n", *why);
+        return why.has_value();
+    });
+    return devices;
+}
+
 void report_summaries(const std::vector<Device>& devices, const DevicesArguments& arguments) {
     Json list = Json::array();
     std::string text;
-    for (const Device& device : devices) {
-        const DeviceRates rates = device_rates(Context(device, arguments.device.context_options()));
+    for (const Device& device : without_old_ones(devices)) {
+        const DeviceRates rates = device_rates(open_device(device, arguments.device.context_options()));
         list.push_back({{"index", device.index},
                         {"name", device.name},
                         {"memory_bytes_per_second", rates.memory_bytes_a_second},
@@ -151,8 +163,8 @@ void report_kernels(const std::vector<Device>& devices, const DevicesArguments& 
     const Chain chain = arguments.chain.read();
     Json kernels = Json::array();
     std::string text;
-    for (const Device& device : devices) {
-        Runner runner(Context(device, arguments.device.context_options()));
+    for (const Device& device : without_old_ones(devices)) {
+        Runner runner(open_device(device, arguments.device.context_options()));
         runner.load(test_chart({64, 64}));
         text += fmt::format("{}  {}\n  {:<22} {:>12} {:>9} {:>12} {:>12}\n", device.index, device.name,
                             "kernel", "group limit", "multiple", "local", "private");

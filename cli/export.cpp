@@ -7,6 +7,7 @@
 #include "replay/extraction.hpp"
 #include "support/os.hpp"
 #include "support/text.hpp"
+#include "video_flags.hpp"
 
 namespace klens {
 namespace {
@@ -16,6 +17,7 @@ struct ExportArguments {
     KernelFlags kernels;
     std::string target;
     std::string output;
+    std::string rate;
     DeviceFlags device;
     LaunchFlags launches;
 };
@@ -23,10 +25,16 @@ struct ExportArguments {
 void export_filter(const ExportArguments& arguments) {
     const Stage stage = arguments.kernels.read(arguments.spec);
     check_output(arguments.output, files_read_by({stage}), "choose another name");
-    const FfmpegKernel kernel = export_for_ffmpeg(stage);
+    const FfmpegKernel kernel = export_for_ffmpeg(
+        stage, arguments.rate.empty() ? FrameTime{}.rate : parse_rate(arguments.rate).value());
     // A kernel that does not build is better reported here, with the lines of the user's own files.
     Runner(arguments.device.open()).apply(Image({16, 16}, Depth::U8), {stage});
     write_file(arguments.output, kernel.source);
+    if (arguments.rate.empty() &&
+        std::ranges::count(stage.filter->parameters, Counter::Seconds, &Parameter::counter) != 0)
+        fmt::print(stderr,
+                   "klens: FFmpeg gives a kernel no timestamps, so time is counted at 25 frames a second; "
+                   "--rate sets another\n");
     fmt::print("ffmpeg -init_hw_device opencl=d -filter_hw_device d -i INPUT -vf {} OUTPUT\n",
                shell_word(ffmpeg_filter_graph(kernel, arguments.output)));
 }
@@ -59,6 +67,10 @@ void add_export_command(CLI::App& app) {
         .add_option("-o,--output", arguments->output, "The .cl file to write, or the launch file's folder")
         ->required()
         ->type_name("FILE");
+    command
+        .add_option("--rate", arguments->rate,
+                    "Frames a second, for a kernel that takes the time; 25 by default")
+        ->type_name("FPS");
     arguments->launches.add_to(command);
     arguments->device.add_to(command);
     add_examples(command, {"klens export mine.cl --to ffmpeg -o for_ffmpeg.cl",

@@ -41,7 +41,7 @@ void DeviceFlags::add_to(CLI::App& command) {
     command.add_option("--device", device, "An index from 'klens devices', gpu, cpu, or part of a name")
         ->type_name("DEVICE");
     command.add_option("--form", form, "Compile kernels as for this kind of device, whichever runs them")
-        ->check(CLI::IsMember({"auto", "gpu", "cpu"}))
+        ->check(CLI::IsMember({"auto", "gpu", "cpu", "gpu-buffers"}))
         ->type_name("FORM");
     command.add_flag("--native-images", native_images,
                      "On PoCL, give image2d_t kernels the driver's images instead of faster buffers");
@@ -51,8 +51,8 @@ ContextOptions DeviceFlags::context_options() const {
     ContextOptions options = user_context_options();
     if (worker != nullptr) options.activity = &worker->board();
     options.native_images = native_images;
-    if (form == "gpu") options.form = Form::Gpu;
-    if (form == "cpu") options.form = Form::Cpu;
+    if (const auto* named = std::ranges::find(form_names, form); named != form_names.end())
+        options.form = static_cast<Form>(named - form_names.begin());
     return options;
 }
 

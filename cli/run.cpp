@@ -4,9 +4,11 @@
 
 #include <future>
 
+#include "analysis/device_choice.hpp"
 #include "analysis/output_array.hpp"
 #include "analysis/result_audit.hpp"
 #include "diagnosis.hpp"
+#include "frame_output.hpp"
 #include "graph/wiring.hpp"
 #include "image/decode.hpp"
 #include "image/false_colour.hpp"
@@ -101,6 +103,8 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     std::vector<std::string> read = files_read_by(chain);
     read.insert(read.end(), {name, arguments.chain.preset});
     if (arguments.force) read.clear();
+    if (names_numbered_pictures(arguments))
+        std::filesystem::create_directories(std::filesystem::path(arguments.output).parent_path(), ignored);
     check_output(arguments.output, read, "add --force to overwrite it");
 
     std::optional<InputFile> input;
@@ -157,6 +161,9 @@ RunResult RunResult::of(PictureFile file, const Chain& chain, bool strips) {
 std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
     if (!frame.empty()) return frame;
     if (is_intermediate) return encoded_values(picture, name, options);
+    if (metadata.unread_channels != 0)
+        warn(fmt::format("{} lacks {} of its input: klens reads gray or three colours, and alpha",
+                         name.string(), counted(metadata.unread_channels, "channel", "channels")));
     if (const std::optional<std::string> loss = metadata_too_large(metadata, name)) warn(*loss);
     return encode_image(picture, name, options, metadata);
 }
@@ -167,7 +174,9 @@ PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
       strips_(arguments.strip),
       out_format_(arguments.out_format()) {
     if (!chain_.empty() || out_format_) {
-        runner_.emplace(arguments.device.open());
+        ContextOptions options = arguments.device.context_options();
+        options.saves_memory = frames_ == 1;
+        runner_.emplace(open_fastest(arguments.device.device, options));
     } else if (!arguments.device.device.empty()) {
         match_devices(list_devices(), arguments.device.device);
     }
@@ -191,7 +200,7 @@ RunResult PictureFilter::apply(PictureFile input) {
     }
     const Depth depth = picture.depth();
     Filtered filtered =
-        runner_ ? filter_any_size(*runner_, picture, last, options) : Filtered{std::move(picture)};
+        runner_ ? filter_any_size(*runner_, std::move(picture), last, options) : Filtered{std::move(picture)};
     if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
         warn_of_results(*runner_, chain_, depth);
     RunResult result =
@@ -223,7 +232,9 @@ void check_output_name(const std::filesystem::path& output, bool raw) {
     try {
         if (!raw) check_output_format(output);
     } catch (const UsageError& error) {
-        throw UsageError(fmt::format("{}, or add --out-format for a raw frame", error.what()));
+        throw UsageError(
+            fmt::format("{}, or for a video in .mp4, .mkv or the like; or add --out-format for a raw frame",
+                        error.what()));
     }
 }
 

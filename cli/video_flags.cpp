@@ -25,6 +25,8 @@ double parse_time(std::string_view flag, std::string_view text) {
     return in_thousandths ? seconds / 1000 : seconds;
 }
 
+}  // namespace
+
 Ratio parse_rate(std::string_view text) {
     const double rate = parse_number(text).value_or(parse_ratio(text, '/').value_or(0));
     if (rate < 0.001 || rate > 100'000)
@@ -35,8 +37,6 @@ Ratio parse_rate(std::string_view text) {
     const int parts = static_cast<int>(std::lround(rate * 3000));
     return {parts / std::gcd(parts, 3000), 3000 / std::gcd(parts, 3000)};
 }
-
-}  // namespace
 
 void VideoFlags::add_to(CLI::App& command) {
     const auto add = [&](const char* flag, const char* type, const char* help,

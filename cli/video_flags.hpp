@@ -21,4 +21,7 @@ struct VideoFlags {
     }
 };
 
+/// Of --rate. Throws UsageError.
+Ratio parse_rate(std::string_view text);
+
 }  // namespace klens

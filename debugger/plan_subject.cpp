@@ -38,7 +38,7 @@ Geometry geometry_of(const Layout& layout) {
                 packing.pitch * layout.size.height};
     const NumberType element{layout.depth == Depth::F32 ? Scalar::Float : Scalar::Uint, 1,
                              channel_bits(layout.depth) / 8};
-    if (layout.form == Form::Gpu) return {layout.size, element, 0, layout.row_bytes(), pixel};
+    if (layout.form != Form::Cpu) return {layout.size, element, 0, layout.row_bytes(), pixel};
     const std::size_t planes = layout.is_interleaved() ? 1 : layout.channel_count();
     return {layout.size,    element, cpu_lanes * pixel / planes, layout.row_bytes(),
             pixel / planes, planes,  layout.row_bytes() / planes};
@@ -57,7 +57,7 @@ void for_each_result(const BoundLaunch& bound, const Visit& visit) {
         if (memory == nullptr) continue;
         if (is_changed(bound.launch.pass().arguments[i])) visit(*bound.memory[memory->resource], index);
         const auto* picture = std::get_if<Layout>(&bound.resources[memory->resource].shape);
-        if (picture != nullptr && picture->form == Form::Cpu) ++index;
+        if (picture != nullptr && picture->is_followed_by_size()) ++index;
     }
 }
 
@@ -99,7 +99,7 @@ private:
             subject_.parameters.back().picture = geometry_of(*layout);
         if (&argument == bound_.launch.pass().result() && subject_.parameters.back().picture)
             subject_.target = subject_.parameters.size() - 1;
-        if (layout->form == Form::Cpu)
+        if (layout->is_followed_by_size())
             subject_.parameters.push_back(
                 {encode_records(Record({Scalar::Int, 2}),
                                 std::array<double, 2>{1.0 * layout->size.width, 1.0 * layout->size.height})});

@@ -47,7 +47,7 @@ kernel void clahe_curves(global const uint* counts, int across, int down,
     const uint area = areas.x + areas.y + areas.z + areas.w, most = max((uint)(limit * area / LEVELS), 1u);
 #pragma unroll 16
     for (uint i = 0; i < LEVELS / 4; ++i) {
-        kept += min(fours[i], most);
+        kept += min(fours[i], (uint4)(most));  // Oclgrind gets it wrong with a scalar.
         if (4 * i + 4 == first) earlier = kept;
     }
     // What is clipped goes to all levels alike, and its remainder to evenly spaced ones.

@@ -143,16 +143,6 @@ kernel void median(Input src, Output dst,
 #endif
 }
 
-//: @pass @when(radius > 3 && opaque && depth == 8) @item(cpu ? 16 : 1, cpu || radius > 24 ? 128 : 64) @local(cpu ? 1 : 32, 1)
-kernel void median_counting(Input src, Output dst, int radius) {
-    Medians medians;
-    COUNT_MEDIANS(&medians, src, radius);
-#pragma unroll 1
-    for (int row = 0; row < KLENS_ITEM_Y; ++row) {
-        FOR_EACH_COLUMN(src) store(dst, x, item_y() + row, counted_median(&medians, row, k));
-    }
-}
-
 // Integers in the order of the floats, and back.
 KLENS_INLINE lane_int flipped(lane_int bits) { return bits ^ (bits >> 31 & INT_MAX); }
 KLENS_INLINE lane_int key_of(lane value) { return flipped(as_lane_int(value)); }
@@ -181,9 +171,8 @@ KLENS_INLINE int times_of(int i, int first, int last, int radius) { return 1 + (
 #define as_lane as_float
 #endif
 
-//: @pass @when(radius > 3 && !(opaque && depth == 8)) @group(cpu ? 8 : 32, cpu ? 1 : 4)
-kernel void median_searching(Input src, Output dst, int radius) {
-    const int x = item_x(), y = item_y(), rank = (2 * radius + 1) * (2 * radius + 1) / 2;
+KLENS_INLINE void search_median(Input src, Output dst, int x, int y, int radius) {
+    const int rank = (2 * radius + 1) * (2 * radius + 1) / 2;
     const int2 size = size_of(src);
     if (x >= size.x || y >= size.y) return;
     const int left = max(-radius, 1 - LANES - x), right = min(radius, size.x - 1 - x), top = max(-radius, -y), bottom = min(radius, size.y - 1 - y);
@@ -209,4 +198,23 @@ kernel void median_searching(Input src, Output dst, int radius) {
         medians[c] = as_lane(flipped(search.least));
     }
     store(dst, x, y, unpremultiplied(rgba(medians[0], medians[1], medians[2], medians[3]), load(src, x, y)));
+}
+
+//: @pass @when(radius > 3 && opaque && depth == 8) @item(cpu ? 16 : 1, cpu || radius > 24 ? 128 : 64) @local(cpu ? 1 : 32, 1)
+kernel void median_counting(Input src, Output dst, int radius) {
+#if !KLENS_CPU && defined(KLENS_LITTLE_LOCAL_MEMORY)
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) search_median(src, dst, item_x(), item_y() + row, radius);
+#else
+    Medians medians;
+    COUNT_MEDIANS(&medians, src, radius);
+#pragma unroll 1
+    for (int row = 0; row < KLENS_ITEM_Y; ++row) {
+        FOR_EACH_COLUMN(src) store(dst, x, item_y() + row, counted_median(&medians, row, k));
+    }
+#endif
+}
+
+//: @pass @when(radius > 3 && !(opaque && depth == 8)) @group(cpu ? 8 : 32, cpu ? 1 : 4)
+kernel void median_searching(Input src, Output dst, int radius) {
+    search_median(src, dst, item_x(), item_y(), radius);
 }

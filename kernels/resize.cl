@@ -182,25 +182,32 @@ KLENS_INLINE float weight_for(global const float* table, int row, int height, in
 }
 #endif
 
-// With two taps each way, a GPU is quicker without local memory.
-//: @pass @when(is_direct) @size(new_width, new_height) @item(1, 4) @group(16, 8)
-kernel void resize_direct(Input src, Output dst, global const float* x_table, global const float* y_table, int new_width, int new_height) {
 #if !KLENS_CPU
-    const int x = min(item_x(), new_width - 1), left = x_table[x];
+// Both directions at once, with no local memory.
+KLENS_INLINE void resize_directly(Input src, Output dst, global const float* x_table, global const float* y_table, int2 taps, int2 size) {
+    const int x = min(item_x(), size.x - 1), left = x_table[x];
     Pixels sums[KLENS_ITEM_Y];
 #pragma unroll
     for (int row = 0; row < KLENS_ITEM_Y; ++row) {
-        const int y = min(item_y() + row, new_height - 1), top = y_table[y];
+        const int y = min(item_y() + row, size.y - 1), top = y_table[y];
         sums[row] = gray_of(0.0f, 0.0f);
-#pragma unroll
-        for (int i = 0; i < 4; ++i) {
-            const float weight = x_table[(1 + i % 2) * pitch_of(new_width) + x] * y_table[(1 + i / 2) * pitch_of(new_height) + y];
-            const Pixels p = premultiplied(load(src, left + i % 2, top + i / 2));
+#pragma unroll 4
+        for (int i = 0; i < taps.x * taps.y; ++i) {
+            const float weight = x_table[(1 + i % taps.x) * pitch_of(size.x) + x] * y_table[(1 + i / taps.x) * pitch_of(size.y) + y];
+            const Pixels p = premultiplied(load(src, left + i % taps.x, top + i / taps.x));
             sums[row] = plus(sums[row], p, weight), sums[row].a += weight * p.a;
         }
     }
 #pragma unroll
     for (int row = 0; row < KLENS_ITEM_Y; ++row) store(dst, item_x(), item_y() + row, finished(sums[row]));
+}
+#endif
+
+// With two taps each way, a GPU is quicker without local memory.
+//: @pass @when(is_direct) @size(new_width, new_height) @item(1, 4) @group(16, 8)
+kernel void resize_direct(Input src, Output dst, global const float* x_table, global const float* y_table, int new_width, int new_height) {
+#if !KLENS_CPU
+    resize_directly(src, dst, x_table, y_table, (int2)(2, 2), (int2)(new_width, new_height));
 #endif
 }
 
@@ -217,6 +224,8 @@ kernel void resize(Input src, Output dst, global const float* x_table, global co
         fill_line(line, src, left, count, y_table + y, pitch_of(new_height), y_taps);
         FOR_EACH_COLUMN(dst) store(dst, x, y, finished(along_line(line, left, x_table + x, pitch_of(new_width), x_taps, wide)));
     }
+#elif defined(KLENS_LITTLE_LOCAL_MEMORY)
+    resize_directly(src, dst, x_table, y_table, (int2)(x_taps, y_taps), (int2)(new_width, new_height));
 #else
     // A vector holds a work-item's four rows.
     local float4 all_weights[4][32], all_columns[4][CHANNELS][96];

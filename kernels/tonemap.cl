@@ -41,9 +41,10 @@ kernel void tonemap_meter(Input src,
                           int meters,            //: = cpu ? 1 : 256
                           global float2* parts)  //: [meters * 512]
 {
+    if (get_global_id(0) >= meters || get_global_id(1) >= 512) return;
     const int2 size = size_of(src);
     float2 part = 0.0f;  // The weighted sum of logarithms, and the weight.
-    for (int y = get_global_id(1); y < size.y; y += get_global_size(1)) {
+    for (int y = get_global_id(1); y < size.y; y += 512) {
         lane sum = 0.0f, weight = 0.0f;
 #pragma unroll 2
         for (int x = get_global_id(0) * LANES; x < size.x; x += meters * LANES) {
@@ -61,6 +62,7 @@ kernel void tonemap_meter(Input src,
 kernel void tonemap_fold(global const float2* parts, int meters,
                          global float2* folded)  //: [512]
 {
+    if (get_global_id(0) >= 512 || get_global_id(1) != 0) return;
     float2 sum = 0.0f;
     for (int i = 0; i < meters; ++i) sum += parts[i * 512 + get_global_id(0)];
     folded[get_global_id(0)] = sum;

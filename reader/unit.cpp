@@ -233,10 +233,6 @@ std::string printed(CXCursor declaration, Unit::Bodies bodies) {
     return text;
 }
 
-bool is_klens_header(std::string_view file) {
-    return file == "klens.h" || file == "klens_cpu.h" || file == "klens_gpu.h";
-}
-
 bool is_in_klens_header(CXCursor cursor) {
     CXString file;
     clang_getPresumedLocation(clang_getCursorLocation(cursor), &file, nullptr, nullptr);

@@ -80,8 +80,6 @@ std::size_t offset_of(CXSourceLocation location);
 /// As the compiler prints it, and so with macros expanded.
 std::string printed(CXCursor declaration, Unit::Bodies bodies);
 
-/// The headers that make up klens.h.
-bool is_klens_header(std::string_view file);
 bool is_in_klens_header(CXCursor cursor);
 
 }  // namespace klens

@@ -41,7 +41,7 @@ target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 4 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-catch_discover_tests(klens_tests TEST_SPEC "~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
+catch_discover_tests(klens_tests TEST_SPEC "~[survey]~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
 catch_discover_tests(klens_tests TEST_SPEC "[slow]" PROPERTIES ${properties} ENVIRONMENT "${cache}" LABELS slow)
 # The planner, the protocol and the parsers. CI runs these under the sanitizers too, which takes 15 times as long.

@@ -1,5 +1,7 @@
 #include "analysis/benchmark.hpp"
 
+#include "analysis/device_choice.hpp"
+
 namespace klens {
 namespace {
 
@@ -59,7 +61,7 @@ Benchmark run_benchmark(const Context& context, const Image& image, const Chain&
 DeviceBenchmark benchmark_device(const Device& device, const ContextOptions& options, const Image& image,
                                  const Chain& chain, BenchmarkOptions benchmark) {
     try {
-        return {device.summary(), run_benchmark(Context(device, options), image, chain, benchmark)};
+        return {device.summary(), run_benchmark(open_device(device, options), image, chain, benchmark)};
     } catch (const std::exception& error) {
         return {device.summary(), std::nullopt, describe(error)};
     }

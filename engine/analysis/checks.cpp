@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/device_choice.hpp"
 #include "image/difference.hpp"
 #include "image/pixels.hpp"
 #include "image/samples.hpp"
@@ -221,7 +222,7 @@ private:
 void check_stage(const Stage& stage, std::span<const Device> devices, const ContextOptions& options,
                  const CheckListener& listener) {
     using enum Finding::Outcome;
-    const Context context(devices.front(), options);
+    const Context context = open_device(devices.front(), options);
     Checker checker(stage, context, listener);
     bool failed = false;  // A device may be of no use after that.
     const auto check = [&](Check key, const std::string& if_passed, const std::function<FaultText()>& find) {
@@ -263,10 +264,17 @@ void check_stage(const Stage& stage, std::span<const Device> devices, const Cont
 
     const auto compare = [&](const Device& device, std::optional<Form> form, const std::string& place) {
         check(Check::Devices, fmt::format("The result is the same {}.", place), [&] {
-            return checker.elsewhere(Context(device, {.form = form, .activity = options.activity}), place);
+            return checker.elsewhere(open_device(device, {.form = form, .activity = options.activity}),
+                                     place);
         });
     };
-    for (const Device& device : devices.subspan(1)) compare(device, {}, "on " + device.name);
+    for (const Device& device : devices.subspan(1)) {
+        if (const std::optional<std::string> why = why_too_old(device)) {
+            skip(Check::Devices, *why + '.');
+        } else {
+            compare(device, {}, "on " + device.name);
+        }
+    }
     const bool tries_gpu_form =
         context.form() == Form::Cpu && context.device.has_images && adapts(*stage.filter);
     if (tries_gpu_form) compare(context.device, Form::Gpu, "in the GPU form");

@@ -9,11 +9,41 @@
 #include "klens/error.hpp"
 
 namespace klens {
+namespace {
+
+Milliseconds time_trial(const Device& device, const ContextOptions& options, std::optional<Form> form,
+                        Size size) {
+    const Context context(
+        device, {.form = form, .cache_directory = options.cache_directory, .activity = options.activity});
+    const Chain chain{Stage(load_internal_filter("speed_trial"))};
+    return run_benchmark(context, test_chart(size), chain, {.runs = 3}).with_transfers();
+}
+
+}  // namespace
+
+ContextOptions options_for(const Device& device, ContextOptions options) {
+    if (const std::optional<std::string> why = why_too_old(device)) throw Error(*why);
+    if (options.form || !device.is_cpu() || device.is_pocl()) return options;
+    const auto time_of = [&](Form form) {
+        const std::string name = fmt::format("{}_form_ms", form_names.at(static_cast<std::size_t>(form)));
+        return remembered_measurement(options.cache_directory, device, name, [&] {
+            try {
+                return time_trial(device, options, form, {256, 128}).count();
+            } catch (const BuildError&) {
+                return std::numeric_limits<double>::max();
+            }
+        });
+    };
+    // Where it gains little, the compiler has taken its vectors apart, and then needs up to a minute for a
+    // blur.
+    options.form = 2 * time_of(Form::Cpu) < time_of(gpu_form_for(device)) ? Form::Cpu : gpu_form_for(device);
+    return options;
+}
 
 Milliseconds measure_device(const Device& device, const ContextOptions& options) {
-    const Context context(device, {.cache_directory = options.cache_directory, .activity = options.activity});
-    const Chain chain{Stage(load_internal_filter("speed_trial"))};
-    return run_benchmark(context, test_chart({1280, 720}), chain, {.runs = 3}).with_transfers();
+    ContextOptions usual = options;
+    usual.form.reset();
+    return time_trial(device, options, options_for(device, usual).form, {1280, 720});
 }
 
 Device fastest_device(std::span<const Device> candidates, const ContextOptions& options,
@@ -38,7 +68,7 @@ Device fastest_device(std::span<const Device> candidates, const ContextOptions& 
 }
 
 Context open_fastest(std::string_view wanted, const ContextOptions& options) {
-    return {fastest_device(match_devices(list_devices(), wanted), options), options};
+    return open_device(fastest_device(match_devices(list_devices(), wanted), options), options);
 }
 
 }  // namespace klens

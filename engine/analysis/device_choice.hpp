@@ -8,6 +8,14 @@
 
 namespace klens {
 
+/// `options`, for running filters on that device. Throws Error if its driver is too old. On a CPU with
+/// another driver than PoCL, a trial chooses the form, and is remembered.
+ContextOptions options_for(const Device& device, ContextOptions options);
+
+inline Context open_device(const Device& device, const ContextOptions& options) {
+    return {device, options_for(device, options)};
+}
+
 /// The time that a typical job takes on the device, transfers included.
 Milliseconds measure_device(const Device& device, const ContextOptions& options);
 

@@ -26,7 +26,7 @@ GlLink link_for(const EngineOptions& options) {
     std::map<int, std::string> refusals;
     for (const Device& device : candidates) {
         try {
-            return {probe_sharing(device, context), true,
+            return {probe_sharing(device, options_for(device, context)), true,
                     fmt::format("Kernels read and write GL's own textures; checked by a trial through {}.",
                                 current_gl().api)};
         } catch (const Error& error) {
@@ -34,7 +34,7 @@ GlLink link_for(const EngineOptions& options) {
         }
     }
     const Device fastest = fastest_device(candidates, context);
-    return {Context(fastest, context), false, refusals[fastest.index]};
+    return {open_device(fastest, context), false, refusals[fastest.index]};
 }
 
 }  // namespace
@@ -54,13 +54,46 @@ struct GlEngine::State {
         }
     }
 
-    /// The source's pixels, in a texture that is sure to be fit for sharing.
-    void take(const ForeignTexture& source) {
-        if (!input || input->size() != source.size || input->format() != *source.format) {
-            shared_input.reset();
-            input = std::make_unique<const Texture>(source.size, *source.format);
+    static void fit(std::unique_ptr<const Texture>& texture, Size size, const TextureFormat& format) {
+        if (!texture || texture->size() != size || texture->format() != format)
+            texture = std::make_unique<const Texture>(size, format);
+    }
+
+    /// Why textures of that format cannot be shared. Each gets one trial.
+    const std::optional<std::string>& refusal_of(const TextureFormat& format) {
+        const auto [known, is_new] = refusals.try_emplace(format.internal);
+        try {
+            if (is_new) probe_format(pipeline.kernels(), format);
+        } catch (const SharingError& error) {
+            known->second = fmt::format("for {}, {}", format.name, error.what());
         }
+        return known->second;
+    }
+
+    Surface share(const Texture& texture, cl_mem_flags access) {
+        if (const std::optional<std::string>& refusal = refusal_of(texture.format()))
+            throw SharingError(*refusal);
+        return share_texture(link.context, texture.name(), {texture.size(), texture.depth()}, access);
+    }
+
+    /// The source's pixels, in a texture that is sure to be fit for sharing. Intel's and Mesa's drivers
+    /// decode sRGB textures for OpenCL, so there RGBA8 stands in.
+    void take(const ForeignTexture& source) {
+        const bool stands_in =
+            link.shared && source.format->internal == GL_SRGB8_ALPHA8 && refusal_of(*source.format);
+        const TextureFormat& format = stands_in ? texture_format(Depth::U8) : *source.format;
+        if (input && (input->size() != source.size || input->format() != format)) shared_input.reset();
+        fit(input, source.size, format);
         copy_texture(source.name, input->name(), source.size);
+    }
+
+    /// The result, in the source's format if it has that depth.
+    GLuint result_like(const ForeignTexture& source) {
+        if (output->depth() != source.format->depth || output->format() == *source.format)
+            return output->name();
+        fit(srgb_output, output->size(), *source.format);
+        copy_texture(output->name(), srgb_output->name(), output->size());
+        return srgb_output->name();
     }
 
     Surface source_surface(bool& opaque) {
@@ -69,21 +102,17 @@ struct GlEngine::State {
             opaque = opaque || is_opaque(pixels);
             return transfers.upload(pixels);
         }
-        if (!shared_input)
-            shared_input =
-                share_texture(link.context, input->name(), {input->size(), input->depth()}, CL_MEM_READ_ONLY);
+        if (!shared_input) shared_input = share(*input, CL_MEM_READ_ONLY);
         return *shared_input;
     }
 
     const Surface& target_surface(Shape shape) {
         const TextureFormat& format =
             shape.depth == input->depth() ? input->format() : texture_format(shape.depth);
-        if (!output || output->size() != shape.size || output->format() != format) {
-            target.reset();
-            output = std::make_unique<const Texture>(shape.size, format);
-        }
+        if (output && (output->size() != shape.size || output->format() != format)) target.reset();
+        fit(output, shape.size, format);
         if (!target)
-            target = link.shared ? share_texture(link.context, output->name(), shape, CL_MEM_READ_WRITE)
+            target = link.shared ? share(*output, CL_MEM_READ_WRITE)
                                  : make_surface(link.context, {shape.size, shape.depth, link.context.form()});
         return *target;
     }
@@ -134,6 +163,8 @@ struct GlEngine::State {
     std::optional<Surface> shared_input;
     std::unique_ptr<const Texture> output;
     std::optional<Surface> target;
+    std::unique_ptr<const Texture> srgb_output;
+    std::map<GLint, std::optional<std::string>> refusals{{GL_RGBA8, std::nullopt}};
     Pipeline pipeline;
     bool interactive;
     FrameTime next_frame;
@@ -169,9 +200,8 @@ unsigned GlEngine::apply(const FilterChain& chain, unsigned source, const Textur
                                     options.opaque || !from.has_alpha);
     });
     ++state_->next_frame.number;
-    const GLuint result = state_->output->name();
-    if (options.target == 0) return result;
-    copy_texture(result, options.target, size);
+    if (options.target == 0) return state_->result_like(from);
+    copy_texture(state_->output->name(), options.target, size);
     return options.target;
 }
 

@@ -31,7 +31,7 @@ DeviceDescription describe_device(const Device& device, const cl::Context& conte
     const std::vector<std::size_t> sides = handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     DeviceDescription description{
         .name = device.name,
-        .form = options.form.value_or(device.is_cpu() || !device.has_images ? Form::Cpu : Form::Gpu),
+        .form = options.form.value_or(device.is_cpu() && device.is_pocl() ? Form::Cpu : gpu_form_for(device)),
         .is_cpu = device.is_cpu(),
         .largest_image = std::nullopt,
         .largest_buffer_bytes = handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
@@ -45,14 +45,20 @@ DeviceDescription describe_device(const Device& device, const cl::Context& conte
     description.largest_image = size_of(handle.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                         handle.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>(), 1U << 30U);
     describe_images(context, description);
+    // With Mesa 22.3, a kernel that reads both gray and colour images takes some for the other kind.
+    if (device.platform_name == "rusticl")
+        description.has_gray_images = description.has_gray_alpha_images = false;
     // kernels/include/klens_buffer_images.h knows how PoCL encodes a sampler.
     description.images_as_buffers =
-        description.is_cpu && description.form == Form::Cpu && !options.native_images &&
-        device.platform.getInfo<CL_PLATFORM_NAME>() == "Portable Computing Language";
+        description.is_cpu && description.form == Form::Cpu && !options.native_images && device.is_pocl();
     return description;
 }
 
 }  // namespace
+
+Form gpu_form_for(const Device& device) {
+    return device.has_images ? Form::Gpu : Form::GpuBuffers;
+}
 
 ContextOptions user_context_options() {
     ContextOptions options{.cache_directory = cache_directory()};

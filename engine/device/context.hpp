@@ -11,7 +11,8 @@
 namespace klens {
 
 struct ContextOptions {
-    /// Unset: Cpu on a CPU and on a device without images, otherwise Gpu.
+    /// Unset: Cpu on PoCL's CPUs, and otherwise gpu_form_for(). options_for() makes a trial where that is in
+    /// doubt.
     std::optional<Form> form;
     /// Where builds and measurements are kept between runs.
     std::optional<std::filesystem::path> cache_directory;
@@ -26,7 +27,13 @@ struct ContextOptions {
     ActivityBoard* activity = nullptr;
     /// Kernels get the driver's own images, even where buffers would be faster.
     bool native_images = false;
+    /// Each picture is filtered once, so no stage's result is kept, and large memory goes back after its last
+    /// use.
+    bool saves_memory = false;
 };
+
+/// Over images, if it has them.
+Form gpu_form_for(const Device& device);
 
 /// With the user's cache and tunings.
 ContextOptions user_context_options();

@@ -12,6 +12,10 @@
 namespace klens {
 namespace {
 
+constexpr std::string_view rusticl_advice =
+    "Mesa's rusticl offers a GPU only if RUSTICL_ENABLE names its driver: radeonsi for AMD, iris for Intel, "
+    "or llvmpipe for the CPU";
+
 Device inspect_device(const cl::Platform& platform, const cl::Device& handle, int index) {
     Device device{.platform = platform, .handle = handle, .index = index};
     device.name = trim(handle.getInfo<CL_DEVICE_NAME>());
@@ -20,6 +24,7 @@ Device inspect_device(const cl::Platform& platform, const cl::Device& handle, in
                                   handle.getInfo<CL_DEVICE_VERSION>(), handle.getInfo<CL_DRIVER_VERSION>());
     device.type = handle.getInfo<CL_DEVICE_TYPE>();
     device.has_images = handle.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE;
+    device.has_clock = handle.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0;
     return device;
 }
 
@@ -42,6 +47,16 @@ std::string_view Device::kind() const {
 bool Device::lists_extension(std::string_view extension) const {
     const std::string listed = handle.getInfo<CL_DEVICE_EXTENSIONS>();
     return std::ranges::count(split(listed, ' '), extension) != 0;
+}
+
+std::optional<std::string> why_too_old(const Device& device) {
+    const std::string version = device.handle.getInfo<CL_DEVICE_OPENCL_C_VERSION>();
+    if (!version.starts_with("OpenCL C 1.0") && !version.starts_with("OpenCL C 1.1")) return std::nullopt;
+    return fmt::format("{} has only {} through {}, and klens needs 1.2. {}", device.name, trim(version),
+                       device.platform_name,
+                       device.platform_name == "Clover"
+                           ? fmt::format("Use rusticl instead. {}", rusticl_advice)
+                           : "Install a newer driver");
 }
 
 std::vector<cl::Platform> list_platforms() {
@@ -80,8 +95,8 @@ std::vector<Device> list_devices() {
         throw Error(fmt::format(
             "no OpenCL device found{}. Install a driver. On Debian and Ubuntu: pocl-opencl-icd for any CPU, "
             "intel-opencl-icd for Intel graphics, mesa-opencl-icd for AMD, or NVIDIA's driver "
-            "(nvidia-opencl-icd on Debian)",
-            faults));
+            "(nvidia-opencl-icd on Debian). {}",
+            faults, rusticl_advice));
     }
     return devices;
 }

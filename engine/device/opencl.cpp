@@ -6,6 +6,8 @@
 #include <new>
 #include <string_view>
 
+#include "support/text.hpp"
+
 namespace klens {
 
 std::string status_name(cl_int status) {
@@ -83,8 +85,17 @@ bool reports_no_memory(const cl::Error& error) {
 
 std::string describe(const std::exception& error) {
     if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory; try a smaller picture";
+    // fmt does not name the stream that it could not print to.
+    if (const auto* failure = dynamic_cast<const std::system_error*>(&error);
+        failure != nullptr && std::ferror(stdout) != 0)
+        return "cannot write to standard output: " + failure->code().message();
     const auto* failed_call = dynamic_cast<const cl::Error*>(&error);
-    if (failed_call == nullptr) return error.what();
+    if (failed_call == nullptr) {
+        // A message may quote any amount of the user's text. Its ends name the place and the cause.
+        std::vector<std::string> lines;
+        for (const std::string_view line : lines_of(error.what())) lines.push_back(abridged(line, 1500));
+        return join(lines, "\n");
+    }
     const cl_int status = failed_call->err();
     const bool memory = reports_no_memory(*failed_call);
     if (reports_stray_access(*failed_call))

@@ -41,7 +41,8 @@ Executor::Executor(std::shared_ptr<KernelCache> kernels)
     filled.event.wait();
     PassTiming timing;
     read_times(timing, {&filled, 1});
-    if (timing.ended.count() != 0) clock_check_.observe({timing.ended, before, Clock::now()});
+    if (timing.ended.count() != 0 && context_.device.has_clock)
+        clock_check_.observe({timing.ended, before, Clock::now()});
 }
 
 void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, ExecuteOptions options) {
@@ -59,9 +60,8 @@ void Executor::enqueue(const Plan& plan, std::span<const cl::Memory> externals, 
         wait_for_launches();
         throw;
     }
-    run_.report.working_bytes = pool_.bytes();
     run_.memory.clear();
-    pool_.end_run();
+    run_.report.working_bytes = pool_.end_run();
     if (!run_.options.keeps_history) return;
     for (const Segment& segment : plan.segments) {
         for (const Recurrence& recurrence : segment.recurrences)
@@ -184,7 +184,7 @@ void Executor::enqueue_segment(const Segment& segment, std::size_t position,
             plan.resources[recurrence.next].shape,
             recalled.contains(recurrence.previous) ? run_.memory[recurrence.previous] : nullptr,
             run_.memory[recurrence.next]);
-    if (!plan.tasks.empty() &&
+    if (!plan.tasks.empty() && !context_.options.saves_memory &&
         std::holds_alternative<origin::Temporary>(plan.resources[segment.result].origin)) {
         ResultCache::Result result{.launches = {run_.records.begin() + first_record, run_.records.end()}};
         for (const ResourceId id : outputs) {
@@ -203,6 +203,7 @@ void Executor::allocate(ResourceId id) {
     if (memory) return;
     const Resource& resource = run_.plan->resources[id];
     if (const auto* external = std::get_if<origin::External>(&resource.origin)) {
+        pool_.release_large();  // A CPU's memory costs nothing until it is written.
         memory = MemoryRef(MemoryRef(), &run_.externals[external->slot]);
     } else if (const auto* upload = std::get_if<origin::Upload>(&resource.origin)) {
         memory = pool_.upload(*upload, resource.shape, run_.report.uploaded_bytes);

@@ -106,6 +106,14 @@ Kernel::Kernel(const Context& context, const Program& program)
         required_group_ = Size{static_cast<int>(required[0]), static_cast<int>(required[1])};
 }
 
+/// Only once a launch has failed, since Mesa 22.3 reports twice what a kernel has.
+void Kernel::check_local_memory() const {
+    const std::size_t bytes = handle_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(context_.device.handle);
+    if (bytes <= context_.description.local_memory_bytes) return;
+    throw Error(fmt::format("{} needs {} of local memory, and {} has {}", name_.text(), format_bytes(bytes),
+                            context_.device.name, format_bytes(context_.description.local_memory_bytes)));
+}
+
 std::optional<Size> Kernel::local_size(const Launch& launch) const {
     if (required_group_ || !launch.local) return required_group_;
     if (launch.needs_local) return launch.local;
@@ -132,15 +140,23 @@ Enqueued Kernel::enqueue(const cl::CommandQueue& queue, const BoundLaunch& bound
                                            : cl::NDRange(size.width, size.height);
             };
             const auto [layers, group_layers] = bound.launch.layers.value_or(std::pair(1, 1));
+            const bool host_times_it = timing == Timing::On && !context_.device.has_clock;
+            if (host_times_it) queue.finish();
+            const Clock::time_point start = Clock::now();
             queue.enqueueNDRangeKernel(handle_, cl::NullRange, range(global, layers),
                                        group ? range(unit, group_layers) : cl::NullRange, nullptr,
                                        timing == Timing::On ? &enqueued.event : nullptr);
+            if (!host_times_it) return enqueued;
+            reporter.report(Phase::Running, name_);
+            enqueued.event.wait();
+            enqueued.on_host = {start, Clock::now()};
             return enqueued;
         } catch (const cl::Error& error) {
             if (error.err() == CL_INVALID_WORK_GROUP_SIZE && bound.launch.needs_local)
                 throw Error(fmt::format("{} needs work-groups of {}x{}, and {} allows it {} work-items",
                                         name_.text(), unit.width, unit.height, context_.device.name,
                                         info_->work_group_limit));
+            if (error.err() == CL_OUT_OF_RESOURCES) check_local_memory();
             // Some drivers refuse a size that their own limit allows.
             if (error.err() != CL_INVALID_WORK_GROUP_SIZE || required_group_ || unit.area() == 1) throw;
             group_limit_ = unit.area() / 2;
@@ -189,7 +205,9 @@ void wait_for_launch(const Context& context, const Enqueued& enqueued, const Ker
 }
 
 void read_times(PassTiming& timing, std::span<const Enqueued> completed) {
-    const auto time = [&](std::size_t slice, cl_profiling_info which) {
+    const auto time = [&](std::size_t slice, cl_profiling_info which) -> std::chrono::nanoseconds {
+        if (const auto& span = completed[slice].on_host)
+            return (which == CL_PROFILING_COMMAND_END ? span->second : span->first).time_since_epoch();
         cl_ulong nanoseconds = 0;  // Stays zero if the driver has none, which ClockCheck notices.
         clGetEventProfilingInfo(completed[slice].event(), which, sizeof nanoseconds, &nanoseconds, nullptr);
         return std::chrono::nanoseconds(nanoseconds);

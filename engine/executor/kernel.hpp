@@ -23,6 +23,8 @@ struct BoundLaunch {
 struct Enqueued {
     cl::Event event;           ///< Null if it is not timed.
     bool may_compile = false;  ///< A CPU driver compiles once more for each shape of launch.
+    /// Its start and end, on a device that has no clock.
+    std::optional<std::pair<Clock::time_point, Clock::time_point>> on_host;
 };
 
 KernelName name_of(const Program& program);
@@ -49,6 +51,7 @@ public:
     [[nodiscard]] const std::shared_ptr<const KernelInfo>& info() const { return info_; }
 
 private:
+    void check_local_memory() const;
     void set_arguments(const BoundLaunch& bound, const std::optional<Slice>& slice);
 
     Context context_;

@@ -1,5 +1,7 @@
 #include "executor/memory_pool.hpp"
 
+#include <utility>
+
 #include "executor/transfer.hpp"
 
 namespace klens {
@@ -9,8 +11,10 @@ MemoryRef MemoryPool::borrow(const ResourceShape& shape) {
     if (slot == slots_.end()) {
         // The needs have changed, so what this run has not used makes room.
         std::erase_if(slots_, [](const Slot& s) { return s.is_free() && s.idle_runs > 0; });
+        release_large();
         slot =
             slots_.insert(slots_.end(), {shape, std::make_shared<cl::Memory>(make_memory(context_, shape))});
+        peak_bytes_ = std::max(peak_bytes_, bytes());
     }
     slot->idle_runs = 0;
     return slot->memory;
@@ -38,12 +42,25 @@ MemoryRef MemoryPool::upload(const origin::Upload& upload, const ResourceShape& 
     return slot.memory;
 }
 
-void MemoryPool::end_run() {
+void MemoryPool::release_large() {
+    constexpr std::size_t large_bytes = 32U << 20U;
+    const auto goes = [](const Slot& slot) {
+        return slot.is_free() && Resource{.shape = slot.shape}.bytes() >= large_bytes;
+    };
+    // Until the kernels have run, the driver would keep it beside whatever comes next.
+    if (context_.options.saves_memory && std::erase_if(slots_, goes) != 0) context_.queue.finish();
+}
+
+std::size_t MemoryPool::end_run() {
     constexpr int most_idle_runs = 4;
+    const std::size_t held =
+        context_.options.saves_memory ? std::max(std::exchange(peak_bytes_, 0), bytes()) : bytes();
+    release_large();
     for (Slot& slot : slots_) slot.idle_runs = slot.is_free() ? slot.idle_runs + 1 : 1;
     std::erase_if(slots_, [](const Slot& slot) { return slot.idle_runs > most_idle_runs; });
     for (auto& entry : uploads_) ++entry.second.idle_runs;
     std::erase_if(uploads_, [](const auto& entry) { return entry.second.idle_runs > most_idle_runs; });
+    return held;
 }
 
 std::size_t MemoryPool::bytes() const {

@@ -16,10 +16,10 @@ public:
     /// It is uploaded unless a recent run has done so; the bytes of a picture are then added to
     /// `moved_bytes`.
     MemoryRef upload(const origin::Upload& upload, const ResourceShape& shape, std::size_t& moved_bytes);
-    /// Frees what the last few runs did not need.
-    void end_run();
-    /// Of all that it has lent or could lend.
-    [[nodiscard]] std::size_t bytes() const;
+    /// With ContextOptions::saves_memory, frees the large pieces that are not lent, and waits for the queue.
+    void release_large();
+    /// Frees what the last few runs did not need. Returns the most bytes that this one held at once.
+    std::size_t end_run();
 
 private:
     struct Slot {
@@ -30,7 +30,11 @@ private:
         [[nodiscard]] bool is_free() const { return memory.use_count() == 1; }
     };
 
+    /// Of all that it has lent or could lend.
+    [[nodiscard]] std::size_t bytes() const;
+
     Context context_;
+    std::size_t peak_bytes_ = 0;
     std::vector<Slot> slots_;
     struct Uploaded : Slot {
         Record record;

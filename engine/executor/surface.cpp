@@ -57,9 +57,10 @@ void fill_picture(const Context& context, const Layout& layout, const cl::Memory
             encode_records(Record(packing.element), std::span(stored).first(packing.has_vectors() ? 4 : 1));
     } else {
         Image pixel({1, 1}, layout.depth);
-        set_pixel(pixel, 0, 0, {level, level, level, alpha});
+        set_pixel(pixel, 0, 0, {level, layout.is_gray() ? alpha : level, level, alpha});
+        const bool has_runs = layout.form == Form::Cpu && !layout.is_interleaved();
         pattern.assign(reinterpret_cast<const char*>(pixel.bytes().data()),
-                       pixel.bytes().size() / (layout.is_interleaved() ? 1 : 4));
+                       has_runs ? layout.channel_bytes() : layout.stored_pixel_bytes());
     }
     check_status(clEnqueueFillBuffer(context.queue(), memory(), pattern.data(), pattern.size(), 0,
                                      memory.getInfo<CL_MEM_SIZE>(), 0, nullptr, nullptr),
@@ -104,9 +105,7 @@ cl::ImageFormat image_format(Depth depth, Channels channels) {
 
 Surface make_surface(const Context& context, const Layout& layout) {
     check_fits(context.description, layout);
-    if (layout.form == Form::Cpu || (layout.form == Form::Packed && context.description.strict))
-        return {layout, make_buffer(context, layout.bytes())};
-    if (layout.form == Form::Packed) {
+    if (layout.form == Form::Packed && !context.description.strict) {
         // Many kernels read a few rows beyond their array, or have more channels than was guessed. Neither
         // must end the process.
         constexpr std::size_t page = 4096;
@@ -120,6 +119,7 @@ Surface make_surface(const Context& context, const Layout& layout) {
         const cl_buffer_region middle{margin, layout.bytes()};
         return {layout, whole.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &middle)};
     }
+    if (layout.form != Form::Gpu) return {layout, make_buffer(context, layout.bytes())};
     const auto [width, height] = std::pair<std::size_t, std::size_t>(layout.size.width, layout.size.height);
     return {layout, make_image(context, {layout.packing.image, {width, height, 1}},
                                image_format(layout.depth, layout.channels))};

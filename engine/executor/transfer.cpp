@@ -38,7 +38,7 @@ void pack_row(const Layout& layout, const std::byte* rgba, std::byte* row) {
             const T* first = in + source_channel(layout, c);
             if (layout.form == Form::Cpu)
                 write_padded_run<4>(first, width, std::span(out + c * padded, padded));
-            for (std::size_t x = 0; layout.form == Form::Gpu && x < width; ++x)
+            for (std::size_t x = 0; layout.form != Form::Cpu && x < width; ++x)
                 out[count * x + c] = first[4 * x];
         }
     });
@@ -107,12 +107,17 @@ Surface Transfers::upload(const Image& image, Channels channels) {
         for (int y = 0; y < layout.size.height; ++y)
             pack_row(layout, &image.bytes()[y * tight_pitch(layout)], rows + y * layout.row_bytes());
     };
-    if (layout.form == Form::Gpu) {
+    if (layout.form != Form::Cpu) {
         std::vector<std::byte> gray(layout.is_gray() ? layout.bytes() : 0);
         if (layout.is_gray()) pack(gray.data());
-        context_.queue.enqueueWriteImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
-                                         whole_region(layout), 0, 0,
-                                         layout.is_gray() ? gray.data() : image.bytes().data());
+        const std::byte* pixels = layout.is_gray() ? gray.data() : image.bytes().data();
+        if (layout.form == Form::Gpu) {
+            context_.queue.enqueueWriteImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
+                                             whole_region(layout), 0, 0, pixels);
+        } else {
+            context_.queue.enqueueWriteBuffer(cl::Buffer(surface.memory(), true), CL_TRUE, 0, layout.bytes(),
+                                              pixels);
+        }
     } else {
         pack(Mapping(context_.queue, surface.memory, CL_MAP_WRITE_INVALIDATE_REGION, layout.bytes())
                  .bytes()
@@ -131,7 +136,7 @@ Image Transfers::download(const Surface& surface) {
 void Transfers::read(const Surface& surface, const std::function<void(PixelRows)>& use) {
     const Layout& layout = surface.layout;
     const std::size_t bytes = tight_pitch(layout) * layout.size.height;
-    if (layout.form == Form::Cpu && layout.is_interleaved()) {
+    if (layout.is_interleaved()) {
         const Mapping rows(context_.queue, surface.memory, CL_MAP_READ, layout.bytes());
         if (!context_.device.is_cpu())
             bytes_moved_ += bytes;  // A CPU's own memory is not copied to be mapped.
@@ -149,10 +154,16 @@ void Transfers::read_into(const Surface& surface, std::byte* out) {
         for (int y = 0; y < layout.size.height; ++y)
             unpack_row(layout, rows + y * layout.row_bytes(), out + y * tight_pitch(layout));
     };
-    if (layout.form == Form::Gpu) {
+    if (layout.form != Form::Cpu) {
         std::vector<std::byte> gray(layout.is_gray() ? layout.bytes() : 0);
-        context_.queue.enqueueReadImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
-                                        whole_region(layout), 0, 0, layout.is_gray() ? gray.data() : out);
+        std::byte* pixels = layout.is_gray() ? gray.data() : out;
+        if (layout.form == Form::Gpu) {
+            context_.queue.enqueueReadImage(cl::Image2D(surface.memory(), true), CL_TRUE, {0, 0, 0},
+                                            whole_region(layout), 0, 0, pixels);
+        } else {
+            context_.queue.enqueueReadBuffer(cl::Buffer(surface.memory(), true), CL_TRUE, 0, layout.bytes(),
+                                             pixels);
+        }
         if (layout.is_gray()) unpack(gray.data());
     } else {
         unpack(Mapping(context_.queue, surface.memory, CL_MAP_READ, layout.bytes()).bytes().data());

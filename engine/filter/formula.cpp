@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "klens/error.hpp"
+#include "support/text.hpp"
 
 namespace klens {
 
@@ -43,7 +44,8 @@ Formula::Formula(const std::string& text) : compiled_(std::make_shared<Compiled>
         for (auto& [name, slot] : compiled_->slots) parser.DefineVar(name, &slot);
         parser.Eval();
     } catch (const mu::ParserError& error) {
-        throw Error(fmt::format("cannot read the formula '{}': {}", text, error.GetMsg()));
+        throw Error(
+            fmt::format("cannot read the formula '{}': {}", abridged(text), abridged(error.GetMsg())));
     }
 }
 
@@ -62,12 +64,13 @@ double Formula::operator()(const Variables& variables) const {
     for (auto& [name, slot] : compiled_->slots) {
         const auto found = variables.find(name);
         if (found == variables.end())
-            throw Error(fmt::format("the formula '{}' uses '{}', which is not known here", text(), name));
+            throw Error(fmt::format("the formula '{}' uses '{}', which is not known here", abridged(text()),
+                                    abridged(name)));
         slot = found->second;
     }
     const double result = compiled_->parser.Eval();
     if (!std::isfinite(result)) {
-        throw Error(fmt::format("the formula '{}' gives {} with these settings", text(), result));
+        throw Error(fmt::format("the formula '{}' gives {} with these settings", abridged(text()), result));
     }
     return result;
 }

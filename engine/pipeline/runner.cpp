@@ -64,6 +64,12 @@ RunReport Runner::run(const Chain& chain, const RunOptions& options,
     return pipeline_.finish();
 }
 
+Image Runner::source() {
+    Image image = transfers_.download({task_.value().source, source_.memory});
+    image.set_profile(profile_);
+    return image;
+}
+
 Image Runner::result() {
     Image image = transfers_.download(result_surface());
     image.set_profile(profile_);

@@ -26,6 +26,8 @@ public:
     RunReport run(const Chain& chain, const RunOptions& options = {},
                   const std::optional<FrameEncoding>& format = {});
 
+    /// Downloads the picture that was loaded.
+    Image source();
     /// These download what the last run left.
     Image result();
     [[nodiscard]] std::string result_frame() const;

@@ -14,6 +14,33 @@ const Plan& plan_whole(Runner& runner, const Image& picture, Traits traits, cons
         {task_for(runner.context().description, {picture.size(), picture.depth()}, traits, chain)}, options);
 }
 
+/// If `disposable` is set it is `picture`, which is then freed while the device has it.
+Filtered filter_whole_or_tiled(Runner& runner, const Image& picture, const Chain& chain,
+                               const RunOptions& options, Image* disposable) {
+    const Traits traits = traits_of(picture);
+    const Size whole = picture.size();
+    std::optional<std::string> cause;
+    for (Size size = tile_size(plan_whole(runner, picture, traits, chain, options));; size = halved(size)) {
+        try {
+            if (picture.size() != whole) *disposable = runner.source();
+            if (size != whole) return filter_in_tiles(runner, picture, chain, size);
+            runner.load(picture, traits);
+            if (disposable != nullptr) *disposable = {};
+            RunReport report = runner.run(chain, options);
+            return {runner.result(), std::move(report)};
+        } catch (const TooLarge& error) {
+            cause = cause.value_or(error.what());
+        } catch (const cl::Error& error) {
+            if (!reports_no_memory(error)) throw;
+            cause = cause.value_or(describe(error));
+        } catch (const Error& error) {
+            if (!cause) throw;
+            throw Error(fmt::format("{}; and {}", *cause, error.what()));
+        }
+        if (size.area() == 1) throw Error(*cause);
+    }
+}
+
 }  // namespace
 
 Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest) {
@@ -41,25 +68,11 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
 
 Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
                          const RunOptions& options) {
-    const Traits traits = traits_of(picture);
-    std::optional<std::string> cause;
-    for (Size size = tile_size(plan_whole(runner, picture, traits, chain, options));; size = halved(size)) {
-        try {
-            if (size != picture.size()) return filter_in_tiles(runner, picture, chain, size);
-            runner.load(picture, traits);
-            RunReport report = runner.run(chain, options);
-            return {runner.result(), std::move(report)};
-        } catch (const TooLarge& error) {
-            cause = cause.value_or(error.what());
-        } catch (const cl::Error& error) {
-            if (!reports_no_memory(error)) throw;
-            cause = cause.value_or(describe(error));
-        } catch (const Error& error) {
-            if (!cause) throw;
-            throw Error(fmt::format("{}; and {}", *cause, error.what()));
-        }
-        if (size.area() == 1) throw Error(*cause);
-    }
+    return filter_whole_or_tiled(runner, picture, chain, options, nullptr);
+}
+
+Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, const RunOptions& options) {
+    return filter_whole_or_tiled(runner, picture, chain, options, &picture);
 }
 
 Filtered render(const std::shared_ptr<KernelCache>& kernels, const View& view) {

@@ -48,8 +48,9 @@ Json tuning_to_json(const Tuning& tuning) {
 }
 
 std::filesystem::path TuningBook::file_for(const Filter& filter) const {
-    const std::string key = fmt::format("{}\n{}\n{}", context_.device.identity,
-                                        context_.form() == Form::Cpu ? "cpu" : "gpu", filter.source_digest);
+    const std::string key =
+        fmt::format("{}\n{}\n{}", context_.device.identity,
+                    form_names.at(static_cast<std::size_t>(context_.form())), filter.source_digest);
     return context_.options.tuning_directory.value() / (digest(key) + ".json");
 }
 

@@ -28,6 +28,8 @@ struct DeviceDescription {
     /// Kernels that take an image2d_t get a buffer instead, where their source allows.
     bool images_as_buffers = false;
 
+    /// Less than OpenCL 1.2 promises.
+    [[nodiscard]] bool has_little_local_memory() const { return local_memory_bytes < 32U << 10U; }
     /// The fewest that it can hold such a picture in.
     [[nodiscard]] Channels channels_for(Traits picture) const;
     [[nodiscard]] Layout layout_for(Shape shape, Traits picture) const {
@@ -45,7 +47,7 @@ public:
 void check_fits(const DeviceDescription& device, const Layout& layout);
 void check_fits(const DeviceDescription& device, std::size_t buffer_bytes);
 
-/// Halves `group` until it has at most `most_items`, its height first.
-Size shrink_group(Size group, std::size_t most_items);
+/// Divides `group` until it fits, its height first. Work that filled whole groups still does.
+Size shrink_group(Size group, std::size_t most_items, Size largest = {4096, 4096});
 
 }  // namespace klens

@@ -43,10 +43,11 @@ std::string shape_text(const Resource& resource) {
         return fmt::format("{} array of {}, rows {} bytes apart{}", extent_text(picture->size), format,
                            packing.pitch,
                            packing.offset != 0 ? fmt::format(", after {} bytes", packing.offset) : "");
-    return fmt::format("{} {}{} {}{}{}", extent_text(picture->size), depth_name(picture->depth),
-                       channels_text(picture->channels),
-                       picture->form == Form::Cpu ? "buffer in the CPU form" : "image",
-                       format.empty() ? "" : " of ", format);
+    return fmt::format(
+        "{} {}{} {}{}{}", extent_text(picture->size), depth_name(picture->depth),
+        channels_text(picture->channels),
+        std::array{"image", "buffer in the CPU form", "buffer"}.at(static_cast<std::size_t>(picture->form)),
+        format.empty() ? "" : " of ", format);
 }
 
 /// A struct's fields are named.
@@ -260,9 +261,10 @@ Json launch_json(const Plan& plan, const Segment& segment, const Launch& launch)
 std::string explain_as_text(const TiledPlan& tiled) {
     const Plan& plan = tiled.plan;
     const Task& task = plan.tasks.front();
-    std::string text = fmt::format("{} {}{} on {}, in the {} form\n", extent_text(task.source.size),
+    std::string text = fmt::format("{} {}{} on {}, in the {}\n", extent_text(task.source.size),
                                    depth_name(task.depth), task.opaque ? "" : " with alpha", plan.device.name,
-                                   plan.device.form == Form::Cpu ? "CPU" : "GPU");
+                                   std::array{"GPU form", "CPU form", "GPU form over buffers"}.at(
+                                       static_cast<std::size_t>(plan.device.form)));
     if (!tiled.rows.empty())
         text += fmt::format(
             "That is one of {}x{} tiles with a halo of {} pixels, since the picture does not fit whole.\n",

@@ -41,10 +41,18 @@ std::string number_of(const Argument& argument, const Stage& stage, const Formul
                             ? fmt::format("klens_size.{}", is_width ? 'x' : 'y')
                             : literal(numbers[i], field.type));
     }
-    std::string text = parts.size() == 1 ? parts[0] : fmt::format("({})({})", field.type.name(), join(parts));
-    if (!field.parameter || stage.filter->parameters[*field.parameter].counter != Counter::Frames)
-        return text;
-    return fmt::format("({})(klens_index) + {}", field.type.name(), text);
+    return parts.size() == 1 ? parts[0] : fmt::format("({})({})", field.type.name(), join(parts));
+}
+
+/// For an argument that follows the frames: what the wrapping kernel passes, from its value in `stage` on.
+std::optional<std::string> counter_of(const Argument& argument, const Stage& stage, double rate) {
+    const Field* field = argument.number();
+    if (field == nullptr || !field->parameter) return std::nullopt;
+    const Counter counter = stage.filter->parameters[*field->parameter].counter;
+    if (counter == Counter::None) return std::nullopt;
+    return fmt::format("({})(klens_index{}) + {}", field->type.name(),
+                       counter == Counter::Seconds ? " / " + literal(rate, {Scalar::Float, 1, 4}) : "",
+                       literal(stage.values[*field->parameter][0], field->type));
 }
 
 /// What the wrapping kernel passes for an argument.
@@ -92,7 +100,9 @@ void check_launch(const Variant& variant) {
     if (!variant.filter->recipe.setup.options.empty()) throw Error("FFmpeg takes no build options");
 }
 
-FfmpegKernel export_at(const Stage& stage, Size size) {
+/// The formulas are worked out for that size and frame.
+FfmpegKernel export_at(const Stage& start, Size size, FrameTime frame) {
+    const Stage stage = at_frame({start}, frame).front();
     const Evaluation evaluation = evaluate_stage(stage, {size}, Form::Gpu);
     if (stage.filter->remembers()) throw Error("it remembers the last frame, and FFmpeg keeps none for it");
     if (evaluation.passes.size() != 1)
@@ -110,8 +120,10 @@ FfmpegKernel export_at(const Stage& stage, Size size) {
 
     std::string declarations;
     std::vector<std::string> values;
-    for (const Argument& argument : variant.pass().arguments)
-        values.push_back(value_of(argument, stage, variables, declarations));
+    for (const Argument& argument : variant.pass().arguments) {
+        const std::optional<std::string> counter = counter_of(argument, start, frame.rate);
+        values.push_back(counter ? *counter : value_of(argument, stage, variables, declarations));
+    }
     FfmpegKernel kernel{.name = variant.pass().name + "_ffmpeg", .source = "#define KLENS_FOREIGN_LAUNCH\n"};
     const std::string source = variant.source();
     for (const std::string_view line : lines_of(source)) {
@@ -140,14 +152,16 @@ std::string escaped(std::string_view text, std::string_view special) {
 
 }  // namespace
 
-FfmpegKernel export_for_ffmpeg(const Stage& stage) {
+FfmpegKernel export_for_ffmpeg(const Stage& stage, double rate) {
     const Stage read = stage.with_filter(with_macro_settings(stage));
     try {
-        FfmpegKernel kernel = export_at(read, {1920, 1080});
-        if (kernel.source != export_at(read, {37, 101}).source)
+        FfmpegKernel kernel = export_at(read, {1920, 1080}, {0, rate});
+        if (kernel.source != export_at(read, {37, 101}, {0, rate}).source)
             throw Error(
                 "a formula depends on the picture's size, which is not known yet; compute that in the "
                 "kernel");
+        if (kernel.source != export_at(read, {1920, 1080}, {101, rate}).source)
+            throw Error("a formula depends on the frame or the time; compute that in the kernel");
         return kernel;
     } catch (const Error& error) {
         throw Error(fmt::format("cannot export {} to FFmpeg: {}", stage.filter->name, error.what()));
@@ -157,8 +171,11 @@ FfmpegKernel export_for_ffmpeg(const Stage& stage) {
 std::string ffmpeg_filter_graph(const FfmpegKernel& kernel, const std::filesystem::path& file) {
     // Once as an option's value, and once more as part of the graph.
     const std::string source = escaped(escaped(file.string(), "\\':"), "\\'[],;");
-    return fmt::format("format=rgba,hwupload,program_opencl=source={}:kernel={},hwdownload,format=rgba",
-                       source, kernel.name);
+    // Left to itself, FFmpeg would end in untagged BT.601 4:4:4. An encoder of pictures still gets RGBA.
+    return fmt::format(
+        "format=rgba,hwupload,program_opencl=source={}:kernel={},hwdownload,format=rgba,"
+        "scale=out_color_matrix=bt709:out_range=tv,format=yuv420p|rgba,setparams=colorspace=bt709",
+        source, kernel.name);
 }
 
 }  // namespace klens

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "klens/image.hpp"
@@ -9,10 +10,14 @@ namespace klens {
 
 /// How kernels written against klens.h are compiled, and so how pictures are stored for them.
 enum class Form : std::uint8_t {
-    Gpu,     ///< One pixel a lane, over image2d_t.
-    Cpu,     ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
-    Packed,  ///< A plain array of pixels. Arguments may have this form; a context does not.
+    Gpu,         ///< One pixel a lane, over image2d_t.
+    Cpu,         ///< A vector of pixels a lane, over a buffer. CPU drivers emulate images slowly.
+    GpuBuffers,  ///< One pixel a lane, over a buffer, for a GPU that has no images.
+    Packed,      ///< A plain array of pixels. Arguments may have this form; a context does not.
 };
+
+/// For --form, in the order of Form.
+inline constexpr std::array form_names{"gpu", "cpu", "gpu-buffers"};
 
 /// Pixels to a lane in the CPU form. kernels/include/klens_cpu.h depends on it.
 inline constexpr int cpu_lanes = 16;
@@ -66,7 +71,8 @@ struct Packing {
 
 /// How a picture lies in device memory.
 ///
-/// The GPU form is an image2d_t of CL_RGBA, CL_RA or CL_R. The CPU form is a buffer whose rows have a margin
+/// The GPU form is an image2d_t of CL_RGBA, CL_RA or CL_R, or a buffer of the same pixels with no padding.
+/// The CPU form is a buffer whose rows have a margin
 /// of `cpu_lanes` copies of the edge pixel on each side, so that a vector load at the border needs no branch.
 /// 8-bit RGBA rows hold whole pixels; the others hold a run for each channel, which loads without shuffles.
 struct Layout {
@@ -80,9 +86,13 @@ struct Layout {
     [[nodiscard]] std::size_t channel_count() const { return static_cast<std::size_t>(channels); }
     [[nodiscard]] std::size_t channel_bytes() const { return pixel_bytes(depth) / 4; }
     [[nodiscard]] std::size_t stored_pixel_bytes() const { return channel_count() * channel_bytes(); }
-    /// CPU form: whether a row holds whole pixels.
-    [[nodiscard]] bool is_interleaved() const { return depth == Depth::U8 && !is_gray(); }
+    /// Whether it is in the CPU form, with rows of whole pixels.
+    [[nodiscard]] bool is_interleaved() const {
+        return form == Form::Cpu && depth == Depth::U8 && !is_gray();
+    }
 
+    /// Whether a kernel that uses klens.h gets its size as the next argument.
+    [[nodiscard]] bool is_followed_by_size() const { return form == Form::Cpu || form == Form::GpuBuffers; }
     /// Whether it must be converted for klens's own kernels, whatever their form.
     [[nodiscard]] bool is_foreign() const { return form == Form::Packed || packing != Packing{}; }
 

@@ -138,12 +138,14 @@ private:
                       .purpose = purpose,
                       .position = position,
                       .covers = active.size};
-        Variant& variant = launch.program.variant = {.filter = stage_.filter,
-                                                     .pass_index = active.index,
-                                                     .form = plan_.device.form,
-                                                     .picture_depth = evaluation_.input.depth,
-                                                     .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
-                                                     .strict = plan_.device.strict};
+        Variant& variant =
+            launch.program.variant = {.filter = stage_.filter,
+                                      .pass_index = active.index,
+                                      .form = plan_.device.form,
+                                      .picture_depth = evaluation_.input.depth,
+                                      .opaque = inputs_.opaque && stage_.filter->keeps_opaque,
+                                      .strict = plan_.device.strict,
+                                      .little_local_memory = plan_.device.has_little_local_memory()};
         variant.images_as_buffers =
             purpose == Launch::Purpose::Stage && gets_buffers_for_images(plan_, variant);
         const Channels output_channels =

@@ -34,13 +34,16 @@ std::map<std::string, Value> frame_settings(const RawFormat& format, Size size) 
 }
 
 std::map<std::string, Value> video_settings(const VideoFormat& format, const Affine& matrix) {
-    std::map<std::string, Value> settings{{"bytes", format.sample_bytes()},
-                                          {"planes", static_cast<double>(format.planes())},
-                                          {"half_width", static_cast<double>(format.half_width)},
-                                          {"half_height", static_cast<double>(format.half_height)},
-                                          {"site_x", format.site_x()},
-                                          {"site_y", format.site_y()},
-                                          {"most", (1 << format.bits) - 1}};
+    std::map<std::string, Value> settings{
+        {"bytes", format.sample_bytes()},
+        {"planes", static_cast<double>(format.planes())},
+        {"half_width", static_cast<double>(format.half_width)},
+        {"half_height", static_cast<double>(format.half_height)},
+        {"site_x", format.site_x()},
+        {"site_y", format.site_y()},
+        {"is_plain",
+         static_cast<double>(format.planes() == 1 && format.bits == 8 && format.range == ColourRange::Full)},
+        {"most", (1 << format.bits) - 1}};
     for (std::size_t i = 0; i < 12; ++i)
         settings[fmt::format("row{}", i / 4)][i % 4] = matrix.at(i / 4).at(i % 4);
     return settings;

@@ -33,9 +33,7 @@ std::optional<Size> work_group(const DeviceDescription& device, const Launch& la
     // PoCL keeps a whole group's private arrays on one stack, which a larger group could overflow.
     const bool bounded = device.is_cpu && launch.checks_bounds;
     if (tuned && (!bounded || tuned->area() <= group.area())) group = *tuned;
-    group = shrink_group({std::min(group.width, device.largest_group.width),
-                          std::min(group.height, device.largest_group.height)},
-                         device.most_group_items);
+    group = shrink_group(group, device.most_group_items, device.largest_group);
     // Without a bounds check its groups must divide the picture, as the driver's own do.
     if (launch.checks_bounds || (tuned && round_up(launch.items, group) == launch.items)) return group;
     return std::nullopt;

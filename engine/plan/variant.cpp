@@ -28,6 +28,8 @@ std::string definitions(const Variant& variant) {
     for (const auto& [name, value] : variant.constants)
         text += fmt::format("#define KLENS_FIXED_{} {}\n", name, value);
     text += fmt::format("#define KLENS_SAME_SIZES {:d}\n", variant.same_sizes);
+    if (variant.form == Form::GpuBuffers) text += "#define KLENS_GPU_BUFFERS\n";
+    if (variant.little_local_memory) text += "#define KLENS_LITTLE_LOCAL_MEMORY\n";
     if (variant.for_debugger) text += "#define KLENS_DEBUGGER\n";
     if (variant.whole_pixels) text += "#define KLENS_WHOLE_PIXELS\n";
     bool writes_bytes = false;
@@ -150,6 +152,7 @@ std::string Variant::key() const {
     add(images_as_buffers);
     add(same_sizes);
     add(for_debugger);
+    add(little_local_memory);
     if (reads_definitions(*filter) || images_as_buffers) {
         for (const auto& picture : pictures) add(picture.second);
     }

@@ -29,7 +29,8 @@ struct Variant {
     bool whole_pixels = false;  ///< store_gray() writes all channels, since its picture is looked at.
     bool same_sizes = false;    ///< All its pictures have one size. It is set only for a source that asks.
     bool for_debugger = false;  ///< As in PlanOptions, where that makes a difference.
-    bool images_as_buffers = false;  ///< See plan/buffer_images.hpp.
+    bool images_as_buffers = false;    ///< See plan/buffer_images.hpp.
+    bool little_local_memory = false;  ///< As in DeviceDescription.
 
     [[nodiscard]] const Pass& pass() const { return filter->passes[pass_index]; }
     /// The form that an image argument must be given in.

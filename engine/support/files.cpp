@@ -61,6 +61,16 @@ std::filesystem::path OutputFile::temporary_beside(const std::filesystem::path& 
     return target.parent_path() / fmt::format(".klens-{:08x}.tmp", std::random_device()());
 }
 
+void flush_standard_output() {
+    if (std::fflush(stdout) != 0) throw system_failure("write", "to standard output");
+    if (std::ferror(stdout) != 0) throw Error("cannot write to standard output");
+}
+
+bool is_special_file(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored);
+}
+
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
     return InputFile(path).read_rest(most_bytes);
 }

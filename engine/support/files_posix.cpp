@@ -65,7 +65,10 @@ OutputFile::OutputFile(const std::filesystem::path& path) : name_(path.string())
         check(descriptor_ >= 0);
         return;
     }
-    target_ = exists ? std::filesystem::canonical(path) : path;
+    check(exists || errno == ENOENT);
+    // A link stays a link, even if what it names is not there yet.
+    for (target_ = path; std::filesystem::is_symlink(target_);)
+        target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
     check(!exists || ::access(target_.c_str(), W_OK) == 0);
     temporary_ = temporary_beside(target_);
     descriptor_ = open_unnamed(target_.parent_path());

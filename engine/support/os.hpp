@@ -80,6 +80,9 @@ inline constexpr std::size_t max_text_bytes = 16U << 20U;
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = 1U << 31U);
 void write_file(const std::filesystem::path& path, std::string_view content);
 
+/// A pipe, a socket or a device. Reading one may wait for ever, so they are left out of a folder's pictures.
+bool is_special_file(const std::filesystem::path& path);
+
 /// Renames a file that cannot be used, to a name that no earlier one has. Returns that, or nothing on
 /// failure.
 std::filesystem::path set_aside(const std::filesystem::path& path);
@@ -110,6 +113,13 @@ bool errors_go_to_terminal();
 
 /// The most that this process has held at once.
 std::size_t peak_memory_bytes();
+
+/// For the start of main(). A standard stream that is closed then fails under its own name, and no file takes
+/// its place. A write beyond `ulimit -f` becomes an error, instead of the end of the process.
+void guard_output();
+
+/// Throws Error if anything that was printed could not be written.
+void flush_standard_output();
 
 /// Makes a write to a closed pipe an error instead of the end of the process.
 void survive_broken_pipes();

@@ -101,6 +101,15 @@ bool errors_go_to_terminal() {
     return ::isatty(STDERR_FILENO) != 0;
 }
 
+void guard_output() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        // It gets the lowest free number, which is the stream's.
+        if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+    // Unlike SIG_IGN, a handler is not handed on to the programs that klens starts.
+    std::signal(SIGXFSZ, [](int) {});
+}
+
 void survive_broken_pipes() {
     std::signal(SIGPIPE, SIG_IGN);
 }

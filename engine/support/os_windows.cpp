@@ -50,6 +50,8 @@ bool errors_go_to_terminal() {
     return _isatty(2) != 0;
 }
 
+void guard_output() {}
+
 // Such a write is an error already.
 void survive_broken_pipes() {}
 

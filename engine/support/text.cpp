@@ -123,6 +123,16 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
     return lines;
 }
 
+std::string abridged(std::string_view text, std::size_t most) {
+    if (text.size() <= most) return std::string(text);
+    const auto character_at = [&](std::size_t at) {
+        while (at > 0 && (text[at] & 0xc0) == 0x80) --at;
+        return at;
+    };
+    return fmt::format("{}...{}", text.substr(0, character_at(most / 2)),
+                       text.substr(character_at(text.size() - most / 2)));
+}
+
 std::string counted(std::size_t count, std::string_view one, std::string_view several) {
     return fmt::format("{} {}", count, count == 1 ? one : several);
 }

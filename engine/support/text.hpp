@@ -40,6 +40,9 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
 /// `text` broken between words into indented lines of at most `width` columns, each with its newline.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
 
+/// `text`, with an ellipsis in place of its middle if it is longer than `most` bytes.
+std::string abridged(std::string_view text, std::size_t most = 200);
+
 /// For example "1 launch" and "2 launches".
 std::string counted(std::size_t count, std::string_view one, std::string_view several);
 

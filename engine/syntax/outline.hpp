@@ -109,4 +109,10 @@ struct Outline {
     bool names_its_arguments = false;  ///< It uses KLENS_BITS_ or KLENS_FIXED_ macros.
 };
 
+/// The headers that make up klens.h.
+inline bool is_klens_header(std::string_view file) {
+    return file == "klens.h" || file == "klens_cpu.h" || file == "klens_gpu.h" ||
+           file == "klens_gpu_buffers.h";
+}
+
 }  // namespace klens

@@ -1,7 +1,7 @@
 // Lets one kernel be fast on GPUs and on CPUs. docs/filter-files.md is the reference.
 //
-// A `lane` holds one channel of LANES neighbouring pixels: a float read from an image2d_t on a GPU, a
-// float16 read from a buffer on a CPU. Each form's header defines:
+// A `lane` holds one channel of LANES neighbouring pixels: a float on a GPU, and a float16 on a CPU.
+// Each form's header defines:
 //
 //   Input, Output             the types of a kernel's pictures
 //   int2 size_of(picture)

@@ -4,7 +4,8 @@
 #include "klens_bilateral.h"
 #include "klens_colour.h"
 
-#if UNROLLED && KLENS_FIXED_radius <= 5 && defined(KLENS_FIXED_mode) && KLENS_BITS_src == 8 && KLENS_OPAQUE && !defined(KLENS_FOREIGN_LAUNCH)
+#if UNROLLED && KLENS_FIXED_radius <= 5 && defined(KLENS_FIXED_mode) && KLENS_BITS_src == 8 && KLENS_OPAQUE && !defined(KLENS_FOREIGN_LAUNCH) && \
+    !defined(KLENS_LITTLE_LOCAL_MEMORY)
 #define REACH KLENS_FIXED_radius
 #define GROUP_X 32
 #define GROUP_Y 8

@@ -1,4 +1,4 @@
-// The GPU form of klens.h: one pixel a lane, over image2d_t.
+// The GPU form of klens.h: one pixel a lane.
 typedef float lane;
 typedef int lane_int;
 typedef uint lane_uint;
@@ -6,6 +6,9 @@ typedef uint lane_uint;
 #define as_lane_uint as_uint
 typedef struct { lane r, g, b, a; } Pixels;
 
+#ifdef KLENS_GPU_BUFFERS
+#include "klens_gpu_buffers.h"
+#else
 #define Input read_only image2d_t
 #define Output write_only image2d_t
 #define size_of get_image_dim
@@ -17,9 +20,21 @@ KLENS_INLINE bool klens_is_gray(Input src) {
     return order == CLK_R || order == CLK_RA;
 }
 
-KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
+KLENS_INLINE float4 klens_read(Input src, int x, int y) {
     float4 v = read_imagef(src, klens_sampler, (int2)(x, y));
     if (KLENS_READS_GRAY && (!KLENS_READS_COLOUR || klens_is_gray(src))) v.yz = v.xx;
+    return v;
+}
+
+KLENS_INLINE void klens_write(Output dst, int x, int y, float4 v) {
+    // Left to itself, a GPU may be 0.6 of a level off; NVIDIA's round 0.56 down.
+    if (KLENS_WRITES_BYTES) v = (fma(v, 255.0f, KLENS_ROUNDER) - KLENS_ROUNDER) * (1.0f / 255.0f);
+    write_imagef(dst, (int2)(x, y), v);
+}
+#endif
+
+KLENS_INLINE Pixels load_raw(Input src, int x, int y) {
+    const float4 v = klens_read(src, x, y);
     const Pixels p = {v.x, v.y, v.z, v.w};
     return p;
 }
@@ -44,20 +59,17 @@ KLENS_INLINE int klens_map_y(int row) { return ((int)get_group_id(1) * KLENS_ITE
 
 KLENS_INLINE int2 klens_map_limit(Output dst) {
     int2 limit = INT_MAX;
-    if (!klens_is_inner_group()) limit = get_image_dim(dst);
+    if (!klens_is_inner_group()) limit = size_of(dst);
     return limit;
 }
 
 KLENS_INLINE void klens_store_inside(Output dst, int x, int y, Pixels p) {
-    float4 v = KLENS_WRITES_COLOUR ? (float4)(p.r, p.g, p.b, p.a) : (float4)(p.r, p.r, p.r, p.a);
-    // Left to itself, a GPU may be 0.6 of a level off; NVIDIA's round 0.56 down.
-    if (KLENS_WRITES_BYTES) v = (fma(v, 255.0f, KLENS_ROUNDER) - KLENS_ROUNDER) * (1.0f / 255.0f);
-    write_imagef(dst, (int2)(x, y), v);
+    klens_write(dst, x, y, KLENS_WRITES_COLOUR ? (float4)(p.r, p.g, p.b, p.a) : (float4)(p.r, p.r, p.r, p.a));
 }
 
 KLENS_INLINE bool klens_is_inside(Output dst, int x, int y) {
     const bool own = (uint)(x - item_x()) < KLENS_ITEM_X && (uint)(y - item_y()) < KLENS_ITEM_Y;
-    return (own && klens_is_inner_group()) || (x < get_image_width(dst) && y < get_image_height(dst));
+    return (own && klens_is_inner_group()) || (x < size_of(dst).x && y < size_of(dst).y);
 }
 
 KLENS_INLINE void store(Output dst, int x, int y, Pixels p) {

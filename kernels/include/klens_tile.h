@@ -23,7 +23,11 @@
 #endif
 #define TILE_WIDTH 16
 #define TILE_PITCH 130  // A column and its margins; the 2 to spare put each column on other memory banks.
-#define TILE_PLANES (CHANNELS == 4 ? 2 : CHANNELS)  // Four at once would pass the 32 KiB that every device has.
+#ifdef KLENS_LITTLE_LOCAL_MEMORY
+#define TILE_PLANES 1
+#else
+#define TILE_PLANES (CHANNELS == 4 ? 2 : CHANNELS)  // Four at once would pass 32 KiB.
+#endif
 
 // Makes `count` values: out[k] from those around taps[k + TILE_REACH].
 KLENS_INLINE void filter_run(float* out, int count, const float* taps, int radius, constant float* weight);

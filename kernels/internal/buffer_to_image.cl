@@ -1,7 +1,7 @@
 #include "klens.h"
 
-/// Hands a picture in the CPU form to a kernel or a texture that needs an image2d_t.
-//: @item(16, 1) @group(16, 4)
+/// Hands a picture in a buffer to a kernel or a texture that needs an image2d_t.
+//: @item(cpu ? 16 : 1, 1) @group(16, 4)
 kernel void buffer_to_image(Input src, write_only image2d_t dst) {
     const int2 at = (int2)(get_global_id(0) * LANES, get_global_id(1));
     const int2 size = size_of(src);

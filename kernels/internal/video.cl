@@ -90,6 +90,16 @@ KLENS_INLINE void unpack_block(global const uchar* frame, Output picture, Planes
     }
 }
 
+// Whether the picture's bytes are the frame's. `is_plain` says that the frame is one full-range plane of bytes.
+#if KLENS_CPU
+#define COPIES(picture, is_plain) (is_plain && picture.channels == 1 && picture.bits == 8)
+
+KLENS_INLINE void copy_bytes(global uchar* to, global const uchar* from, int x, int end) {
+    for (; x + LANES <= end; x += LANES) KLENS_STORE(uchar, to + x, KLENS_LOAD(uchar, from + x));
+    for (; x < end; ++x) to[x] = from[x];
+}
+#endif
+
 /// The picture is of whole numbers, so colours beyond its range are clipped.
 //: @item(cpu ? 32 : 2, 2) @group(cpu ? 1 : 32, 4)
 kernel void unpack_video(global const uchar* frame, Output picture,
@@ -99,11 +109,21 @@ kernel void unpack_video(global const uchar* frame, Output picture,
                          int half_height,  //: 1 @constant
                          int site_x,       //: 0 @constant
                          int site_y,       //: 1 @constant
+                         int is_plain,     //: 0 @constant
                          float4 row0, float4 row1, float4 row2, float most)
 {
     const Planes p = planes_of(size_of(picture), bytes, planes, half_width, half_height, site_x, site_y);
     const float4 rows[3] = {row0, row1, row2};
     const int end = min(item_x() + KLENS_ITEM_X * LANES, p.size.x);
+#if KLENS_CPU
+    if (COPIES(picture, is_plain)) {
+        for (int y = item_y(); y < min(item_y() + 2, p.size.y) && item_x() < end; ++y) {
+            copy_bytes(klens_row_start(picture, y) + LANES, frame + row_start(p, 0, y), item_x(), end);
+            klens_mend_margins(picture, item_x(), end - item_x(), y, 1);
+        }
+        return;
+    }
+#endif
     for (int x = item_x(); x < end && item_y() < p.size.y; x += 2 * LANES) {
         if (KLENS_CPU && x > 0 && x + 2 * LANES < p.size.x) {
             unpack_block(frame, picture, p, x, item_y(), rows, most, true);
@@ -155,11 +175,21 @@ kernel void pack_video(Input picture, global uchar* frame,
                        int site_x,       //: 0 @constant
                        int site_y,       //: 1 @constant
                        int undoes,       //: 0 @constant
+                       int is_plain,     //: 0 @constant
                        float4 row0, float4 row1, float4 row2, float most)
 {
     const Planes p = planes_of(size_of(picture), bytes, planes, half_width, half_height, site_x, site_y);
     const int x = item_x(), top = item_y(), lanes = half_width ? 1 : 2;
     if (x >= p.size.x || top >= p.size.y) return;
+#if KLENS_CPU
+    if (COPIES(picture, is_plain)) {
+        // A work-group's first item takes its whole rows.
+        const int end = min(x + (int)get_local_size(0) * 2 * LANES, p.size.x);
+        for (int y = top; get_local_id(0) == 0 && y < min(top + KLENS_ITEM_Y, p.size.y); ++y)
+            copy_bytes(frame + row_start(p, 0, y), klens_address(picture, 0, y), x, end);
+        return;
+    }
+#endif
     // The rows from two above the work-item's to two below, by plane and lane.
     lane chroma[KLENS_ITEM_Y + 4][2][2];
     const int first = !half_height ? 0 : site_y == 0 ? -2 : -1, end = KLENS_ITEM_Y + (!half_height ? 0 : site_y == 2 ? 2 : 1);

@@ -44,11 +44,12 @@ InstrumentedSource instrumented_copy(const InstrumentRequest& request) {
 Instrumenter::Instrumenter(const Tree& tree, const InstrumentRequest& request)
     : tree_(tree), wanted_(request.wanted), shared_(tree) {
     result_.has_lanes = tree.source().text.find("typedef float16 lane ;") != std::string::npos;
+    has_buffer_pictures_ = tree.source().text.find("int2 size ; int bits ; } Input ;") != std::string::npos;
 }
 
 InstrumentedSource Instrumenter::run() {
     for (const Syntax& parameter : tree_.kernel().parameters) {
-        const std::string name = result_.has_lanes && parameter.word.starts_with("klens_")
+        const std::string name = has_buffer_pictures_ && parameter.word.starts_with("klens_")
                                      ? parameter.word.substr(6)
                                      : parameter.word;
         NamedArray& array = result_.arrays.emplace_back(NamedArray{name});
@@ -84,9 +85,9 @@ InstrumentedSource Instrumenter::run() {
 
 bool Instrumenter::has_span(const Syntax& variable) const {
     const std::string type = " " + text_from(clang_getTypeSpelling(variable.type));
-    const bool is_lanes_picture =
-        result_.has_lanes && (type.ends_with(" Input") || type.ends_with(" Output"));
-    return points(variable.type) || variable.type.kind == CXType_OCLSampler || is_lanes_picture ||
+    const bool is_buffer_picture =
+        has_buffer_pictures_ && (type.ends_with(" Input") || type.ends_with(" Output"));
+    return points(variable.type) || variable.type.kind == CXType_OCLSampler || is_buffer_picture ||
            (type.find(" image") != std::string::npos && type.ends_with("_t"));
 }
 
@@ -159,12 +160,18 @@ std::string Instrumenter::prologue(const Routine& routine) {
     return routine.is_quiet ? text + pixel_hook(routine) : text;
 }
 
-/// In the CPU form, pictures are read and written only through these functions of klens.h.
+/// Pictures in buffers are read and written only through these functions of klens.h.
 std::string Instrumenter::pixel_hook(const Routine& routine) {
     const std::string& name = routine.name;
     const std::string span = routine.parameters.empty() ? "" : spans_[routine.parameters[0].id];
     const bool traces = wanted_.purpose == Purpose::Trace;
     std::string stored = traces ? "kdb_bytes(kdb, kdb_site, KDB_STORED, &p, sizeof p); " : "";
+    if (has_buffer_pictures_ && name == "klens_write")
+        return fmt::format("kdb_write(kdb, kdb_site, {}, (int2)(x, y), dst.size, 1); ", span);
+    if (has_buffer_pictures_ && name == "klens_read" && traces)
+        return fmt::format(
+            "kdb_read(kdb, kdb_site, {}, (kdb_Span)(ULONG_MAX), false, true, (int2)(x, y), src.size); ",
+            span);
     if (!result_.has_lanes) return name == "klens_store_inside" ? stored : "";
     if (name == "klens_store")
         return fmt::format("{}kdb_write(kdb, kdb_site, {}, (int2)(x, y), dst.size, 16); ", stored, span);

@@ -116,6 +116,7 @@ private:
     std::map<Id, std::string> objects_;  ///< The spans of variables that something points into.
     std::size_t counters_ = 0;
     bool has_found_line_ = false;
+    bool has_buffer_pictures_ = false;  ///< klens.h's Input and Output are structs.
     bool has_branch_around_barrier_ = false;
     bool reads_integers_ = false;  ///< The read in hand stands for read_imageui() or the like.
 

@@ -23,6 +23,7 @@ test_packages=(
     "${build_packages[@]}" pocl-opencl-icd catch2 clinfo libegl-mesa0 libglx-mesa0 libxtst-dev xauth xvfb
     ffmpeg locales parallel libopencv-photo-dev oclgrind python3-skimage python3-pyopencl mesa-vulkan-drivers
     libimage-exiftool-perl libheif-examples libavif-bin libjxl-tools openexr python3-tifffile
+    clang-15 rocm-device-libs llvm-spirv-15 spirv-tools libclc-15
     weston xclip desktop-file-utils dpkg-dev file git man-db
 )
 

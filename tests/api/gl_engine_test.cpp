@@ -37,8 +37,9 @@ Image content_of(GLuint texture) {
 
 TEST_CASE("an application's textures of any format are filtered, shared or copied", "[api][sharing]") {
     NEED_DISPLAY();
-    const std::string fault = GENERATE("honest", "aborts", "deep_fails");
+    const std::string fault = GENERATE("honest", "aborts", "deep_fails", "deep_zeros", "srgb");
     const GlFixture gl(fault);
+    if (fault == "deep_zeros" && !gl.device.is_cpu()) return;  // Only the emulation can play it.
     GlEngine engine = engine_on(gl);
     CHECK(engine.is_shared() == (fault != "aborts"));
     int width = 30;
@@ -52,9 +53,12 @@ TEST_CASE("an application's textures of any format are filtered, shared or copie
         const GLuint result = engine.apply({"invert"}, source);
         glDeleteTextures(1, &source);
         CHECK(largest_difference(content_of(result), expected) < 2e-5);
+        GLint result_format = 0;
+        glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_INTERNAL_FORMAT, &result_format);
+        CHECK((result_format == GL_SRGB8_ALPHA8) == (format == GL_SRGB8_ALPHA8));
     }
-    CHECK(engine.is_shared() == (fault == "honest"));
-    if (fault == "deep_fails") CHECK_THAT(engine.transport_reason(), MENTIONS("stopped sharing"));
+    CHECK(engine.is_shared() == (fault == "honest" || fault == "srgb"));
+    if (fault.starts_with("deep")) CHECK_THAT(engine.transport_reason(), MENTIONS("stopped sharing"));
     CHECK(glGetError() == GL_NO_ERROR);
     CHECK(layer::take_breaches().empty());
 }

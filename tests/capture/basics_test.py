@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from harness import HERE, KERNELS, CaptureTest, main, program
+from harness import HERE, KERNELS, CaptureTest, main, not_on_rusticl, program
 
 
 class Basics(CaptureTest):
@@ -38,6 +38,7 @@ class Basics(CaptureTest):
         self.assertIn("perhaps an edit", self.klens("replay", "run.klcap", "--extract", "out", status=1).stderr)
         self.assertEqual(Path("out/ramp.cl").read_text(), KERNELS)
 
+    @not_on_rusticl("an image over a buffer has only its first pixel")
     def test_a_capture_of_version_1_replays(self) -> None:
         fixture = HERE.parent / "data" / "capture-1.klcap"
         launches = json.loads(self.klens("replay", fixture, "--json").stdout)["launches"]

@@ -8,9 +8,9 @@ import subprocess
 import sys
 import tempfile
 import unittest
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 HERE = Path(__file__).resolve().parent
 KLENS = os.environ["KLENS_PROGRAM"]
@@ -20,7 +20,13 @@ if not all(importlib.util.find_spec(name) for name in ("numpy", "skimage")):
     print("Skipped: it needs scikit-image")
     sys.exit(4)
 
+Test = TypeVar("Test", bound=Callable[..., None])
 Finished = subprocess.CompletedProcess[str]
+
+
+def not_on_rusticl(fault: str) -> Callable[[Test], Test]:
+    """For what Mesa 22.3 gets wrong by itself."""
+    return unittest.skipIf("KLENS_MESA_VENDORS" in os.environ, f"on rusticl, {fault}")
 
 
 def program(*arguments: object) -> list[str]:

@@ -6,10 +6,11 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import KERNELS, KLENS, CaptureTest, main, program
+from harness import KERNELS, KLENS, CaptureTest, main, not_on_rusticl, program
 
 
 class Programs(CaptureTest):
+    @not_on_rusticl("an image over a buffer has only its first pixel")
     def test_every_kind_of_memory_replays(self) -> None:
         self.assertEqual(self.assert_replays(program("memory")), "add overlap add add reverse shift gather".split())
 
@@ -23,6 +24,7 @@ class Programs(CaptureTest):
     def test_launches_behind_a_user_event_are_recorded(self) -> None:
         self.assertEqual(len(self.assert_replays(program("gated"))), 3)
 
+    @not_on_rusticl("the program cannot link")
     def test_a_linked_program_keeps_its_headers(self) -> None:
         self.assertEqual(self.assert_replays(program("linked")), ["scale"])
         self.klens("replay", "run.klcap", "--extract", "out")
@@ -46,6 +48,7 @@ class Programs(CaptureTest):
         self.assertEqual(sources_after("first").stdout, "out/twice.cl\n")
         self.assertEqual(Path("own.bin").stat().st_mtime_ns, written)
 
+    @not_on_rusticl("there is no shared virtual memory")
     def test_what_cannot_be_recorded_is_marked(self) -> None:
         run = self.capture(program("unusual"))
         self.assertEqual(run.stdout, self.run_command(program("unusual")).stdout)

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from harness import CaptureTest, main, program
+from harness import CaptureTest, main, not_on_rusticl, program
 from skimage.io import imread
 
 
@@ -24,6 +24,7 @@ class Tools(CaptureTest):
             self.skipTest("it needs Oclgrind")
         self.assertIn("outside an array in global memory, at edit.cl:10", messages)
 
+    @not_on_rusticl("the kernel is allowed smaller work-groups")
     def test_bench_and_tune(self) -> None:
         self.capture(program("loop", 2))
         launch, = json.loads(self.klens("bench", "run.klcap", "--runs", 5, "--json").stdout)["launches"]
@@ -36,6 +37,7 @@ class Tools(CaptureTest):
         self.assertEqual([(trial["constants"], trial["local"], trial["rejected"]) for trial in launch["trials"]],
                          [({}, [], False), ({"EXTRA": 1}, [], True)] + [({}, [2**n], False) for n in range(6, -1, -1)])
 
+    @not_on_rusticl("an image over a buffer has only its first pixel")
     def test_an_exported_launch_gives_the_program_s_results(self) -> None:
         def run_export(launch: object, *outputs: str) -> None:
             printed = self.klens("export", "run.klcap", "--launch", launch, "--to", "launch", "-o", f"out {launch}").stdout

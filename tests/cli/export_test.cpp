@@ -33,6 +33,34 @@ TEST_CASE("FFmpeg runs an exported kernel by the printed command, to the same pi
     }
 }
 
+TEST_CASE("the printed command keeps a clip's colours, and its kernel's time runs", "[cli][slow]") {
+    if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
+    if (list_devices().size() != 1) SKIP("FFmpeg needs telling which of several devices to use");
+    const Scratch folder;
+    const std::string kernel =
+        folder.write("k.cl", R"(kernel void k(read_only image2d_t src, write_only image2d_t dst, float time) {
+        const int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imagef(dst, at, read_imagef(src, at) + (float4)(0, 0, time, 0)); })");
+    Words words{"export", kernel, "--to", "ffmpeg", "-o", folder / "f.cl"};
+    CHECK_THAT(run_klens(words).err, MENTIONS("--rate"));
+    words.insert(words.end(), {"--rate", "5"});
+    std::string command = run_klens(words).out;
+    command.replace(command.rfind("OUTPUT"), 7, "-v error -crf 0 out.mp4");
+    command.replace(command.find("INPUT"), 5, "in.mp4");
+    const Finished run = Process({"sh", "-ec", R"(cd "$0"
+        ffmpeg -v error -f lavfi -i color=0x30c030:s=16x16:r=5:d=0.6,format=rgb24 -vf scale=out_color_matrix=bt709,format=yuv420p -colorspace bt709 -crf 0 in.mp4
+        )" + command + R"(
+        ffprobe -v error -show_entries stream=pix_fmt,color_space -of csv=p=0 out.mp4 >&2
+        ffmpeg -v error -i out.mp4 -vf zscale,format=gbrp,crop=1:1 -pix_fmt rgb24 -f rawvideo -)",
+                                  folder.path()})
+                             .wait();
+    CHECK(run.err == "yuv420p,bt709\n");
+    REQUIRE(run.out.size() == 9);
+    for (std::size_t i = 0; i < 9; ++i)
+        CHECK(static_cast<unsigned char>(run.out[i]) ==
+              Approx(std::array<std::size_t, 3>{48, 192, 48 + 51 * (i / 3)}.at(i % 3)).margin(4));
+}
+
 TEST_CASE("what FFmpeg cannot run is refused with the reason", "[cli]") {
     const Scratch folder;
     const std::vector<std::pair<std::string, std::string>> cases{
@@ -44,6 +72,9 @@ TEST_CASE("what FFmpeg cannot run is refused with the reason", "[cli]") {
         {folder.write("a.cl", "kernel void k(global uchar4* out) {}"), "'out' is an array of pixels"},
         {folder.write("b.cl", "kernel void k(write_only image2d_t dst, float f //: = 1 / width\n) {}"),
          "depends on the picture's size"},
+        {folder.write("t.cl",
+                      "kernel void k(write_only image2d_t dst, float time, float f //: = sin(time)\n) {}"),
+         "depends on the frame or the time"},
         {folder.write("c.cl", "kernel void k(write_only image2d_t dst) { oops; }"), "c.cl:1:"}};
     for (const auto& [spec, message] : cases) {
         const Finished run = run_klens({"export", spec, "--to", "ffmpeg", "-o", folder / "out.cl"});

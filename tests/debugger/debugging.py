@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "capture"))
-from harness import HERE, CaptureTest, main  # noqa: E402
+from harness import HERE, CaptureTest, main, not_on_rusticl  # noqa: E402
 
-__all__ = ["HERE", "DebuggerTest", "main"]
+__all__ = ["HERE", "DebuggerTest", "main", "not_on_rusticl"]
 
 IMAGES = "kernel void k(read_only image2d_t src, write_only image2d_t dst)"
 PLACE = "const int x = get_global_id(0), y = get_global_id(1);"

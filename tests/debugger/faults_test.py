@@ -3,7 +3,7 @@ but the last class are safe on a GPU."""
 
 import json
 
-from debugging import DebuggerTest, Json, main
+from debugging import DebuggerTest, Json, main, not_on_rusticl
 
 GROUPS = """//: @local(16, 1)
 IMAGES {
@@ -103,6 +103,7 @@ class Faults(Planted):
                             "zero": ("undefined", "x - 4 = 0"), "range": ("undefined", "to uchar"), "bounds": ("undefined", "(float)y = 4"),
                             "factor": ("undefined", "over 24 bits")})
 
+    @not_on_rusticl("loops end after 65535 turns")
     def test_the_loop_that_spins(self) -> None:
         self.assert_faults("""IMAGES { PLACE
                 float sum = 0;
@@ -115,6 +116,7 @@ class Faults(Planted):
 class Unasked(Planted):
     """These do launch the faulty kernel, so they keep to the CPU."""
 
+    @not_on_rusticl("loops end after 65535 turns")
     def test_a_crash_and_a_timeout_name_their_line(self) -> None:
         at = self.write("""kernel void k(global uchar4* dst, int width, int mode) { PLACE
             for (volatile int i = 0; mode == 1; ++i) {}  // spins
@@ -130,6 +132,7 @@ class Unasked(Planted):
         faults = json.loads(self.klens("check", "k.cl", "--device", "cpu", "--json", status=1).stdout)["faults"]
         self.assertEqual({(fault["check"], fault["line"]) for fault in faults if "line" in fault}, {("unwritten", at["unwritten"]), ("nan", at["nan"])})
 
+    @not_on_rusticl("only the GPU form is tried")
     def test_check_says_where_two_forms_part(self) -> None:
         at = self.write("""#include "klens.h"
             kernel void k(Input src, Output dst) {

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from debugging import HERE, DebuggerTest, main
+from debugging import HERE, DebuggerTest, main, not_on_rusticl
 
 PLAIN = """typedef struct { float low; int2 at; } Pair;
 constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
@@ -128,7 +128,7 @@ class Values(DebuggerTest):
 
     def test_lanes_show_the_pixel(self) -> None:
         at = self.write(LANES)
-        for form in "cpu", "gpu":
+        for form in "cpu", "gpu", "gpu-buffers":
             report = self.report("--at", "21,5", "--form", form)
             self.assertEqual(report["passes"][0]["lane"], 5 if form == "cpu" else None)
             self.assertEqual([step.get("other_pixel", False) for step in report["steps"] if step["line"] == at["sum"]], [True, False])
@@ -162,6 +162,7 @@ class Values(DebuggerTest):
         self.assertRegex(report["parting"]["message"], r"sum is \(0.5333\d*, .*, 2\), and \(0.392\d*, .*, 1.5\) in old")
         self.assertNotIn("parting", self.report("--against", "old.cl", "--at", "0,0"))
 
+    @not_on_rusticl("loops end after 65535 turns")
     def test_a_long_trace_is_cut_and_a_changed_result_is_said(self) -> None:
         self.write("""kernel void k(write_only image2d_t dst) { PLACE
             uint seed = 1;
@@ -171,6 +172,7 @@ class Values(DebuggerTest):
         self.assertEqual((len(report["steps"]), report["cut_short"], report["changes_pixels"]), (100_000, True, True))
         self.assertIn("changes 16 of the 512 pixels of k, by up to 1 of white", report["notes"][0])
 
+    @not_on_rusticl("loops end after 65535 turns")
     def test_a_long_trace_keeps_to_its_pixel(self) -> None:
         at = self.write("""//: @global(1, 1)
             kernel void k(write_only image2d_t dst) {

@@ -53,7 +53,8 @@ TEST_CASE("a cached stage is computed again when its file's content changes", "[
     for (const double level : {0.2, 0.6}) {
         const std::string layer =
             folder.write("layer.png", flat_picture({9, 9}, Depth::U8, {level, level, level, 1}));
-        CHECK(runner.run(chain_of({"blend:opacity=1,with=" + layer, "invert"})).uploaded_bytes == 81);
+        CHECK(runner.run(chain_of({"blend:opacity=1,with=" + layer, "invert"})).uploaded_bytes ==
+              (runner.context().description.has_gray_images ? 81 : 4 * 81));
         CHECK(get_pixel(runner.result(), 4, 4)[0] == Approx(1 - level));
     }
 }

@@ -70,6 +70,10 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, v
 
 cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                     const cl_image_desc* shape, void* host, cl_int* status) {
+    if (plays("no_images")) {
+        const std::lock_guard lock(state().mutex);
+        state().breach("an image was made on a device that has none");
+    }
     if (refuses_memory(4 * shape->image_width * shape->image_height, status)) return nullptr;
     return counted(state().driver.clCreateImage(context, flags, format, shape, host, status));
 }

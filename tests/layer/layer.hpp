@@ -19,12 +19,15 @@
 //   context_fails     the query names the device, then clCreateContext fails
 //   texture_fails     the context is made, then sharing any texture fails
 //   deep_fails        only textures of more than 8 bits fail
+//   deep_zeros        float textures read as zero (emulation only)
+//   srgb              sRGB textures are decoded for kernels, and encoded after them (emulation only)
 //   acquire_fails     acquiring fails
 //   zeros             shared textures read as zero (emulation only)
 //   bgra              RGBA8 textures arrive as CL_BGRA (emulation only)
 //   end_before_start, zero_times, slow_clock, fast_clock    event times are wrong; the clocks by 42 times
 //   loses_device      a kernel called "fatal" leaves its queue refusing all work
 //   little_memory     buffers and images of over 8 MiB cannot be made
+//   no_images         the device is a GPU without images, and making one is a breach
 //   group_of_one      kernels report, and enforce, a work-group limit of 1
 //   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit
 //

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "layer/state.hpp"
@@ -37,7 +38,14 @@ struct PixelTransfer {
     GLenum order;
     GLenum type;
     std::array<std::size_t, 3> region;
+    bool decodes = false;
 
+    /// Between sRGB and linear light, if it `decodes`.
+    void apply_power(std::vector<std::byte>& pixels, float power) const {
+        const std::span values(reinterpret_cast<float*>(pixels.data()), pixels.size() / sizeof(float));
+        for (std::size_t i = 0; decodes && i < values.size(); ++i)
+            values[i] = std::pow(values[i], i % 4 == 3 ? 1 : power);
+    }
     [[nodiscard]] std::vector<std::byte> room() const {
         return std::vector<std::byte>(region[0] * region[1] * 16);
     }
@@ -53,6 +61,8 @@ PixelTransfer transfer_for(unsigned texture) {
         case GL_RGBA32F: return {{CL_RGBA, CL_FLOAT}, GL_RGBA, GL_FLOAT, region};
         default: break;
     }
+    if (plays("srgb") && shape.internal_format == GL_SRGB8_ALPHA8)
+        return {{CL_RGBA, CL_FLOAT}, GL_RGBA, GL_FLOAT, region, true};
     if (plays("bgra")) return {{CL_BGRA, CL_UNORM_INT8}, GL_BGRA, GL_UNSIGNED_BYTE, region};
     return {{CL_RGBA, CL_UNORM_INT8}, GL_RGBA, GL_UNSIGNED_BYTE, region};
 }
@@ -61,6 +71,11 @@ constexpr std::array<std::size_t, 3> corner{};
 
 cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, void* out,
                    std::size_t* size_out) {
+    const cl_bool no = CL_FALSE;
+    const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
+    if (name == CL_DEVICE_IMAGE_SUPPORT && plays("no_images"))
+        return answer(&no, sizeof no, room, out, size_out);
+    if (name == CL_DEVICE_TYPE && plays("no_images")) return answer(&gpu, sizeof gpu, room, out, size_out);
     if (name == CL_DEVICE_UUID_KHR && plays_external_memory() && is_cpu(device)) {
         const std::array<cl_uchar, CL_UUID_SIZE_KHR> other{1};
         // The CPU's own, which newer PoCLs have, is not the software renderer's.
@@ -205,6 +220,7 @@ cl_int acquire_objects(cl_command_queue queue, cl_uint count, const cl_mem* obje
         const PixelTransfer transfer = transfer_for(image.texture);
         std::vector<std::byte> pixels = transfer.room();
         read_texture(image.texture, transfer.order, transfer.type, pixels.data());
+        transfer.apply_power(pixels, 2.2F);
         state().driver.clEnqueueWriteImage(queue, object, CL_TRUE, corner.data(), transfer.region.data(), 0,
                                            0, pixels.data(), 0, nullptr, nullptr);
     }
@@ -250,7 +266,8 @@ cl_int finish_queue(cl_command_queue queue) {
         std::vector<std::byte> pixels = transfer.room();
         state().driver.clEnqueueReadImage(queue, object, CL_TRUE, corner.data(), transfer.region.data(), 0, 0,
                                           pixels.data(), 0, nullptr, nullptr);
-        if (plays("zeros")) pixels = transfer.room();
+        transfer.apply_power(pixels, 1 / 2.2F);
+        if (plays("zeros") || (plays("deep_zeros") && transfer.type == GL_FLOAT)) pixels = transfer.room();
         write_texture(image.texture, transfer.order, transfer.type, pixels.data());
     }
     write_census();

@@ -1,3 +1,4 @@
+#include "image/samples.hpp"
 #include "support/os.hpp"
 #include "viewer/window_fixture.hpp"
 

@@ -157,6 +157,16 @@ TEST_CASE("a driver that cannot share is copied from, with the reason", "[sharin
     CHECK(layer::take_breaches().empty());
 }
 
+TEST_CASE("each format is tried before a picture is shared in it", "[sharing][faults]") {
+    NEED_DISPLAY();
+    GlFixture gl("deep_zeros");
+    if (!gl.device.is_cpu()) SKIP("only the emulation can play that fault");
+    const Link link = gl.link({Route::InProcess});
+    CHECK_NOTHROW(shown(gl, link, view_with(patchy_picture({5, 5}, Depth::U16), {"gray"})));
+    CHECK_THROWS_AS(shown(gl, link, view_with(patchy_picture({5, 5}, Depth::F32), {"gray"})), SharingError);
+    CHECK(layer::take_breaches().empty());
+}
+
 TEST_CASE("sharing is used when it is not listed, or arrives as BGRA", "[sharing][faults]") {
     NEED_DISPLAY();
     GlFixture gl(GENERATE("unlisted", "bgra"));

@@ -20,8 +20,9 @@ Milliseconds grace_for(const std::optional<Activity>& activity, bool new_code) {
 /// milliseconds; -1 for no limit. A new one costs half a second, the cached results, and what filters
 /// remember.
 int idle_limit_ms(std::uint32_t programs_built, bool has_history) {
-    if (programs_built < 100 || has_history) return -1;
-    return programs_built < 200 ? 5000 : 0;
+    const std::uint32_t patience = has_history ? 200 : 100;
+    if (programs_built < patience) return -1;
+    return programs_built < 2 * patience ? 5000 : 0;
 }
 
 }  // namespace

@@ -53,9 +53,7 @@ SourceListing read_listing(const Model& model, std::string code) {
             filter.passes.empty() ? filter.spec_name() : kernel_file_of(filter, filter.passes.back());
     }
     listing.files = files_in(source);
-    std::erase_if(listing.files, [](const std::string& file) {
-        return file == "klens.h" || file == "klens_cpu.h" || file == "klens_gpu.h";
-    });
+    std::erase_if(listing.files, is_klens_header);
     listing.file = std::ranges::count(listing.files, model.debugging.file) != 0 ? model.debugging.file
                                                                                 : listing.main_file;
     listing.lines = highlighted(file_in_source(source, listing.file));

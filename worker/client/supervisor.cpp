@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "process/crash_report.hpp"
+#include "support/os.hpp"
 
 namespace klens {
 namespace {
@@ -15,7 +16,7 @@ namespace {
     Message outcome = Done{};
     try {
         command(worker);
-        if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+        flush_standard_output();
     } catch (const AlreadyReported&) {
         outcome = Failure{Failure::Kind::Reported};
     } catch (const std::exception&) {

@@ -1,5 +1,6 @@
 #include "service/session.hpp"
 
+#include "analysis/device_choice.hpp"
 #include "analysis/result_audit.hpp"
 #include "debugger/stage_debugger.hpp"
 #include "device/inspection.hpp"
@@ -125,7 +126,7 @@ const Session::OtherDevice& Session::compute_elsewhere(int device, const View& v
         for (PassTiming& pass : other.passes) pass.cached = true;
         return other;
     }
-    if (!other.runner) other.runner = std::make_unique<Runner>(Context(devices().at(device), options_));
+    if (!other.runner) other.runner = std::make_unique<Runner>(open_device(devices().at(device), options_));
     // Cleared meanwhile, so that a failure leaves nothing that looks current.
     if (std::exchange(other.view, {}).picture != view.picture) other.runner->load(*view.picture);
     other.passes = other.runner
@@ -276,7 +277,7 @@ DeviceBenchmark Session::handle(const request::TimeDevice& request) {
 
 DeviceRates Session::handle(const request::Rates& request) {
     if (presenter_) presenter_->kernels()->wait_until_idle();
-    return device_rates(Context(devices().at(request.device), options_));
+    return device_rates(open_device(devices().at(request.device), options_));
 }
 
 }  // namespace klens

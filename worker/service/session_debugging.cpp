@@ -48,7 +48,7 @@ Done Session::handle(const request::CheckStage& request) {
         if (request.checker == request::Checker::Plain) {
             check_stage(request.stage, ordered, bare, listener);
         } else {
-            debug::find_faults_on_charts(request.stage, Context(ordered.front(), bare),
+            debug::find_faults_on_charts(request.stage, open_device(ordered.front(), bare),
                                          request.checker == request::Checker::Debugger, listener);
         }
     }
@@ -61,8 +61,9 @@ debug::Answer Session::handle(const request::Debug& request) {
         auto& [device, kept] = debuggers_.at(which);
         if (!kept || device != other_device.value_or(-1))
             kept = std::make_shared<debug::StageDebugger>(
-                other_device ? std::make_shared<KernelCache>(Context(devices().at(*other_device), options_))
-                             : presenter().kernels());
+                other_device
+                    ? std::make_shared<KernelCache>(open_device(devices().at(*other_device), options_))
+                    : presenter().kernels());
         device = other_device.value_or(-1);
         return *kept;
     };

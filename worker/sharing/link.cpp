@@ -29,7 +29,7 @@ std::string last_refusal(const std::vector<Refusal>& refused, const Device& devi
 std::unique_ptr<Presenter> open_route(const Device& device, Route route, const LinkSetting& setting,
                                       bool probe) {
     if (route == Route::Copy)
-        return std::make_unique<Presenter>(Context(device, setting.options), route, setting.host(route),
+        return std::make_unique<Presenter>(open_device(device, setting.options), route, setting.host(route),
                                            setting.on_built);
     std::string advice;
     try {
@@ -37,7 +37,7 @@ std::unique_ptr<Presenter> open_route(const Device& device, Route route, const L
         if (route == Route::ExternalMemory) {
             check_lists_external_memory(device);
             setting.trying(device, route);
-            context.emplace(device, setting.options);
+            context = open_device(device, setting.options);
         } else {
             // Asking would take a GL context, and so a tenth of a second at each start.
             if (!setting.has_gl && device.is_cpu() && !device.lists_extension("cl_khr_gl_sharing")) {
@@ -47,7 +47,7 @@ std::unique_ptr<Presenter> open_route(const Device& device, Route route, const L
             setting.trying(device, route);
             setting.need_gl();
             advice = sharing_advice(device);
-            context = context_for_gl(device, setting.options);
+            context = context_for_gl(device, options_for(device, setting.options));
         }
         auto presenter = std::make_unique<Presenter>(*context, route, setting.host(route), setting.on_built);
         if (route == Route::GlSharing) advice.clear();  // The driver has agreed, so it is the same GPU.

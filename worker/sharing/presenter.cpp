@@ -193,7 +193,9 @@ std::shared_ptr<const Target> Presenter::spare_target(Shape shape, std::span<con
     for (const std::shared_ptr<const Target>& target : targets_) {
         if (is_spare(target, held) && shape_of(*target) == shape) return target;
     }
-    return targets_.emplace_back(transport_->make_target(shape.size, static_cast<std::size_t>(shape.depth)));
+    const auto format = static_cast<std::size_t>(shape.depth);
+    if (route_ != Route::Copy && !probed_.contains(format)) check_round_trip(format);
+    return targets_.emplace_back(transport_->make_target(shape.size, format));
 }
 
 /// Two for each view are enough to alternate with the ones being drawn.
@@ -216,11 +218,13 @@ void Presenter::check_round_trip(std::size_t format) {
     Task task = new_task(source.layout, false);
     task.chain = job.chain;
     task.target_form = target->surface.layout.form;
-    pipeline_.prepare({std::move(task)});
-    run(pipeline_, std::array{source.memory, target->surface.memory}, {target->surface.memory});
+    Pipeline own(kernels());  // The other may have a plan prepared.
+    own.prepare({std::move(task)});
+    run(own, std::array{source.memory, target->surface.memory}, {target->surface.memory});
     transport_->deliver(*target);
     host_.upload(target->id());
     job.check(host_.read(target->id()));
+    probed_.insert(format);
 }
 
 }  // namespace klens

@@ -26,8 +26,8 @@ public:
     /// After present(): shows what its analysis has made too, and adds the cost to `result`.
     TextureId present_map(const Surface& map, std::span<const TextureId> held, Presentation& result);
 
-    /// Has a kernel write a small texture of that format, and the host read it. Throws Error unless the
-    /// pixels are right.
+    /// Has a kernel write a small texture of that format, and the host read it. Throws SharingError unless
+    /// the pixels are right.
     void check_round_trip(std::size_t format);
 
     [[nodiscard]] const Context& context() const { return context_; }
@@ -72,6 +72,7 @@ private:
     Pipeline pipeline_;
     std::optional<Pipeline> map_pipeline_;  ///< The other would drop its stages' results and pending builds.
     std::shared_ptr<const Target> map_;
+    std::set<std::size_t> probed_{0};  ///< Formats. The first is tried as a route is opened.
 };
 
 }  // namespace klens
