@@ -6,6 +6,7 @@
 #include "klens/error.hpp"
 #include "process/crash_report.hpp"
 #include "service/session.hpp"
+#include "support/os.hpp"
 
 namespace {
 
@@ -24,14 +25,14 @@ int dispatch(int argc, char** argv) {
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& help) {
-        return app.exit(help);
+        app.exit(help);
     } catch (const klens::AlreadyReported&) {
         std::fflush(stdout);
         return exit_failure;
     } catch (const CLI::ParseError& error) {
         throw klens::UsageError(fmt::format("{}. See --help", error.what()));
     }
-    if (std::fflush(stdout) != 0) throw klens::Error("cannot write to standard output");
+    klens::flush_standard_output();
     return 0;
 }
 
@@ -41,6 +42,7 @@ int main(int argc, char** argv) {
     try {
         // If the caller ignores it, a worker's exit status is lost.
         std::signal(SIGCHLD, SIG_DFL);
+        klens::guard_output();
         klens::provide_driver_cache();
         if (argc == 2 && argv[1] == klens::worker_flag) return klens::run_worker();
         return dispatch(argc, argv);

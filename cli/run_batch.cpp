@@ -42,7 +42,7 @@ std::vector<fs::path> pictures_among(const std::vector<std::string>& inputs) {
         std::set<fs::path> found;
         for (const fs::path& path : fs::directory_iterator(input, error)) {
             if (std::ranges::count(picture_extensions(), lowercase(path.extension().string())) != 0 &&
-                !path.filename().string().starts_with('.'))
+                !path.filename().string().starts_with('.') && !is_special_file(path))
                 found.insert(path);
         }
         if (found.empty())
@@ -129,6 +129,9 @@ void run_queue(const std::vector<BatchItem*>& items, PictureFilter& filter, cons
     for (std::size_t i = 0; i < items.size(); ++i, decoding.pop_front()) {
         while (decoding.size() < depth && i + decoding.size() < items.size())
             decoding.push_back(std::async(std::launch::async, [path = items[i + decoding.size()]->input] {
+                if (is_special_file(path))
+                    throw Error(
+                        fmt::format("{} is a pipe or a device, and a batch takes only files", path.string()));
                 return read_picture_file(path);
             }));
         arguments.device.worker->begin_input(items[i]->input.string());

@@ -7,6 +7,7 @@
 
 #include "image/decode.hpp"
 #include "klens/error.hpp"
+#include "support/os.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -38,7 +39,7 @@ std::vector<FolderEntry> list_folder(const std::filesystem::path& folder,
         const bool is_folder = entry->is_directory(broken_link);
         const bool wanted =
             is_folder || std::ranges::count(extensions, lowercase(path.extension().string())) != 0;
-        if (wanted && !path.filename().string().starts_with('.')) {
+        if (wanted && !path.filename().string().starts_with('.') && !is_special_file(path)) {
             keyed.emplace_back((is_folder ? "0" : "1") + natural_key(path), FolderEntry{path, is_folder});
         }
     }
