@@ -184,6 +184,13 @@ TEST_CASE("a save that fails keeps the window open, even after Quit", "[window]"
     CHECK(viewer.quit().status == 0);
 }
 
+TEST_CASE("a first start with only a picture has a filter and its sliders", "[window]") {
+    const Desk desk;
+    ViewerDriver viewer(desk.home, {desk.path});
+    CHECK(viewer.text("chain") == "bilateral");
+    CHECK(viewer.shows("value:0.radius"));
+}
+
 TEST_CASE("presets are saved and loaded, and the last state comes back", "[window]") {
     const Desk desk;
     {

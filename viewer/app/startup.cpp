@@ -33,7 +33,9 @@ Model initial_model(const ViewerOptions& options) {
 
     const std::optional<std::filesystem::path> file = state_file(options);
     const bool restored = file && restore_state(model, *file);
-    if (!restored && pictures.empty() && !options.chain) model.chain() = {parse_spec("bilateral")};
+    // A first start has something to drag. A script's picture, and two that are compared, stay as they are.
+    const bool wants_example = pictures.empty() || (file && pictures.size() == 1);
+    if (!restored && !options.chain && wants_example) model.chain() = {parse_spec("bilateral")};
     if (!model.document.picture.image) model.document.picture = load_picture(portrait_sample);
     if (restored) model.document.history = UndoHistory(model.document.chains);
     if (options.chain) {

@@ -97,8 +97,10 @@ void draw_status_bar(Ui& ui) {
         fitted(ui, notice.text, notice.is_error ? colour::error : tint, room);
         if (notice.is_error && elided(notice.text, room) != notice.text && !model.view.capture)
             draw_whole_error(ui, notice.text);
-    } else if (model.results.exporting && ui.probe.empty()) {
-        fitted(ui, model.results.exporting->text(), colour::good, room);
+    } else if (model.results.exporting) {
+        const std::string progress = model.results.exporting->text();
+        if (!ui.probe.empty()) return fitted(ui, fmt::format("{}    {}", ui.probe, progress));
+        fitted(ui, progress, colour::good, room);
     } else if (!ui.probe.empty()) {
         // The pointer is on the picture, so the buttons can give way.
         if (text_width(ui.probe) > ImGui::GetContentRegionAvail().x) ui.cut.push_back(ui.probe);
