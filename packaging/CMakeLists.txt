@@ -13,6 +13,10 @@ if(NOT KLENS_PROGRAM)
     return()
 endif()
 
+# All that cmake --install takes, without any tests or benchmarks.
+add_custom_target(klens_installable)
+add_dependencies(klens_installable klens klens_engine)
+
 set(share "${CMAKE_INSTALL_DATAROOTDIR}")
 install(TARGETS klens)
 install(TARGETS klens_recorder DESTINATION "${KLENS_LIBEXEC}")
@@ -29,6 +33,7 @@ install(DIRECTORY ../docs ../examples ../assets TYPE DOC PATTERN astronaut.png E
 if(NOT CMAKE_CROSSCOMPILING)
     add_custom_command(OUTPUT klens.1 COMMAND klens __man > klens.1 DEPENDS klens)
     add_custom_target(klens_man ALL DEPENDS klens.1)
+    add_dependencies(klens_installable klens_man)
     install(FILES "${CMAKE_CURRENT_BINARY_DIR}/klens.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 endif()
 

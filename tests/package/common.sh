@@ -12,6 +12,17 @@ fail() { echo "FAILED: $*" >&2 && exit 1; }
 skip() { echo "Skipped: $*" && exit 4; }
 mentions() { [[ $1 == *"$2"* ]] || fail "'$2' is missing from: $1"; }
 
+# try_program KLENS: a capture, the debugger and the viewer, with the helpers that lie beside that program.
+try_program() {
+    "$1" new mine
+    mentions "$("$1" capture -o run.klcap -- "$1" run sample:chart -f mine.cl -o out.png 2>&1)" 'launch'
+    mentions "$("$1" replay run.klcap)" equal
+    mentions "$("$1" debug sample:chart -f mine.cl --at 3,2 --json)" '"steps"'
+    "$1" run sample:chart --frames 2 -o clip.mkv
+    [ -n "${DISPLAY:-}" ] || skip "the viewer needs a display"
+    mentions "$("$1" clip.mkv -f mine.cl --frames 1 --json)" '"kernel_ms"'
+}
+
 # try_examples CMAKE_OPTION...: builds a copy of the examples, and checks their results against the program's.
 try_examples() {
     cp -r "$root/examples" app

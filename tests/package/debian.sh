@@ -12,11 +12,11 @@ for file in bin/klens include/klens/engine.hpp share/{applications/klens.desktop
 done
 mentions "$(unpacked/usr/bin/klens --version)" "klens $(dpkg-deb --field klens_*.deb Version)"
 
-mentions "$(unpacked/usr/bin/klens capture -o run.klcap -- "$build/klens" run sample:chart -f invert -o out.png 2>&1)" 'launch'
-mentions "$(unpacked/usr/bin/klens replay run.klcap)" equal
 mentions "$(unpacked/usr/bin/klens capture --times-only -- printenv OPENCL_LAYERS 2>&1)" "$scratch/unpacked/usr/libexec/klens/"
 
 depends=$(dpkg-deb --field klens_*.deb Depends)
 for package in libglfw3 libpng16 libmuparser libopencl1 '| opencl-icd'; do
     mentions "$depends" "$package"
 done
+
+try_program unpacked/usr/bin/klens
