@@ -25,7 +25,7 @@ Milliseconds processor_time(pid_t process) {
 /// Drags the wipe to and fro, which redraws the whole picture each time, for as long as the kernel runs.
 std::vector<Milliseconds> time_answers(ViewerDriver& viewer) {
     const Box area = viewer.box("picture");
-    viewer.screen().move(area.at(0.5));
+    viewer.screen().move(viewer.box("wipe").at(0.5));
     viewer.screen().button(1, true);
     std::vector<Milliseconds> times;
     while (viewer.state()["computing"] == true && times.size() < 200) {
