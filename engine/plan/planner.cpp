@@ -241,6 +241,17 @@ private:
     Shape shape_;
 };
 
+/// All that its result depends on, other than its inputs.
+void append_stage(std::string& key, const Stage& stage) {
+    key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
+    for (const auto& [name, value] : stage.overrides)
+        key.append(name).append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
+    for (const Value& value : stage.values) {
+        key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
+        if (value.attachment) key += value.attachment->digest;
+    }
+}
+
 }  // namespace
 
 Plan plan_stages(std::vector<Task> tasks, DeviceDescription device, PlanOptions options) {
@@ -292,16 +303,7 @@ void assign_keys(Plan& plan) {
         key += fmt::format(" {} {} ", segment.stages.size(),
                            picture != nullptr ? 8 * picture->channel_bytes() + picture->channel_count() : 0);
         if (is_linear(task.chain)) key += segment.gives_light ? "light " : "linear ";
-        for (const Stage& stage : plan.stages_of(segment)) {
-            key += stage.filter->source_digest + (stage.tuning ? stage.tuning->text() : "");
-            for (const auto& [name, value] : stage.overrides)
-                key.append(name).append(reinterpret_cast<const char*>(value.numbers.data()),
-                                        sizeof value.numbers);
-            for (const Value& value : stage.values) {
-                key.append(reinterpret_cast<const char*>(value.numbers.data()), sizeof value.numbers);
-                if (value.attachment) key += value.attachment->digest;
-            }
-        }
+        for (const Stage& stage : plan.stages_of(segment)) append_stage(key, stage);
         key = digest(key);
         if (!segment.commands.empty()) contents[segment.result] = key;
         // Neither changes the result, but an earlier run without them does not serve.

@@ -49,10 +49,10 @@ void erase_if(Exiv2::ExifData& exif, const std::function<bool(const Exiv2::Exifd
         datum = is_erased(*datum) ? exif.erase(datum) : std::next(datum);
 }
 
-std::string encoded(const Exiv2::ExifData& exif, Exiv2::ByteOrder order) {
+/// Newer versions of the library change the data as they encode it.
+std::string encoded(Exiv2::ExifData exif, Exiv2::ByteOrder order) {
     Exiv2::Blob blob;
-    Exiv2::ExifData copy = exif;
-    Exiv2::ExifParser::encode(blob, order == Exiv2::bigEndian ? order : Exiv2::littleEndian, copy);
+    Exiv2::ExifParser::encode(blob, order == Exiv2::bigEndian ? order : Exiv2::littleEndian, exif);
     return bytes_at(blob.data(), blob.size());
 }
 
