@@ -52,6 +52,15 @@ def growth(klens: Klens) -> None:
             print(f"{spec:10} {megapixels:4.0f} Mpixel: {json.loads(output)['kernel_ms'] / megapixels:.4f} ms each, peak {peak:.0f} MB")
 
 
+def chains(klens: Klens) -> None:
+    """Five stages on a JPEG of 20 megapixels. The second run counts, since the first has the compiler's memory."""
+    photograph = klens.enlarge("20.jpg", 5472, 3648)
+    for chain in ("gaussian,unsharp,bilateral,adjust,levels", "adjust,gaussian,sobel,median,unsharp",
+                  "skin_smooth,bloom,tonemap,box,canny", "bilateral,guided,clahe,unsharp,levels"):
+        peaks = [klens.call("run", photograph, "--graph", chain, "-o", str(klens.folder / "out.jpg"))[1] for _ in range(2)]
+        print(f"{chain:45} peak {peaks[1]:.0f} MB; at first {peaks[0]:.0f}")
+
+
 def drained(command: list[str]) -> tuple[bytes, float]:
     """Runs it into a pipe of 1 MiB that cat drains. Returns its standard error, and the seconds that it took."""
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
@@ -156,7 +165,7 @@ def start(klens: Klens) -> None:
 
 
 def main() -> None:
-    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (growth, streams, clips, files, fitting, start)}
+    parts: dict[str, Callable[[Klens], None]] = {part.__name__: part for part in (growth, chains, streams, clips, files, fitting, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("klens", help="the program")
     parser.add_argument("--device")
