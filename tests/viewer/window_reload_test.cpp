@@ -91,7 +91,7 @@ TEST_CASE("the viewer outlives a lost device, and explains an invisible result",
 
 TEST_CASE("a dropped file's kernels can be chosen, and what they print shows", "[window]") {
     const Desk desk;
-    ViewerDriver viewer(desk.home, {desk.path, "--json", "--press", "Delete"});
+    ViewerDriver viewer(desk.home, {desk.path, "--json", "--press", "1"});
     viewer.screen().drop(desk.home.write("two.cl", R"(kernel void unfit(local int* x) {}
         kernel void quiet(write_only image2d_t dst) {}
         kernel void loud(write_only image2d_t dst, int width) {

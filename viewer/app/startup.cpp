@@ -34,7 +34,8 @@ Model initial_model(const ViewerOptions& options) {
     const std::optional<std::filesystem::path> file = state_file(options);
     const bool restored = file && restore_state(model, *file);
     // A first start has something to drag. A script's picture, and two that are compared, stay as they are.
-    const bool wants_example = pictures.empty() || (file && pictures.size() == 1);
+    const bool is_scripted = !file || !options.keys.empty();
+    const bool wants_example = pictures.empty() || (!is_scripted && pictures.size() == 1);
     if (!restored && !options.chain && wants_example) model.chain() = {parse_spec("bilateral")};
     if (!model.document.picture.image) model.document.picture = load_picture(portrait_sample);
     if (restored) model.document.history = UndoHistory(model.document.chains);
