@@ -218,7 +218,8 @@ void Presenter::check_round_trip(std::size_t format) {
     Task task = new_task(source.layout, false);
     task.chain = job.chain;
     task.target_form = target->surface.layout.form;
-    Pipeline own(kernels());  // The other may have a plan prepared.
+    // The other may have a plan prepared, and builds pending that a run would call off.
+    Pipeline own(std::make_shared<KernelCache>(context_));
     own.prepare({std::move(task)});
     run(own, std::array{source.memory, target->surface.memory}, {target->surface.memory});
     transport_->deliver(*target);
