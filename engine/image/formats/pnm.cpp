@@ -62,7 +62,8 @@ Stored decode_pnm(std::string_view content) {
         fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "r"));
     if (!file) throw std::bad_alloc();
     pam header{};
-    in_netpbm([&] { pnm_readpaminit(file.get(), &header, PAM_STRUCT_SIZE(tuple_type)); });
+    in_netpbm(
+        [&] { pnm_readpaminit(file.get(), &header, offsetof(pam, tuple_type) + sizeof(pam::tuple_type)); });
     const Size size = checked_size(header.width, header.height);
     if (std::string_view(header.tuple_type).starts_with("CMYK")) throw damaged("CMYK in a PAM file");
     if (std::size_t{header.depth} * size.width > 8 * content.size()) throw damaged("the file ends early");
