@@ -40,6 +40,9 @@ target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 4 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+    list(APPEND properties TIMEOUT 1200)  # The references are then slow.
+endif()
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 catch_discover_tests(klens_tests TEST_SPEC "~[survey]~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")

@@ -153,6 +153,7 @@ TEST_CASE("an unusable cache folder is replaced, or else named", "[cli][worker]"
 }
 
 TEST_CASE("running out of memory is an error that says so", "[cli][worker]") {
+    if (std::getenv("KLENS_SANITIZED") != nullptr) SKIP("a sanitizer cannot start under a limit");
     const Workshop shop;
     Words command{"sh", "-c", R"(ulimit -v 1500000 && exec "$@")", "sh"};
     const Words run = klens_command(shop.command("run", {"-f", "resize:scale=8", "-f", "resize:scale=8", "-f",

@@ -2,6 +2,8 @@
 but the last class are safe on a GPU."""
 
 import json
+import os
+import unittest
 
 from debugging import DebuggerTest, Json, main, not_on_rusticl
 
@@ -117,6 +119,7 @@ class Unasked(Planted):
     """These do launch the faulty kernel, so they keep to the CPU."""
 
     @not_on_rusticl("loops end after 65535 turns")
+    @unittest.skipIf("KLENS_SANITIZED" in os.environ, "the stray write would land in the sanitizer's memory")
     def test_a_crash_and_a_timeout_name_their_line(self) -> None:
         at = self.write("""kernel void k(global uchar4* dst, int width, int mode) { PLACE
             for (volatile int i = 0; mode == 1; ++i) {}  // spins

@@ -95,7 +95,7 @@ TEST_CASE("an edit reruns only what follows it", "[pipeline]") {
 TEST_CASE("a slider or a new frame patches the plan", "[pipeline]") {
     Runner runner(test_context());
     Chain chain = chain_of({"adjust", "gray", "gaussian"});
-    for (const char* value : {"3", "2.9", "2.8"}) {
+    for (const char* value : {"3.0", "2.9", "2.8"}) {
         const Image image = patchy_picture({40, 30}, Depth::U8, Alpha::Opaque, value[2]);
         chain[0].set("exposure", value);
         chain[2].set("sigma", value);

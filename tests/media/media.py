@@ -1,6 +1,7 @@
 """What the tests of files, colour and video share."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,8 @@ class MediaTest(CaptureTest):
 
     def peak_megabytes(self, words: str) -> tuple[float, str]:
         """Of the largest of its processes, and what it says."""
+        if "KLENS_SANITIZED" in os.environ:
+            raise unittest.SkipTest("a sanitizer takes memory of its own")
         measure = ("import resource as r, subprocess, sys; subprocess.run(sys.argv[1:]); "
                    "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)")
         run = self.run_command([sys.executable, "-S", "-c", measure, KLENS, "run", *words.split()])
