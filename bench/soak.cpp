@@ -77,8 +77,11 @@ std::map<std::string, Scenario> scenarios(const Scratch& home) {
         viewer.click(viewer.box("pane:1").at(static_cast<double>(1 + random() % 98) / 100,
                                              static_cast<double>(1 + random() % 98) / 100));
     };
-    const auto kill = [](ViewerDriver& viewer, std::mt19937& random) {
-        pressing(chain_keys)(viewer, random);
+    // A kill during a route's trial rules that route out. S would then load the driver into the window.
+    Words isolated_keys = chain_keys;
+    std::erase(isolated_keys, "s");
+    const auto kill = [isolated_keys](ViewerDriver& viewer, std::mt19937& random) {
+        pressing(isolated_keys)(viewer, random);
         if (random() % 10 != 0) return;
         for (const pid_t worker : children_of(viewer.process_id())) ::kill(worker, SIGKILL);
         viewer.press("F5");
@@ -118,6 +121,7 @@ bool soak(int actions, const std::string& name) {
                "kernels", "window's MiB");
     for (int round = 0; round < rounds; ++round) {
         for (int i = 0; i < actions / rounds; ++i) scenario.act(viewer, random);
+        if (name == "kills") viewer.press("F5");  // So that there is a worker to measure.
         viewer.press(name == "debugger" ? "1" : "2");
         std::array<double, 5> now{};
         std::vector<pid_t> processes = children_of(viewer.process_id());

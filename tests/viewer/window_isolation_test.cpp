@@ -188,8 +188,10 @@ TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window
     CHECK(crashed.size() == 200);
     CHECK(std::ranges::none_of(crashed, is_alive));
     // One 240x160 picture a crash would be 28 MiB. The window keeps the timings of its last 300 updates.
-    CHECK(later_memory < memory + (4U << 20U));
-    CHECK((later_descriptors == descriptors && later_threads == threads && later_mappings <= mappings + 4));
+    // A sanitizer holds on to what is freed.
+    if (std::getenv("KLENS_SANITIZED") == nullptr)
+        CHECK((later_memory < memory + (4U << 20U) && later_mappings <= mappings + 4));
+    CHECK((later_descriptors == descriptors && later_threads == threads));
     viewer.press("Left");
     CHECK((studio.colour() == "10 0 0 255" && viewer.text("error").empty()));
 }

@@ -102,10 +102,15 @@ TEST_CASE("FLIP's map has a legend, close pixels have their values, and a saved 
            cropped(saved, rest) == cropped(unlabelled, rest)));
     if (is_installed("xclip")) {
         viewer.press("Control_L+Shift_L+c");
-        const Finished pasted = Process({"xclip", "-out", "-selection", "clipboard", "-target", "image/png"},
-                                        {viewer.screen().variable()})
-                                    .wait();
-        CHECK(decode_image(pasted.out, "the clipboard") == saved);
+        std::string pasted;
+        await("the clipboard", [&] {
+            pasted = Process({"xclip", "-out", "-selection", "clipboard", "-target", "image/png"},
+                             {viewer.screen().variable()})
+                         .wait()
+                         .out;
+            return !pasted.empty();
+        });
+        CHECK(decode_image(pasted, "the clipboard") == saved);
     }
 
     viewer.press("x");
