@@ -40,6 +40,23 @@ std::string side_summary(const Model& model, std::size_t side) {
 
 }  // namespace
 
+TEST_CASE("old builds are forgotten, unless they are pinned or on show", "[model]") {
+    Model model = model_with({});
+    Filter filter = *stage_from_text("kernel void k(write_only image2d_t dst) {}").filter;
+    for (int save = 1; save <= 150; ++save) {
+        filter.source_digest = std::to_string(save);
+        model.chain() = {Stage(std::make_shared<Filter>(filter))};
+        note_builds(model, {model.chain()[0].filter});
+        if (save == 2) toggle_pin(model, 1);
+        if (save == 3) model.view.sides[0] = {Side::Kind::Build, 2};
+    }
+    std::vector<int> numbers;
+    for (const std::size_t i : builds_of(model, filter)) numbers.push_back(model.results.builds[i].number);
+    REQUIRE(numbers.size() == 102);
+    CHECK(numbers.front() == 150);
+    CHECK(std::vector(numbers.end() - 3, numbers.end()) == std::vector{51, 3, 2});
+}
+
 TEST_CASE("keys edit the chain, and undo retraces them", "[model]") {
     Model model = model_with({"gray", "bilateral"});
     const Viewport viewport = model.view.display.viewport = {4, {0.2, 0.3}};

@@ -21,12 +21,25 @@ std::optional<std::size_t> baseline_among(const Model& model, std::span<const st
     return pinned != builds.end() ? *pinned : builds[1];
 }
 
+/// `builds` has the newest first.
+void forget_old(Model& model, std::span<const std::size_t> builds) {
+    constexpr std::size_t most_kept = 100;
+    for (const std::size_t i : builds.subspan(std::min(builds.size(), most_kept))) {
+        const Side side{Side::Kind::Build, i};
+        Build& build = model.results.builds[i];
+        if (!build.pinned && std::ranges::count(model.view.sides, side) == 0 &&
+            model.view.scoring.reference != side)
+            build = {.number = build.number};
+    }
+}
+
 }  // namespace
 
 std::vector<std::size_t> builds_of(const Model& model, const Filter& filter) {
     std::vector<std::size_t> found;
     for (std::size_t i = model.results.builds.size(); i-- > 0;) {
-        if (same_file(*model.results.builds[i].filter, filter)) found.push_back(i);
+        const std::shared_ptr<const Filter>& own = model.results.builds[i].filter;
+        if (own && same_file(*own, filter)) found.push_back(i);
     }
     return found;
 }
@@ -39,8 +52,10 @@ void note_builds(Model& model, const std::vector<std::shared_ptr<const Filter>>&
             };
             if (stage.filter->is_built_in() || std::ranges::none_of(ran, has_same_source)) continue;
             const std::vector<std::size_t> earlier = builds_of(model, *stage.filter);
-            if (earlier.empty() || !has_same_source(model.results.builds[earlier[0]].filter))
-                model.results.builds.push_back({stage.filter, static_cast<int>(earlier.size()) + 1});
+            std::vector<Build>& builds = model.results.builds;
+            if (!earlier.empty() && has_same_source(builds[earlier[0]].filter)) continue;
+            builds.push_back({stage.filter, earlier.empty() ? 1 : builds[earlier[0]].number + 1});
+            forget_old(model, builds_of(model, *stage.filter));
         }
     }
 }

@@ -8,8 +8,8 @@ struct Model;
 
 /// A version of a user's file that has run.
 struct Build {
-    std::shared_ptr<const Filter> filter;
-    int number = 1;  ///< Among those of its file and kernel.
+    std::shared_ptr<const Filter> filter;  ///< Null once it is too old to be listed.
+    int number = 1;                        ///< Among those of its file and kernel.
     std::chrono::system_clock::time_point made = std::chrono::system_clock::now();
     bool pinned = false;  ///< Later builds are compared with it, instead of the one before them.
 
