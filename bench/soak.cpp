@@ -77,11 +77,8 @@ std::map<std::string, Scenario> scenarios(const Scratch& home) {
         viewer.click(viewer.box("pane:1").at(static_cast<double>(1 + random() % 98) / 100,
                                              static_cast<double>(1 + random() % 98) / 100));
     };
-    // A kill during a route's trial rules that route out. S would then load the driver into the window.
-    Words isolated_keys = chain_keys;
-    std::erase(isolated_keys, "s");
-    const auto kill = [isolated_keys](ViewerDriver& viewer, std::mt19937& random) {
-        pressing(isolated_keys)(viewer, random);
+    const auto kill = [](ViewerDriver& viewer, std::mt19937& random) {
+        pressing(chain_keys)(viewer, random);
         if (random() % 10 != 0) return;
         for (const pid_t worker : children_of(viewer.process_id())) ::kill(worker, SIGKILL);
         viewer.press("F5");

@@ -7,6 +7,15 @@
 #include "support/os.hpp"
 
 namespace klens {
+namespace {
+
+/// A first start has something to drag. A script's picture, and two that are compared, stay as they are.
+bool wants_example(const ViewerOptions& options, std::size_t pictures) {
+    const bool is_scripted = options.frames || !options.keys.empty();
+    return !options.chain && (pictures == 0 || (pictures == 1 && !is_scripted));
+}
+
+}  // namespace
 
 std::optional<std::filesystem::path> state_file(const ViewerOptions& options) {
     const std::optional<std::filesystem::path> folder = config_directory();
@@ -33,10 +42,7 @@ Model initial_model(const ViewerOptions& options) {
 
     const std::optional<std::filesystem::path> file = state_file(options);
     const bool restored = file && restore_state(model, *file);
-    // A first start has something to drag. A script's picture, and two that are compared, stay as they are.
-    const bool is_scripted = !file || !options.keys.empty();
-    const bool wants_example = pictures.empty() || (!is_scripted && pictures.size() == 1);
-    if (!restored && !options.chain && wants_example) model.chain() = {parse_spec("bilateral")};
+    if (!restored && wants_example(options, pictures.size())) model.chain() = {parse_spec("bilateral")};
     if (!model.document.picture.image) model.document.picture = load_picture(portrait_sample);
     if (restored) model.document.history = UndoHistory(model.document.chains);
     if (options.chain) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 namespace klens {
 
 DeviceLink::DeviceLink(Options options, std::unique_ptr<WorkerClient> started)
@@ -53,7 +55,9 @@ bool DeviceLink::try_open(const LinkChoice& choice, const std::optional<request:
             reply_from<LinkSummary>(exchange(request::Open{choice.device, choice.routes, refused_, known_}));
     } catch (const WorkerLost& loss) {
         if (loss.cause == WorkerLost::Cause::DamagedCache) return false;
-        if (!trying_ || loss.cause == WorkerLost::Cause::Stopped) throw;
+        // A kill comes from outside, and says nothing of the route.
+        const bool was_killed = loss.exit && loss.exit->signal == SIGKILL;
+        if (!trying_ || loss.cause == WorkerLost::Cause::Stopped || was_killed) throw;
         refuse(trying_->device, trying_->route,
                fmt::format("{} cannot share textures: in a trial, {}.", trying_->device.name, loss.what()));
         return false;
