@@ -100,7 +100,8 @@ TEST_CASE("FLIP's map has a legend, close pixels have their values, and a saved 
     const Rect rest{0, 40, area.size.width, area.size.height - 40};
     CHECK((cropped(saved, top) != cropped(unlabelled, top) &&
            cropped(saved, rest) == cropped(unlabelled, rest)));
-    if (is_installed("xclip")) {
+    // xclip would inherit the layer, and cannot load one that is built with a sanitizer.
+    if (is_installed("xclip") && std::getenv("KLENS_SANITIZED") == nullptr) {
         viewer.press("Control_L+Shift_L+c");
         std::string pasted;
         await("the clipboard", [&] {
