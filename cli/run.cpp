@@ -49,7 +49,10 @@ void run_picture(const RunArguments& arguments, const Chain& chain, const ArrayS
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
     PictureFilter filter(arguments, chain);
-    const RunResult result = filter.apply(picture.get());
+    std::function<Image()> read_again;
+    if (input && input->size() && arguments.inputs[0] != standard_stream)
+        read_again = [&] { return read_picture_file(arguments.inputs[0]).picture; };
+    const RunResult result = filter.apply(picture.get(), read_again);
     if (result.frame.empty() && !result.is_intermediate && is_invisible(result.picture))
         fmt::print(stderr, "klens: every pixel of the result has an alpha of 0, so it is invisible\n");
     arrays.save(result.report);
@@ -182,7 +185,7 @@ PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
     }
 }
 
-RunResult PictureFilter::apply(PictureFile input) {
+RunResult PictureFilter::apply(PictureFile input, const std::function<Image()>& read_again) {
     Image& picture = input.picture;
     const Chain last = at_frame(chain_, {frames_ - 1});
     const RunOptions options{
@@ -199,8 +202,8 @@ RunResult PictureFilter::apply(PictureFile input) {
         return result;
     }
     const Depth depth = picture.depth();
-    Filtered filtered =
-        runner_ ? filter_any_size(*runner_, std::move(picture), last, options) : Filtered{std::move(picture)};
+    Filtered filtered = runner_ ? filter_any_size(*runner_, std::move(picture), last, options, read_again)
+                                : Filtered{std::move(picture)};
     if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
         warn_of_results(*runner_, chain_, depth);
     RunResult result =

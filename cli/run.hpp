@@ -65,7 +65,8 @@ class PictureFilter {
 public:
     PictureFilter(const RunArguments& arguments, Chain chain);
 
-    RunResult apply(PictureFile input);
+    /// With a way to `read_again`, it needs less memory.
+    RunResult apply(PictureFile input, const std::function<Image()>& read_again = {});
     /// Unset if it has none.
     [[nodiscard]] std::optional<std::string> device_name() const;
     [[nodiscard]] bool has_lost_device() const { return runner_ && runner_->context().is_lost(); }

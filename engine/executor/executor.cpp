@@ -174,7 +174,7 @@ void Executor::enqueue_segment(const Segment& segment, std::size_t position,
     for (const QueueCommand& command : segment.commands) {
         if (recalled.empty() || !writes_any(command, recalled)) enqueue_command(segment, command);
         for_each_resource(command, [&](ResourceId id) {
-            if (run_.last_uses[id] == position && !held.contains(id)) run_.memory[id].reset();
+            if (run_.last_uses[id] == position && !held.contains(id)) release(id);
         });
         ++position;
     }
@@ -210,6 +210,13 @@ void Executor::allocate(ResourceId id) {
     } else {
         memory = pool_.borrow(resource.shape);
     }
+}
+
+void Executor::release(ResourceId id) {
+    run_.memory[id].reset();
+    const auto* external = std::get_if<origin::External>(&run_.plan->resources[id].origin);
+    if (external != nullptr && external->slot == source_slot(0) && run_.options.after_source)
+        run_.options.after_source();
 }
 
 }  // namespace klens

@@ -31,6 +31,8 @@ struct ExecuteOptions {
     LaunchInterceptor interceptor;
     /// Otherwise the report may lack launches. An event costs NVIDIA's driver 8 microseconds.
     bool timed = true;
+    /// Called once no later command reads the first task's source, which may then be released.
+    std::function<void()> after_source;
 };
 
 /// Builds, allocates, caches, launches and times what a plan says. One thread at a time may use it.
@@ -87,6 +89,7 @@ private:
     void enqueue_command(const Segment& segment, const QueueCommand& command);
     History& history();
     void allocate(ResourceId id);
+    void release(ResourceId id);
     const Program& choose_program(const Launch& launch, Speed speed);
     void enqueue_launch(const Segment& segment, const Launch& launch);
     void complete(const InFlight& done);

@@ -101,7 +101,8 @@ bool Pipeline::can_run_fused(const Plan& plan, const Launch& launch, bool intera
     }
 }
 
-void Pipeline::enqueue(std::span<const cl::Memory> externals) {
+void Pipeline::enqueue(std::span<const cl::Memory> externals, std::function<void()> after_source) {
+    next_run_.after_source = std::move(after_source);
     for (const ExecuteOptions options = std::exchange(next_run_, {});;) {
         try {
             return executor_.enqueue(plans_.front(), externals, options);

@@ -27,6 +27,9 @@ struct RunOptions {
 
     /// For a Runner. A Pipeline's tasks each have their own.
     Moment moment;
+    /// For a Runner, which then has no picture loaded: its memory goes back once it has been read. Every
+    /// stage must be a built-in, since others may be planned and run again.
+    bool releases_source = false;
     /// These three are as in ExecuteOptions.
     bool keeps_history = false;
     LaunchInterceptor interceptor;
@@ -50,7 +53,7 @@ public:
     /// fails. Throws Error.
     const Plan& prepare(std::vector<Task> tasks, const RunOptions& options = {});
     /// These are as Executor's.
-    void enqueue(std::span<const cl::Memory> externals);
+    void enqueue(std::span<const cl::Memory> externals, std::function<void()> after_source = {});
     RunReport finish() { return executor_.finish(); }
 
     [[nodiscard]] const std::shared_ptr<KernelCache>& kernels() const { return kernels_; }

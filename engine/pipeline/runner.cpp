@@ -59,8 +59,13 @@ RunReport Runner::run(const Chain& chain, const RunOptions& options,
     const Plan& plan = pipeline_.prepare(std::move(tasks), options);
     target_.fit(context_, plan.resources[plan.task_resources[0].target].shape);
     result_size_ = plan.task_resources[0].result.size;
-    const std::array externals{source_.memory, target_.memory};
-    pipeline_.enqueue(externals);
+    std::array externals{source_.memory, target_.memory};
+    pipeline_.enqueue(externals, [&] {
+        if (!options.releases_source) return;
+        task_.reset();
+        source_ = {};
+        externals[0] = cl::Memory();
+    });
     return pipeline_.finish();
 }
 

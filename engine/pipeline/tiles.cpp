@@ -14,15 +14,17 @@ const Plan& plan_whole(Runner& runner, const Image& picture, Traits traits, cons
         {task_for(runner.context().description, {picture.size(), picture.depth()}, traits, chain)}, options);
 }
 
-/// If `disposable` is set it is `picture`, which is then freed while the device has it.
+/// If `disposable` is set it is `picture`, which is then freed while the device has it, until `restore` is
+/// asked for it.
 Filtered filter_whole_or_tiled(Runner& runner, const Image& picture, const Chain& chain,
-                               const RunOptions& options, Image* disposable) {
+                               const RunOptions& options, Image* disposable = nullptr,
+                               const std::function<Image()>& restore = {}) {
     const Traits traits = traits_of(picture);
     const Size whole = picture.size();
     std::optional<std::string> cause;
     for (Size size = tile_size(plan_whole(runner, picture, traits, chain, options));; size = halved(size)) {
         try {
-            if (picture.size() != whole) *disposable = runner.source();
+            if (picture.size() != whole) *disposable = restore();
             if (size != whole) return filter_in_tiles(runner, picture, chain, size);
             runner.load(picture, traits);
             if (disposable != nullptr) *disposable = {};
@@ -68,11 +70,16 @@ Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chai
 
 Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
                          const RunOptions& options) {
-    return filter_whole_or_tiled(runner, picture, chain, options, nullptr);
+    return filter_whole_or_tiled(runner, picture, chain, options);
 }
 
-Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, const RunOptions& options) {
-    return filter_whole_or_tiled(runner, picture, chain, options, &picture);
+Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, RunOptions options,
+                         const std::function<Image()>& read_again) {
+    options.releases_source = read_again && std::ranges::all_of(chain, [](const Stage& stage) {
+                                  return stage.filter->is_built_in();
+                              });
+    return filter_whole_or_tiled(runner, picture, chain, options, &picture,
+                                 [&] { return options.releases_source ? read_again() : runner.source(); });
 }
 
 Filtered render(const std::shared_ptr<KernelCache>& kernels, const View& view) {

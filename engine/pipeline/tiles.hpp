@@ -13,8 +13,10 @@ struct Filtered {
 /// result. Throws Error if it needs tiles and a filter does not state its @reach.
 Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
                          const RunOptions& options = {});
-/// The same, in less memory.
-Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, const RunOptions& options = {});
+/// The same, in less memory. Given a way to `read_again` for tiles, a chain of built-ins does not keep the
+/// picture on the device either.
+Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, RunOptions options = {},
+                         const std::function<Image()>& read_again = {});
 
 /// In tiles that have at most this size, margins included.
 Filtered filter_in_tiles(Runner& runner, const Image& picture, const Chain& chain, Size largest);

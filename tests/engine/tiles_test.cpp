@@ -35,13 +35,17 @@ TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why
                                      under_layer("little_memory"));
     CHECK(tiled.json()["passes"].size() > 1);
     CHECK(load_image(folder / "out.bmp") == Runner(test_context()).apply(image, chain_of({"box"})));
-    // This one fits, and what lies between its stages does not.
-    const Image smaller = patchy_picture({1500, 1100});
-    const Finished late = run_klens({"run", folder.write("in.bmp", smaller), "-f", "box", "-f", "box", "-o",
-                                     folder / "out.bmp", "--json"},
-                                    under_layer("little_memory"));
-    CHECK(late.json()["passes"].size() > 2);
-    CHECK(load_image(folder / "out.bmp") == Runner(test_context()).apply(smaller, chain_of({"box", "box"})));
+    // These fit, and what lies between the stages does not: at once, or after the source has been released.
+    for (const auto& [size, second] :
+         {std::pair{Size{1500, 1100}, "box"}, {Size{1100, 900}, "skin_smooth"}}) {
+        const Image smaller = patchy_picture(size);
+        const Finished late = run_klens({"run", folder.write("in.bmp", smaller), "-f", "box", "-f", second,
+                                         "-o", folder / "out.bmp", "--json"},
+                                        under_layer("little_memory"));
+        CHECK(late.json()["passes"].size() > 3);
+        CHECK(load_image(folder / "out.bmp") ==
+              Runner(test_context()).apply(smaller, chain_of({"box", second})));
+    }
 
     const std::string kernel =
         "kernel void k(read_only image2d_t a, write_only image2d_t b) { int2 at = (int2)(get_global_id(0), "

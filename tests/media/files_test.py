@@ -154,6 +154,16 @@ class Formats(MediaTest):
             self.assertIn("damaged, cut short", said)
             self.assertLess(peak, 200, content[:4])
 
+    def test_a_chain_holds_only_one_stages_input_and_output(self) -> None:
+        words = "a.bmp --graph box,box,box,box,box -o b.bmp"
+        peaks = []
+        for side in (100, 4000):
+            Image.fromarray(SMOOTH).resize((side, side)).save("a.bmp")
+            self.go(words)
+            peaks.append(self.peak_megabytes(words)[0])
+        # Two pictures of 8 bytes a pixel. The source would be 4 more.
+        self.assertLess((peaks[1] - peaks[0]) * 2**20 / 4000**2, 18)
+
 
 class Metadata(MediaTest):
     def tags(self, file: str) -> dict[str, object]:
