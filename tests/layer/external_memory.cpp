@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstring>
 #include <span>
 
@@ -48,6 +49,8 @@ cl_int release_external(cl_command_queue queue, cl_uint count, const cl_mem* obj
 cl_mem import_image(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags,
                     const cl_image_format* format, const cl_image_desc* shape, void* host, cl_int* status) {
     if (plays("external_crashes")) std::abort();
+    if (const char* file = std::getenv("KLENS_LAYER_KILL"); file != nullptr && unlink(file) == 0)
+        raise(SIGKILL);
     const bool emulated = real_acquire == nullptr;
     cl_mem image = emulated ? state().driver.clCreateImage(context, flags, format, shape, host, status)
                             : state().driver.clCreateImageWithProperties(context, properties, flags, format,

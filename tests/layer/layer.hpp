@@ -34,6 +34,8 @@
 // If KLENS_LAYER_CENSUS is set, each glFinish and clFinish writes the number of live textures, memory objects
 // and kernels to that path with the process's ID appended.
 //
+// If KLENS_LAYER_KILL names a file, the next import of external memory removes it and kills the process.
+//
 // A process that ends with breaches nobody has taken, or with shared objects alive, exits with status 70.
 namespace klens::layer {
 

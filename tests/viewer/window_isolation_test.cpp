@@ -159,6 +159,21 @@ TEST_CASE("a worker ends with a viewer that is killed, and one that is killed is
     CHECK_NOTHROW(await("the worker's end", [&] { return !is_alive(worker); }));
 }
 
+TEST_CASE("a route is kept when its trial is killed from outside", "[window][worker]") {
+    if (!test_device().is_cpu()) SKIP("only the emulation can play this");
+    const Scratch folder;
+    Studio studio(with_entry(under_layer("external"), "KLENS_LAYER_KILL=" + folder / "once"));
+    ViewerDriver& viewer = *studio.viewer;
+    viewer.press("s");
+    folder.write("once", "");
+    viewer.press("s");
+    REQUIRE(!std::filesystem::exists(folder / "once"));
+    CHECK_THAT(viewer.text("notice"), MENTIONS("Killed"));
+    CHECK(viewer.text("route") == "none");
+    viewer.press("s");
+    CHECK((viewer.text("route") == "external-memory" && studio.colour() == "10 0 0 255"));
+}
+
 TEST_CASE("200 crashes in a row leak no memory, descriptor or process", "[window][worker][slow]") {
     if (!may_crash_device()) SKIP(no_gpu_faults);
     Studio studio({}, painting(10, fmt::format("if (green != 0) {}", stray_write)));
