@@ -1,4 +1,5 @@
-// Works the viewer at random, and fails if its memory or its GL and OpenCL objects grow.
+// Works the viewer at random, and fails if a worker crashes, or if its memory or its GL and OpenCL objects
+// grow.
 //
 //   soak [ACTIONS [chain|graph|capture|debugger|kills|saves]]
 #include <fmt/format.h>
@@ -57,6 +58,20 @@ std::function<void(ViewerDriver&, std::mt19937&)> pressing(const Words& keys) {
     };
 }
 
+void kill_workers(ViewerDriver& viewer) {
+    for (const pid_t worker : children_of(viewer.process_id())) kill(worker, SIGKILL);
+    viewer.press("F5");
+}
+
+/// A worker's size follows its age, which would differ from round to round.
+void renew_worker(ViewerDriver& viewer) {
+    viewer.settle();
+    const std::vector<pid_t> old = children_of(viewer.process_id());
+    kill_workers(viewer);
+    await("the worker's end", [&] { return std::ranges::none_of(old, is_alive); });
+    viewer.press("F5");
+}
+
 std::map<std::string, Scenario> scenarios(const Scratch& home) {
     for (int i = 0; i < 4; ++i)
         home.write(fmt::format("photos/{}.png", i),
@@ -79,9 +94,7 @@ std::map<std::string, Scenario> scenarios(const Scratch& home) {
     };
     const auto kill = [](ViewerDriver& viewer, std::mt19937& random) {
         pressing(chain_keys)(viewer, random);
-        if (random() % 10 != 0) return;
-        for (const pid_t worker : children_of(viewer.process_id())) ::kill(worker, SIGKILL);
-        viewer.press("F5");
+        if (random() % 10 == 0) kill_workers(viewer);
     };
     const auto save = [kernel, count = 0](ViewerDriver& viewer, std::mt19937&) mutable {
         write_file(kernel, kernel_text(++count));
@@ -118,8 +131,11 @@ bool soak(int actions, const std::string& name) {
                "kernels", "window's MiB");
     for (int round = 0; round < rounds; ++round) {
         for (int i = 0; i < actions / rounds; ++i) scenario.act(viewer, random);
-        if (name == "kills") viewer.press("F5");  // So that there is a worker to measure.
         viewer.press(name == "debugger" ? "1" : "2");
+        if (name == "kills") renew_worker(viewer);
+        // A worker that has crashed is small too.
+        if (const std::string error = viewer.text("error"); error.find("crashed") != std::string::npos)
+            throw Error(error);
         std::array<double, 5> now{};
         std::vector<pid_t> processes = children_of(viewer.process_id());
         processes.push_back(viewer.process_id());
