@@ -74,8 +74,14 @@ cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_image_forma
         const std::lock_guard lock(state().mutex);
         state().breach("an image was made on a device that has none");
     }
-    if (refuses_memory(4 * shape->image_width * shape->image_height, status)) return nullptr;
-    return counted(state().driver.clCreateImage(context, flags, format, shape, host, status));
+    cl_mem image = state().driver.clCreateImage(context, flags, format, shape, host, status);
+    if (image == nullptr) return nullptr;
+    std::size_t pixel_bytes = 0;
+    state().driver.clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof pixel_bytes, &pixel_bytes, nullptr);
+    if (!refuses_memory(pixel_bytes * shape->image_width * shape->image_height, status))
+        return counted(image);
+    state().driver.clReleaseMemObject(image);
+    return nullptr;
 }
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
