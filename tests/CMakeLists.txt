@@ -82,9 +82,13 @@ foreach(part basics programs tools peers)
 endforeach()
 set_tests_properties("capture: programs" "capture: tools" "capture: peers" PROPERTIES LABELS slow)
 
+# These run most programs once. PoCL would compile each again for klens's cache of builds, so a file takes that folder's place.
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/debugger-cache/klens/builds" "")
+set(debugger_environment "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/debugger-cache"
+    "POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache/pocl/kcache" "KLENS_PROGRAM=$<TARGET_FILE:klens>")
 foreach(part values faults built_ins)
     add_test(NAME "debugger: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/debugger/${part}_test.py")
-    set_tests_properties("debugger: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${capture_environment}" COST 20 LABELS slow)
+    set_tests_properties("debugger: ${part}" PROPERTIES ${properties} TIMEOUT 600 ENVIRONMENT "${debugger_environment}" COST 20 LABELS slow)
 endforeach()
 
 # Against FFmpeg, ExifTool, tifffile, NumPy, scikit-image and the formats' own encoders.
