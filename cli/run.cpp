@@ -44,13 +44,18 @@ PictureFile load_input(const std::filesystem::path& path, std::optional<InputFil
     }
 }
 
+/// Standard input and pipes cannot.
+bool can_be_read_twice(const InputFile& input, const std::string& name) {
+    return name != standard_stream && input.size();
+}
+
 void run_picture(const RunArguments& arguments, const Chain& chain, const ArraySaver& arrays,
                  std::optional<InputFile>& input, OutputFile& output) {
     // The driver starts meanwhile.
     auto picture = std::async(std::launch::async, [&] { return load_input(arguments.inputs[0], input); });
     PictureFilter filter(arguments, chain);
     std::function<Image()> read_again;
-    if (input && input->size() && arguments.inputs[0] != standard_stream)
+    if (input && can_be_read_twice(*input, arguments.inputs[0]))
         read_again = [&] { return read_picture_file(arguments.inputs[0]).picture; };
     const RunResult result = filter.apply(picture.get(), read_again);
     if (result.frame.empty() && !result.is_intermediate && is_invisible(result.picture))
@@ -114,7 +119,7 @@ void run_one(const RunArguments& arguments, const Chain& chain) {
     if (name == standard_stream) input.emplace();
     const bool is_numbered = NumberedName::parse(name) && !std::filesystem::exists(name, ignored);
     if (!input && !is_sample(name) && !is_numbered) input.emplace(name);
-    if (input && (name == standard_stream || !input->size())) arguments.device.worker->forbid_retry();
+    if (input && !can_be_read_twice(*input, name)) arguments.device.worker->forbid_retry();
     const ArraySaver arrays(arguments, chain);
     if (is_stream_of_frames(arguments, input)) {
         if (arrays.takes_output() || !arguments.saves.empty())

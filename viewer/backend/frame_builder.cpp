@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include "image/display.hpp"
-#include "model/panes.hpp"
-#include "support/text.hpp"
 
 namespace klens {
 namespace {
@@ -63,28 +61,8 @@ std::vector<PassTiming> summed_over_tiles(const std::vector<PassTiming>& passes)
 
 }  // namespace
 
-std::string FrameBuilder::PaneFailure::message(bool interactive) const {
-    if (cause.kind == Cause::Kind::Error)
-        return fmt::format("{} is shown {}. {}", pane.label,
-                           stand_in.empty() ? "unfiltered" : "with the last good build", cause.text);
-    if (!interactive) return cause.text;
-    return fmt::format("{}.\n{} {}. Save the file or change a setting to go on, or press F5 to run it again.",
-                       capitalised(cause.text), pane.label,
-                       kept ? "shows its last good picture" : "is shown unfiltered");
-}
-
-const FrameBuilder::PaneFailure* FrameBuilder::failure_of(const PaneRequest& pane) const {
-    const auto found = std::ranges::find(failures_, pane, &PaneFailure::pane);
-    return found == failures_.end() ? nullptr : &*found;
-}
-
-Chain FrameBuilder::chain_to_run(const PaneRequest& pane) const {
-    const PaneFailure* failure = failure_of(pane);
-    return applied_stages(runnable(failure != nullptr ? failure->stand_in : pane.view.chain));
-}
-
 bool FrameBuilder::adds_whole_chain(const Request& request) const {
-    return request.whole_chain && !request.whole_chain->chain.empty() && failures_.empty() &&
+    return request.whole_chain && !request.whole_chain->chain.empty() && !record_.has_failures() &&
            !whole_chain_failure_ && std::ranges::none_of(request.panes, [&](const PaneRequest& pane) {
                return !pane.other_device && is_same_run(pane.view, *request.whole_chain);
            });
@@ -99,10 +77,10 @@ request::Present FrameBuilder::job_for(const Request& request, const FrameOption
                          .analysis = request.analysis,
                          .thumbnails = request.thumbnails};
     for (const PaneRequest& pane : request.panes) {
-        job.panes.push_back({{pane.view.picture, chain_to_run(pane), pane.view.moment, pane.view.measured},
+        job.panes.push_back({{pane.view.picture, record_.chain_to_run(pane), pane.view.moment, pane.view.measured},
                              pane.other_device});
         // The worker does not have the picture that is kept.
-        if (const PaneFailure* failure = failure_of(pane); failure != nullptr && failure->kept)
+        if (const PaneFailure* failure = record_.failure_of(pane); failure != nullptr && failure->kept)
             job.analyze = false;
     }
     if (adds_whole_chain(request)) job.panes.push_back({*request.whole_chain});
@@ -110,31 +88,29 @@ request::Present FrameBuilder::job_for(const Request& request, const FrameOption
 }
 
 /// Unset if it succeeds.
-std::optional<FrameBuilder::Cause> FrameBuilder::attempt(const std::function<void()>& work) {
+std::optional<FailureCause> FrameBuilder::attempt(const std::function<void()>& work) {
     try {
         work();
         return std::nullopt;
     } catch (const Cancelled&) {
         if (!stopped_by_user_()) throw;
-        return Cause{Cause::Kind::Stop, "the kernel was stopped"};
+        return FailureCause{FailureCause::Kind::Stop, "the kernel was stopped"};
     } catch (const WorkerLost& loss) {
-        if (loss.cause != WorkerLost::Cause::Stopped) return Cause{Cause::Kind::Crash, loss.what()};
+        if (loss.cause != WorkerLost::Cause::Stopped) return FailureCause{FailureCause::Kind::Crash, loss.what()};
         if (!stopped_by_user_()) throw Cancelled();
-        return Cause{Cause::Kind::Stop, loss.what()};
+        return FailureCause{FailureCause::Kind::Stop, loss.what()};
     } catch (const std::exception& error) {
-        return Cause{Cause::Kind::Error, describe(error)};
+        return FailureCause{FailureCause::Kind::Error, describe(error)};
     }
 }
 
 Frame FrameBuilder::compute(const Request& request, const FrameOptions& options) {
     Frame frame{.request = request};
-    std::erase_if(failures_, [&](const PaneFailure& known) {
-        return std::ranges::count(request.panes, known.pane) == 0;
-    });
+    record_.keep_failures_of(request.panes);
     if (whole_chain_failure_ && whole_chain_failure_->first != request.whole_chain)
         whole_chain_failure_.reset();
     while (link_.choice() != frame.request.link) {
-        const std::optional<Cause> cause = attempt([&] {
+        const std::optional<FailureCause> cause = attempt([&] {
             const request::Present job = job_for(request, options);
             try {
                 link_.choose(request.link, runs_users_code(job) ? std::optional(job) : std::nullopt);
@@ -144,18 +120,18 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
             }
         });
         // Stop can only have hit the driver's start-up here, which must be tried again.
-        if (!cause || cause->kind == Cause::Kind::Stop) {
+        if (!cause || cause->kind == FailureCause::Kind::Stop) {
             frame.link_failure = nullptr;
             continue;
         }
         if (!link_.choice()) return frame;
         frame.request.link = *link_.choice();
     }
-    while (const std::optional<Cause> cause = attempt([&] { present(frame, options); })) {
+    while (const std::optional<FailureCause> cause = attempt([&] { present(frame, options); })) {
         if (adds_whole_chain(request)) {
             // The panes may do without the stage at fault. A crash or a stop is not risked twice, though.
             whole_chain_failure_ = {*request.whole_chain, cause->text};
-            if (cause->kind == Cause::Kind::Error) continue;
+            if (cause->kind == FailureCause::Kind::Error) continue;
         }
         if (find_failed_panes(request, options, *cause)) continue;
         frame.presentation = {};
@@ -164,36 +140,15 @@ Frame FrameBuilder::compute(const Request& request, const FrameOptions& options)
         frame.error = cause->text;
         break;
     }
-    remember_good_panes(frame);
-    if (!failures_.empty()) {
-        frame.error = failures_.front().message(options.interactive);
-        frame.interrupted = failures_.front().cause.kind != Cause::Kind::Error;
-    }
+    record_.remember_good_panes(frame);
+    for (const auto& filter : frame.ran) tried_code_.insert(filter->source_digest);
+    record_.report_failures(frame, options.interactive);
     if (frame.error.empty() && whole_chain_failure_)
         frame.error = "A stage that is not on show fails. " + whole_chain_failure_->second;
-    for (const PaneFailure& failure : failures_) frame.failed_code.merge(code_to_blame(failure));
     if (options.interactive) look_for_invisible(frame);
     frame.link = link_.summary();
     frame.unfinished = unfinished_;
     return frame;
-}
-
-/// Its users' filters that have never run, or else those that the cause names.
-std::set<std::string> FrameBuilder::code_to_blame(const PaneFailure& failure) const {
-    const Chain& chain = failure.pane.view.chain;
-    const auto code_of = [&](const auto& is_suspect) {
-        std::set<std::string> digests;
-        for (const Stage& stage : chain) {
-            if (is_suspect(*stage.filter)) digests.insert(stage.filter->source_digest);
-        }
-        return digests;
-    };
-    std::set<std::string> suspects = code_of(
-        [&](const Filter& filter) { return filter.file && !good_code_.contains(filter.source_digest); });
-    if (suspects.empty())
-        suspects = code_of(
-            [&](const Filter& filter) { return failure.cause.text.find(filter.name) != std::string::npos; });
-    return suspects;
 }
 
 std::optional<Request> FrameBuilder::next_part(Request request) {
@@ -319,7 +274,7 @@ void FrameBuilder::attach_textures(Frame& frame) {
     frame.textures.clear();
     for (std::size_t i = 0; i < panes.size(); ++i) {
         Pane& pane = shown.panes[i];
-        const PaneFailure* failure = failure_of(panes[i]);
+        const PaneFailure* failure = record_.failure_of(panes[i]);
         if (failure != nullptr && failure->kept) {
             frame.textures.push_back(failure->kept->texture);
         } else if (!pane.texture) {
@@ -344,88 +299,23 @@ std::shared_ptr<const Texture> FrameBuilder::original_texture(const std::shared_
 
 /// Returns false if no chain is left to blame.
 bool FrameBuilder::find_failed_panes(const Request& request, const FrameOptions& options,
-                                     const Cause& cause) {
-    std::vector<PaneRequest> suspects = request.panes;
-    std::erase_if(suspects, [&](const PaneRequest& pane) { return chain_to_run(pane).empty(); });
-    const auto ran_before = [&](const PaneRequest& pane) {
-        return std::ranges::count(good_panes_, pane, &GoodPane::pane) != 0;
-    };
-    if (!std::ranges::all_of(suspects, ran_before)) std::erase_if(suspects, ran_before);
-
+                                     const FailureCause& cause) {
+    const std::vector<PaneRequest> suspects = record_.suspects_among(request.panes);
     // One by one, so that a bad filter does not take the others with it.
     bool found = false;
-    bool stopped = cause.kind == Cause::Kind::Stop;
+    bool stopped = cause.kind == FailureCause::Kind::Stop;
     for (std::size_t i = 0; suspects.size() > 1 && !stopped && i < suspects.size(); ++i) {
-        const std::optional<Cause> own = attempt([&] {
+        const std::optional<FailureCause> own = attempt([&] {
             Frame alone{{.panes = {suspects[i]}, .apart = request.apart}};
             present(alone, options);
         });
         if (!own) continue;
-        record_failure(suspects[i], *own);
+        record_.record_failure(suspects[i], *own);
         found = true;
-        stopped = own->kind == Cause::Kind::Stop;
+        stopped = own->kind == FailureCause::Kind::Stop;
     }
-    for (std::size_t i = 0; !found && i < suspects.size(); ++i) record_failure(suspects[i], cause);
+    for (std::size_t i = 0; !found && i < suspects.size(); ++i) record_.record_failure(suspects[i], cause);
     return !suspects.empty();
-}
-
-void FrameBuilder::record_failure(const PaneRequest& pane, const Cause& cause) {
-    if (const auto known = std::ranges::find(failures_, pane, &PaneFailure::pane); known != failures_.end()) {
-        // The last good build has failed in its turn.
-        known->stand_in.clear();
-        if (cause.kind != Cause::Kind::Error) known->cause = cause;
-        return;
-    }
-    PaneFailure& failure = failures_.emplace_back(PaneFailure{pane, cause});
-    if (cause.kind != Cause::Kind::Error) {
-        const auto earlier = std::ranges::find_if(good_panes_, [&](const GoodPane& good) {
-            return good.texture && good.pane.label == pane.label && good.pane.source == pane.source &&
-                   good.pane.view.picture->size() == pane.view.picture->size();
-        });
-        if (earlier != good_panes_.end()) failure.kept = *earlier;
-        return;
-    }
-    failure.stand_in = pane.view.chain;
-    for (Stage& stage : failure.stand_in) {
-        const auto good = good_builds_.find({stage.filter->spec_name(), stage.filter->kernel});
-        if (good != good_builds_.end()) stage = stage.with_filter(good->second);
-    }
-    if (failure.stand_in == pane.view.chain) failure.stand_in.clear();
-}
-
-void FrameBuilder::blame_background_builds(const std::string& cause) {
-    for (const GoodPane& good : good_panes_) {
-        if (std::ranges::any_of(good.passes, &PassTiming::provisional))
-            record_failure(good.pane, {Cause::Kind::Crash, cause});
-    }
-}
-
-void FrameBuilder::remember_good_panes(Frame& frame) {
-    if (frame.pane_count() == 0 || frame.presentation.has_pass(&PassTiming::partial)) return;
-    std::vector<GoodPane> good;
-    for (std::size_t i = 0; i < frame.pane_count(); ++i) {
-        const PaneRequest& pane = frame.request.panes[i];
-        const Chain chain = chain_to_run(pane);
-        const PaneFailure* failure = failure_of(pane);
-        if (failure != nullptr && failure->kept) good.push_back(*failure->kept);
-        if (chain.empty()) continue;
-        good.push_back(
-            {pane, frame.textures.empty() ? nullptr : frame.textures[i], frame.presentation.panes[i].passes});
-        if (failure != nullptr) {
-            good.back().pane.view.chain = chain;
-            continue;
-        }
-        for (const Stage& stage : chain) {
-            frame.ran.push_back(stage.filter);
-            good_code_.insert(stage.filter->source_digest);
-            tried_code_.insert(stage.filter->source_digest);
-            if (stage.filter->file)
-                good_builds_[{stage.filter->spec_name(), stage.filter->kernel}] = stage.filter;
-        }
-        // Timings count the stages that ran.
-        frame.request.panes[i].view.chain = chain;
-    }
-    good_panes_ = std::move(good);
 }
 
 /// Kernels written for programs that ignore alpha often leave it at 0.
