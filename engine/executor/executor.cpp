@@ -203,7 +203,7 @@ void Executor::allocate(ResourceId id) {
     if (memory) return;
     const Resource& resource = run_.plan->resources[id];
     if (const auto* external = std::get_if<origin::External>(&resource.origin)) {
-        pool_.release_large();  // A CPU's memory costs nothing until it is written.
+        pool_.make_room_for(resource.shape);  // A CPU's memory costs nothing until it is written.
         memory = MemoryRef(MemoryRef(), &run_.externals[external->slot]);
     } else if (const auto* upload = std::get_if<origin::Upload>(&resource.origin)) {
         memory = pool_.upload(*upload, resource.shape, run_.report.uploaded_bytes);

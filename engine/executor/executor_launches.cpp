@@ -41,7 +41,7 @@ void count_pictures(const Plan& plan, const Launch& launch, PassTiming& timing) 
     }
 }
 
-/// Each pass of a loop gets one timing.
+/// Each pass gets one timing for all its turns or strips.
 void report_launch(const LaunchRecord& record, RunReport& report) {
     const PassTiming& timing = record.timing;
     std::vector<PassTiming>& list = record.is_probe ? report.probes : report.passes;
@@ -127,7 +127,8 @@ void Executor::enqueue_launch(const Segment& segment, const Launch& launch) {
     count_pictures(*run_.plan, launch, timing);
     run_.records.push_back(std::make_shared<LaunchRecord>(LaunchRecord{
         std::move(timing), nullptr, launch.purpose == Launch::Purpose::Probe,
-        !segment.stages.empty() && !run_.plan->stages_of(segment).front().filter->loops.empty()}));
+        segment.in_strips ||
+            (!segment.stages.empty() && !run_.plan->stages_of(segment).front().filter->loops.empty())}));
     run_.in_flight.push_back({&launch, &program, std::move(kernel), run_.records.back(),
                               std::move(launched.slices), launched.share});
     if (runs_alone) wait_for_launches();

@@ -17,7 +17,8 @@ public:
     /// `moved_bytes`.
     MemoryRef upload(const origin::Upload& upload, const ResourceShape& shape, std::size_t& moved_bytes);
     /// With ContextOptions::saves_memory, frees the large pieces that are not lent, and waits for the queue.
-    void release_large();
+    /// For a large `shape`, the small ones go too.
+    void make_room_for(const ResourceShape& shape);
     /// Frees what the last few runs did not need. Returns the most bytes that this one held at once.
     std::size_t end_run();
 
@@ -30,6 +31,7 @@ private:
         [[nodiscard]] bool is_free() const { return memory.use_count() == 1; }
     };
 
+    void release_unused(std::size_t least_bytes);
     /// Of all that it has lent or could lend.
     [[nodiscard]] std::size_t bytes() const;
 

@@ -9,7 +9,7 @@ struct LaunchRecord {
     PassTiming timing;
     std::shared_ptr<const PendingBuild> pending;  ///< The program that it stood in for.
     bool is_probe = false;
-    bool may_repeat = false;  ///< Its filter has loops.
+    bool may_repeat = false;  ///< Its filter has loops, or runs in strips.
 };
 
 using LaunchRecords = std::vector<std::shared_ptr<LaunchRecord>>;

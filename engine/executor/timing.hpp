@@ -44,7 +44,7 @@ struct PassTiming {
     bool converts = false;     ///< The engine added it, to bring a picture into the form that a kernel takes.
     bool tuned = false;
     bool images_as_buffers = false;  ///< Its image2d_t arguments were buffers.
-    std::size_t launches = 1;        ///< The turns of a loop are added up.
+    std::size_t launches = 1;        ///< The turns of a loop are added up, and so are strips.
     std::optional<Size> group;       ///< Unset where the driver chose.
     std::size_t pixels = 0;          ///< Of the largest picture that it is given.
     std::size_t bytes = 0;           ///< The pictures that it is given, each counted once.

@@ -47,7 +47,8 @@ const Plan& Pipeline::prepare(std::vector<Task> tasks, const RunOptions& options
                             .slicing = options.control != nullptr,
                             .stale_level = options.stale_level,
                             .unclipped = options.unclipped,
-                            .thumbnails = options.thumbnails});
+                            .thumbnails = options.thumbnails,
+                            .strip_bytes = options.strip_bytes});
 }
 
 /// Stages whose joint kernel does not build may still fuse in another way, which is tried in turn.

@@ -21,9 +21,10 @@ struct RunOptions {
 
     /// If it is set, kernels that may be slow run in slices.
     const RunControl* control = nullptr;
-    /// These two are as in PlanOptions.
+    /// These three are as in PlanOptions.
     bool unclipped = false;
     bool thumbnails = false;
+    std::optional<std::size_t> strip_bytes;
 
     /// For a Runner. A Pipeline's tasks each have their own.
     Moment moment;

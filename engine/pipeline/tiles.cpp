@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "image/pixels.hpp"
-#include "plan/tiling.hpp"
+#include "plan/strips.hpp"
 
 namespace klens {
 namespace {
@@ -75,6 +75,7 @@ Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chai
 
 Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, RunOptions options,
                          const std::function<Image()>& read_again) {
+    options.strip_bytes = strip_bytes_for(runner.context().description);
     options.releases_source = read_again && std::ranges::all_of(chain, [](const Stage& stage) {
                                   return stage.filter->is_built_in();
                               });

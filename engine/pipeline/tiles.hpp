@@ -13,8 +13,8 @@ struct Filtered {
 /// result. Throws Error if it needs tiles and a filter does not state its @reach.
 Filtered filter_any_size(Runner& runner, const Image& picture, const Chain& chain,
                          const RunOptions& options = {});
-/// The same, in less memory. Given a way to `read_again` for tiles, a chain of built-ins does not keep the
-/// picture on the device either.
+/// The same, in less memory: on a CPU, stages run in strips. Given a way to `read_again` for tiles, a chain
+/// of built-ins does not keep the picture on the device either.
 Filtered filter_any_size(Runner& runner, Image&& picture, const Chain& chain, RunOptions options = {},
                          const std::function<Image()>& read_again = {});
 

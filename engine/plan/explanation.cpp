@@ -7,6 +7,7 @@
 #include "filter/fusion.hpp"
 #include "image/pixels.hpp"
 #include "plan/lifetimes.hpp"
+#include "plan/strips.hpp"
 #include "support/text.hpp"
 
 namespace klens {
@@ -200,6 +201,14 @@ std::string segment_title(const Plan& plan, const Segment& segment) {
                        segment.commands.empty() ? " With these settings nothing runs." : "");
 }
 
+std::string strips_text(const Plan& plan, const Segment& segment) {
+    const std::optional<std::size_t> bytes = strip_bytes_for(plan.device);
+    const std::vector<TileSpan> strips = bytes ? strips_of(plan, segment, *bytes) : std::vector<TileSpan>();
+    if (strips.empty()) return "";
+    return fmt::format("  To save memory, run takes these passes through {} strips of {} rows.\n",
+                       strips.size(), strips.front().length);
+}
+
 std::string launch_text(const Plan& plan, const Segment& segment, const Launch& launch, std::size_t number) {
     std::string text = fmt::format(
         "  {}. {}{}: global {}{}, local {}{}{}\n", number, launch.name,
@@ -271,7 +280,7 @@ std::string explain_as_text(const TiledPlan& tiled) {
             tiled.columns.size(), tiled.rows.size(), tiled.halo);
     std::size_t number = 0;
     for (const Segment& segment : plan.segments) {
-        text += fmt::format("\n{}\n", segment_title(plan, segment));
+        text += fmt::format("\n{}\n{}", segment_title(plan, segment), strips_text(plan, segment));
         for (const QueueCommand& command : segment.commands) {
             if (const auto* fill = std::get_if<Fill>(&command))
                 text += fmt::format("  Fill {} with {}.\n", plan.resources[fill->resource].name,

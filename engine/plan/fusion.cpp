@@ -106,23 +106,13 @@ Segment join_segments(Plan& plan, std::span<const Segment> run, FusedFilters& kn
     joined.fused = fused_filter(plan, joined, known);
     joined.fusion = Fusion::Incompatible;
     if (!joined.fused) return joined;
-    const Stage stage = fused_stage(plan, joined);
-    if (stage.values.size() != joined.fused->parameters.size()) return joined;
+    if (fused_stage(plan, joined).values.size() != joined.fused->parameters.size()) return joined;
     joined.fusion = Fusion::NotBuilt;
     if (plan.options.unavailable_fusions.contains(joined.fused->source_digest)) return joined;
 
     joined.fusion = Fusion::Fused;
-    const ResourceId written = lower_stage(
-        plan, stage, evaluate_stage(stage, joined.stages.front().input, plan.device.form, joined.opaque),
-        {joined.input,
-         plan.task_resources[joined.task].original,
-         joined.opaque,
-         {},
-         joined.wired,
-         plan.resources[joined.result].layout().channels},
-        plan.resources[joined.result].layout().depth, Launch::Purpose::Stage, joined.commands);
+    const ResourceId written = lower_segment(plan, joined, joined.input, joined.stages.front().input.size);
     replace_resource(joined.commands, written, joined.result);
-    std::get<Launch>(joined.commands.back()).name = joined.fused->name;
     return joined;
 }
 
@@ -214,6 +204,23 @@ Stage fused_stage(const Plan& plan, const Segment& segment) {
         }
     }
     return fused;
+}
+
+ResourceId lower_segment(Plan& plan, Segment& segment, ResourceId input, Size size) {
+    const Stage stage = segment.fused ? fused_stage(plan, segment) : plan.stages_of(segment).front();
+    const Layout result = plan.resources[segment.result].layout();
+    const ResourceId written = lower_stage(
+        plan, stage,
+        evaluate_stage(stage, {size, segment.stages.front().input.depth}, plan.device.form, segment.opaque),
+        {input,
+         plan.task_resources[segment.task].original,
+         segment.opaque,
+         {},
+         segment.wired,
+         result.channels},
+        result.depth, Launch::Purpose::Stage, segment.commands);
+    if (segment.fused) std::get<Launch>(segment.commands.back()).name = segment.fused->name;
+    return written;
 }
 
 std::string fusion_key(std::span<const Stage> stages, std::span<const Evaluation> evaluations) {

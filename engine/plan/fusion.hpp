@@ -14,6 +14,10 @@ Plan fuse_stages(Plan plan, FusedFilters& known);
 /// The stage that a fused segment launches, with the values of those that it stands for.
 Stage fused_stage(const Plan& plan, const Segment& segment);
 
+/// Appends the launches of the segment's stages, fused or alone, over an `input` of that size. Returns the
+/// picture that they write, which is stored as the segment's result is.
+ResourceId lower_segment(Plan& plan, Segment& segment, ResourceId input, Size size);
+
 /// Equal for stages that fuse into the same filter.
 std::string fusion_key(std::span<const Stage> stages, std::span<const Evaluation> evaluations);
 

@@ -46,6 +46,7 @@ bool same_but_for_values(const Task& a, const Task& b) {
 /// Unset if the segment's launches would be others.
 std::optional<std::vector<Evaluation>> evaluate_again(const Plan& plan, const Segment& segment,
                                                       std::span<const Stage> stages) {
+    if (segment.in_strips) return std::nullopt;
     // A buffer's size is only in its launch, and that of its picture follows from it.
     const auto is_of_buffer = [&](const auto& entry) {
         const Tap tap =

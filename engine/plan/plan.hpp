@@ -47,6 +47,7 @@ struct PlanOptions {
     bool unclipped = false;
     /// Every stage runs, even one that nothing reads, and has a small copy of its result read back.
     bool thumbnails = false;
+    std::optional<std::size_t> strip_bytes;  ///< See strips.hpp. Unset: every stage runs whole.
 
     bool operator==(const PlanOptions&) const = default;
 };
@@ -246,6 +247,7 @@ struct Segment {
     bool opaque = false;          ///< Of its input.
     bool converts_light = false;  ///< Its commands take a picture into linear light, or out of it.
     bool gives_light = false;     ///< Its result is left in linear light, for later stages.
+    bool in_strips = false;       ///< Its commands repeat for each strip of rows.
     ResourceId input = 0;
     ResourceId result = 0;  ///< The input, if there are no commands.
     std::string key;        ///< Covers all that the result depends on.

@@ -13,6 +13,7 @@
 #include "plan/probes.hpp"
 #include "plan/raw_frames.hpp"
 #include "plan/stand_ins.hpp"
+#include "plan/strips.hpp"
 #include "plan/taps.hpp"
 #include "support/text.hpp"
 
@@ -263,6 +264,7 @@ Plan plan_stages(std::vector<Task> tasks, DeviceDescription device, PlanOptions 
 Plan make_plan(std::vector<Task> tasks, DeviceDescription device, PlanOptions options, FusedFilters& fused) {
     Plan plan = plan_stages(std::move(tasks), std::move(device), std::move(options));
     if (plan.options.fuse) plan = fuse_stages(std::move(plan), fused);
+    if (const auto bytes = plan.options.strip_bytes) plan = split_into_strips(std::move(plan), *bytes);
     plan = insert_fills(insert_conversions(add_raw_frames(add_probes(std::move(plan)))));
     if (plan.options.general_programs) plan = add_general_programs(std::move(plan));
     if (plan.options.slicing) plan = add_slicing(std::move(plan));

@@ -9,53 +9,48 @@
 namespace klens {
 namespace {
 
-/// Kernels group pixels in up to this many, and the order of a sum follows the groups.
-constexpr int tile_alignment = 16;
-
-/// Throws Error if it cannot be tiled.
-double reach_of(const Stage& stage, const Evaluation& evaluation) {
+/// Unset if it cannot be tiled.
+std::optional<double> reach_of(const Stage& stage, const Evaluation& evaluation) {
     const Filter& filter = *stage.filter;
     const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
     const bool takes_picture =
         std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
-    if (filter.remembers())
-        throw Error(fmt::format("{} cannot run in tiles, since it remembers whole frames", filter.name));
     if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture &&
-        std::ranges::none_of(filter.passes, &Pass::shows_array))
+        !filter.remembers() && std::ranges::none_of(filter.passes, &Pass::shows_array))
         return std::ceil(reach);
-    const bool could_say = !filter.reach && !filter.is_built_in();
-    throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,
-                            could_say ? "its reach is unknown; if each pixel depends only on those within "
-                                        "N, put //: @reach(N) above its kernel"
-                                      : "it depends on the whole picture, or on a pixel's place in it"));
+    return std::nullopt;
 }
 
-int halo_of(const Plan& plan) {
-    double sum = 0;
-    for (const Segment& segment : plan.segments) {
-        if (!segment.taps.empty())
-            throw Error(fmt::format("{} cannot run in tiles, since a picture inside it is used",
-                                    plan.stages_of(segment).front().filter->name));
-        for (std::size_t i = 0; i < segment.stages.size(); ++i)
-            sum += reach_of(plan.stages_of(segment)[i], segment.stages[i]);
-    }
-    return static_cast<int>(divide_up(static_cast<std::size_t>(std::min(sum, 1e8)), tile_alignment)) *
+Error refusal(const Filter& filter) {
+    const char* why = "it depends on the whole picture, or on a pixel's place in it";
+    if (!filter.reach && !filter.is_built_in())
+        why =
+            "its reach is unknown; if each pixel depends only on those within N, put //: @reach(N) above its "
+            "kernel";
+    if (filter.remembers()) why = "it remembers whole frames";
+    return Error(fmt::format("{} cannot run in tiles, since {}", filter.name, why));
+}
+
+int aligned(double reach) {
+    return static_cast<int>(divide_up(static_cast<std::size_t>(std::min(reach, 1e8)), tile_alignment)) *
            tile_alignment;
 }
 
-/// Sets `side` to the tiles' own. That leaves the same remainder as `whole`, so the last tile is aligned too.
-std::vector<TileSpan> spans_along(int whole, int halo, int& side) {
-    if (side >= whole) return {{0, 0, side = whole}};
-    side = whole - static_cast<int>(divide_up(whole - side, tile_alignment)) * tile_alignment;
-    const int step = (side - 2 * halo) / tile_alignment * tile_alignment;
-    if (step <= 0)
-        throw Error(fmt::format("tiles that fit would be smaller than the chain's reach of {} pixels", halo));
-    std::vector<TileSpan> spans;
-    for (int kept = 0; kept < whole; kept = spans.back().keep_to) {
-        const int start = std::clamp(kept - halo, 0, whole - side);
-        spans.push_back({start, kept, start + side == whole ? whole : start + halo + step});
+/// Throws Error if it cannot be tiled.
+int whole_halo(const Plan& plan) {
+    double sum = 0;
+    for (const Segment& segment : plan.segments) {
+        const std::span<const Stage> stages = plan.stages_of(segment);
+        if (!segment.taps.empty())
+            throw Error(fmt::format("{} cannot run in tiles, since a picture inside it is used",
+                                    stages.front().filter->name));
+        for (std::size_t i = 0; i < stages.size(); ++i) {
+            const std::optional<double> reach = reach_of(stages[i], segment.stages[i]);
+            if (!reach) throw refusal(*stages[i].filter);
+            sum += *reach;
+        }
     }
-    return spans;
+    return aligned(sum);
 }
 
 /// A CPU driver promises memory that it does not have, so no failure would tell. A picture and the chain's
@@ -86,12 +81,38 @@ bool fits_at(const Plan& plan, Size size) {
 
 }  // namespace
 
+std::optional<int> halo_of(const Plan& plan, const Segment& segment) {
+    if (!segment.taps.empty()) return std::nullopt;
+    double sum = 0;
+    for (std::size_t i = 0; i < segment.stages.size(); ++i) {
+        const std::optional<double> reach = reach_of(plan.stages_of(segment)[i], segment.stages[i]);
+        if (!reach) return std::nullopt;
+        sum += *reach;
+    }
+    return aligned(sum);
+}
+
+std::vector<TileSpan> spans_along(int whole, int halo, int largest) {
+    if (largest >= whole) return {{0, whole, 0, whole}};
+    // It leaves the same remainder as `whole`, so the last tile is aligned too.
+    const int side = whole - aligned(whole - largest);
+    const int step = (side - 2 * halo) / tile_alignment * tile_alignment;
+    if (step <= 0)
+        throw Error(fmt::format("tiles that fit would be smaller than the chain's reach of {} pixels", halo));
+    std::vector<TileSpan> spans;
+    for (int kept = 0; kept < whole; kept = spans.back().keep_to) {
+        const int start = std::clamp(kept - halo, 0, whole - side);
+        spans.push_back({start, side, kept, start + side == whole ? whole : start + halo + step});
+    }
+    return spans;
+}
+
 TiledPlan split_into_tiles(const Plan& whole, Size largest, FusedFilters& fused) {
     Task task = whole.tasks.front();
-    TiledPlan tiled{.halo = halo_of(whole)};
+    TiledPlan tiled{.halo = whole_halo(whole)};
     tiled.columns = spans_along(task.source.size.width, tiled.halo, largest.width);
     tiled.rows = spans_along(task.source.size.height, tiled.halo, largest.height);
-    task.source.size = largest;
+    task.source.size = {tiled.columns.front().length, tiled.rows.front().length};
     tiled.plan = make_plan({std::move(task)}, whole.device, whole.options, fused);
     return tiled;
 }
@@ -99,7 +120,7 @@ TiledPlan split_into_tiles(const Plan& whole, Size largest, FusedFilters& fused)
 Size tile_size(const Plan& whole) {
     Size size = whole.tasks.front().source.size;
     try {
-        halo_of(whole);
+        whole_halo(whole);
     } catch (const Error&) {
         return size;
     }

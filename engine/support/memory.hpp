@@ -13,6 +13,9 @@ inline constexpr std::size_t least_for_huge_pages = 4U << 20U;
 /// filters.
 void prefer_huge_pages(std::span<std::byte> memory);
 
+/// Returns freed memory to the system, where the C library would keep it.
+void trim_heap();
+
 /// Calls `work` with each number below `count`, on as many threads as there are cores. Throws what it throws.
 void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& work);
 

@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -94,6 +97,12 @@ void prefer_huge_pages([[maybe_unused]] std::span<std::byte> memory) {
     std::size_t bytes = memory.size();
     if (bytes >= least_for_huge_pages && std::align(1U << 16U, 1, start, bytes) != nullptr)
         ::madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+}
+
+void trim_heap() {
+#ifdef __GLIBC__
+    ::malloc_trim(0);
 #endif
 }
 

@@ -46,6 +46,8 @@ std::optional<std::filesystem::path> config_directory() {
 // Large pages take a privilege here, and must be asked for when the memory is allocated.
 void prefer_huge_pages(std::span<std::byte> /*memory*/) {}
 
+void trim_heap() {}
+
 bool errors_go_to_terminal() {
     return _isatty(2) != 0;
 }

@@ -27,7 +27,23 @@ TEST_CASE("tiles give the same result, for every built-in that states its reach"
                           MENTIONS("depends on the whole picture"));
 }
 
-TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why not", "[cli]") {
+TEST_CASE("strips give the same result, and one time for each pass", "[pipeline][slow]") {
+    Runner runner(test_context());
+    const Size size{70, 677};
+    const std::vector<std::pair<Image, Chain>> cases{
+        {patchy_picture(size), chain_of({"guided:radius=8"})},
+        {patchy_picture(size, Depth::U16, Alpha::Varied), chain_of({"guided", "invert"})},
+        {grayed(patchy_picture(size)), chain_of({"invert", "guided", "box"})}};
+    for (const auto& [image, chain] : cases) {
+        const Image whole = runner.apply(image, chain);
+        const RunReport report = runner.run(chain, {.recompute = true, .strip_bytes = 1});
+        CHECK(runner.result() == whole);
+        CHECK(std::ranges::count(report.passes, "from_strip", &PassTiming::name) == 1);
+        CHECK(std::ranges::max(report.passes, {}, &PassTiming::launches).launches >= 3);
+    }
+}
+
+TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why not", "[cli][slow]") {
     const Scratch folder;
     const Image image = patchy_picture({2100, 1100});
     const std::string input = folder.write("in.bmp", image);

@@ -2,9 +2,11 @@
 
 import io
 import json
+import os
 import struct
 import zlib
 from pathlib import Path
+from unittest import mock
 
 from media import RANDOM, Array, MediaTest, main
 
@@ -154,15 +156,23 @@ class Formats(MediaTest):
             self.assertIn("damaged, cut short", said)
             self.assertLess(peak, 200, content[:4])
 
-    def test_a_chain_holds_only_one_stages_input_and_output(self) -> None:
-        words = "a.bmp --graph box,box,box,box,box -o b.bmp"
+    def peak_bytes_for_each_pixel(self, graph: str) -> float:
+        words = f"a.bmp --graph {graph} -o b.jpg"
         peaks = []
         for side in (100, 4000):
             Image.fromarray(SMOOTH).resize((side, side)).save("a.bmp")
             self.go(words)
             peaks.append(self.peak_megabytes(words)[0])
+        return (peaks[1] - peaks[0]) * 2**20 / 4000**2
+
+    def test_a_chain_holds_only_one_stages_input_and_output(self) -> None:
         # Two pictures of 8 bytes a pixel. The source would be 4 more.
-        self.assertLess((peaks[1] - peaks[0]) * 2**20 / 4000**2, 18)
+        self.assertLess(self.peak_bytes_for_each_pixel("box,box,box,box,box"), 18)
+
+    @mock.patch.dict(os.environ, POCL_MAX_PTHREAD_COUNT="2")
+    def test_the_pictures_between_passes_are_not_held_whole(self) -> None:
+        # They would add 16 to the 8 of the input and the result.
+        self.assertLess(self.peak_bytes_for_each_pixel("guided"), 16)
 
 
 class Metadata(MediaTest):

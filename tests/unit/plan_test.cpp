@@ -297,6 +297,27 @@ TEST_CASE("tiles have one size, cover the picture once, and keep clear of their 
     CHECK(tile_size(planned(task_for(chain_of({"noise"}), {40000, 10}))) == Size{40000, 10});
 }
 
+TEST_CASE("in strips, a stage holds only its input and its result whole", "[plan]") {
+    constexpr std::size_t strip_bytes = 32U << 20U;
+    const auto plan_of = [](Chain chain, Size size = {5472, 3648}) {
+        return planned(task_for(std::move(chain), size, Form::Cpu), {.strip_bytes = strip_bytes});
+    };
+    const std::size_t picture = Layout{{5472, 3648}, Depth::U8, Form::Cpu}.bytes();
+    Plan plan = plan_of(chain_of({"guided", "invert"}));
+    CHECK(plan.segments.at(0).in_strips);
+    CHECK(peak_bytes(plan) <= 2 * picture + strip_bytes);
+    CHECK(peak_bytes(planned(plan.tasks[0])) > 6 * picture);
+    CHECK(patch_plan(plan, std::vector(plan.tasks)));
+    CHECK_FALSE(
+        patch_plan(plan, {task_for(chain_of({"guided:strength=0.2", "invert"}), {5472, 3648}, Form::Cpu)}));
+
+    // Too small to pay, with no pictures between passes, with a halo too wide, and with no reach.
+    CHECK_FALSE(plan_of(chain_of({"guided"}), {1920, 1080}).segments.at(0).in_strips);
+    CHECK_FALSE(plan_of(chain_of({"bilateral"})).segments.at(0).in_strips);
+    CHECK_FALSE(plan_of(chain_of({"guided:radius=100"})).segments.at(0).in_strips);
+    CHECK_FALSE(plan_of(chain_of({"local_laplacian"})).segments.at(0).in_strips);
+}
+
 TEST_CASE("index, frame and time follow a video unless they are set", "[plan]") {
     Stage stage = stage_from_text(
         "kernel void k(write_only image2d_t d, int index, float time, uint frame, int other) {}");

@@ -77,8 +77,9 @@ request::Present FrameBuilder::job_for(const Request& request, const FrameOption
                          .analysis = request.analysis,
                          .thumbnails = request.thumbnails};
     for (const PaneRequest& pane : request.panes) {
-        job.panes.push_back({{pane.view.picture, record_.chain_to_run(pane), pane.view.moment, pane.view.measured},
-                             pane.other_device});
+        job.panes.push_back(
+            {{pane.view.picture, record_.chain_to_run(pane), pane.view.moment, pane.view.measured},
+             pane.other_device});
         // The worker does not have the picture that is kept.
         if (const PaneFailure* failure = record_.failure_of(pane); failure != nullptr && failure->kept)
             job.analyze = false;
@@ -96,7 +97,8 @@ std::optional<FailureCause> FrameBuilder::attempt(const std::function<void()>& w
         if (!stopped_by_user_()) throw;
         return FailureCause{FailureCause::Kind::Stop, "the kernel was stopped"};
     } catch (const WorkerLost& loss) {
-        if (loss.cause != WorkerLost::Cause::Stopped) return FailureCause{FailureCause::Kind::Crash, loss.what()};
+        if (loss.cause != WorkerLost::Cause::Stopped)
+            return FailureCause{FailureCause::Kind::Crash, loss.what()};
         if (!stopped_by_user_()) throw Cancelled();
         return FailureCause{FailureCause::Kind::Stop, loss.what()};
     } catch (const std::exception& error) {

@@ -61,7 +61,7 @@ private:
     PaneRecord record_;
     /// A Request::whole_chain that is not to be tried again, and why.
     std::optional<std::pair<View, std::string>> whole_chain_failure_;
-    std::vector<Stage> unfinished_;  ///< As in Frame; the newest last.
+    std::vector<Stage> unfinished_;       ///< As in Frame; the newest last.
     std::set<std::string> tried_code_;    ///< The digests of filters that have been sent to run.
     std::vector<TiledPane> tiled_;        ///< The last frame's.
     std::set<std::string> seen_visible_;  ///< Digests of users' filters.

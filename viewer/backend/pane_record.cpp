@@ -28,7 +28,8 @@ Chain PaneRecord::chain_to_run(const PaneRequest& pane) const {
 }
 
 void PaneRecord::keep_failures_of(const std::vector<PaneRequest>& panes) {
-    std::erase_if(failures_, [&](const PaneFailure& known) { return std::ranges::count(panes, known.pane) == 0; });
+    std::erase_if(failures_,
+                  [&](const PaneFailure& known) { return std::ranges::count(panes, known.pane) == 0; });
 }
 
 std::vector<PaneRequest> PaneRecord::suspects_among(std::vector<PaneRequest> suspects) const {
