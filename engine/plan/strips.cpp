@@ -37,7 +37,7 @@ void copy_rows(Plan& plan, const char* name, ResourceId from, int from_row, Reso
 }  // namespace
 
 std::optional<std::size_t> strip_bytes_for(const DeviceDescription& device) {
-    if (!device.is_cpu) return std::nullopt;
+    if (!device.is_cpu || device.form != Form::Cpu) return std::nullopt;
     // Each core needs several work-groups of a strip.
     return std::max<std::size_t>(device.compute_units, 8) * (4U << 20U);
 }

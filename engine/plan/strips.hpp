@@ -4,7 +4,8 @@
 
 namespace klens {
 
-/// For a picture that is filtered once. Unset on a GPU, where the pictures do not take the host's memory.
+/// For a picture that is filtered once. Unset unless it is a CPU, in the form whose sums do not depend on
+/// where a strip starts.
 std::optional<std::size_t> strip_bytes_for(const DeviceDescription& device);
 
 /// The strips of whole rows in which the segment's passes would run, for pictures that take about

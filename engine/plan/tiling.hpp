@@ -5,7 +5,7 @@
 // For a picture that the device cannot hold. These take a plan of one task.
 namespace klens {
 
-/// Kernels group pixels in up to this many, and the order of a sum follows the groups.
+/// In the CPU form, kernels group pixels in up to this many, and the order of a sum follows the groups.
 inline constexpr int tile_alignment = 16;
 
 /// A tile's extent along one axis, in the whole picture.

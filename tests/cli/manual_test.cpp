@@ -109,7 +109,7 @@ TEST_CASE("the tutorial works as printed", "[cli][slow]") {
           0.6 / 255);
 }
 
-TEST_CASE("the recipes for folders and video work as printed", "[cli]") {
+TEST_CASE("the recipes for folders and video work as printed", "[cli][slow]") {
     if (!is_installed("parallel") || !is_installed("ffmpeg")) SKIP("it needs GNU parallel and FFmpeg");
     const Scratch folder;
     for (const char* name : {"a", "b c", "d", "e"})

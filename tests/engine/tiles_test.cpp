@@ -28,7 +28,7 @@ TEST_CASE("tiles give the same result, for every built-in that states its reach"
 }
 
 TEST_CASE("strips give the same result, and one time for each pass", "[pipeline][slow]") {
-    Runner runner(test_context());
+    Runner runner(test_context(Form::Cpu));
     const Size size{70, 677};
     const std::vector<std::pair<Image, Chain>> cases{
         {patchy_picture(size), chain_of({"guided:radius=8"})},
