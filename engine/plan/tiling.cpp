@@ -21,14 +21,14 @@ std::optional<double> reach_of(const Stage& stage, const Evaluation& evaluation)
     return std::nullopt;
 }
 
-Error refusal(const Filter& filter) {
+std::string refusal_to_tile(const Filter& filter) {
     const char* why = "it depends on the whole picture, or on a pixel's place in it";
     if (!filter.reach && !filter.is_built_in())
         why =
             "its reach is unknown; if each pixel depends only on those within N, put //: @reach(N) above its "
             "kernel";
     if (filter.remembers()) why = "it remembers whole frames";
-    return Error(fmt::format("{} cannot run in tiles, since {}", filter.name, why));
+    return fmt::format("{} cannot run in tiles, since {}", filter.name, why);
 }
 
 int aligned(double reach) {
@@ -46,7 +46,7 @@ int whole_halo(const Plan& plan) {
                                     stages.front().filter->name));
         for (std::size_t i = 0; i < stages.size(); ++i) {
             const std::optional<double> reach = reach_of(stages[i], segment.stages[i]);
-            if (!reach) throw refusal(*stages[i].filter);
+            if (!reach) throw Error(refusal_to_tile(*stages[i].filter));
             sum += *reach;
         }
     }

@@ -298,7 +298,7 @@ TEST_CASE("tiles have one size, cover the picture once, and keep clear of their 
 }
 
 TEST_CASE("in strips, a stage holds only its input and its result whole", "[plan]") {
-    constexpr std::size_t strip_bytes = 32U << 20U;
+    static constexpr std::size_t strip_bytes = 32U << 20U;
     const auto plan_of = [](Chain chain, Size size = {5472, 3648}) {
         return planned(task_for(std::move(chain), size, Form::Cpu), {.strip_bytes = strip_bytes});
     };
