@@ -9,26 +9,22 @@
 namespace klens {
 namespace {
 
-/// Unset if it cannot be tiled.
-std::optional<double> reach_of(const Stage& stage, const Evaluation& evaluation) {
+/// Throws Error if it cannot be tiled.
+double reach_of(const Stage& stage, const Evaluation& evaluation) {
     const Filter& filter = *stage.filter;
     const double reach = filter.reach ? (*filter.reach)(evaluation.variables) : -1;
     const bool takes_picture =
         std::ranges::count(filter.parameters, ParameterKind::Picture, &Parameter::kind) != 0;
+    if (filter.remembers())
+        throw Error(fmt::format("{} cannot run in tiles, since it remembers whole frames", filter.name));
     if (reach >= 0 && evaluation.result.size == evaluation.input.size && !takes_picture &&
-        !filter.remembers() && std::ranges::none_of(filter.passes, &Pass::shows_array))
+        std::ranges::none_of(filter.passes, &Pass::shows_array))
         return std::ceil(reach);
-    return std::nullopt;
-}
-
-std::string refusal_to_tile(const Filter& filter) {
-    const char* why = "it depends on the whole picture, or on a pixel's place in it";
-    if (!filter.reach && !filter.is_built_in())
-        why =
-            "its reach is unknown; if each pixel depends only on those within N, put //: @reach(N) above its "
-            "kernel";
-    if (filter.remembers()) why = "it remembers whole frames";
-    return fmt::format("{} cannot run in tiles, since {}", filter.name, why);
+    const bool could_say = !filter.reach && !filter.is_built_in();
+    throw Error(fmt::format("{} cannot run in tiles, since {}", filter.name,
+                            could_say ? "its reach is unknown; if each pixel depends only on those within "
+                                        "N, put //: @reach(N) above its kernel"
+                                      : "it depends on the whole picture, or on a pixel's place in it"));
 }
 
 int aligned(double reach) {
@@ -36,21 +32,25 @@ int aligned(double reach) {
            tile_alignment;
 }
 
-/// Throws Error if it cannot be tiled.
-int whole_halo(const Plan& plan) {
+/// Throws Error if they cannot be tiled.
+int required_halo(const Plan& plan, std::span<const Segment> segments) {
     double sum = 0;
-    for (const Segment& segment : plan.segments) {
-        const std::span<const Stage> stages = plan.stages_of(segment);
+    for (const Segment& segment : segments) {
         if (!segment.taps.empty())
             throw Error(fmt::format("{} cannot run in tiles, since a picture inside it is used",
-                                    stages.front().filter->name));
-        for (std::size_t i = 0; i < stages.size(); ++i) {
-            const std::optional<double> reach = reach_of(stages[i], segment.stages[i]);
-            if (!reach) throw Error(refusal_to_tile(*stages[i].filter));
-            sum += *reach;
-        }
+                                    plan.stages_of(segment).front().filter->name));
+        for (std::size_t i = 0; i < segment.stages.size(); ++i)
+            sum += reach_of(plan.stages_of(segment)[i], segment.stages[i]);
     }
     return aligned(sum);
+}
+
+std::optional<int> known_halo(const Plan& plan, std::span<const Segment> segments) {
+    try {
+        return required_halo(plan, segments);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 /// A CPU driver promises memory that it does not have, so no failure would tell. A picture and the chain's
@@ -82,14 +82,7 @@ bool fits_at(const Plan& plan, Size size) {
 }  // namespace
 
 std::optional<int> halo_of(const Plan& plan, const Segment& segment) {
-    if (!segment.taps.empty()) return std::nullopt;
-    double sum = 0;
-    for (std::size_t i = 0; i < segment.stages.size(); ++i) {
-        const std::optional<double> reach = reach_of(plan.stages_of(segment)[i], segment.stages[i]);
-        if (!reach) return std::nullopt;
-        sum += *reach;
-    }
-    return aligned(sum);
+    return known_halo(plan, {&segment, 1});
 }
 
 std::vector<TileSpan> spans_along(int whole, int halo, int largest) {
@@ -109,7 +102,7 @@ std::vector<TileSpan> spans_along(int whole, int halo, int largest) {
 
 TiledPlan split_into_tiles(const Plan& whole, Size largest, FusedFilters& fused) {
     Task task = whole.tasks.front();
-    TiledPlan tiled{.halo = whole_halo(whole)};
+    TiledPlan tiled{.halo = required_halo(whole, whole.segments)};
     tiled.columns = spans_along(task.source.size.width, tiled.halo, largest.width);
     tiled.rows = spans_along(task.source.size.height, tiled.halo, largest.height);
     task.source.size = {tiled.columns.front().length, tiled.rows.front().length};
@@ -119,11 +112,7 @@ TiledPlan split_into_tiles(const Plan& whole, Size largest, FusedFilters& fused)
 
 Size tile_size(const Plan& whole) {
     Size size = whole.tasks.front().source.size;
-    try {
-        whole_halo(whole);
-    } catch (const Error&) {
-        return size;
-    }
+    if (!known_halo(whole, whole.segments)) return size;
     while (size.area() > 1 && !fits_at(whole, size)) size = halved(size);
     return size;
 }
