@@ -156,8 +156,8 @@ class Formats(MediaTest):
             self.assertIn("damaged, cut short", said)
             self.assertLess(peak, 200, content[:4])
 
-    def peak_bytes_for_each_pixel(self, graph: str) -> float:
-        words = f"a.bmp --graph {graph} -o b.jpg"
+    def peak_bytes_for_each_pixel(self, arguments: str) -> float:
+        words = f"a.bmp {arguments}"
         peaks = []
         for side in (100, 4000):
             Image.fromarray(SMOOTH).resize((side, side)).save("a.bmp")
@@ -167,12 +167,12 @@ class Formats(MediaTest):
 
     def test_a_chain_holds_only_one_stages_input_and_output(self) -> None:
         # Two pictures of 8 bytes a pixel. The source would be 4 more.
-        self.assertLess(self.peak_bytes_for_each_pixel("box,box,box,box,box"), 18)
+        self.assertLess(self.peak_bytes_for_each_pixel("--graph box,box,box,box,box -o b.bmp"), 18)
 
     @mock.patch.dict(os.environ, POCL_MAX_PTHREAD_COUNT="2")
     def test_the_pictures_between_passes_are_not_held_whole(self) -> None:
         # They would add 16 to the 8 of the input and the result.
-        self.assertLess(self.peak_bytes_for_each_pixel("guided"), 16)
+        self.assertLess(self.peak_bytes_for_each_pixel("-f guided -o b.jpg"), 16)
 
 
 class Metadata(MediaTest):
