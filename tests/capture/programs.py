@@ -209,7 +209,7 @@ def unusual() -> None:
 def unrepeatable() -> None:
     host = Host()
     out = host.buffer(counting(4096))
-    for seed in range(1, 9):
+    for seed in 1, 2, 3:
         host.program.remember(host.queue, (4096,), (16,), out, cl.LocalMemory(64), np.uint32(seed))
     host.queue.finish()
 

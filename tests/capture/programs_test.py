@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 from harness import KERNELS, KLENS, CaptureTest, main, not_on_rusticl, program
 
@@ -57,9 +58,11 @@ class Programs(CaptureTest):
                          [(None, "argument 2 is shared virtual memory"), (True, None)])
 
     def test_a_kernel_that_is_not_repeatable_is_said_to_be(self) -> None:
-        self.capture(program("unrepeatable"))
-        different = [launch for launch in self.replay("--device", "cpu", status=1) if not launch["matches"]]
-        self.assertEqual({launch["repeatable"] for launch in different}, {False})
+        # On one thread, each work-group gets the last one's local memory. The replay lacks what the skipped launch left there.
+        with patch.dict(os.environ, POCL_MAX_PTHREAD_COUNT="1", LP_NUM_THREADS="1"):
+            self.capture(program("unrepeatable"), "--skip", 1)
+            launches = self.replay("--device", "cpu", status=1)
+        self.assertEqual([(launch["matches"], launch.get("repeatable")) for launch in launches], 2 * [(False, False)])
 
     def test_a_part_is_chosen(self) -> None:
         self.capture(program("memory"), "--kernel", "a*d", "--kernel", "reverse", "--skip", 2, "--launches", 2)
