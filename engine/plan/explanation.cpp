@@ -201,9 +201,13 @@ std::string segment_title(const Plan& plan, const Segment& segment) {
                        segment.commands.empty() ? " With these settings nothing runs." : "");
 }
 
-std::string strips_text(const Plan& plan, const Segment& segment) {
+std::vector<TileSpan> strips_in_run(const Plan& plan, const Segment& segment) {
     const std::optional<std::size_t> bytes = strip_bytes_for(plan.device);
-    const std::vector<TileSpan> strips = bytes ? strips_of(plan, segment, *bytes) : std::vector<TileSpan>();
+    return bytes ? strips_of(plan, segment, *bytes) : std::vector<TileSpan>();
+}
+
+std::string strips_text(const Plan& plan, const Segment& segment) {
+    const std::vector<TileSpan> strips = strips_in_run(plan, segment);
     if (strips.empty()) return "";
     return fmt::format("  To save memory, run takes these passes through {} strips of {} rows.\n",
                        strips.size(), strips.front().length);
@@ -311,10 +315,12 @@ Json explain_as_json(const TiledPlan& tiled) {
     for (const Segment& segment : plan.segments) {
         for_each_launch(
             segment, [&](const Launch& launch) { launches.push_back(launch_json(plan, segment, launch)); });
+        const std::size_t strips = std::max<std::size_t>(strips_in_run(plan, segment).size(), 1);
         for (const Stage& stage : plan.stages_of(segment))
             stages.push_back({{"filter", stage.filter->name},
                               {"fused", segment.fusion == Fusion::Fused},
-                              {"reason", fusion_text(segment.fusion)}});
+                              {"reason", fusion_text(segment.fusion)},
+                              {"strips", strips}});
     }
     Json resources = Json::array();
     const std::vector<std::size_t> numbers = launch_numbers(plan);

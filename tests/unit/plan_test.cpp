@@ -8,6 +8,7 @@
 #include "plan/lifetimes.hpp"
 #include "plan/patch.hpp"
 #include "plan/planner.hpp"
+#include "plan/strips.hpp"
 #include "support/fixtures.hpp"
 #include "support/text.hpp"
 
@@ -316,6 +317,18 @@ TEST_CASE("in strips, a stage holds only its input and its result whole", "[plan
     CHECK_FALSE(plan_of(chain_of({"bilateral"})).segments.at(0).in_strips);
     CHECK_FALSE(plan_of(chain_of({"guided:radius=100"})).segments.at(0).in_strips);
     CHECK_FALSE(plan_of(chain_of({"local_laplacian"})).segments.at(0).in_strips);
+}
+
+TEST_CASE("the explanation names the strips that run would take", "[plan]") {
+    const Task task = task_for(chain_of({"guided", "bilateral"}), {5472, 3648}, Form::Cpu);
+    const TiledPlan tiled{planned(task)};
+    int copies = 0;
+    for_each_launch(planned(task, {.strip_bytes = strip_bytes_for(tiled.plan.device)}).segments.at(0),
+                    [&](const Launch& launch) { copies += launch.name == "to_strip" ? 1 : 0; });
+    REQUIRE(copies > 1);
+    const Json stages = explain_as_json(tiled)["stages"];
+    CHECK((stages.at(0)["strips"] == copies && stages.at(1)["strips"] == 1));
+    CHECK_THAT(explain_as_text(tiled), MENTIONS(fmt::format("through {} strips", copies)));
 }
 
 TEST_CASE("index, frame and time follow a video unless they are set", "[plan]") {
