@@ -112,6 +112,7 @@ TEST_CASE("a kernel with large private arrays runs at any size", "[cli][worker][
 }
 
 TEST_CASE("truncated files in PoCL's cache are removed, and the command goes on", "[cli][worker][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Workshop shop;
     const Words environment{"XDG_CACHE_HOME=" + shop.folder / "cache", "POCL_CACHE_DIR"};
     const Words command = shop.command("run", {"-f", "invert", "--device", "cpu"});
@@ -136,6 +137,7 @@ TEST_CASE("truncated files in PoCL's cache are removed, and the command goes on"
 }
 
 TEST_CASE("an unusable cache folder is replaced, or else named", "[cli][worker]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Workshop shop;
     const std::string in_the_way = shop.folder.write("a file", "");
     const Words command = shop.command("run", {"-f", "invert", "--device", "cpu"});
@@ -153,6 +155,7 @@ TEST_CASE("an unusable cache folder is replaced, or else named", "[cli][worker]"
 }
 
 TEST_CASE("running out of memory is an error that says so", "[cli][worker]") {
+    if (!has_cpu()) SKIP(no_cpu);
     if (std::getenv("KLENS_SANITIZED") != nullptr) SKIP("a sanitizer cannot start under a limit");
     const Workshop shop;
     Words command{"sh", "-c", R"(ulimit -v 1500000 && exec "$@")", "sh"};

@@ -45,10 +45,6 @@ inline double error_at(const Image& result, const reference::Picture& expected, 
     return worst;
 }
 
-inline bool has_cpu() {
-    return test_context(Form::Cpu).device.is_cpu();
-}
-
 /// Each kind of picture has kernels of its own, and a CPU driver takes a second to build each.
 inline bool is_thorough() {
     return std::getenv("KLENS_THOROUGH") != nullptr;

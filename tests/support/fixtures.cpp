@@ -17,6 +17,10 @@ Device test_device() {
     return gpu != devices.end() ? *gpu : devices.front();
 }
 
+bool has_cpu() {
+    return std::ranges::any_of(list_devices(), &Device::is_cpu);
+}
+
 ContextOptions test_options(std::optional<Form> form) {
     return {form, cache_directory()};
 }

@@ -12,6 +12,8 @@ namespace klens::test {
 
 /// The first GPU, or else the first device.
 Device test_device();
+bool has_cpu();
+inline constexpr const char* no_cpu = "it needs a CPU device";
 /// With a disk cache in the usual place, which CTest points into the build folder.
 ContextOptions test_options(std::optional<Form> form = std::nullopt);
 /// On test_device(), except that the CPU form goes to a CPU if there is one: its tiles can exhaust a GPU's

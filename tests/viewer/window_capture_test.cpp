@@ -4,6 +4,7 @@
 namespace klens::test {
 
 TEST_CASE("a capture opens in the window, and edits to it are replayed", "[window][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Scratch home;
     std::filesystem::copy(test_file("data/capture-1.klcap"), home / "a ##1.klcap");
     ViewerDriver viewer(home, {home / "a ##1.klcap", "--device", "cpu"});

@@ -6,6 +6,7 @@ namespace klens::test {
 
 TEST_CASE("the Source panel traces a pixel, shows a variable, and marks errors and faults",
           "[window][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Scratch home;
     const auto source = [](const std::string& middle) {
         return "kernel void k(read_only image2d_t src, write_only image2d_t dst,\n"

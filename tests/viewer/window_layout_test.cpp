@@ -200,6 +200,7 @@ TEST_CASE("the file dialog keeps the keyboard after a click, and saves at the ch
 }
 
 TEST_CASE("a picture too large for a texture or for the device opens in tiles", "[window][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Desk desk;
     // The second needs two float pictures between its passes, where one piece of memory ends at 256 MiB.
     const bool is_wide = GENERATE(true, false);

@@ -38,6 +38,7 @@ struct Lab {
 }  // namespace
 
 TEST_CASE("each save gets a verdict, and any build can be pinned or viewed", "[window][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     Lab lab(toiling("10", "3000"));
     write_file(lab.file, toiling("10"));
     lab.await_text("verdict", "pixels identical");
@@ -61,6 +62,7 @@ TEST_CASE("each save gets a verdict, and any build can be pinned or viewed", "[w
 }
 
 TEST_CASE("the Tune panel finds a winner, and a click on a sweep's point shows it", "[window][slow]") {
+    if (!has_cpu()) SKIP(no_cpu);
     Lab lab(toiling("10", "SPARE ? 0 : 2000"));
     lab.viewer->press("n");
     lab.viewer->click("Find the fastest");
@@ -81,6 +83,7 @@ TEST_CASE("the Tune panel finds a winner, and a click on a sweep's point shows i
 
 TEST_CASE("a kernel that takes minutes shows progress, and gives way to a slider and to quitting",
           "[window]") {
+    if (!has_cpu()) SKIP(no_cpu);
     Lab lab(toiling("10", "green == 1 ? 4000000 : 0"));
     const auto start_slow_run = [&](const char* key) {
         lab.viewer->screen().press(key);

@@ -123,6 +123,7 @@ TEST_CASE("FLIP's map has a legend, close pixels have their values, and a saved 
 }
 
 TEST_CASE("a build that fails marks its stage, and a good one shows how its code has changed", "[window]") {
+    if (!has_cpu()) SKIP(no_cpu);
     const Desk desk;
     const auto source = [](std::string_view red) {
         return fmt::format(
