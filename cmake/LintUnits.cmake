@@ -26,7 +26,7 @@ function(klens_lint_unit name)
 endfunction()
 
 klens_lint_unit(lint_1_program klens_model klens_viewer klens)
-klens_lint_unit(lint_2_tests klens_test_main klens_tests klens_opencv_tests opencv_program)
+klens_lint_unit(lint_2_tests klens_test_main klens_tests klens_unit_tests klens_opencv_tests opencv_program)
 klens_lint_unit(lint_3_engine klens_base klens_setup klens_core klens_debugger klens_capture_messages klens_capture klens_worker)
 klens_lint_unit(lint_4_tools klens_reader klens_recorder klens_test_support contest picking reading recovery responsiveness soak klens_fuzz platform_child)
 klens_lint_unit(lint_5_modules klens_ffmpeg klens_camera klens_metadata klens_heif klens_avif klens_jxl)

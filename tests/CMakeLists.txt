@@ -20,7 +20,9 @@ target_include_directories(klens_test_support PUBLIC .)
 target_link_libraries(klens_test_support PUBLIC klens_core PRIVATE X11::X11 X11::Xtst)
 target_compile_definitions(klens_test_support PRIVATE
     KLENS_PROGRAM="$<TARGET_FILE:klens>" KLENS_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
-add_dependencies(klens_test_support klens)
+target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(klens_test_support PRIVATE support/fixtures.hpp <fmt/format.h>)
+add_dependencies(klens_test_support klens_modules)
 # Xlib defines macros such as None and Status.
 set_source_files_properties(support/screen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
@@ -28,15 +30,19 @@ add_library(klens_test_main STATIC main.cpp)
 target_link_libraries(klens_test_main PUBLIC klens_test_layer klens_test_support Catch2::Catch2)
 target_compile_options(klens_test_main PUBLIC -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.cpp platform/*_test.cpp unit/*.cpp viewer/*.cpp
-     worker/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp cli/*.cpp engine/*.cpp kernels/*.cpp platform/*_test.cpp viewer/*.cpp worker/*.cpp)
 add_executable(klens_tests ${sources})
 # The layer comes first, so that its glXGetProcAddressARB hides libGL's.
 target_link_libraries(klens_tests PRIVATE klens_test_layer klens_test_main klens_viewer PkgConfig::codecs)
 target_precompile_headers(klens_tests PRIVATE catch.hpp support/fixtures.hpp support/process.hpp <model/model.hpp> <fmt/format.h>)
 target_compile_definitions(klens_tests PRIVATE KLENS_TEST_CAMERA="$<TARGET_FILE:klens_test_camera>")
-add_dependencies(klens_tests klens_test_camera)
-target_compile_options(klens_test_support PRIVATE $<$<CONFIG:Release>:-O1>)
+add_dependencies(klens_tests klens klens_test_camera)
+
+# The planner, the protocol and the parsers. They need neither the viewer nor the program, so CI's build with sanitizers is short.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(klens_unit_tests ${unit_sources})
+target_link_libraries(klens_unit_tests PRIVATE klens_test_main klens_worker PkgConfig::codecs)
+target_precompile_headers(klens_unit_tests PRIVATE catch.hpp support/fixtures.hpp <fmt/format.h>)
 
 # The tests share one cache of builds, apart from the user's.
 set(properties SKIP_RETURN_CODE 4 FAIL_REGULAR_EXPRESSION "No test cases matched" TIMEOUT 300)
@@ -44,12 +50,12 @@ if(CMAKE_BUILD_TYPE STREQUAL Debug)
     list(APPEND properties TIMEOUT 1200)  # The references are then slow.
 endif()
 set(cache "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
-catch_discover_tests(klens_tests TEST_SPEC "~[survey]~[each]~[specimen]~[slow]~[plan]~[protocol]~[filter]~[preset]~[image]~[timings]"
+catch_discover_tests(klens_tests TEST_SPEC "~[survey]~[each]~[specimen]~[slow]"
     PROPERTIES ${properties} ENVIRONMENT "${cache}")
 catch_discover_tests(klens_tests TEST_SPEC "[slow]" PROPERTIES ${properties} ENVIRONMENT "${cache}" LABELS slow)
-# The planner, the protocol and the parsers. CI runs these under the sanitizers too, which takes 15 times as long.
-catch_discover_tests(klens_tests TEST_SPEC "[plan],[protocol],[filter],[preset],[image],[timings]" TEST_PREFIX unit:
-    PROPERTIES ${properties} TIMEOUT 900 ENVIRONMENT "${cache}")
+# Under the sanitizers these take 15 times as long.
+catch_discover_tests(klens_unit_tests TEST_SPEC "~[slow]" TEST_PREFIX unit: PROPERTIES ${properties} TIMEOUT 900 ENVIRONMENT "${cache}")
+catch_discover_tests(klens_unit_tests TEST_SPEC "[slow]" PROPERTIES ${properties} ENVIRONMENT "${cache}" LABELS slow)
 
 add_executable(platform_child platform/child.cpp)
 target_link_libraries(platform_child PRIVATE klens_core)

@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 
 #include "catch.hpp"
-#include "filter/library.hpp"
-#include "graph/preset.hpp"
 #include "reference/reference.hpp"
 #include "support/fixtures.hpp"
 
@@ -146,21 +144,6 @@ TEST_CASE("pixels that a kernel skips are black, and stray reads do no harm", "[
     CHECK(get_pixel(result, 5, 9) == get_pixel(image, 5, 6));
 }
 
-TEST_CASE("kernel= picks among several, in a SPEC and in a preset", "[filter]") {
-    const Scratch folder;
-    folder.write("my headers/types \xC3\xA9.h",
-                 "\xEF\xBB\xBF// d\xC3\xA9j\xC3\xA0\r\n#define OUT write_only image2d_t\r\n");
-    const std::string path = folder.write("two.cl",
-                                          "#include \"my headers/types \xC3\xA9.h\"\nkernel void a(local "
-                                          "int* x) {}\nkernel void b(OUT dst, float gain) {}");
-    CHECK_THROWS_WITH(parse_spec(path), MENTIONS("has the kernels a, b. Choose one, as in two.cl:kernel=a"));
-    CHECK_THROWS_WITH(parse_spec(path + ":kernel=c"), MENTIONS("it has a, b"));
-    const Stage stage = parse_spec(path + ":gain=2,kernel=b");
-    CHECK(format_spec(stage) == path + ":kernel=b,gain=2");
-    save_preset({stage}, folder / "p.json");
-    CHECK(load_preset(folder / "p.json") == Chain{stage});
-}
-
 TEST_CASE("a build error has the file, the line and its text", "[pipeline]") {
     const Scratch folder;
     folder.write("a.h", "\nfloat half_of(float x) { return x / twoo; }\n");
@@ -179,16 +162,6 @@ TEST_CASE("what a host program would have supplied is asked for", "[pipeline]") 
                    {stage_from_text(
                        "kernel void k(write_only image2d_t dst) { write_imagef(dst, 0, MASK_SIZE); }")}),
         MENTIONS("-D MASK_SIZE=VALUE"));
-}
-
-TEST_CASE("a copy of any built-in stands alone, and says the same of itself", "[filter]") {
-    for (const std::string& name : built_in_filter_names()) {
-        INFO(name);
-        const std::string copy = standalone_copy(name);
-        CHECK_THAT(copy, !MENTIONS("#include \"klens_"));
-        CHECK(stage_from_text(copy).values == parse_spec(name).values);
-        CHECK(stage_from_text(copy).filter->description == load_filter(name)->description);
-    }
 }
 
 }  // namespace klens::test

@@ -52,31 +52,6 @@ TEST_CASE("a speedup is told from noise, and drift cancels", "[analysis]") {
               .is_faster());
 }
 
-TEST_CASE("a difference has its size and its first place", "[image]") {
-    const Image flat = flat_picture({5, 4}, Depth::U8, {0.2, 0.2, 0.2, 1});
-    Image other = flat;
-    CHECK(difference_between(flat, convert_depth(other, Depth::U16)).text() == "pixels identical");
-    set_pixel(other, 1, 0, {0.2, 0.2, 52 / 255.0, 1});
-    set_pixel(other, 3, 2, {0.2, 47 / 255.0, 0.2, 1});
-    set_pixel(other, 4, 3, {0.2, 0.2, 0.2, 251 / 255.0});
-    const Difference difference = difference_between(flat, other, 1.5 / 255);
-    CHECK(difference.text() == "largest difference 4/255 at (3, 2), 2 pixels differ");
-    CHECK(difference.pixels == 2);
-    CHECK(std::abs(difference.rms * 255 - std::sqrt(17.0 / 60)) < 1e-9);
-    CHECK(difference_between(flat, Image({4, 5}, Depth::U8)).text() == "the sizes differ");
-    const Image nan = flat_picture({1, 1}, Depth::F32, {NAN, 0, 0, 0});
-    CHECK((difference_between(nan, nan).largest == 0 &&
-           difference_between(nan, Image({1, 1}, Depth::F32)).largest == 1));
-}
-
-TEST_CASE("a badly declared tunable is refused with its line", "[filter]") {
-    const std::string kernel = "\nkernel void k(write_only image2d_t dst) {}";
-    CHECK_THROWS_WITH(stage_from_text("\n#define A 1.5f //: @tune(1, 2)" + kernel),
-                      MENTIONS("mine.cl:2: @tune takes whole numbers"));
-    CHECK_THROWS_WITH(stage_from_text("#define A 1\n//: @tune(1, 2)" + kernel), MENTIONS("on one line"));
-    CHECK_THROWS_WITH(stage_from_text("#define A 1 //: @tune" + kernel), MENTIONS("@tune(1, 2, 4, 8)"));
-}
-
 TEST_CASE("a remembered tuning applies to its own source, form and device", "[pipeline]") {
     const Scratch folder;
     const Context context(test_device(), {.tuning_directory = folder.path()});

@@ -139,4 +139,22 @@ TEST_CASE("a wrong SPEC is a usage error that says what is accepted", "[filter]"
     CHECK_THROWS_WITH(parse_spec(spec), MENTIONS(message));
 }
 
+TEST_CASE("a badly declared tunable is refused with its line", "[filter]") {
+    const std::string kernel = "\nkernel void k(write_only image2d_t dst) {}";
+    CHECK_THROWS_WITH(stage_from_text("\n#define A 1.5f //: @tune(1, 2)" + kernel),
+                      MENTIONS("mine.cl:2: @tune takes whole numbers"));
+    CHECK_THROWS_WITH(stage_from_text("#define A 1\n//: @tune(1, 2)" + kernel), MENTIONS("on one line"));
+    CHECK_THROWS_WITH(stage_from_text("#define A 1 //: @tune" + kernel), MENTIONS("@tune(1, 2, 4, 8)"));
+}
+
+TEST_CASE("a copy of any built-in stands alone, and says the same of itself", "[filter]") {
+    for (const std::string& name : built_in_filter_names()) {
+        INFO(name);
+        const std::string copy = standalone_copy(name);
+        CHECK_THAT(copy, !MENTIONS("#include \"klens_"));
+        CHECK(stage_from_text(copy).values == parse_spec(name).values);
+        CHECK(stage_from_text(copy).filter->description == load_filter(name)->description);
+    }
+}
+
 }  // namespace klens::test

@@ -81,4 +81,19 @@ TEST_CASE("a preset edited by hand is read or clearly refused", "[preset]") {
         CHECK_THROWS_WITH(load_preset(folder.write("p.json", text)), MENTIONS("p.json") && MENTIONS(message));
 }
 
+TEST_CASE("kernel= picks among several, in a SPEC and in a preset", "[filter]") {
+    const Scratch folder;
+    folder.write("my headers/types \xC3\xA9.h",
+                 "\xEF\xBB\xBF// d\xC3\xA9j\xC3\xA0\r\n#define OUT write_only image2d_t\r\n");
+    const std::string path = folder.write("two.cl",
+                                          "#include \"my headers/types \xC3\xA9.h\"\nkernel void a(local "
+                                          "int* x) {}\nkernel void b(OUT dst, float gain) {}");
+    CHECK_THROWS_WITH(parse_spec(path), MENTIONS("has the kernels a, b. Choose one, as in two.cl:kernel=a"));
+    CHECK_THROWS_WITH(parse_spec(path + ":kernel=c"), MENTIONS("it has a, b"));
+    const Stage stage = parse_spec(path + ":gain=2,kernel=b");
+    CHECK(format_spec(stage) == path + ":kernel=b,gain=2");
+    save_preset({stage}, folder / "p.json");
+    CHECK(load_preset(folder / "p.json") == Chain{stage});
+}
+
 }  // namespace klens::test

@@ -1,5 +1,6 @@
 #include "catch.hpp"
 #include "image/decode.hpp"
+#include "image/difference.hpp"
 #include "image/encode.hpp"
 #include "image/samples.hpp"
 #include "support/fixtures.hpp"
@@ -61,6 +62,23 @@ TEST_CASE("a write replaces the file whole, through links, and leaves nothing be
           std::filesystem::perms::none);
     CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 3);
     CHECK_THROWS_WITH(write_file("/dev/full", "x"), MENTIONS("No space left"));
+}
+
+TEST_CASE("a difference has its size and its first place", "[image]") {
+    const Image flat = flat_picture({5, 4}, Depth::U8, {0.2, 0.2, 0.2, 1});
+    Image other = flat;
+    CHECK(difference_between(flat, convert_depth(other, Depth::U16)).text() == "pixels identical");
+    set_pixel(other, 1, 0, {0.2, 0.2, 52 / 255.0, 1});
+    set_pixel(other, 3, 2, {0.2, 47 / 255.0, 0.2, 1});
+    set_pixel(other, 4, 3, {0.2, 0.2, 0.2, 251 / 255.0});
+    const Difference difference = difference_between(flat, other, 1.5 / 255);
+    CHECK(difference.text() == "largest difference 4/255 at (3, 2), 2 pixels differ");
+    CHECK(difference.pixels == 2);
+    CHECK(std::abs(difference.rms * 255 - std::sqrt(17.0 / 60)) < 1e-9);
+    CHECK(difference_between(flat, Image({4, 5}, Depth::U8)).text() == "the sizes differ");
+    const Image nan = flat_picture({1, 1}, Depth::F32, {NAN, 0, 0, 0});
+    CHECK((difference_between(nan, nan).largest == 0 &&
+           difference_between(nan, Image({1, 1}, Depth::F32)).largest == 1));
 }
 
 }  // namespace klens::test
