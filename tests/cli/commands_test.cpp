@@ -68,6 +68,14 @@ TEST_CASE("with no driver it says what to install, and can still convert", "[cli
     CHECK(run_klens({"run", "sample:chart", "-o", empty / "chart.jpg"}, no_driver).status == 0);
 }
 
+TEST_CASE("a plain PPM is opaque, whatever the heap held", "[cli]") {
+    const Scratch folder;
+    const Words command =
+        klens_command({"run", folder.write("a.ppm", "P3 1 1 255 1 2 5"), "-o", folder / "a.png"});
+    REQUIRE(Process(command, {"MALLOC_PERTURB_=190"}).wait().status == 0);
+    CHECK(is_opaque(load_image(folder / "a.png")));
+}
+
 TEST_CASE("filters lists parameters with their defaults and limits", "[cli]") {
     const Json parameters =
         run_klens({"filters", "bilateral", "--json"}).json()["filters"].at(0)["parameters"];
@@ -75,6 +83,7 @@ TEST_CASE("filters lists parameters with their defaults and limits", "[cli]") {
            parameters[0]["default"] == 5 && parameters[0]["min"] == 0 && parameters[0]["max"] == 32));
     CHECK((parameters.at(3)["default"] == "joint" && parameters[3]["min"].is_null() &&
            parameters[3]["choices"].size() == 2));
+    if (!has_cpu()) SKIP(no_cpu);
     CHECK_THAT(run_klens({"filters", "--device", "cpu"}).out, MENTIONS("gaussian") && MENTIONS("sigma=3"));
 }
 

@@ -62,12 +62,8 @@ TEST_CASE("what some libraries misread is read right", "[image]") {
     CHECK(decode_image(run_of_three, "") == flat_picture({3, 1}, Depth::U8, {1, 0.4, 0.2, 1}));
 }
 
-TEST_CASE("a plain PPM is opaque, whatever the heap held", "[image]") {
-    const Scratch folder;
-    const Words command =
-        klens_command({"run", folder.write("a.ppm", "P3 1 1 255 1 2 5"), "-o", folder / "a.png"});
-    REQUIRE(Process(command, {"MALLOC_PERTURB_=190"}).wait().status == 0);
-    CHECK(is_opaque(load_image(folder / "a.png")));
+TEST_CASE("a plain PPM has its values, and is opaque", "[image]") {
+    CHECK(first_pixel("P3 1 1 255 0 51 255") == Rgba{0, 0.2, 1, 1});
 }
 
 TEST_CASE("EXIF orientation turns a JPEG upright", "[image]") {
