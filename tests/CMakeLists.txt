@@ -14,6 +14,12 @@ add_library(klens_test_camera MODULE layer/camera/camera.cpp)
 set_target_properties(klens_test_camera PROPERTIES CXX_VISIBILITY_PRESET default)
 target_link_libraries(klens_test_camera PRIVATE PkgConfig::avformat ${CMAKE_DL_LIBS})
 
+# Both are preloaded, and so reach the linker that PoCL starts, which has no sanitizer's runtime.
+foreach(target klens_test_layer klens_test_camera)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+endforeach()
+
 file(GLOB support_sources CONFIGURE_DEPENDS reference/*.cpp support/*.cpp)
 add_library(klens_test_support STATIC ${support_sources})
 target_include_directories(klens_test_support PUBLIC .)
