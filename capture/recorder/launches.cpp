@@ -171,10 +171,11 @@ void send_result(Id launch, const std::vector<Setting>& settings, const Snapshot
 }
 
 /// Has `send` called once the events are complete, which it takes over. If it may, it waits for that.
-void defer(const std::vector<cl_event>& events, bool may_wait, std::function<void()> send) {
+void defer(cl_command_queue queue, const std::vector<cl_event>& events, bool may_wait,
+           std::function<void()> send) {
     for (cl_event event : may_wait ? events : std::vector<cl_event>()) driver().clWaitForEvents(1, &event);
     const Locked recorder;
-    recorder->deferred.push_back({events, std::move(send)});
+    recorder->deferred.push_back({queue, events, std::move(send)});
     recorder->collect();
 }
 
@@ -196,8 +197,9 @@ cl_int record_launch(const Call& call, cl_event& event) {
     state.deferred_bytes += 2 * bytes;
     lock.unlock();
 
-    // Other queues may not have been flushed yet.
+    // Other queues may not have been flushed yet. That of a command that has ended may be gone.
     for (cl_event wait : call.waits) {
+        if (has_ended(wait)) continue;
         if (auto* const queue = info<cl_command_queue>(driver().clGetEventInfo, wait, CL_EVENT_COMMAND_QUEUE))
             driver().clFlush(queue);
     }
@@ -207,7 +209,7 @@ cl_int record_launch(const Call& call, cl_event& event) {
     waits.insert(waits.end(), before->events.begin(), before->events.end());
     for (cl_event own : before->events) driver().clRetainEvent(own);
     // It is sent first, so that it is on record if the kernel crashes.
-    defer(before->events, turn && can_wait(), [launch, settings, before, has_before] {
+    defer(call.queue, before->events, turn && can_wait(), [launch, settings, before, has_before] {
         *has_before = launch.gap.empty() && before->failure().empty();
         send_launch(launch, settings, *before);
     });
@@ -215,7 +217,7 @@ cl_int record_launch(const Call& call, cl_event& event) {
     const cl_int status = call.enqueue(waits, &event);
     for (cl_event own : before->events) driver().clReleaseEvent(own);
     if (status != CL_SUCCESS) {
-        defer({}, false, [id = launch.id, status, bytes] {
+        defer(call.queue, {}, false, [id = launch.id, status, bytes] {
             Recorder::get().deferred_bytes -= 2 * bytes;
             Recorder::get().send(Result{id, {}, std::to_string(status), true});
         });
@@ -231,8 +233,8 @@ cl_int record_launch(const Call& call, cl_event& event) {
         driver().clEnqueueBarrierWithWaitList(call.queue, after->events.size(), after->events.data(),
                                               nullptr);
     driver().clRetainEvent(event);
-    Locked()->time(launch.id, event, enqueued);
-    defer(after->events, waits_here, [id = launch.id, read, after, has_before, bytes] {
+    Locked()->time(launch.id, call.queue, event, enqueued);
+    defer(call.queue, after->events, waits_here, [id = launch.id, read, after, has_before, bytes] {
         Recorder::get().deferred_bytes -= 2 * bytes;
         send_result(id, read, *after, *has_before);
     });
@@ -254,7 +256,7 @@ cl_int time_launch(const Call& call, cl_event& event) {
         recorder->send(launch);
     }
     driver().clRetainEvent(event);
-    recorder->time(id, event, enqueued);
+    recorder->time(id, call.queue, event, enqueued);
     return status;
 }
 

@@ -10,11 +10,13 @@ int& callback_depth() {
     return depth;
 }
 
-cl_command_queue note_queue(cl_command_queue queue, bool added_profiling) {
+cl_command_queue note_queue(cl_command_queue queue, cl_command_queue_properties asked, bool added_profiling) {
     const Locked recorder;
     recorder->queues.erase(queue);
     recorder->secretly_profiled.erase(queue);
     if (added_profiling) recorder->secretly_profiled.insert(queue);
+    recorder->out_of_order.erase(queue);
+    if ((asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) recorder->out_of_order.insert(queue);
     return queue;
 }
 
@@ -25,7 +27,8 @@ cl_command_queue_properties missing_profiling(cl_command_queue_properties asked)
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties asked,
                               cl_int* status) {
     const cl_command_queue_properties added = missing_profiling(asked);
-    return note_queue(driver().clCreateCommandQueue(context, device, asked | added, status), added != 0);
+    return note_queue(driver().clCreateCommandQueue(context, device, asked | added, status), asked,
+                      added != 0);
 }
 
 cl_command_queue create_queue_with(cl_context context, cl_device_id device, const cl_queue_properties* given,
@@ -42,7 +45,7 @@ cl_command_queue create_queue_with(cl_context context, cl_device_id device, cons
     const cl_command_queue_properties added = missing_profiling(asked);
     list.insert(list.end(), {CL_QUEUE_PROPERTIES, asked | added, 0});
     return note_queue(driver().clCreateCommandQueueWithProperties(context, device, list.data(), status),
-                      added != 0);
+                      asked, added != 0);
 }
 
 void hide_profiling(cl_int status, cl_command_queue queue, cl_command_queue_info name, std::size_t /*size*/,
@@ -69,6 +72,18 @@ cl_int set_event_callback(cl_event event, cl_int when, EventCallback function, v
     return status;
 }
 
+cl_int finish(cl_command_queue queue) {
+    const std::uint64_t called = steady_nanoseconds();
+    const cl_int status = driver().clFinish(queue);
+    Recorder::get().collect_before(queue, status == CL_SUCCESS ? called : 0);
+    return status;
+}
+
+void collect_waited(cl_int /*status*/, cl_uint count, const cl_event* events) {
+    for (cl_event event : std::span(events, events != nullptr ? count : 0))
+        Recorder::get().collect_through(event);
+}
+
 }  // namespace
 
 bool is_in_callback() {
@@ -87,9 +102,9 @@ void watch_queues(cl_icd_dispatch& table) {
     follow<&Table::clSetUserEventStatus, [](cl_int status, cl_event event, cl_int) {
         if (status == CL_SUCCESS) Locked()->unset_user_events.erase(event);
     }>(table);
+    table.clFinish = finish;
+    follow<&Table::clWaitForEvents, collect_waited>(table);
     constexpr auto collect = [](auto...) { Locked()->collect(); };
-    follow<&Table::clFinish, collect>(table);
-    follow<&Table::clWaitForEvents, collect>(table);
     follow<&Table::clReleaseCommandQueue, collect>(table);
     follow<&Table::clReleaseContext, collect>(table);
 }

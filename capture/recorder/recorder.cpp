@@ -32,10 +32,6 @@ TimingTable* map_timing_table(const std::string& path) {
     return memory != MAP_FAILED ? static_cast<TimingTable*>(memory) : nullptr;  // NOLINT(*-int-to-ptr)
 }
 
-bool has_ended(cl_event event) {
-    return info<cl_int>(driver().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
-}
-
 void collect_at_exit() {
     Recorder* recorder = current_recorder();
     if (recorder == nullptr) return;
@@ -52,6 +48,10 @@ cl_icd_dispatch& driver() {
 
 std::uint64_t steady_nanoseconds() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+bool has_ended(cl_event event) {
+    return info<cl_int>(driver().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
 }
 
 Recorder::Recorder() : channel_(connect_to_collector()) {
@@ -112,11 +112,11 @@ Id Recorder::queue_id(cl_command_queue queue) {
     return id;
 }
 
-void Recorder::time(Id command, cl_event event, std::uint64_t enqueued) {
+void Recorder::time(Id command, cl_command_queue queue, cl_event event, std::uint64_t enqueued) {
     // Only now, so that it runs before the driver's own handlers.
     static const int exit_handled = std::atexit(collect_at_exit);
     static_cast<void>(exit_handled);
-    timed_.push_back({command, event, enqueued});
+    timed_.push_back({command, queue, event, enqueued});
     if (timed_.size() % 256 == 0) collect();
 }
 
@@ -157,6 +157,40 @@ void Recorder::collect_all() {
     for (const Timed& timed : std::exchange(timed_, {})) {
         if (!note_timing(timed)) timed_.push_back(timed);
     }
+}
+
+void Recorder::collect_before(cl_command_queue queue, std::uint64_t time) {
+    std::unique_lock lock(mutex);
+    collect();
+    if (is_in_callback()) return;
+    std::vector<cl_event> ended;
+    for (const Deferred& message : deferred) {
+        if (message.queue == queue && message.noted < time)
+            ended.insert(ended.end(), message.events.begin(), message.events.end());
+    }
+    for (const Timed& timed : timed_) {
+        if (timed.queue == queue && timed.noted < time) ended.push_back(timed.event);
+    }
+    for (cl_event event : ended) driver().clRetainEvent(event);
+    lock.unlock();
+    for (cl_event event : ended) {
+        driver().clWaitForEvents(1, &event);
+        driver().clReleaseEvent(event);
+    }
+    lock.lock();
+    collect_all();
+}
+
+void Recorder::collect_through(cl_event event) {
+    std::unique_lock lock(mutex);
+    collect();
+    const auto found = std::find_if(timed_.rbegin(), timed_.rend(),
+                                    [&](const Timed& timed) { return timed.event == event; });
+    if (found == timed_.rend() || !has_ended(event)) return;
+    auto* const queue = found->queue;
+    const std::uint64_t time = out_of_order.contains(queue) ? 0 : found->enqueued;
+    lock.unlock();
+    collect_before(queue, time);
 }
 
 }  // namespace klens::capture::recorder

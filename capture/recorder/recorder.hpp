@@ -47,10 +47,14 @@ struct KernelObject {
     std::vector<Setting> arguments;
 };
 
+std::uint64_t steady_nanoseconds();
+
 /// A message that can be sent once its events are complete.
 struct Deferred {
+    cl_command_queue queue = nullptr;
     std::vector<cl_event> events;
     std::function<void()> send;
+    std::uint64_t noted = steady_nanoseconds();
 };
 
 /// One process's state. Objects are not removed when they are released: a new one at the same address takes
@@ -75,11 +79,19 @@ public:
     /// Describes the queue, the first time.
     Id queue_id(cl_command_queue queue);
     /// Takes the event over, and gives the command its timing once it is complete.
-    void time(Id command, cl_event event, std::uint64_t enqueued);
+    void time(Id command, cl_command_queue queue, cl_event event, std::uint64_t enqueued);
     /// Sends what is complete, in order.
     void collect();
     /// The same, and the timings of all that is complete in any order.
     void collect_all();
+
+    // These are for when the program has waited, and must be called without the mutex. A program that then
+    // ends by _exit or a crash keeps what it has waited for, even if the driver is late to call that
+    // complete, as rusticl is.
+    /// Collects what was put into the queue before `time`, all of which must have ended.
+    void collect_before(cl_command_queue queue, std::uint64_t time);
+    /// If the event has ended, collects it and, unless its queue is out of order, what came before it.
+    void collect_through(cl_event event);
 
     message::Settings settings;
     std::recursive_mutex mutex;
@@ -91,6 +103,7 @@ public:
     std::unordered_map<cl_kernel, KernelObject> kernels;
     std::unordered_map<cl_command_queue, Id> queues;
     std::set<cl_command_queue> secretly_profiled;
+    std::set<cl_command_queue> out_of_order;
     std::set<cl_event> unset_user_events;
     /// For Mode::Times: the launches that have been described, by their kernel, queue and sizes,
     std::map<std::pair<std::string, std::array<std::uint64_t, 7>>, Id> described_launches;
@@ -102,8 +115,10 @@ public:
 private:
     struct Timed {
         Id command = 0;
+        cl_command_queue queue = nullptr;
         cl_event event = nullptr;
-        std::uint64_t enqueued = 0;
+        std::uint64_t enqueued = 0;                  ///< Before the call to the driver,
+        std::uint64_t noted = steady_nanoseconds();  ///< and after it.
     };
 
     bool note_timing(const Timed& timed);
@@ -126,8 +141,6 @@ private:
     Recorder& recorder_ = Recorder::get();
     std::lock_guard<std::recursive_mutex> lock_{recorder_.mutex};
 };
-
-std::uint64_t steady_nanoseconds();
 
 /// One of the clGet...Info functions, for a value of a fixed size. Zero if it fails.
 template <typename Value, typename Function, typename... Handles>
@@ -156,6 +169,8 @@ void follow(cl_icd_dispatch& table) {
         return result;
     };
 }
+
+bool has_ended(cl_event event);
 
 /// Whether this thread is in one of the program's event callbacks, where it must not wait.
 bool is_in_callback();

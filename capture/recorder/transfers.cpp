@@ -59,9 +59,9 @@ void note_transfer(cl_command_queue queue, const Moved& moved, cl_event event, s
             recorder->described_transfers
                 .try_emplace({transfer.queue, static_cast<std::uint64_t>(moved.kind), moved.box->bytes()}, id)
                 .first->second;
-    if (id == transfer.id) recorder->deferred.push_back({{}, [transfer] { Recorder::get().send(transfer); }});
-    recorder->time(id, event, enqueued);
-    recorder->collect();
+    if (id == transfer.id)
+        recorder->deferred.push_back({queue, {}, [transfer] { Recorder::get().send(transfer); }});
+    recorder->time(id, queue, event, enqueued);
 }
 
 /// As follow(), for a command whose event is its last argument or, before a status, its last but one.
@@ -78,6 +78,7 @@ void follow_transfer(cl_icd_dispatch& table) {
         if (own == nullptr) return result;
         if (wanted != nullptr) driver().clRetainEvent(*wanted = own);
         note_transfer(queue, Describe(arguments...), own, enqueued);
+        Recorder::get().collect_through(own);
         return result;
     };
 }

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 HERE = Path(__file__).resolve().parent
 KLENS = os.environ["KLENS_PROGRAM"]
+TEST_LAYER = Path(KLENS).parent / "tests/libklens_test_layer.so"
 KERNELS = (HERE / "kernels.cl").read_text()
 
 if not all(importlib.util.find_spec(name) for name in ("numpy", "skimage")):

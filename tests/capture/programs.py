@@ -222,6 +222,19 @@ def crash() -> None:
     host.queue.finish()
 
 
+def abrupt() -> None:
+    """Three launches in each of three queues, each waited for in another way while a fourth is stuck. No exit handler runs."""
+    host = Host()
+    stuck, *queues = (cl.CommandQueue(host.context) for _ in range(4))
+    gate = cl.UserEvent(host.context)
+    cl.enqueue_copy(stuck, host.buffer(counting()), host.buffer(counting()), wait_for=[gate])
+    for host.queue, wait in zip(queues, (lambda: host.read(numbers), lambda: host.queue.finish(), lambda: events[-1].wait())):
+        numbers = host.buffer(counting())
+        events = [host.add(numbers, numbers, 1) for _ in range(3)]
+        wait()
+    os._exit(0)
+
+
 def linger() -> None:
     adding(launches=3)
     print(os.getpid(), flush=True)

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from unittest.mock import patch
 
-from harness import KERNELS, KLENS, CaptureTest, main, not_on_rusticl, program
+from harness import KERNELS, KLENS, TEST_LAYER, CaptureTest, main, not_on_rusticl, program
 
 
 class Programs(CaptureTest):
@@ -78,6 +78,13 @@ class Programs(CaptureTest):
         self.assertEqual(len(launches), 3000)
         self.assertTrue(all(launch["recorded_ms"] > 0 and launch["matches"] is None for launch in launches))
         self.assertRegex(self.klens("capture", "--times-only", "--skip", 4, "--", *program("concurrent")).stderr, r"\nadd +46 ")
+
+    def test_a_program_that_ends_abruptly_keeps_what_it_has_waited_for(self) -> None:
+        late = {"OPENCL_LAYERS": str(TEST_LAYER), "KLENS_LAYER": "late_status"}
+        self.assertRegex(self.klens("capture", "--times-only", "--", *program("abrupt"), environment=late).stderr, r"\nadd +9 ")
+        self.klens("capture", "-o", "run.klcap", "--", *program("abrupt"), environment=late)
+        # The last launch's memory is read after its event, and so may be missing.
+        self.assertIn([launch["matches"] for launch in self.replay()], (9 * [True], 8 * [True] + [None]))
 
     def test_equal_contents_are_stored_once_and_the_cap_holds(self) -> None:
         self.capture(program("noise", 20, "same"))

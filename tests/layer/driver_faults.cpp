@@ -96,6 +96,26 @@ cl_int count_reference(cl_kernel kernel) {
     return (state().driver.*Entry)(kernel);
 }
 
+std::set<cl_event>& late_events() {
+    static std::set<cl_event> events;
+    return events;
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* events) {
+    const cl_int status = state().driver.clWaitForEvents(count, events);
+    const std::lock_guard lock(state().mutex);
+    for (cl_uint i = 0; i < count; ++i) late_events().erase(events[i]);
+    return status;
+}
+
+cl_int event_info(cl_event event, cl_event_info name, std::size_t room, void* out, std::size_t* size_out) {
+    const cl_int submitted = CL_SUBMITTED;
+    if (const std::lock_guard lock(state().mutex);
+        name == CL_EVENT_COMMAND_EXECUTION_STATUS && late_events().contains(event))
+        return answer(&submitted, sizeof submitted, room, out, size_out);
+    return state().driver.clGetEventInfo(event, name, room, out, size_out);
+}
+
 cl_int launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
                      const std::size_t* global, const std::size_t* local, cl_uint waits,
                      const cl_event* wait_list, cl_event* event) {
@@ -109,8 +129,11 @@ cl_int launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
         check_arguments_acquired(kernel_arguments()[kernel]);
         ++state().counts.launches;
     }
-    return state().driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits,
-                                                 wait_list, event);
+    const cl_int status = state().driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                                local, waits, wait_list, event);
+    const std::lock_guard lock(state().mutex);
+    if (plays("late_status") && event != nullptr) late_events().insert(*event);
+    return status;
 }
 
 cl_int work_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
@@ -140,11 +163,12 @@ cl_program program_from_source(cl_context context, cl_uint count, const char** s
     return state().driver.clCreateProgramWithSource(context, count, strings, lengths, status);
 }
 
-/// Drivers disagree on quoting in -I, and a locale can put a comma into a -D's number.
+/// Drivers disagree on quoting in -I, and a locale can put a comma into a -D's number. PyOpenCL always passes
+/// one.
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
     const std::string_view text = options != nullptr ? options : "";
-    if (is_active() &&
+    if (is_active() && !plays("late_status") &&
         (text.find("-I") != std::string_view::npos || text.find(',') != std::string_view::npos))
         return CL_INVALID_BUILD_OPTIONS;
     return state().driver.clBuildProgram(program, count, devices, options, notify, data);
@@ -180,6 +204,10 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
 
 void install_driver_faults(cl_icd_dispatch& table) {
     table.clFinish = finish_unless_lost;
+    if (plays("late_status")) {
+        table.clWaitForEvents = wait_for_events;
+        table.clGetEventInfo = event_info;
+    }
     table.clCreateBuffer = create_buffer;
     table.clCreateImage = create_image;
     table.clCreateKernel = create_kernel;

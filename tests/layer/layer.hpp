@@ -25,6 +25,7 @@
 //   zeros             shared textures read as zero (emulation only)
 //   bgra              RGBA8 textures arrive as CL_BGRA (emulation only)
 //   end_before_start, zero_times, slow_clock, fast_clock    event times are wrong; the clocks by 42 times
+//   late_status       a launch's event is not complete until that very event has been waited for
 //   loses_device      a kernel called "fatal" leaves its queue refusing all work
 //   little_memory     buffers and images of over 8 MiB cannot be made
 //   no_images         the device is a GPU without images, and making one is a breach
