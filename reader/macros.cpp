@@ -95,9 +95,8 @@ std::string prelude_for(const OutlineRequest& request, const MacroSurvey& survey
         text +=
             "#define KLENS_CPU 0\n#define KLENS_DEPTH 8\n#define KLENS_OPAQUE 0\n#define KLENS_ITEM_X 1\n"
             "#define KLENS_ITEM_Y 1\n#define KLENS_WRITES_BYTES 1\n"
-            "#define KLENS_READS_COLOUR 1\n#define KLENS_READS_GRAY 0\n#define KLENS_OWN_GRAY 0\n#define "
-            "KLENS_WRITES_COLOUR "
-            "1\n#define KLENS_SAME_SIZES 0\n";
+            "#define KLENS_READS_COLOUR 1\n#define KLENS_READS_GRAY 0\n#define KLENS_OWN_GRAY 0\n"
+            "#define KLENS_WRITES_COLOUR 1\n#define KLENS_SAME_SIZES 0\n";
     }
     // Their values are not known yet. As enumerators they compile, and still count as undefined.
     for (const std::string& name : survey.of_arguments) text += fmt::format("enum {{ {} = 8 }};\n", name);

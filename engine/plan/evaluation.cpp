@@ -157,14 +157,12 @@ Shape result_shape(const Chain& chain, Shape input, Form form) {
         if (!outlet.stage) return input;
         const Stage& stage = applied[*outlet.stage];
         const Evaluation& evaluation = evaluations[*outlet.stage];
-        std::optional<Tap> tap;
-        try {
-            tap = find_tap(stage, evaluation, outlet.tap);
-        } catch (const UsageError&) {
-            // It may be of a pass that only opaque pictures get.
-            tap = find_tap(stage, evaluate_stage(stage, evaluation.input, form, true), outlet.tap);
-        }
-        return tap ? Shape{tap->size, Depth::F32} : evaluation.result;
+        if (outlet.tap.empty()) return evaluation.result;
+        // It may be of a pass that only opaque pictures get.
+        const Evaluation with_tap = has_tap(stage, evaluation, outlet.tap)
+                                        ? evaluation
+                                        : evaluate_stage(stage, evaluation.input, form, true);
+        return Shape{find_tap(stage, with_tap, outlet.tap).value().size, Depth::F32};
     };
     for (std::size_t i = 0; i < applied.size(); ++i)
         evaluations.push_back(evaluate_stage(applied[i], shape_of(find_source(applied, i).value()), form));

@@ -72,6 +72,26 @@ void size_buffer(const Stage& stage, const Evaluation& evaluation, Tap& tap) {
     tap.size = {static_cast<int>(width), static_cast<int>(divide_up(count / tap.entries_a_pixel, width))};
 }
 
+/// It has no size yet.
+std::optional<Tap> named_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text) {
+    for (const bool as_pass : {true, false}) {
+        for (std::size_t position = evaluation.passes.size(); position-- > 0;) {
+            const ActivePass& launch = evaluation.passes[position];
+            const Pass& pass = stage.filter->passes[launch.index];
+            const std::optional<std::size_t> argument =
+                as_pass ? find_in_pass(pass, launch, text) : find_named(pass, [&](const Argument& a) {
+                    return (a.is_written() || a.previous()) && launch.is_named(text, a.memory_name());
+                });
+            if (argument) return Tap{position, *argument};
+        }
+    }
+    // The output of a loop with no turns is its input.
+    if (const auto same = evaluation.pictures.find(std::string(text));
+        same != evaluation.pictures.end() && same->second.writer)
+        return Tap{*same->second.writer, same->second.argument};
+    return std::nullopt;
+}
+
 Tap located(const Stage& stage, const Evaluation& evaluation, Tap tap) {
     const auto argument_of = [&](const Tap& at) -> const Argument& {
         return stage.filter->passes[evaluation.passes[at.position].index].arguments[at.argument];
@@ -126,23 +146,13 @@ const char* kernel_for(ImageKind kind) {
 
 }  // namespace
 
+bool has_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text) {
+    return named_tap(stage, evaluation, text).has_value();
+}
+
 std::optional<Tap> find_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text) {
     if (text.empty()) return std::nullopt;
-    for (const bool as_pass : {true, false}) {
-        for (std::size_t position = evaluation.passes.size(); position-- > 0;) {
-            const ActivePass& launch = evaluation.passes[position];
-            const Pass& pass = stage.filter->passes[launch.index];
-            const std::optional<std::size_t> argument =
-                as_pass ? find_in_pass(pass, launch, text) : find_named(pass, [&](const Argument& a) {
-                    return (a.is_written() || a.previous()) && launch.is_named(text, a.memory_name());
-                });
-            if (argument) return located(stage, evaluation, {position, *argument});
-        }
-    }
-    // The output of a loop with no turns is its input.
-    if (const auto same = evaluation.pictures.find(std::string(text));
-        same != evaluation.pictures.end() && same->second.writer)
-        return located(stage, evaluation, {*same->second.writer, same->second.argument});
+    if (const auto tap = named_tap(stage, evaluation, text)) return located(stage, evaluation, *tap);
     const std::vector<std::string> names = tap_names(stage, evaluation);
     throw UsageError(fmt::format("{} has no pass or output '{}' with these settings; it has {}",
                                  stage.filter->name, text, names.empty() ? "none" : join(names)));

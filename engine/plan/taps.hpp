@@ -18,6 +18,8 @@ struct Tap {
 /// UsageError, saying what there is.
 std::optional<Tap> find_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text);
 
+bool has_tap(const Stage& stage, const Evaluation& evaluation, std::string_view text);
+
 /// PASS.OUTPUT for all that the passes write; of a @repeat, for the last turn.
 std::vector<std::string> tap_names(const Stage& stage, const Evaluation& evaluation);
 
