@@ -45,6 +45,8 @@ int required_halo(const Plan& plan, std::span<const Segment> segments) {
     return aligned(sum);
 }
 
+/// A chain that cannot be tiled still runs whole, even if the cause is a @reach that fails with these
+/// settings.
 std::optional<int> known_halo(const Plan& plan, std::span<const Segment> segments) {
     try {
         return required_halo(plan, segments);

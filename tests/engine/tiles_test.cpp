@@ -79,6 +79,12 @@ TEST_CASE("run turns to tiles when the device cannot hold a picture, or says why
     folder.write("k.cl", "//: @reach(0)\n" + kernel);
     CHECK(run_klens(command).err.empty());
     CHECK(load_image(folder / "out.png") == wide);
+
+    // A formula that fails matters only to a picture that needs tiles.
+    folder.write("k.cl", "//: @reach(1 / 0)\n" + kernel);
+    CHECK_THAT(run_klens(command).err, MENTIONS("gives inf"));
+    folder.write("wide.png", patchy_picture({70, 2}));
+    CHECK(run_klens(command).err.empty());
 }
 
 }  // namespace klens::test
