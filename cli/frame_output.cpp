@@ -168,7 +168,7 @@ void FrameOutput::open_video(const VideoFormat& format, FrameSource& source, Str
                                    .clip = clip_,
                                    .yuv = yuv_for_rgb(),
                                    .prefers_420 = is_of_pictures && format.matrix == VideoFormat::rgb,
-                                   .strips = arguments_.strip,
+                                   .strips_tags = arguments_.strip,
                                    .encoder = arguments_.video.encoder,
                                    .warn = warn},
                                   file_.value(), input);

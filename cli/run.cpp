@@ -157,13 +157,13 @@ std::string encoded_values(const Image& values, const std::filesystem::path& nam
     return encode_image(in_false_colour(values, colours), name, options);
 }
 
-RunResult RunResult::of(PictureFile file, const Chain& chain, bool strips) {
+RunResult RunResult::of(PictureFile file, const Chain& chain, bool strips_metadata) {
     const Size size = file.picture.size();
     const bool is_intermediate = !chain.empty() && chain.back().shown && file.picture.depth() == Depth::F32;
     return {.picture = std::move(file.picture),
             .size = size,
             .is_intermediate = is_intermediate,
-            .metadata = strips ? file.metadata.stripped() : std::move(file.metadata)};
+            .metadata = strips_metadata ? file.metadata.stripped() : std::move(file.metadata)};
 }
 
 std::string RunResult::encoded(const std::filesystem::path& name, const SaveOptions& options) const {
@@ -179,7 +179,7 @@ std::string RunResult::encoded(const std::filesystem::path& name, const SaveOpti
 PictureFilter::PictureFilter(const RunArguments& arguments, Chain chain)
     : chain_(std::move(chain)),
       frames_(arguments.frames),
-      strips_(arguments.strip),
+      strips_metadata_(arguments.strip),
       out_format_(arguments.out_format()) {
     if (!chain_.empty() || out_format_) {
         ContextOptions options = arguments.device.context_options();
@@ -212,7 +212,7 @@ RunResult PictureFilter::apply(PictureFile input, const std::function<Image()>& 
     if (runner_ && !std::exchange(audited_, true) && deserves_audit(filtered.picture, filtered.report))
         warn_of_results(*runner_, chain_, depth);
     RunResult result =
-        RunResult::of({std::move(filtered.picture), std::move(input.metadata)}, chain_, strips_);
+        RunResult::of({std::move(filtered.picture), std::move(input.metadata)}, chain_, strips_metadata_);
     result.report = std::move(filtered.report);
     return result;
 }

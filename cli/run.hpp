@@ -55,7 +55,7 @@ struct RunResult {
     Metadata metadata;
 
     /// For a picture that has been filtered, with its input's metadata.
-    static RunResult of(PictureFile file, const Chain& chain, bool strips);
+    static RunResult of(PictureFile file, const Chain& chain, bool strips_metadata);
     /// In the format that `name` asks for. An intermediate gets false colour, unless that holds floats.
     [[nodiscard]] std::string encoded(const std::filesystem::path& name, const SaveOptions& options) const;
 };
@@ -74,7 +74,7 @@ public:
 private:
     Chain chain_;
     std::int64_t frames_;
-    bool strips_;
+    bool strips_metadata_;
     std::optional<RawFormat> out_format_;
     std::optional<Runner> runner_;
     bool audited_ = false;

@@ -41,7 +41,7 @@ struct OutputOptions {
     ClipInfo clip;               ///< With the VideoFormat that would lose nothing.
     VideoFormat yuv;             ///< The matrix and range for an RGB clip, if the encoder takes YUV.
     bool prefers_420 = false;    ///< As players do, if the codec is a lossy one for delivery.
-    bool strips = false;         ///< The source's tags, such as its date and place, are left out.
+    bool strips_tags = false;    ///< The source's tags, such as its date and place, are left out.
     EncoderOptions encoder;
     Warn warn;
 };

@@ -39,7 +39,7 @@ public:
         for (const AVStream* stream : streams_of(input)) {
             if (stream != &video) add_stream(*stream);
         }
-        if (!options_.strips) copy_tags(input.metadata, muxer_.file().metadata);
+        if (!options_.strips_tags) copy_tags(input.metadata, muxer_.file().metadata);
         for (const AVChapter* chapter : std::span(input.chapters, input.nb_chapters)) add_chapter(*chapter);
         muxer_.start();
         source->pass_packets_to([this](Packet packet) { carry(std::move(packet)); });
@@ -65,7 +65,7 @@ private:
         if (muxer_.file().nb_streams == before) return;
         AVStream& added = *muxer_.file().streams[before];
         added.disposition = from.disposition;
-        if (!options_.strips || from.codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
+        if (!options_.strips_tags || from.codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
             copy_tags(from.metadata, added.metadata);
     }
 
