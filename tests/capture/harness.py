@@ -1,5 +1,6 @@
 """What the tests of captures share. KLENS_PROGRAM names the program."""
 
+import functools
 import importlib.util
 import json
 import os
@@ -37,6 +38,12 @@ def program(*arguments: object) -> list[str]:
     return [sys.executable, "-B", "-W", "ignore", str(HERE / "programs.py"), *map(str, arguments)]
 
 
+@functools.cache
+def has_cpu() -> bool:
+    platforms = json.loads(subprocess.run([KLENS, "devices", "--json"], capture_output=True, check=True).stdout)["platforms"]
+    return any("CL_DEVICE_TYPE_CPU" in device["properties"]["CL_DEVICE_TYPE"] for each in platforms for device in each["devices"])
+
+
 class CaptureTest(unittest.TestCase):
     """Each test runs in a new folder."""
 
@@ -52,6 +59,8 @@ class CaptureTest(unittest.TestCase):
         return run
 
     def klens(self, *arguments: object, status: int = 0, environment: Mapping[str, str] = {}) -> Finished:
+        if ("--device", "cpu") in zip(arguments, arguments[1:]) and not has_cpu():
+            self.skipTest("it needs a CPU device")
         return self.run_command([KLENS, *arguments], status, environment)
 
     def capture(self, command: Sequence[str], *flags: object, status: int = 0) -> Finished:
