@@ -228,10 +228,15 @@ def abrupt() -> None:
     stuck, *queues = (cl.CommandQueue(host.context) for _ in range(4))
     gate = cl.UserEvent(host.context)
     cl.enqueue_copy(stuck, host.buffer(counting()), host.buffer(counting()), wait_for=[gate])
-    for host.queue, wait in zip(queues, (lambda: host.read(numbers), lambda: host.queue.finish(), lambda: events[-1].wait())):
+    for host.queue, how in zip(queues, ("read", "finish", "event")):
         numbers = host.buffer(counting())
         events = [host.add(numbers, numbers, 1) for _ in range(3)]
-        wait()
+        if how == "read":
+            host.read(numbers)
+        elif how == "finish":
+            host.queue.finish()
+        else:
+            events[-1].wait()
     os._exit(0)
 
 
