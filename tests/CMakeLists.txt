@@ -106,9 +106,8 @@ endforeach()
 # Against FFmpeg, ExifTool, tifffile, NumPy, scikit-image and the formats' own encoders.
 foreach(part files colour video planes)
     add_test(NAME "media: ${part}" COMMAND "${KLENS_TEST_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/media/${part}_test.py")
-    set_tests_properties("media: ${part}" PROPERTIES ${properties} ENVIRONMENT "${capture_environment}" COST 20)
+    set_tests_properties("media: ${part}" PROPERTIES ${properties} ENVIRONMENT "${capture_environment}" COST 20 LABELS slow)
 endforeach()
-set_tests_properties("media: colour" "media: video" "media: planes" PROPERTIES LABELS slow)
 
 # What users install, and the examples built against it outside the checkout.
 foreach(script installed fetched debian)

@@ -80,7 +80,7 @@ TEST_CASE("run mentions an invisible result, and arguments that it had to guess"
                MENTIONS("alpha of 0"));
 }
 
-TEST_CASE("check finds a kernel that fails at odd or tiny sizes", "[cli][check]") {
+TEST_CASE("check finds a kernel that fails at odd or tiny sizes", "[cli][check][slow]") {
     check_finds(over_images("if (at.x >= width / 4 * 4) return;"), "sizes", {"67x41", "first at (64, 0)"});
     check_finds(over_arrays("dst[i] = src[y * width + (x == 0 ? 1 : x)];"), "sizes", {"1x1"});
 }

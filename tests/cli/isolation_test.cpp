@@ -72,7 +72,7 @@ TEST_CASE("an endless kernel ends at --timeout, or at tune's budget", "[cli][wor
     CHECK(run_klens(shop.command("run", {"-f", "gray", "--timeout", "0"})).status == 2);
 }
 
-TEST_CASE("no worker outlives a command that is killed", "[cli][worker]") {
+TEST_CASE("no worker outlives a command that is killed", "[cli][worker][slow]") {
     const Workshop shop;
     const std::string file = shop.folder.write("loop.cl", painting(1, endless_loop));
     for (const Words& command :

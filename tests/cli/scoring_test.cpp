@@ -20,7 +20,8 @@ constexpr std::string_view gain_filter =
 
 }  // namespace
 
-TEST_CASE("fit finds the settings that made the reference, and its spec reproduces its scores", "[cli]") {
+TEST_CASE("fit finds the settings that made the reference, and its spec reproduces its scores",
+          "[cli][slow]") {
     if (!has_cpu()) SKIP(no_cpu);
     const Scratch folder;
     const std::string filter = folder.write("gain.cl", gain_filter);

@@ -53,7 +53,7 @@ TEST_CASE("in a raw stream a kernel gets the frame's index, and its printing sta
     CHECK(run.out == "a...b...c...d...e...");
 }
 
-TEST_CASE("it streams between two FFmpegs", "[cli]") {
+TEST_CASE("it streams between two FFmpegs", "[cli][slow]") {
     if (!is_installed("ffmpeg")) SKIP("FFmpeg is not installed");
     for (const char* pixels : {"yuv420p", "yuv422p"}) {
         const auto through = [&](std::string_view middle) {

@@ -45,7 +45,7 @@ TEST_CASE("the built-ins are right over buffers, with groups of 64", "[oclgrind]
     check_under_oclgrind({"--max-wgsize", "64"}, "survey of the built-ins over buffers");
 }
 
-TEST_CASE("a small device works in tiles, or says what it is short of", "[oclgrind]") {
+TEST_CASE("a small device works in tiles, or says what it is short of", "[oclgrind][slow]") {
     if (!is_installed("oclgrind")) SKIP("Oclgrind is not installed");
     const Scratch folder;
     const Image picture = patchy_picture({400, 200});

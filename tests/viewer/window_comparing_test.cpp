@@ -150,7 +150,7 @@ TEST_CASE("the device and the transport switch while the chain stays", "[window]
     CHECK(viewer.quit().status == 0);
 }
 
-TEST_CASE("the inspector searches, compares, copies and measures", "[window]") {
+TEST_CASE("the inspector searches, compares, copies and measures", "[window][slow]") {
     const Desk desk;
     ViewerDriver viewer(desk.home, {desk.path, "-f", "gray", "--device", "0"}, {two_devices});
     viewer.click("Devices");

@@ -301,7 +301,7 @@ TEST_CASE("a kernel that stops the display too ends the viewer with a message, a
 }
 
 TEST_CASE("a stage whose comment has a typo at the start is skipped, and comes back with its values",
-          "[window]") {
+          "[window][slow]") {
     Studio studio;
     studio.viewer->press("Down");
     studio.viewer->press("Right");

@@ -118,7 +118,8 @@ TEST_CASE("the viewer runs on Wayland, with no fonts installed", "[window]") {
           menu_with("FONTCONFIG_FILE"));
 }
 
-TEST_CASE("panels resize, open two at a time, and are remembered, as collapsed stages are", "[window]") {
+TEST_CASE("panels resize, open two at a time, and are remembered, as collapsed stages are",
+          "[window][slow]") {
     const Desk desk;
     std::optional<ViewerDriver> viewer(std::in_place, desk.home,
                                        Words{desk.path, "-f", "gray", "-f", "adjust"});

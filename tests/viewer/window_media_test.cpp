@@ -27,7 +27,7 @@ TEST_CASE("the screen honours a profile", "[window]") {
                              flat_picture({1, 1}, Depth::U8, {1, 0.8, 0.2, 1})) < 1.01 / 255);
 }
 
-TEST_CASE("the screen shows PQ's middle gray as sRGB's, and linear light is a switch", "[window]") {
+TEST_CASE("the screen shows PQ's middle gray as sRGB's, and linear light is a switch", "[window][slow]") {
     const Scratch home;
     // In BT.2408, an 18% gray card has 26 cd/m2, which is 38% in PQ, and white has 203.
     Image image = flat_picture({60, 40}, Depth::U16, {0.38, 0.38, 0.38, 1});
