@@ -51,14 +51,10 @@ BuildOutcome build_on(const Context& context, const ProgramSources& sources) {
 Replayer::Replayer(std::shared_ptr<const Recording> recording, Context context)
     : recording_(std::move(recording)), context_(std::move(context)), signatures_(*recording_) {}
 
-cl::Program Replayer::program_from_binary(const Build& build) const {
+cl::Program Replayer::recorded_binary(const Build& build) const {
     const std::string binary = recording_->read(build.binary.value_or(Content{}));
-    const std::vector devices{context_.device.handle};
     try {
-        cl::Program program(context_.handle, devices,
-                            {std::vector<unsigned char>(binary.begin(), binary.end())});
-        program.build(devices, build.options.c_str());
-        return program;
+        return program_from_binary(context_, binary, build.options);
     } catch (const cl::Error&) {
         throw BuildError("the capture has only its binary, which this device does not take");
     }
@@ -81,7 +77,7 @@ cl::Program Replayer::program_for(const RecordedLaunch& launch, const Edits& edi
         reporter.report(Phase::Building, name);
         if (context_.options.activity != nullptr) ++context_.options.activity->programs_built;
         if (sources.units.empty())
-            return std::get<cl::Program>(built = program_from_binary(recording_->build_of(launch)));
+            return std::get<cl::Program>(built = recorded_binary(recording_->build_of(launch)));
         const BuildOutcome outcome = build_on(context_, sources);
         built = cl::Program(outcome.program);
         if (outcome.program == nullptr)

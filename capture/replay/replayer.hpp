@@ -42,7 +42,7 @@ private:
     [[nodiscard]] Contents recorded_inputs(std::size_t launch) const;
     DeviceLaunch prepare(std::size_t launch, const Edits& edits, Contents inputs, bool guarded);
     cl::Program program_for(const RecordedLaunch& launch, const Edits& edits, const KernelName& name);
-    [[nodiscard]] cl::Program program_from_binary(const Build& build) const;
+    [[nodiscard]] cl::Program recorded_binary(const Build& build) const;
     std::optional<Outcome> replay_one(std::size_t index, const ReplayOptions& options, Changes& changes);
     void judge(Outcome& outcome, DeviceLaunch& prepared, const Contents& expected,
                const ReplayOptions& options, Changes& changes);

@@ -92,11 +92,12 @@ std::vector<Device> list_devices() {
     if (const auto obstacle = devices.empty() && has_pocl ? pocl_cache_obstacle() : std::nullopt)
         throw Error(*obstacle + ". Mend that, or set POCL_CACHE_DIR to another folder");
     if (devices.empty()) {
-        throw Error(fmt::format(
-            "no OpenCL device found{}. Install a driver. On Debian and Ubuntu: pocl-opencl-icd for any CPU, "
-            "intel-opencl-icd for Intel graphics, mesa-opencl-icd for AMD, or NVIDIA's driver "
-            "(nvidia-opencl-icd on Debian). {}",
-            faults, rusticl_advice));
+        throw Error(
+            fmt::format("no OpenCL device found{}{}. Install a driver. On Debian and Ubuntu: pocl-opencl-icd "
+                        "for any CPU, "
+                        "intel-opencl-icd for Intel graphics, mesa-opencl-icd for AMD, or NVIDIA's driver "
+                        "(nvidia-opencl-icd on Debian). {}",
+                        faults, memory_limit_advice(), rusticl_advice));
     }
     return devices;
 }

@@ -33,7 +33,26 @@ void drop_least_recently_used(const std::filesystem::path& directory) {
     }
 }
 
+/// For a call that may run the driver's compiler. LLVM throws std::bad_alloc through PoCL's C code, which
+/// leaves the program locked, so that releasing it or any of its kernels would wait for ever.
+template <typename Call>
+auto in_compiler(const Call& call) {
+    try {
+        return call();
+    } catch (const std::bad_alloc&) {
+        std::terminate();
+    }
+}
+
 }  // namespace
+
+cl::Program program_from_binary(const Context& context, std::string_view binary, const std::string& options) {
+    const std::vector devices{context.device.handle};
+    const cl::Program::Binaries binaries{std::vector<unsigned char>(binary.begin(), binary.end())};
+    cl::Program program = in_compiler([&] { return cl::Program(context.handle, devices, binaries); });
+    in_compiler([&] { return program.build(devices, options.c_str()); });
+    return program;
+}
 
 BuiltProgram::BuiltProgram(const Context& context, const std::string& source, const std::string& options,
                            std::string_view name) {
@@ -45,12 +64,15 @@ BuiltProgram::BuiltProgram(const Context& context, const std::string& source, co
     }
     handle_ = cl::Program(context.handle, source);
     cl_device_id device = context.device.handle();
-    const cl_int status = clBuildProgram(handle_(), 1, &device, options.c_str(), nullptr, nullptr);
+    const cl_int status =
+        in_compiler([&] { return clBuildProgram(handle_(), 1, &device, options.c_str(), nullptr, nullptr); });
     if (const cl::Error error(status, "clBuildProgram"); reports_stray_access(error)) throw cl::Error(error);
     log_ = readable_log(trim(handle_.getBuildInfo<CL_PROGRAM_BUILD_LOG>(context.device.handle)), source);
     if (status != CL_SUCCESS) {
-        throw BuildError(fmt::format("{} does not build on {}:\n{}", name, context.device.name,
-                                     log_.empty() ? status_name(status) : log_));
+        const bool gives_a_cause = log_.find("error") != std::string::npos;
+        throw BuildError(fmt::format("{} does not build on {}:\n{}{}", name, context.device.name,
+                                     log_.empty() ? status_name(status) : log_,
+                                     gives_a_cause ? "" : memory_limit_advice()));
     }
 }
 
@@ -63,11 +85,7 @@ bool BuiltProgram::load_cached(const Context& context, const std::filesystem::pa
         const std::string_view body = std::string_view(content).substr(content.find('\n') + 1);
         const std::size_t log_end = body.find('\0');
         if (!content.starts_with(cache_header(body)) || log_end == std::string_view::npos) return false;
-        const std::string_view binary = body.substr(log_end + 1);
-        const std::vector devices{context.device.handle};
-        handle_ =
-            cl::Program(context.handle, devices, {std::vector<unsigned char>(binary.begin(), binary.end())});
-        handle_.build(devices, options.c_str());
+        handle_ = program_from_binary(context, body.substr(log_end + 1), options);
         log_ = body.substr(0, log_end);
     } catch (const std::exception&) {
         return false;  // The build from source replaces the entry.
@@ -76,14 +94,18 @@ bool BuiltProgram::load_cached(const Context& context, const std::filesystem::pa
     return true;
 }
 
+std::string BuiltProgram::binary() const {
+    const auto binaries = in_compiler([&] { return handle_.getInfo<CL_PROGRAM_BINARIES>(); });
+    return {binaries.at(0).begin(), binaries.at(0).end()};
+}
+
 void BuiltProgram::store() const {
     if (came_from_cache_ || !cache_file_) return;
     try {
         std::filesystem::create_directories(cache_file_->parent_path());
-        const std::vector<unsigned char> binary = handle_.getInfo<CL_PROGRAM_BINARIES>().at(0);
-        if (binary.empty()) return;
-        std::string body = log_ + '\0';
-        body.append(binary.begin(), binary.end());
+        const std::string compiled = binary();
+        if (compiled.empty()) return;
+        const std::string body = log_ + '\0' + compiled;
         write_file(*cache_file_, cache_header(body) + body);
         drop_least_recently_used(cache_file_->parent_path());
     } catch (const std::exception&) {

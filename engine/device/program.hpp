@@ -13,6 +13,9 @@ public:
     using Error::Error;
 };
 
+/// Throws cl::Error if the device does not take it.
+cl::Program program_from_binary(const Context& context, std::string_view binary, const std::string& options);
+
 /// A built program, from the disk cache where that has it. Safe to use from any thread.
 class BuiltProgram {
 public:
@@ -24,9 +27,11 @@ public:
     [[nodiscard]] const cl::Program& handle() const { return handle_; }
     /// What the compiler said when this was built from source.
     [[nodiscard]] const std::string& log() const { return log_; }
+    /// Some drivers compile once more for this.
+    [[nodiscard]] std::string binary() const;
 
     /// Adds the build to the disk cache; a cache that cannot be written is no error. This is apart from
-    /// building because some drivers compile once more to hand out a binary.
+    /// building because binary() may be slow.
     void store() const;
     [[nodiscard]] bool needs_storing() const { return cache_file_ && !came_from_cache_; }
 

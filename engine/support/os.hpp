@@ -114,6 +114,10 @@ bool errors_go_to_terminal();
 /// The most that this process has held at once.
 std::size_t peak_memory_bytes();
 
+/// For the end of a message on a failure with no clear cause: ". It may be out of memory...", if ulimit
+/// limits that.
+std::string memory_limit_advice();
+
 /// For the start of main(). A standard stream that is closed then fails under its own name, and no file takes
 /// its place. A write beyond `ulimit -f` becomes an error, instead of the end of the process.
 void guard_output();

@@ -106,6 +106,16 @@ void trim_heap() {
 #endif
 }
 
+std::string memory_limit_advice() {
+    for (const auto kind : {RLIMIT_AS, RLIMIT_DATA}) {
+        rlimit limit{};
+        if (::getrlimit(kind, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+            return fmt::format(". It may be out of memory, which ulimit limits to {} MiB",
+                               limit.rlim_cur >> 20U);
+    }
+    return "";
+}
+
 bool errors_go_to_terminal() {
     return ::isatty(STDERR_FILENO) != 0;
 }

@@ -48,6 +48,10 @@ void prefer_huge_pages(std::span<std::byte> /*memory*/) {}
 
 void trim_heap() {}
 
+std::string memory_limit_advice() {
+    return "";
+}
+
 bool errors_go_to_terminal() {
     return _isatty(2) != 0;
 }

@@ -5,6 +5,7 @@
 
 #include "catch.hpp"
 #include "image/decode.hpp"
+#include "layer/layer.hpp"
 #include "reference/reference.hpp"
 #include "support/faulty_kernels.hpp"
 #include "support/os.hpp"
@@ -158,13 +159,34 @@ TEST_CASE("running out of memory is an error that says so", "[cli][worker]") {
     if (!has_cpu()) SKIP(no_cpu);
     if (std::getenv("KLENS_SANITIZED") != nullptr) SKIP("a sanitizer cannot start under a limit");
     const Workshop shop;
-    Words command{"sh", "-c", R"(ulimit -v 1500000 && exec "$@")", "sh"};
+    // There is no room for the driver, for the result of 765 MB on the device, or for that on the host too.
+    const std::string kilobytes = GENERATE("150000", "1000000", "1850000");
+    Words command{"sh", "-c", R"(ulimit -v "$0" && exec "$@")", kilobytes};
     const Words run = klens_command(shop.command("run", {"-f", "resize:scale=8", "-f", "resize:scale=8", "-f",
                                                          "resize:scale=3.9", "--device", "cpu"}));
     command.insert(command.end(), run.begin(), run.end());
-    const Finished ended = Process(command).wait();
+    const Finished ended = Process(command, {"POCL_MAX_PTHREAD_COUNT=2"}).wait();
     CHECK(ended.status == 1);
     CHECK_THAT(ended.err, MENTIONS("out of memory"));
+}
+
+TEST_CASE("a compiler that runs out of memory ends the command, which does not hang", "[cli][worker]") {
+    const Workshop shop;
+    const auto run_playing = [&](const std::string& fault) {
+        return run_klens(shop.command("run", {"-f", "invert"}),
+                         {"OPENCL_LAYERS=" + layer::library_path(), "KLENS_LAYER=" + fault,
+                          "XDG_CACHE_HOME=" + shop.folder / "cache"});
+    };
+    const auto check_ends = [&](const std::string& fault) {
+        const Finished ended = run_playing(fault);
+        CHECK(ended.status == 1);
+        CHECK_THAT(ended.err, MENTIONS("bad_alloc") && MENTIONS("the driver's compiler crashed"));
+    };
+    check_ends("build_throws");
+    check_ends("binary_throws");
+    // And from klens's cache of builds.
+    REQUIRE(run_playing("honest").status == 0);
+    check_ends("build_throws");
 }
 
 TEST_CASE("a threshold that cannot be missed gets a warning", "[cli]") {

@@ -163,10 +163,33 @@ cl_program program_from_source(cl_context context, cl_uint count, const char** s
     return state().driver.clCreateProgramWithSource(context, count, strings, lengths, status);
 }
 
+std::atomic<bool>& is_left_locked() {
+    static std::atomic<bool> locked = false;
+    return locked;
+}
+
+void throw_if_playing(std::string_view fault) {
+    if (!plays(fault)) return;
+    is_left_locked() = true;
+    throw std::bad_alloc();
+}
+
+cl_int release_program(cl_program program) {
+    is_left_locked().wait(true);
+    return state().driver.clReleaseProgram(program);
+}
+
+cl_int program_info(cl_program program, cl_program_info name, std::size_t room, void* out,
+                    std::size_t* size_out) {
+    if (name == CL_PROGRAM_BINARY_SIZES) throw_if_playing("binary_throws");
+    return state().driver.clGetProgramInfo(program, name, room, out, size_out);
+}
+
 /// Drivers disagree on quoting in -I, and a locale can put a comma into a -D's number. PyOpenCL always passes
 /// one.
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                      void (*notify)(cl_program, void*), void* data) {
+    throw_if_playing("build_throws");
     const std::string_view text = options != nullptr ? options : "";
     if (is_active() && !plays("late_status") &&
         (text.find("-I") != std::string_view::npos || text.find(',') != std::string_view::npos))
@@ -219,6 +242,8 @@ void install_driver_faults(cl_icd_dispatch& table) {
     table.clGetEventProfilingInfo = profiling_info;
     table.clCreateProgramWithSource = program_from_source;
     table.clBuildProgram = build_program;
+    table.clGetProgramInfo = program_info;
+    table.clReleaseProgram = release_program;
     table.clEnqueueReadImage = move_image<&cl_icd_dispatch::clEnqueueReadImage, void*>;
     table.clEnqueueWriteImage = move_image<&cl_icd_dispatch::clEnqueueWriteImage, const void*>;
     table.clEnqueueReadBuffer = move_buffer<&cl_icd_dispatch::clEnqueueReadBuffer, void*>;

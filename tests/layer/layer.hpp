@@ -28,6 +28,8 @@
 //   late_status       a launch's event is not complete until that very event has been waited for
 //   loses_device      a kernel called "fatal" leaves its queue refusing all work
 //   little_memory     buffers and images of over 8 MiB cannot be made
+//   build_throws      std::bad_alloc comes out of a build, and releasing a program then hangs
+//   binary_throws     the same, out of a query for binaries
 //   no_images         the device is a GPU without images, and making one is a breach
 //   group_of_one      kernels report, and enforce, a work-group limit of 1
 //   refuses_groups    work-groups of more than 8 are refused, whatever the reported limit

@@ -1,7 +1,6 @@
 #include "process/crash_report.hpp"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,12 +25,7 @@ std::string what_crashed(const ActivityBoard& board, const std::string& how) {
 
 std::string crash_advice(const ExitStatus& status, const ActivityBoard& board) {
     if (status.signal == SIGKILL) return ". It was killed, most likely because the machine ran out of memory";
-    for (const auto kind : {RLIMIT_AS, RLIMIT_DATA}) {
-        rlimit limit{};
-        if (::getrlimit(kind, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-            return fmt::format(". It may be out of memory, which ulimit limits to {} MiB",
-                               limit.rlim_cur >> 20U);
-    }
+    if (std::string advice = memory_limit_advice(); !advice.empty()) return advice;
     return board.last_users_kernel() ? ". Look for an access outside an array ('klens check' may find its "
                                        "line), or for private arrays over 128 KiB"
                                      : "";

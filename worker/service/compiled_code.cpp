@@ -52,10 +52,8 @@ std::string compiled_code(const std::shared_ptr<KernelCache>& kernels, Task task
     for (const Segment& segment : pipeline.prepare({std::move(task)}, {.apart = true}).segments) {
         for_each_launch(segment, [&](const Launch& launch) {
             if (launch.purpose != Launch::Purpose::Stage) return;
-            const auto binary =
-                kernels->get(launch.program)->program().handle().getInfo<CL_PROGRAM_BINARIES>().at(0);
             code += fmt::format("{}// Kernel {}\n{}", code.empty() ? "" : "\n", launch.name,
-                                listing_of({reinterpret_cast<const char*>(binary.data()), binary.size()}));
+                                listing_of(kernels->get(launch.program)->program().binary()));
         });
     }
     return code.empty() ? "No kernel runs with these settings.\n" : code;

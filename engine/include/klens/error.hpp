@@ -7,7 +7,8 @@
 namespace klens {
 
 /// A failure whose message is fit to show a user: it names the file or value, the cause and what to do.
-/// Apart from std::bad_alloc, klens throws nothing else, and it prints nothing.
+/// Apart from std::bad_alloc, klens throws nothing else, and it prints nothing. If memory runs out inside
+/// PoCL's compiler, which cannot recover from that, the process ends.
 class KLENS_API Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
