@@ -17,7 +17,9 @@ public:
     /// Of a frame, for a file of this length.
     [[nodiscard]] std::size_t most_pixels() const;
     [[nodiscard]] bool states_length() const {
-        return file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && file_->duration > 0;
+        constexpr std::int64_t frames_of_streamed_avi = 1 << 30;
+        return file_->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && file_->duration > 0 &&
+               video_->nb_frames != frames_of_streamed_avi;
     }
     [[nodiscard]] bool has_given_up() const { return options_.gives_up && options_.gives_up(); }
 

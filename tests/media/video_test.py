@@ -163,13 +163,26 @@ class Clips(MediaTest):
     def test_a_truncated_clip_gives_what_it_has(self) -> None:
         for name, options in (("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", ""), ("a.y4m", ""),
                               ("a.ts", ""), ("a.m2ts", ""), ("a.ogv", ""), ("a.flv", ""), ("a.mpg", ""), ("a.wmv", ""), ("a.gif", "-an")):
-            self.ffmpeg(f"{SOURCE} -pix_fmt yuv420p {options} {name}")
+            self.ffmpeg(f"{SOURCE} -pix_fmt yuv420p -threads 1 {options} {name}")
             self.assertNotIn("cut short", self.go(f"{name} -o b.y4m"))
             os.truncate(name, Path(name).stat().st_size * 2 // 3 | 1)
             run = self.klens("run", name, "--codec", "ffv1", "-o", "b.mkv", "--json", status=1)
             self.assertIn("cut short", run.stderr)
             self.assertEqual(json.loads(run.stdout)["frames"], len(self.times("b.mkv")))
             self.assertAlmostEqual(len(self.times("b.mkv")), len(self.times(name)), delta=1)
+
+    def test_a_cut_in_a_packet_s_header_near_the_end_is_noticed(self) -> None:
+        # AVI's packets are placed by their data, and the others by their headers.
+        for name, shift in ("a.avi", -4), ("a.flv", 5), ("a.mpg", 5), ("a.vob", 5), ("a.mxf", 5):
+            self.ffmpeg(f"{SOURCE} -pix_fmt yuv420p {name}")
+            self.assertNotIn("cut short", self.go(f"{name} -o b.y4m"))
+            os.truncate(name, [int(packet["pos"]) for packet in self.probe(name, "packet=pos") if "pos" in packet][-3] + shift)
+            self.assertIn("cut short", self.go(f"{name} -o b.y4m", 1))
+
+    def test_a_clip_that_was_streamed_is_whole(self) -> None:
+        for kind in "avi", "flv", "mpeg", "matroska", "asf", "mxf":
+            Path(f"streamed.{kind}").write_bytes(self.ffmpeg(f"{SOURCE} -t 0.4 -pix_fmt yuv420p -f {kind} -"))
+            self.assertNotIn("cut short", self.go(f"streamed.{kind} -o b.y4m"))
 
     def test_an_interrupted_run_leaves_the_old_file(self) -> None:
         Path("b.mp4").write_text("old")
